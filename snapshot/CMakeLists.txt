@@ -1,0 +1,3 @@
+add_subdirectory(pruning)
+add_subdirectory(savepoint)
+add_subdirectory(stores)

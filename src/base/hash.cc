@@ -1,0 +1,33 @@
+#include "base/hash.h"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include "base/check.h"
+
+namespace weir {
+
+std::uint64_t Hash64(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+ContentHash ContentHash::Of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
+std::string ContentHash::ToHex() const { return fmt::format("{:016x}{:016x}", high, low); }
+
+ContentHasher::ContentHasher() : state_(XXH3_createState(), XXH3_freeState) {
+  WEIR_CHECK(state_ != nullptr);
+  XXH3_128bits_reset(state_.get());
+}
+
+void ContentHasher::Add(std::string_view bytes) {
+  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+ContentHash ContentHasher::Digest() const {
+  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+  return {hash.high64, hash.low64};
+}
+
+}  // namespace weir

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the library, so optimising them would only slow the build.
+add_compile_options(-O0)
+
+add_library(weir_test_support STATIC support/files.cc)
+target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weir_test_support PUBLIC weir weir_internal GTest::gmock GTest::gtest_main)
+set_source_files_properties(support/files.cc PROPERTIES
+  COMPILE_DEFINITIONS WEIR_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+
+# weir_test(<name> [LABEL <label>] SOURCES <file>... [LIBRARIES <target>...])
+# Tests labelled `core` also run on the oldest supported libraries.
+function(weir_test name)
+  cmake_parse_arguments(ARG "" LABEL "SOURCES;LIBRARIES" ${ARGN})
+  if(NOT ARG_LABEL)
+    set(ARG_LABEL core)
+  endif()
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE weir_test_support ${ARG_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 600)
+endfunction()
+
+add_subdirectory(base)
+add_subdirectory(pruning)
+add_subdirectory(savepoint)
+add_subdirectory(serializers)
+add_subdirectory(stores)
+if(WEIR_BUILD_TOOLS)
+  add_subdirectory(input)
+endif()
