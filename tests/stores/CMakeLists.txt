@@ -1,0 +1,1 @@
+weir_test(stores_test SOURCES contract_test.cc)
