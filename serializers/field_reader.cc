@@ -1,0 +1,117 @@
+#include "serializers/field_reader.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "serializers/scalar_text.h"
+#include "weir/serializer.h"
+
+namespace weir {
+namespace {
+
+// What is left of a path; nullopt once all of it is used, since a name may be empty.
+using Rest = std::optional<std::string_view>;
+
+struct Route {
+  const Type* field;
+  std::vector<std::optional<Type>> before;
+};
+
+struct Match {
+  std::size_t index;
+  Rest rest;
+};
+
+// The fields that the path can start with, longest name first.
+std::vector<Match> MatchFields(const Type& parent, std::string_view path) {
+  std::vector<Match> matches;
+  for (std::size_t i = 0; i < parent.children.size(); ++i) {
+    const std::string name = parent.FieldName(i);
+    for (const std::string& spelling : {name, '"' + name + '"'}) {
+      if (path == spelling) {
+        matches.push_back({i, std::nullopt});
+        break;
+      }
+      if (path.starts_with(spelling + '.')) {
+        matches.push_back({i, path.substr(spelling.size() + 1)});
+        break;
+      }
+    }
+  }
+  std::ranges::sort(matches, {}, [&](const Match& match) {
+    return std::pair(match.rest ? match.rest->size() + 1 : 0,
+                     SIZE_MAX - parent.FieldName(match.index).size());
+  });
+  return matches;
+}
+
+std::optional<Route> FindRoute(const Type& type, Rest path) {
+  if (type.kind == TypeKind::kOptional) {
+    std::optional<Route> route = FindRoute(type.children[0], path);
+    if (route) route->before.insert(route->before.begin(), std::nullopt);
+    return route;
+  }
+  if (!path) return Route{&type, {}};
+  if (type.kind == TypeKind::kList) return std::nullopt;
+
+  for (const auto& [index, rest] : MatchFields(type, *path)) {
+    if (std::optional<Route> route = FindRoute(type.children[index], rest)) {
+      const Type* first = type.children.data();
+      route->before.insert(route->before.begin(), first, first + index);
+      return route;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<FieldReader> FieldReader::Resolve(const Type& type, std::string_view path) {
+  std::optional<Route> route = FindRoute(type, path);
+  if (!route && path.empty()) route = FindRoute(type, std::nullopt);
+  if (!route) {
+    return Error(StatusCode::kNotFound, "no field {} in {}", Quote(path), PrintType(type));
+  }
+  if (!IsScalar(route->field->kind)) {
+    return Error(StatusCode::kInvalidArgument,
+                 "field {} is a {}; only numbers, booleans, strings and bytes can be compared",
+                 Quote(path), PrintType(*route->field));
+  }
+  FieldReader reader;
+  reader.path_ = path;
+  reader.kind_ = route->field->kind;
+  reader.whole_value_ = route->field == &type;
+  reader.before_ = std::move(route->before);
+  return reader;
+}
+
+Result<std::optional<std::string_view>> FieldReader::Extract(std::string_view encoded,
+                                                             std::string& scratch) const {
+  const auto damaged = [&] {
+    return Error(StatusCode::kCorruption, "a value of {} bytes has no valid field {}",
+                 encoded.size(), Quote(path_));
+  };
+  std::string_view in = encoded;
+  for (const std::optional<Type>& other : before_) {
+    bool present = true;
+    if (!(other ? SkipValue(*other, in) : detail::Codec<bool>::Read(in, present))) return damaged();
+    if (!present) return std::nullopt;
+  }
+  if (IsStringOrBytes(kind_)) {
+    const std::optional<std::string_view> text = whole_value_ ? in : ReadNestedString(in, scratch);
+    if (!text) return damaged();
+    return text;
+  }
+  const std::string_view field = in.substr(0, SizeOf(kind_));
+  if (!VisitFixed(kind_, [&](auto value) { return Decode(field, value); })) return damaged();
+  return field;
+}
+
+Result<std::string> FieldReader::Parse(std::string_view text) const {
+  std::string encoded;
+  const Status status = ParseScalar(kind_, text, encoded);
+  if (!status.ok()) return path_.empty() ? status : status.WithContext("field " + Quote(path_));
+  return encoded;
+}
+
+}  // namespace weir
