@@ -1,0 +1,10 @@
+target_sources(weir PRIVATE
+  automaton.cc
+  expression.cc
+  field_filter.cc
+  filter_builder.cc
+  filter_probe.cc
+  fragment.cc
+  pattern_set.cc
+  trim.cc)
+target_link_libraries(weir PRIVATE absl::flat_hash_map PkgConfig::re2)
