@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,9 @@ class FieldFilterBuilder {
   // The extremes, cut to one byte more than a bound may have, which shows that they were cut.
   std::string lowest_;
   std::string highest_;
+  // Their first bytes as numbers, which settle most comparisons.
+  std::uint64_t lowest_start_ = UINT64_MAX;
+  std::uint64_t highest_start_ = 0;
 };
 
 }  // namespace weir::pruning

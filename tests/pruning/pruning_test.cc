@@ -234,6 +234,21 @@ TEST_P(Seeded, TheUntrimmedAutomatonIsExactAndMinimal) {
   EXPECT_EQ(automaton.Reachable(start, kAmple.states).size(), distinct_endings.size());
 }
 
+TEST_P(Seeded, RangesAgreeWithTheValues) {
+  ValueSource source(GetParam());
+  Values values = source.Take(1 + GetParam() * GetParam());
+  for (std::string& value : values) value.resize(std::min(value.size(), kMaxBoundBytes));
+  const FieldFilter filter = FilterOf(values);
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  EXPECT_EQ(filter.min, lowest);
+  EXPECT_EQ(filter.max, highest);
+  FilterProbe probe(filter);
+  for (const std::string& operand : source.Take(50)) {
+    ASSERT_EQ(probe.MayMatch(kLess, operand), lowest < operand) << operand;
+    ASSERT_EQ(probe.MayMatch(kGreaterOrEqual, operand), highest >= operand) << operand;
+  }
+}
+
 TEST_P(Seeded, TrimmingOnlyAddsAndTheExpressionAgreesWithTheAutomaton) {
   ValueSource source(GetParam());
   const Values values = source.Take(2 + 3 * GetParam());
@@ -362,7 +377,9 @@ TEST(FieldFilter, RejectsRoutesThatWereNeverFlown) {
     FilterProbe probe = ProbeOf(FilterOf(names, {512, 4096}).expression);
     const auto passes = [&](const std::string& name) { return probe.MayMatch(kEqual, name); };
     EXPECT_TRUE(std::ranges::all_of(names, passes)) << order;
-    EXPECT_LE(std::ranges::count_if(unflown, passes), 46) << order;
+    const auto passed = std::ranges::count_if(unflown, passes);
+    RecordProperty(order, static_cast<int>(passed));
+    EXPECT_LE(passed, std::ssize(unflown) / 100) << order;
     std::ranges::shuffle(names, std::mt19937_64(1));
   }
 }
