@@ -1,0 +1,1 @@
+weir_test(savepoint_test SOURCES dump_entry_test.cc)
