@@ -1,0 +1,19 @@
+find_package(ZLIB REQUIRED)
+
+add_library(weir_input STATIC
+  arguments.cc
+  byte_source.cc
+  columns.cc
+  csv_parser.cc
+  csv_scanner.cc
+  csv_writer.cc
+  date_text.cc
+  decoding.cc
+  json_parser.cc
+  layout.cc
+  line_reader.cc
+  read_buffer.cc
+  row_reader.cc
+  text.cc
+  time_parser.cc)
+target_link_libraries(weir_input PUBLIC weir weir_internal PRIVATE simdjson::simdjson ZLIB::ZLIB)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace weir::input {
+
+inline constexpr std::size_t kMaxRowBytes = 16 << 20;
+inline constexpr std::size_t kMaxColumns = 16'384;
+inline constexpr std::size_t kMaxJsonNameBytes = 4096;
+inline constexpr int kMaxJsonDepth = 256;
+
+// The views are valid until the reader moves on.
+struct Row {
+  std::span<const std::string_view> fields;  // One for each column that is known by now.
+  std::string_view text;                     // The whole row, without its line end.
+  std::uint64_t line = 0;                    // Where it starts, counting from 1.
+  std::int64_t time = 0;                     // Epoch milliseconds, if there is a time column.
+};
+
+// Tells a field that a JSON line does not have from an empty one.
+inline bool IsMissing(std::string_view field) { return field.data() == nullptr; }
+
+}  // namespace weir::input

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "tools/input/columns.h"
+#include "tools/input/layout.h"
+#include "tools/input/read_buffer.h"
+#include "tools/input/row.h"
+
+namespace weir::input {
+
+// Cuts the text that follows a layout's header into rows, and adds the columns that they bring.
+class RowParser {
+ public:
+  virtual ~RowParser() = default;
+
+  // Sets all of `row` but its time, or returns false at the end. A failure sets row.line too.
+  virtual Result<bool> Next(ReadBuffer& text, Row& row) = 0;
+
+  virtual std::uint64_t repeated_headers() const { return 0; }
+};
+
+// The arguments must outlive the parser.
+std::unique_ptr<RowParser> MakeCsvParser(const Layout& layout, Columns& columns);
+std::unique_ptr<RowParser> MakeJsonParser(const Layout& layout, Columns& columns);
+
+}  // namespace weir::input

@@ -1,0 +1,83 @@
+#include "tools/input/text.h"
+
+#include <algorithm>
+#include <clocale>
+#include <cwctype>
+
+#include "base/utf8.h"
+
+namespace weir::input {
+namespace {
+
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
+bool IsSpace(char c) { return c == ' ' || c == '\t' || IsLineEnd(c); }
+
+void SkipSign(std::string_view& text) {
+  if (!SkipPrefix(text, "-")) SkipPrefix(text, "+");
+}
+
+char32_t Lower(char32_t c) {
+  if (c < 0x80) return AsciiLower(static_cast<char>(c));
+  // A locale of our own, so that the user's does not change which columns match.
+  static const locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return unicode == nullptr ? c : ::towlower_l(c, unicode);
+}
+
+}  // namespace
+
+std::string_view TakeLine(std::string_view& text) {
+  const auto end = std::ranges::find_if(text, [](char c) { return IsLineEnd(c); });
+  const std::string_view line(text.begin(), end);
+  text.remove_prefix(line.size());
+  SkipPrefix(text, "\r");
+  SkipPrefix(text, "\n");
+  return line;
+}
+
+std::string_view Trim(std::string_view text) {
+  while (!text.empty()) {
+    if (IsSpace(text.front())) {
+      text.remove_prefix(1);
+    } else if (IsSpace(text.back())) {
+      text.remove_suffix(1);
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else if (!SkipPrefix(text, kNoBreakSpace)) {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string FoldName(std::string_view name) {
+  name = Trim(name);
+  std::string folded;
+  while (const std::optional<CodePoint> next = FirstCodePoint(name)) {
+    AppendUtf8(Lower(next->value), folded);
+    name.remove_prefix(next->bytes);
+  }
+  return folded.append(name);
+}
+
+bool IsNumber(std::string_view text) {
+  SkipSign(text);
+  std::size_t digits = TakeDigits(text).size();
+  if (SkipPrefix(text, ".")) digits += TakeDigits(text).size();
+  if (digits == 0) return false;
+  if (SkipPrefix(text, "e") || SkipPrefix(text, "E")) {
+    SkipSign(text);
+    if (TakeDigits(text).empty()) return false;
+  }
+  return text.empty();
+}
+
+bool IsFormula(std::string_view text) {
+  while (text.starts_with('\'')) text.remove_prefix(1);
+  text = Trim(text);
+  if (text.size() < 2) return false;
+  if (text[0] == '=' || text[0] == '@') return true;
+  return (text[0] == '+' || text[0] == '-') && !IsNumber(text);
+}
+
+}  // namespace weir::input
