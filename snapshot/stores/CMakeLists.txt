@@ -1,7 +1,17 @@
 target_sources(weir PRIVATE
+  connection_pool.cc
   directory_store.cc
   file_system.cc
+  http_connection.cc
   object_name.cc
   object_store.cc
   open_object_store.cc
-  percent_coding.cc)
+  parallel_parts.cc
+  percent_coding.cc
+  s3_address.cc
+  s3_client.cc
+  s3_download.cc
+  s3_replies.cc
+  s3_store.cc
+  s3_upload.cc)
+target_link_libraries(weir PRIVATE absl::strings absl::time CURL::libcurl pugixml::pugixml)

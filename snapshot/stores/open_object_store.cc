@@ -5,6 +5,7 @@
 #include "snapshot/stores/file_system.h"
 #include "snapshot/stores/object_store.h"
 #include "snapshot/stores/percent_coding.h"
+#include "snapshot/stores/s3_store.h"
 
 namespace weir {
 namespace {
@@ -43,6 +44,7 @@ Result<std::unique_ptr<ObjectStore>> OpenObjectStore(std::string_view uri,
   const std::string scheme = SchemeOf(uri);
   if (scheme.empty()) return OpenDirectoryStore(uri, file_system);
   const std::string_view rest = uri.substr(scheme.size() + 1);
+  if (scheme == "s3") return OpenS3Store(rest, options, file_system);
   if (scheme == "file") {
     WEIR_ASSIGN_OR_RETURN(const std::string path, PathOfFileUri(rest));
     return OpenDirectoryStore(path, file_system);
