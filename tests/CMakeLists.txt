@@ -4,7 +4,12 @@ include(GoogleTest)
 # Tests spend their time in the library, so optimising them would only slow the build.
 add_compile_options(-O0)
 
-add_library(weir_test_support STATIC support/files.cc)
+add_library(weir_test_support STATIC
+  support/files.cc
+  support/loopback_server.cc
+  support/mock_bucket.cc
+  support/mock_s3.cc
+  support/s3.cc)
 target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weir_test_support PUBLIC weir weir_internal GTest::gmock GTest::gtest_main)
 set_source_files_properties(support/files.cc PROPERTIES

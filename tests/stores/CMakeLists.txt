@@ -1,1 +1,1 @@
-weir_test(stores_test SOURCES contract_test.cc)
+weir_test(stores_test SOURCES contract_test.cc s3_parsing_test.cc s3_store_test.cc)

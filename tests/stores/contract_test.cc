@@ -9,6 +9,8 @@
 #include "stores/helpers.h"
 #include "support/assertions.h"
 #include "support/files.h"
+#include "support/mock_s3.h"
+#include "support/s3.h"
 
 namespace weir::test {
 namespace {
@@ -17,14 +19,28 @@ class StoreContract : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     uri_ = local_ / "store";
+    if (GetParam() == "SeaweedFs") {
+      SKIP_WITHOUT_S3();
+      Use(FreshS3Location());
+    } else if (GetParam() == "MockS3") {
+      mock_.emplace().SetFaults({.page_size = 2});
+      Use(mock_->location());
+    }
     store_ = Open(uri_);
   }
 
-  static std::unique_ptr<ObjectStore> Open(const std::string& uri) {
-    return Must(OpenObjectStore(uri, {.part_bytes = 5 << 20}));
+  void Use(const S3Location& location) {
+    uri_ = location.uri;
+    settings_ = location.settings;
+  }
+
+  std::unique_ptr<ObjectStore> Open(const std::string& uri) const {
+    return Must(OpenObjectStore(uri, {.part_bytes = 5 << 20, .s3 = settings_}));
   }
 
   TempDir local_;
+  std::optional<MockS3> mock_;
+  std::optional<S3Settings> settings_;
   std::string uri_;
   std::unique_ptr<ObjectStore> store_;
 };
@@ -197,7 +213,8 @@ TEST_P(StoreContract, WritersAndDeletersShareAFolder) {
   EXPECT_TRUE(NamesIn(*store_, "").empty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, StoreContract, ::testing::Values("Directory"),
+INSTANTIATE_TEST_SUITE_P(Stores, StoreContract,
+                         ::testing::Values("Directory", "MockS3", "SeaweedFs"),
                          [](const auto& kind) { return kind.param; });
 
 }  // namespace

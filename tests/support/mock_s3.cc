@@ -1,0 +1,90 @@
+#include "support/mock_s3.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace weir::test {
+namespace {
+
+using Delivery = ServerReply::Delivery;
+
+constexpr std::string_view kBucketPath = "/mock/";
+
+std::string KeyOf(const ServerRequest& request) {
+  return request.path.substr(request.path.find('/', 1) + 1);
+}
+
+}  // namespace
+
+MockS3::MockS3(std::uint64_t seed)
+    : random_(seed), server_([this](const ServerRequest& request) { return Handle(request); }) {}
+
+S3Location MockS3::location(const std::string& prefix) const {
+  return {"s3://mock/" + prefix,
+          {.endpoint = server_.url(),
+           .access_key_id = "MOCKKEYID",
+           .secret_access_key = "mock/secret+key",
+           .session_token = "mock/session+token=="}};
+}
+
+void MockS3::SetFaults(const Faults& faults) {
+  server_.LimitConnections(faults.max_connections);
+  const std::lock_guard lock(mutex_);
+  faults_ = faults;
+}
+
+void MockS3::Intercept(Interceptor interceptor) {
+  const std::lock_guard lock(mutex_);
+  interceptor_ = std::move(interceptor);
+}
+
+std::vector<MockS3::LogEntry> MockS3::log() const {
+  const std::lock_guard lock(mutex_);
+  return log_;
+}
+
+void MockS3::ClearLog() {
+  const std::lock_guard lock(mutex_);
+  log_.clear();
+}
+
+std::size_t MockS3::Count(const std::string& method, const std::string& key_part) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(log_, [&](const LogEntry& entry) {
+    return entry.method == method && !entry.key.empty() &&
+           entry.key.find(key_part) != std::string::npos;
+  });
+}
+
+ServerReply MockS3::Handle(const ServerRequest& request) {
+  std::unique_lock lock(mutex_);
+  const Interceptor interceptor = interceptor_;
+  lock.unlock();
+  const Serve serve = [&] { return ServeWithFaults(request); };
+  ServerReply reply = interceptor ? interceptor(request, serve) : serve();
+  lock.lock();
+  log_.push_back({request.method, KeyOf(request), request.query, request.headers,
+                  request.body.size(), reply.body.size(), reply.code});
+  return reply;
+}
+
+ServerReply MockS3::ServeWithFaults(const ServerRequest& request) {
+  const std::lock_guard lock(mutex_);
+  if (faults_.outage == Outage::kHangUp) return {.code = 0, .delivery = Delivery::kHangUp};
+  if (faults_.outage == Outage::kSilence) return {.code = 0, .delivery = Delivery::kSilence};
+  double roll = std::uniform_real_distribution()(random_);
+  const auto befalls = [&](double share) { return (roll -= share) < 0; };
+  if (faults_.outage == Outage::kSlowDown || befalls(faults_.slow_downs)) {
+    return S3ErrorReply(503, "SlowDown", "too many requests");
+  }
+  if (!request.path.starts_with(kBucketPath)) return S3ErrorReply(404, "NoSuchBucket");
+  ServerReply reply = bucket_.Answer(request, KeyOf(request), faults_.page_size);
+  if (befalls(faults_.cut_bodies)) {
+    reply.delivery = Delivery::kHalfTheBody;
+  } else if (befalls(faults_.lost_replies)) {
+    reply.delivery = Delivery::kHangUp;
+  }
+  return reply;
+}
+
+}  // namespace weir::test
