@@ -1,0 +1,13 @@
+target_sources(weir PRIVATE
+  data_type.cc
+  entry_json.cc
+  input.cc
+  java_object.cc
+  java_text.cc
+  metadata.cc
+  savepoint.cc
+  snappy_chunk.cc
+  state_header.cc
+  state_stream.cc
+  value_json.cc)
+target_link_libraries(weir PRIVATE absl::civil_time Snappy::snappy)

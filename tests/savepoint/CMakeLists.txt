@@ -1,1 +1,3 @@
-weir_test(savepoint_test SOURCES dump_entry_test.cc)
+weir_test(savepoint_test SOURCES dump_entry_test.cc savepoint_test.cc LIBRARIES simdjson::simdjson)
+target_compile_definitions(savepoint_test PRIVATE
+  WEIR_FLINK_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

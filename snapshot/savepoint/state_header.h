@@ -1,0 +1,33 @@
+#pragma once
+
+// The start of a subtask's stream of keyed or operator state: which states it has, and their types.
+
+#include <string>
+#include <vector>
+
+#include "snapshot/dump_entry.h"
+#include "snapshot/savepoint/data_type.h"
+#include "snapshot/savepoint/input.h"
+
+namespace weir::flink {
+
+// A type that the kind does not have is left opaque and has no name.
+struct StateInfo {
+  std::string name;
+  EntryKind kind = EntryKind::kValue;
+  DataType name_space;
+  DataType user_key;
+  DataType value;  // Of a list, one element.
+};
+
+struct StateHeader {
+  bool compressed = false;
+  DataType key;
+  std::vector<StateInfo> states;
+};
+
+// These fail with kIncompatible for an unknown serializer, kind of state or format.
+Result<StateHeader> ReadKeyedHeader(Input& in);
+Result<StateHeader> ReadOperatorHeader(Input& in);
+
+}  // namespace weir::flink
