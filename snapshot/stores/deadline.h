@@ -15,8 +15,15 @@ class Deadline {
   explicit Deadline(std::chrono::milliseconds span)
       : span_(std::min<std::chrono::milliseconds>(span, kLongest)), end_(Clock::now() + span_) {}
 
+  // One that nothing puts off.
+  static Deadline Fixed(std::chrono::milliseconds span) {
+    Deadline deadline(span);
+    deadline.latest_ = deadline.end_;
+    return deadline;
+  }
+
   Clock::duration span() const { return span_; }
-  Clock::time_point end() const { return end_; }
+  Clock::time_point end() const { return std::min(end_, latest_); }
 
   // The current attempt has moved this many bytes.
   void Reach(std::uint64_t bytes) {
@@ -30,7 +37,7 @@ class Deadline {
   // When to drop an attempt that has been silent since then. Half the span leaves time to try
   // another connection, and an attempt whose bytes still flow is never dropped.
   Clock::time_point EndOfSilence(Clock::time_point since) const {
-    return std::clamp(end_, since + span_ / 16, since + span_ / 2);
+    return std::clamp(end(), since + span_ / 16, since + span_ / 2);
   }
 
  private:
@@ -38,6 +45,7 @@ class Deadline {
 
   Clock::duration span_;
   Clock::time_point end_;
+  Clock::time_point latest_ = Clock::time_point::max();
   std::uint64_t furthest_ = 0;
 };
 

@@ -50,7 +50,7 @@ void SleepUntil(Clock::time_point end, const std::stop_token& cancel) {
 }  // namespace
 
 S3Outcome S3Client::Send(const S3Request& request, const std::stop_token& cancel) {
-  Deadline deadline(request.deadline.value_or(deadline_));
+  Deadline deadline = request.deadline.value_or(Deadline(deadline_));
   const Clock::duration longest_backoff = std::min(kLongestBackoff, deadline.span() / 8);
   Clock::duration backoff = std::min(kFirstBackoff, longest_backoff);
   for (std::uint64_t attempts = 0;;) {

@@ -18,7 +18,7 @@ struct S3Request {
   // Judges a successful reply. One that fails is taken as damaged on its way, and asked for again.
   std::function<Status(const HttpReply&)> check;
   // In place of the client's.
-  std::optional<std::chrono::milliseconds> deadline;
+  std::optional<Deadline> deadline;
 };
 
 struct S3Outcome {

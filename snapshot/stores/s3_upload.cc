@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint64_t kMostParts = 10'000;
 // Short, because a cancelled upload waits for it. What stays is listed as unfinished.
-constexpr std::chrono::milliseconds kAbortDeadline{500};
+constexpr std::chrono::seconds kAbortDeadline{1};
 
 // A write that may not happen twice marks its object with a random id. When a reply is lost, the
 // repeated request is refused because the first one worked, and only the mark can tell.
@@ -107,8 +107,9 @@ class MultipartUpload {
   }
 
   void Abort() {
-    object_.client.Send(
-        {.http = {"DELETE", object_.Url({{"uploadId", id_}})}, .deadline = kAbortDeadline}, {});
+    object_.client.Send({.http = {"DELETE", object_.Url({{"uploadId", id_}})},
+                         .deadline = Deadline::Fixed(kAbortDeadline)},
+                        {});
   }
 
   const S3Object& object_;

@@ -105,7 +105,8 @@ TEST_P(StoreContract, LocalFaultsAreToldFromMissingObjects) {
 
 TEST_P(StoreContract, ExactlyOneOfManyCreatorsWins) {
   std::atomic<int> winners = 0;
-  InParallel(8, [&](int) {
+  // SeaweedFS makes each further rival wait seconds longer for a lock.
+  InParallel(GetParam() == "SeaweedFs" ? 3 : 8, [&](int) {
     const Status status = Open(uri_)->Create("new/folder/manifest", "the same bytes");
     if (status.ok()) {
       ++winners;
@@ -216,6 +217,37 @@ TEST_P(StoreContract, WritersAndDeletersShareAFolder) {
 INSTANTIATE_TEST_SUITE_P(Stores, StoreContract,
                          ::testing::Values("Directory", "MockS3", "SeaweedFs"),
                          [](const auto& kind) { return kind.param; });
+
+TEST(DirectoryStore, PathsAndFileUrisLeadToOneRoot) {
+  const TempDir local;
+  const std::string root = local / "a b";
+  const std::string escaped = local / "a%20b";
+  for (const std::string& uri :
+       {root + "/./", "file://" + escaped, "file:" + escaped, "FILE://localhost" + escaped}) {
+    EXPECT_EQ(Must(OpenObjectStore(uri))->uri(), root) << uri;
+  }
+  EXPECT_FALSE(std::filesystem::exists(root));
+  WriteFile(root, "x");
+  EXPECT_ERROR(OpenObjectStore(root), kInvalidArgument, "not a directory");
+  EXPECT_ERROR(OpenObjectStore("file://relative/path"), kInvalidArgument, "host");
+  EXPECT_ERROR(OpenObjectStore("ftp://a"), kInvalidArgument, "'ftp'");
+  EXPECT_ERROR(OpenObjectStore(""), kInvalidArgument);
+}
+
+TEST(DirectoryStore, WhatAKilledWriterLeavesIsOnlyAnUnfinishedUpload) {
+  const TempDir local;
+  const auto store = Must(OpenObjectStore(local.path()));
+  ASSERT_OK(store->Create("data/a.sst", "whole"));
+  WriteFile(local / "data/a.sst.17.weir-upload", "ha");
+  EXPECT_EQ(NamesIn(*store, ""), std::vector<std::string>{"data/a.sst"});
+  const auto uploads = Must(store->ListUnfinished("data/"));
+  ASSERT_EQ(uploads.size(), 1);
+  EXPECT_EQ(uploads[0].name, "data/a.sst");
+  ASSERT_OK(store->RemoveUnfinished(uploads[0]));
+  EXPECT_EQ(Must(store->Read("data/a.sst", kNoLimit)), "whole");
+  ASSERT_OK(store->Delete("data/a.sst"));
+  EXPECT_TRUE(std::filesystem::is_empty(local.path()));
+}
 
 }  // namespace
 }  // namespace weir::test

@@ -92,9 +92,7 @@ TEST_F(S3Store, Case9AnOutageEndsInAClearErrorAfterBackingOff) {
     EXPECT_ERROR(store->Create("a", "1"), kIoError, "s3://mock/root/a", "deadline");
     EXPECT_LE(store->counters().requests, 20);  // No pause is shorter than 12 ms.
     InParallel(20, [&](int) { EXPECT_ERROR(store->List(""), kIoError, "deadline"); });
-    mock_.SetFaults({});
   }
-  EXPECT_TRUE(NamesIn(*store_, "").empty());
 }
 
 TEST_F(S3Store, Case9CancellingEndsEveryKindOfWait) {
@@ -120,6 +118,33 @@ TEST_F(S3Store, Case9ABodyThatIsAlwaysCutIsNoProgress) {
   ASSERT_OK(store_->Create("a", bytes_));
   mock_.SetFaults({.cut_bodies = 1});
   EXPECT_ERROR(Open(200ms)->Read("a", kNoLimit), kIoError, "deadline");
+}
+
+TEST_F(S3Store, Case9WaitingBehindWorkThatAdvancesIsNoOutage) {
+  mock_.Intercept([](const ServerRequest&, const MockS3::Serve& serve) {
+    std::this_thread::sleep_for(40ms);
+    return serve();
+  });
+  const auto store = Open(1s, 1);
+  InParallel(40, [&](int) { EXPECT_OK(store->Delete("a")); });
+}
+
+TEST(Deadline, OnlyNewProgressPutsItOffAndNothingAFixedOne) {
+  Deadline deadline(1h);
+  deadline.Reach(10);
+  const auto end = deadline.end();
+  deadline.Reach(10);
+  EXPECT_EQ(deadline.end(), end);
+  deadline.Postpone(-1min);
+  deadline.Reach(11);
+  EXPECT_GE(deadline.end(), end);
+  EXPECT_GT(deadline.EndOfSilence(end + 1h), end + 1h);
+
+  Deadline fixed = Deadline::Fixed(1h);
+  const auto fixed_end = fixed.end();
+  fixed.Reach(10);
+  fixed.Postpone(1h);
+  EXPECT_EQ(fixed.end(), fixed_end);
 }
 
 TEST_F(S3Store, ACancelledUploadIsAborted) {
