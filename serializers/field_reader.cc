@@ -1,7 +1,9 @@
 #include "serializers/field_reader.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "base/coding.h"
 #include "base/error.h"
 #include "serializers/scalar_text.h"
 #include "weir/serializer.h"
@@ -14,6 +16,7 @@ using Rest = std::optional<std::string_view>;
 
 struct Route {
   const Type* field;
+  // A value to step over, or nullopt for the marker of an optional that encloses the field.
   std::vector<std::optional<Type>> before;
 };
 
@@ -64,7 +67,38 @@ std::optional<Route> FindRoute(const Type& type, Rest path) {
   return std::nullopt;
 }
 
+// Nested strings hold no zero but their last byte, so this counts zeros, eight bytes at a time.
+bool SkipNestedStrings(std::size_t count, std::string_view& in) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  constexpr std::uint64_t kLowBits = 0x7F * kEach;
+  for (; in.size() >= sizeof kEach; in.remove_prefix(sizeof kEach)) {
+    const std::uint64_t word = __builtin_bswap64(LoadBigEndian<std::uint64_t>(in.data()));
+    const std::uint64_t zeros = ~(((word & kLowBits) + kLowBits) | word | kLowBits) >> 7;
+    const std::uint64_t zeros_so_far = zeros * kEach;  // In each byte, lowest first.
+    if (zeros_so_far >> 56 >= count) {
+      const std::uint64_t enough = (zeros_so_far + (0x80 - count) * kEach) & ~kLowBits;
+      in.remove_prefix(std::countr_zero(enough) / 8 + 1);
+      return true;
+    }
+    count -= zeros_so_far >> 56;
+  }
+  while (count > 0 && SkipNestedString(in)) --count;
+  return count == 0;
+}
+
 }  // namespace
+
+void FieldReader::StepOver(const Type& type) {
+  if (type.kind == TypeKind::kTuple || type.kind == TypeKind::kStruct) {
+    for (const Type& field : type.children) StepOver(field);
+  } else if (IsScalar(type.kind)) {
+    const Step::Over over = IsFixed(type.kind) ? Step::Over::kBytes : Step::Over::kStrings;
+    if (steps_.empty() || steps_.back().over != over) steps_.push_back({over});
+    steps_.back().count += IsFixed(type.kind) ? SizeOf(type.kind) : 1;
+  } else {
+    steps_.push_back({.over = Step::Over::kValue, .value = type});
+  }
+}
 
 Result<FieldReader> FieldReader::Resolve(const Type& type, std::string_view path) {
   std::optional<Route> route = FindRoute(type, path);
@@ -81,7 +115,9 @@ Result<FieldReader> FieldReader::Resolve(const Type& type, std::string_view path
   reader.path_ = path;
   reader.kind_ = route->field->kind;
   reader.whole_value_ = route->field == &type;
-  reader.before_ = std::move(route->before);
+  for (const std::optional<Type>& other : route->before) {
+    other ? reader.StepOver(*other) : reader.steps_.push_back({Step::Over::kMarkerOfOptional});
+  }
   return reader;
 }
 
@@ -92,10 +128,23 @@ Result<std::optional<std::string_view>> FieldReader::Extract(std::string_view en
                  encoded.size(), Quote(path_));
   };
   std::string_view in = encoded;
-  for (const std::optional<Type>& other : before_) {
-    bool present = true;
-    if (!(other ? SkipValue(*other, in) : detail::Codec<bool>::Read(in, present))) return damaged();
-    if (!present) return std::nullopt;
+  for (const auto& [over, count, value] : steps_) {
+    switch (over) {
+      case Step::Over::kBytes:
+        if (in.size() < count) return damaged();
+        in.remove_prefix(count);
+        break;
+      case Step::Over::kStrings:
+        if (!SkipNestedStrings(count, in)) return damaged();
+        break;
+      case Step::Over::kValue:
+        if (!SkipValue(value, in)) return damaged();
+        break;
+      case Step::Over::kMarkerOfOptional:
+        bool present = false;
+        if (!detail::Codec<bool>::Read(in, present)) return damaged();
+        if (!present) return std::nullopt;
+    }
   }
   if (IsStringOrBytes(kind_)) {
     const std::optional<std::string_view> text = whole_value_ ? in : ReadNestedString(in, scratch);

@@ -23,8 +23,8 @@ class FieldReader {
   TypeKind kind() const { return kind_; }
 
   // Yields nullopt if an optional on the way is null. The result points into `encoded`, or into
-  // `scratch` if a string had escapes. Fails with kCorruption if the bytes up to the field's end
-  // are not valid; it does not look beyond.
+  // `scratch` if a string had escapes. Fails with kCorruption if the field cannot be reached or
+  // is not valid; other damage may go unseen.
   Result<std::optional<std::string_view>> Extract(std::string_view encoded,
                                                   std::string& scratch) const;
 
@@ -32,14 +32,22 @@ class FieldReader {
   Result<std::string> Parse(std::string_view text) const;
 
  private:
+  // A move towards the field. A drain takes these for each row, so like neighbours share one.
+  struct Step {
+    enum class Over { kBytes, kStrings, kValue, kMarkerOfOptional };
+
+    Over over;
+    std::size_t count = 0;  // Of the bytes or strings.
+    Type value;
+  };
+
   FieldReader() = default;
+  void StepOver(const Type& type);
 
   std::string path_;
   TypeKind kind_ = TypeKind::kBytes;
   bool whole_value_ = false;
-  // What lies before the field: a value to step over, or nullopt for the marker of an optional
-  // that encloses it.
-  std::vector<std::optional<Type>> before_;
+  std::vector<Step> steps_;
 };
 
 }  // namespace weir

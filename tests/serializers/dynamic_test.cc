@@ -197,6 +197,31 @@ TEST(FieldReader, AgreesWithTypedFields) {
   }
 }
 
+TEST(FieldReader, FindsEachColumnOfAWideRow) {
+  Random random(6);
+  for (int round = 0; round < 100; ++round) {
+    std::vector<FieldType> fields;
+    std::vector<std::string> values;
+    std::string row;
+    for (int column = 0; column < 24; ++column) {
+      const bool is_number = random() % 8 == 0;
+      fields.push_back({"c" + std::to_string(column), is_number ? "u16" : "string"});
+      if (is_number) {
+        row += values.emplace_back(Encoded(RandomValue<std::uint16_t>(random)));
+      } else {
+        AppendNestedString(values.emplace_back(round % 4 == 0 ? "" : RandomText(random)), row);
+      }
+    }
+    const Type type = Must(ParseType(StructType(fields)));
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      ASSERT_EQ(Extract(type, fields[column].name, row), values[column]) << round;
+    }
+    std::string scratch;
+    const FieldReader last = Must(FieldReader::Resolve(type, fields.back().name));
+    EXPECT_ERROR(last.Extract(row.substr(0, random() % row.size()), scratch), kCorruption, "'c23'");
+  }
+}
+
 TEST(FieldReader, ResolvesNamesWithDots) {
   const Type type =
       Must(ParseType(R"(struct<a:struct<b:u8,"c.d":u8>,"a.b":u8,"a.c":struct<e:u8>,"":u8>)"));
