@@ -238,8 +238,9 @@ void Register(std::string_view measure, std::string_view filter,
               void (*run)(benchmark::State&, const Column&)) {
   for (const Workload& workload : kWorkloads) {
     const std::string name = fmt::format("pruning/{}/{}/{}", measure, workload.name, filter);
+    const char* c_name = name.c_str();  // Google Benchmark 1.7 takes no std::string.
     benchmark::RegisterBenchmark(
-        name.c_str(), [run, &workload](benchmark::State& state) { run(state, ColumnOf(workload)); })
+        c_name, [run, &workload](benchmark::State& state) { run(state, ColumnOf(workload)); })
         ->ArgName("budget")
         ->Arg(256)
         ->Arg(4096)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <queue>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,8 @@ std::vector<StateId> InReadingOrder(const Automaton& automaton, StateId start) {
   std::vector<bool> seen(start + 1);
   const auto visit = [&](const auto& self, StateId state) -> void {
     seen[state] = true;
-    const std::span<const Edge> edges = automaton.edges(state);
-    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-      if (!seen[edge->target]) self(self, edge->target);
+    for (const Edge& edge : std::views::reverse(automaton.edges(state))) {
+      if (!seen[edge.target]) self(self, edge.target);
     }
     states.push_back(state);
   };
