@@ -1,4 +1,11 @@
-target_sources(weir PRIVATE dump_entry.cc)
+target_sources(weir PRIVATE
+  cut.cc
+  dump_entry.cc
+  envelope.cc
+  part.cc
+  restore_plan.cc
+  state_rules.cc)
+target_link_libraries(weir PRIVATE PkgConfig::lz4)
 
 add_subdirectory(pruning)
 add_subdirectory(savepoint)

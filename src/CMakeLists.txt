@@ -1,5 +1,47 @@
 target_sources(weir PRIVATE
+  backend/backend.cc
+  backend/catalog.cc
+  backend/declare.cc
+  backend/open.cc
+  backend/restore.cc
   base/error.cc
+  base/file_system.cc
   base/hash.cc
   base/status.cc
-  base/utf8.cc)
+  base/utf8.cc
+  skew/heavy_hitters.cc
+  state/cell_state.cc
+  state/descriptors.cc
+  state/entry_reader.cc
+  state/indexed_field.cc
+  state/keyed_list.cc
+  state/keyed_map.cc
+  state/keyed_state.cc
+  state/keyed_value.cc
+  state/operator_state.cc
+  state/rewrite.cc
+  state/scope.cc
+  store/cold_store.cc
+  store/compaction.cc
+  store/compaction_plan.cc
+  store/drain.cc
+  store/entry.cc
+  store/entry_sort.cc
+  store/hash_index.cc
+  store/hot_table.cc
+  store/memory_pool.cc
+  store/rocksdb_bridge.cc
+  store/row.cc
+  store/row_cursor.cc
+  store/run_writer.cc
+  store/store.cc
+  store/store_scans.cc
+  store/stored_key.cc
+  store/table.cc
+  store/table_info.cc
+  store/table_set.cc
+  store/table_stats.cc
+  store/work_directory.cc
+  store/write_buffer.cc
+  timers/timers.cc)
+target_link_libraries(weir PRIVATE weir::rocksdb absl::btree)

@@ -97,17 +97,19 @@ class [[nodiscard]] Result {
 }  // namespace weir
 
 // Returns from the calling function if the Status is a failure.
-#define WEIR_RETURN_IF_ERROR(expression)                                           \
-  do {                                                                             \
-    if (::weir::Status weir_status = (expression); !weir_status.ok()) [[unlikely]] \
-      return weir_status;                                                          \
-  } while (false)
+#define WEIR_RETURN_IF_ERROR(...) \
+  WEIR_DETAIL_RETURN(WEIR_DETAIL_JOIN(weir_status_, __COUNTER__), __VA_ARGS__)
 
 // Assigns a Result's value to `target`, which may be a declaration, or returns its failure.
 #define WEIR_ASSIGN_OR_RETURN(target, ...) \
-  WEIR_DETAIL_ASSIGN(WEIR_DETAIL_JOIN(weir_result_, __LINE__), target, __VA_ARGS__)
+  WEIR_DETAIL_ASSIGN(WEIR_DETAIL_JOIN(weir_result_, __COUNTER__), target, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and declarations.
+#define WEIR_DETAIL_RETURN(status, ...)                                   \
+  do {                                                                    \
+    if (::weir::Status status = (__VA_ARGS__); !status.ok()) [[unlikely]] \
+      return status;                                                      \
+  } while (false)
 #define WEIR_DETAIL_ASSIGN(result, target, ...) \
   auto result = (__VA_ARGS__);                  \
   if (!result.ok()) [[unlikely]]                \

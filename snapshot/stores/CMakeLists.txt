@@ -1,7 +1,6 @@
 target_sources(weir PRIVATE
   connection_pool.cc
   directory_store.cc
-  file_system.cc
   http_connection.cc
   object_name.cc
   object_store.cc

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/file_system.h"
 #include "snapshot/stores/cancel.h"
-#include "snapshot/stores/file_system.h"
 #include "snapshot/stores/object_name.h"
 
 namespace weir {

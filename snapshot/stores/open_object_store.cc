@@ -1,8 +1,8 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "base/file_system.h"
 #include "snapshot/stores/directory_store.h"
-#include "snapshot/stores/file_system.h"
 #include "snapshot/stores/object_store.h"
 #include "snapshot/stores/percent_coding.h"
 #include "snapshot/stores/s3_store.h"

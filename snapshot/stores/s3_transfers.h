@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "snapshot/stores/file_system.h"
+#include "base/file_system.h"
 #include "snapshot/stores/s3_address.h"
 #include "snapshot/stores/s3_client.h"
 

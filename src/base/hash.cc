@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <charconv>
+
 #include "base/check.h"
 
 namespace weir {
@@ -15,6 +17,16 @@ ContentHash ContentHash::Of(std::string_view bytes) {
 }
 
 std::string ContentHash::ToHex() const { return fmt::format("{:016x}{:016x}", high, low); }
+
+std::optional<ContentHash> ContentHash::FromHex(std::string_view hex) {
+  if (hex.size() != 32 || hex.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  ContentHash hash;
+  std::from_chars(hex.data(), hex.data() + 16, hash.high, 16);
+  std::from_chars(hex.data() + 16, hex.data() + 32, hash.low, 16);
+  return hash;
+}
 
 ContentHasher::ContentHasher() : state_(XXH3_createState(), XXH3_freeState) {
   WEIR_CHECK(state_ != nullptr);

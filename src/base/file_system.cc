@@ -1,4 +1,4 @@
-#include "snapshot/stores/file_system.h"
+#include "base/file_system.h"
 
 #include <dirent.h>
 #include <fcntl.h>

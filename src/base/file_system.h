@@ -32,7 +32,7 @@ struct DirectoryEntry {
   std::chrono::system_clock::time_point modified;
 };
 
-// Every system call that the object stores make on files, so that a simulator can fail them and
+// Every system call that Weir makes on stored files, so that a simulator can fail them and
 // lose what was not synced. A missing path is kNotFound, and one that is taken kAlreadyExists.
 class FileSystem {
  public:

@@ -1,0 +1,163 @@
+#include "weir/backend.h"
+
+#include <tuple>
+
+#include "backend/instance.h"
+#include "base/error.h"
+#include "snapshot/cut_contents.h"
+#include "state/entry_reader.h"
+
+namespace weir {
+namespace {
+
+Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, KeyGroup group) {
+  StateContext& context = instance.context;
+  if (key.size() > kMaxKeyBytes) return TooLarge("key", key.size(), kMaxKeyBytes);
+  if (!context.groups.Contains(group)) {
+    return Error(StatusCode::kInvalidArgument,
+                 "key {} is in key group {}, but this instance owns the groups {} to {}",
+                 Quote(key), group, context.groups.begin, context.groups.end - 1);
+  }
+  context.scope.SetKey(group, key, hash);
+  context.has_key = true;
+  return {};
+}
+
+Result<KeyGroup> GroupByOtherHash(const Instance& instance, std::string_view key) {
+  if (instance.identity.key_hash == KeyHash::kHost) {
+    return Status(StatusCode::kInvalidArgument,
+                  "with KeyHash::kHost, SetKey() needs the key group");
+  }
+  if (const auto group =
+          FlinkGroupOfEncodedKey(*instance.flink_key_type, key, instance.identity.key_groups)) {
+    return *group;
+  }
+  return Error(StatusCode::kInvalidArgument, "key {} is not a valid {}", Quote(key),
+               instance.identity.key_schema.type);
+}
+
+}  // namespace
+
+void Backend::Close() { instance_->store.Close(); }
+
+KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
+
+// A refused key leaves no current one, so that a careless host cannot write to the one before.
+Status Backend::SetKey(std::string_view key) {
+  Instance& instance = *instance_;
+  instance.context.has_key = false;
+  const std::uint64_t hash = Hash64(key);
+  KeyGroup group = KeyGroupOfHash(hash, instance.identity.key_groups);
+  if (instance.identity.key_hash != KeyHash::kXxh3) {
+    WEIR_ASSIGN_OR_RETURN(group, GroupByOtherHash(instance, key));
+  }
+  return EnterKey(instance, key, hash, group);
+}
+
+Status Backend::SetKey(std::string_view key, KeyGroup group) {
+  instance_->context.has_key = false;
+  if (instance_->identity.key_hash != KeyHash::kHost) {
+    return {StatusCode::kInvalidArgument, "only with KeyHash::kHost can SetKey() name a key group"};
+  }
+  return EnterKey(*instance_, key, Hash64(key), group);
+}
+
+Status Backend::SetNamespace(std::string_view name_space) {
+  if (name_space.size() > kMaxKeyBytes) {
+    instance_->context.has_key = false;
+    return TooLarge("namespace", name_space.size(), kMaxKeyBytes);
+  }
+  instance_->context.scope.SetNamespace(name_space);
+  return {};
+}
+
+std::string_view Backend::key() const { return instance_->context.scope.key(); }
+
+std::string_view Backend::name_space() const { return instance_->context.scope.name_space(); }
+
+void Backend::AdvanceClock(TimeDomain domain, std::int64_t time) {
+  instance_->context.clocks.host.Advance(domain, time);
+  instance_->context.clocks.expiry.Advance(domain, time);
+}
+
+std::int64_t Backend::clock(TimeDomain domain) const {
+  return instance_->context.clocks.host[domain];
+}
+
+void Backend::SetEventTime(std::int64_t time) { instance_->context.clocks.event_time = time; }
+
+std::vector<StateDescriptor> Backend::states() const { return instance_->catalog.descriptors(); }
+
+Status Backend::ForEachKey(std::string_view owner, std::string_view name,
+                           FunctionRef<bool(std::string_view, std::string_view)> visit) {
+  WEIR_ASSIGN_OR_RETURN(std::vector<StoredState> states, instance_->catalog.FindKeyed(owner, name));
+  if (IsTimerKind(states.front().descriptor.kind)) {
+    return Error(StatusCode::kInvalidArgument, "state {} is a timer queue; a Cut can list timers",
+                 Quote(FullName(owner, name)));
+  }
+  WEIR_ASSIGN_OR_RETURN(auto tables, instance_->store.DrainAll());
+  EntryReader entries(std::move(tables), std::move(states), instance_->context.clocks.expiry);
+  std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
+  while (true) {
+    const Result<const StateEntry*> next = entries.Next();
+    if (!next.ok()) return instance_->store.Fail(next.status());
+    const StateEntry* entry = *next;
+    if (entry == nullptr) return {};
+    if (last == std::tie(entry->group, entry->key, entry->name_space)) continue;
+    last.emplace(entry->group, entry->key, entry->name_space);
+    if (!visit(entry->key, entry->name_space)) return {};
+  }
+}
+
+Status Backend::DropState(std::string_view owner, std::string_view name) {
+  return instance_->catalog.Drop(owner, name);
+}
+
+Result<PendingCut> Backend::Snapshot() {
+  Instance& instance = *instance_;
+  WEIR_RETURN_IF_ERROR(instance.store.status());
+  CutPromise::Frozen frozen{.part = instance.identity,
+                            .states = instance.catalog.keyed_states(),
+                            .operator_state = instance.catalog.ShareOperatorState(),
+                            .cold = instance.store.cold()};
+  frozen.part.clocks = instance.context.clocks.expiry;
+  frozen.part.load = instance.context.load.Summary();
+  // Last, because it wakes the drain, which may take this thread's core.
+  WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.store.Freeze(/*is_snapshot=*/true));
+  return PendingCut(std::make_shared<CutPromise>(std::move(frozen)));
+}
+
+Status Backend::Flush() {
+  Store& store = instance_->store;
+  WEIR_RETURN_IF_ERROR(store.DrainAll().status());
+  store.cold()->AllowTidying();
+  const Status status = store.cold()->AwaitCompaction();
+  return status.ok() ? status : store.Fail(status);
+}
+
+Status Backend::Compact() {
+  Store& store = instance_->store;
+  WEIR_RETURN_IF_ERROR(store.DrainAll().status());
+  const Status status = store.cold()->CompactEverything();
+  return status.ok() ? status : store.Fail(status);
+}
+
+void Backend::PauseCompaction(bool paused) {
+  if (const auto& cold = instance_->store.cold()) cold->PauseCompaction(paused);
+}
+
+Metrics Backend::metrics() const {
+  Metrics metrics = instance_->store.metrics();
+  metrics.states = instance_->catalog.metrics();
+  metrics.bytes_offered = instance_->context.load.total().bytes;
+  metrics.bytes_accepted = instance_->context.bytes_accepted;
+  return metrics;
+}
+
+Load Backend::load() const {
+  Load load = instance_->context.load.Summary();
+  load.groups = instance_->context.load.groups();
+  return load;
+}
+
+}  // namespace weir

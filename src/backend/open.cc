@@ -1,0 +1,127 @@
+// How a backend comes to be.
+
+#include "backend/instance.h"
+#include "backend/seams.h"
+#include "base/error.h"
+#include "serializers/type.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kDefaultBudget = std::size_t{256} << 20;
+
+Result<Part> IdentityOf(const BackendOptions& options) {
+  const auto invalid = StatusCode::kInvalidArgument;
+  if (options.directory.empty()) return Status(invalid, "a backend needs a working directory");
+  if (options.operator_id.empty() || options.operator_id.size() > kMaxNameBytes) {
+    return Error(invalid, "an operator id must have 1 to {} bytes", kMaxNameBytes);
+  }
+  if (options.key_groups < 1 || options.key_groups > kMaxKeyGroups) {
+    return Error(invalid, "there must be 1 to {} key groups, not {}", kMaxKeyGroups,
+                 options.key_groups);
+  }
+  if (options.parallelism < 1 || options.parallelism > options.key_groups) {
+    return Error(invalid, "the parallelism must be 1 to {}, the number of key groups, not {}",
+                 options.key_groups, options.parallelism);
+  }
+  if (options.instance >= options.parallelism) {
+    return Error(invalid, "there is no instance {} at parallelism {}; they count from 0",
+                 options.instance, options.parallelism);
+  }
+  const KeyGroupRange groups = options.groups.value_or(
+      RangeOfInstance(options.instance, options.parallelism, options.key_groups));
+  if (groups.empty() || groups.end > options.key_groups) {
+    return Error(invalid, "[{}, {}) is no range of {} key groups", groups.begin, groups.end,
+                 options.key_groups);
+  }
+  if (options.key_hash > KeyHash::kHost) return Status(invalid, "the key hash is unknown");
+  WEIR_RETURN_IF_ERROR(ValidateSchema(options.key_schema).WithContext("key schema"));
+  if (options.key_hash == KeyHash::kFlink && !FlinkKeyTypeOf(options.key_schema.type)) {
+    return Error(invalid, "Flink's hash needs a key schema of i32, i64 or string, not {}",
+                 Quote(options.key_schema.type));
+  }
+  return Part{.operator_id = options.operator_id,
+              .instance = options.instance,
+              .parallelism = options.parallelism,
+              .key_groups = options.key_groups,
+              .key_hash = options.key_hash,
+              .key_schema = options.key_schema,
+              .groups = groups};
+}
+
+Part WithoutContent(Part part) {
+  part.states = {};
+  part.tables = {};
+  return part;
+}
+
+}  // namespace
+
+Instance::Instance(Part part, RestoredFiles files, StoreOptions options, bool track_load)
+    : identity(WithoutContent(part)),
+      flink_key_type(FlinkKeyTypeOf(part.key_schema.type)),
+      store(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
+      context{.store = store,
+              .groups = part.groups,
+              .load = LoadTracker(part.groups, track_load),
+              .clocks = {.expiry = part.clocks}},
+      catalog(context, part.key_schema, std::move(part.states), std::move(files.operator_state)) {}
+
+Result<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
+  return Create(options, nullptr, Seams());
+}
+
+Result<std::unique_ptr<Backend>> Backend::Restore(const BackendOptions& options,
+                                                  const RestoreSource& source) {
+  return Create(options, &source, Seams());
+}
+
+Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
+                                                 const RestoreSource* source, const Seams& seams) {
+  RestorePlan plan;
+  WEIR_ASSIGN_OR_RETURN(plan.part, IdentityOf(options));
+  if (source != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, plan.part, options.max_union_bytes));
+  }
+
+  const KeyGroupRange groups = plan.part.groups;
+  const std::string name =
+      fmt::format("operator '{}' with key groups {} to {}", Printable(options.operator_id),
+                  groups.begin, groups.end - 1);
+  WEIR_ASSIGN_OR_RETURN(std::shared_ptr<WorkDirectory> directory,
+                        WorkDirectory::Create(options.directory, name,
+                                              seams.file_system != nullptr ? *seams.file_system
+                                                                           : FileSystem::Posix()));
+  const std::shared_ptr<MemoryPool> memory =
+      (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).pool_;
+  StoreOptions store{.cold = {.home = {std::move(directory), memory->cache()},
+                              .groups = groups,
+                              .threads = seams.threads},
+                     .memory = memory,
+                     .write_through = options.write_through};
+  if (seams.max_file_bytes) store.cold.home.max_file_bytes = *seams.max_file_bytes;
+  if (seams.slice_bytes) store.cold.slice_bytes = *seams.slice_bytes;
+
+  RestoredFiles files;
+  if (source != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, store.cold.home));
+  }
+  return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
+      std::move(plan.part), std::move(files), std::move(store), seams.track_load)));
+}
+
+Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}
+
+Backend::~Backend() = default;
+
+bool Seams::StepDrain(Backend& backend) {
+  const auto& cold = backend.instance_->store.cold();
+  return cold && cold->StepDrain();
+}
+
+bool Seams::StepCompaction(Backend& backend) {
+  const auto& cold = backend.instance_->store.cold();
+  return cold && cold->StepCompaction();
+}
+
+}  // namespace weir

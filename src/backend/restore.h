@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "snapshot/restore_plan.h"
+#include "state/operator_state.h"
+#include "store/run_writer.h"
+#include "store/table_set.h"
+#include "weir/backend.h"
+
+namespace weir {
+
+// Reads only the descriptions, and refuses all that they show to be wrong.
+Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& target,
+                                   std::uint64_t max_union_bytes);
+
+struct RestoredFiles {
+  std::vector<TableRef> tables;
+  std::vector<OperatorPiece> operator_state;
+};
+
+// Fetches the plan's files into `home`, and checks every byte of them.
+Result<RestoredFiles> FetchFiles(const RestoreSource& source, const RestorePlan& plan,
+                                 const TableHome& home);
+
+}  // namespace weir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "weir/backend.h"
+
+namespace weir {
+
+class FileSystem;
+
+// What tests, the simulator and benchmarks may change in a backend. Not part of the contract.
+struct Seams {
+  // Backend::Open(), or Backend::Restore() if there is a source.
+  Result<std::unique_ptr<Backend>> Open(const BackendOptions& options,
+                                        const RestoreSource* source = nullptr) const {
+    return Backend::Create(options, source, *this);
+  }
+
+  // For a backend without threads: one piece of their work, or false if there is none.
+  static bool StepDrain(Backend& backend);
+  static bool StepCompaction(Backend& backend);
+
+  FileSystem* file_system = nullptr;  // For all table files. It must outlive backend and cuts.
+  bool threads = true;                // If not, whoever waits for background work does it.
+  bool track_load = true;
+  // Small values give small state the many files and slices of large state.
+  std::optional<std::uint64_t> max_file_bytes;
+  std::optional<std::uint64_t> slice_bytes;
+};
+
+}  // namespace weir

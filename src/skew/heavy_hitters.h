@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "weir/metrics.h"
+
+namespace weir {
+
+// Finds the keys with the most weight, in bounded memory and at the cost of one subtraction for
+// most calls: a Misra-Gries summary of a sample that thins out as the stream grows.
+class HeavyHitters {
+ public:
+  explicit HeavyHitters(std::int64_t max_stride) : max_stride_(max_stride) {}
+
+  // If it is true, call Sample() with the key that the weight belongs to.
+  bool Due(std::int64_t weight) { return (countdown_ -= weight) < 0; }
+  void Sample(KeyGroup group, std::string_view key);
+
+  // Heaviest first.
+  std::vector<HotKey> Top(std::size_t count) const;
+
+ private:
+  struct Counter {
+    KeyGroup group = 0;
+    std::int64_t seen = 0;    // Since the key was last let in. This is what is reported.
+    std::int64_t credit = 0;  // The same, less what Prune() took. This decides who stays.
+  };
+
+  void Prune();
+
+  std::int64_t countdown_ = 0;
+  std::int64_t stride_ = 1;  // The weight that one sample stands for.
+  const std::int64_t max_stride_;
+  std::int64_t samples_at_stride_ = 0;
+  std::uint64_t random_ = 1;
+  std::unordered_map<std::string, Counter> counters_;
+  std::size_t key_bytes_ = 0;
+};
+
+}  // namespace weir

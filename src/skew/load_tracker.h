@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "skew/heavy_hitters.h"
+#include "weir/metrics.h"
+
+namespace weir {
+
+// Counts the load of each key group, and finds the hottest keys. A `Subject` has group() and key().
+class LoadTracker {
+ public:
+  LoadTracker(KeyGroupRange groups, bool enabled)
+      : first_group_(groups.begin), enabled_(enabled), groups_(groups.size()) {}
+
+  void CountOperation(const auto& subject) {
+    if (!enabled_) return;
+    ++total_.operations;
+    ++groups_[subject.group() - first_group_].operations;
+    if (by_operations_.Due(1)) [[unlikely]] {
+      by_operations_.Sample(subject.group(), subject.key());
+    }
+  }
+
+  void CountBytes(const auto& subject, std::size_t bytes) {
+    total_.bytes += bytes;
+    if (!enabled_) return;
+    groups_[subject.group() - first_group_].bytes += bytes;
+    if (by_bytes_.Due(static_cast<std::int64_t>(bytes))) [[unlikely]] {
+      by_bytes_.Sample(subject.group(), subject.key());
+    }
+  }
+
+  const GroupLoad& total() const { return total_; }
+  const std::vector<GroupLoad>& groups() const { return groups_; }
+
+  // Without the groups, so that its cost does not grow with their number.
+  Load Summary() const {
+    constexpr std::size_t kReportedKeys = 10;
+    return {.total = total_,
+            .by_operations = by_operations_.Top(kReportedKeys),
+            .by_bytes = by_bytes_.Top(kReportedKeys)};
+  }
+
+ private:
+  KeyGroup first_group_;
+  bool enabled_;  // Only the benchmark of its cost turns it off.
+  GroupLoad total_;
+  std::vector<GroupLoad> groups_;
+  HeavyHitters by_operations_{1 << 10};
+  HeavyHitters by_bytes_{1 << 17};
+};
+
+}  // namespace weir

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "state/keyed_state.h"
+#include "weir/raw_state.h"
+
+namespace weir {
+
+// Reading, writing, filtering and expiry of single values, be they a state's only one or the
+// entries of a map.
+class CellState : public KeyedState {
+ public:
+  using KeyedState::KeyedState;
+
+ protected:
+  // A live value.
+  struct Found {
+    Row row;
+    std::int64_t refreshed = 0;  // Its true stamp, which is not the row's under a lease.
+  };
+
+  Result<std::optional<Found>> Find(const Cell& cell);
+
+  Result<std::optional<std::string_view>> Read(const Cell& cell) {
+    WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+    if (ttl()) return ReadStamped(cell);
+    std::string_view row;
+    WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
+    if (row.empty()) return std::nullopt;
+    return row.substr(kPlainHeader.size());
+  }
+
+  Status Write(const Cell& cell, std::string_view value) {
+    if (ttl()) return WriteStamped(cell, value);
+    store_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
+    return {};
+  }
+
+  // All of a write that follows BeginWrite().
+  Result<WriteOutcome> WriteFiltered(const Cell& cell, std::string_view value,
+                                     const RawWriteFilter& filter,
+                                     std::optional<std::int64_t> event_time);
+
+  void Erase(const Cell& cell) {
+    store_.Erase(space_, cell.row());
+    if (has_clocks_) store_.Erase(space_, cell.side());
+  }
+
+ private:
+  Result<std::optional<std::string_view>> ReadStamped(const Cell& cell);
+  Status WriteStamped(const Cell& cell, std::string_view value);
+  Result<WriteOutcome> WriteIfNewer(const Cell& cell, std::string_view value,
+                                    const RawWriteFilter& filter, std::int64_t event_time);
+  Result<WriteOutcome> WriteIfChanged(const Cell& cell, std::string_view value,
+                                      const RawWriteFilter& filter);
+  Status Refresh(const Cell& cell, const Found& found);
+  void PutStamped(const RowKey& key, std::uint8_t flags, std::int64_t stamp,
+                  std::string_view payload);
+  Status StampSide(const Cell& cell, std::int64_t stamp, bool even_without_clocks);
+};
+
+}  // namespace weir

@@ -1,0 +1,162 @@
+#include "state/keyed_list.h"
+
+#include <algorithm>
+
+#include "weir/raw_state.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kChunkBytes = 2 << 10;
+
+std::string ChunkSuffix(std::uint64_t number) {
+  std::string suffix;
+  AppendBigEndian(number, suffix);
+  return suffix;
+}
+
+}  // namespace
+
+Result<std::optional<Row>> KeyedList::ReadHead(Scope& scope) {
+  Result<std::optional<Row>> head = ReadLive(scope.Value(id_).row());
+  if (head.ok() && *head && !(*head)->is_list()) return Malformed();
+  return head;
+}
+
+Status KeyedList::Append(Scope& scope, const ListElement& element) {
+  std::string& encoded = context_.scratch;
+  encoded.clear();
+  AppendElement(element, ttl().has_value(), encoded);
+
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> stored, ReadHead(scope));
+  Row head =
+      stored.value_or(Row{.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
+                          .stamp = element.stamp});
+  if (!head.payload.empty() && head.payload.size() + encoded.size() > kChunkBytes) {
+    store_.Put(space_, scope.Member(id_, ChunkSuffix(head.chunks)).row(),
+               RowPieces::Of(RowHeader(head).bytes(), head.payload));
+    ++head.chunks;
+    head.payload = {};
+  }
+  head.stamp = std::max(head.stamp, element.stamp);
+  const RowHeader header(head);
+  store_.Put(space_, scope.Value(id_).row(),
+             {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
+  return {};
+}
+
+Result<bool> KeyedList::VisitLive(const Row& row,
+                                  FunctionRef<Result<bool>(const ListElement&)> visit) {
+  const Cutoff expired = cutoff();
+  for (ByteReader in(row.payload); !in.empty();) {
+    const ListElement element = ReadElement(in, row.stamped());
+    if (!in.ok()) return Malformed();
+    if (row.stamped() && expired.Expires(element.stamp)) continue;
+    WEIR_ASSIGN_OR_RETURN(const bool more, visit(element));
+    if (!more) return false;
+  }
+  return true;
+}
+
+Status KeyedList::ForEach(Scope& scope, FunctionRef<Result<bool>(const ListElement&)> visit) {
+  WEIR_ASSIGN_OR_RETURN(std::optional<Row> head, ReadHead(scope));
+  if (!head) return {};
+  const std::string newest(head->payload);  // `visit` may change or evict the head.
+  head->payload = newest;
+
+  bool more = true;
+  if (head->chunks > 0) {
+    const std::string end = ChunkSuffix(head->chunks);
+    WEIR_RETURN_IF_ERROR(store_.ForEachMember(
+        space_, scope.Member(id_, {}).row(),
+        [&](std::string_view number, std::string_view bytes) -> Result<bool> {
+          if (number >= end) return false;
+          WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
+          if (chunk) {
+            WEIR_ASSIGN_OR_RETURN(more, VisitLive(*chunk, visit));
+          }
+          return more;
+        }));
+  }
+  return more ? VisitLive(*head, visit).status() : Status();
+}
+
+Status KeyedList::RefreshRow(const RowKey& key, Row row) {
+  const std::int64_t stamp = Stamp();
+  std::string& elements = context_.scratch;
+  elements.clear();
+  WEIR_RETURN_IF_ERROR(VisitLive(row, [&](const ListElement& element) {
+                         AppendElement({element.bytes, std::max(element.stamp, stamp)}, true,
+                                       elements);
+                         return Result<bool>(true);
+                       }).status());
+  if (row.stamp >= stamp && elements == row.payload) return {};
+  row.stamp = std::max(row.stamp, stamp);
+  store_.Put(space_, key, RowPieces::Of(RowHeader(row).bytes(), elements));
+  return {};
+}
+
+Status KeyedList::Refresh(Scope& scope) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(scope));
+  if (!head) return {};
+  WEIR_RETURN_IF_ERROR(RefreshRow(scope.Value(id_).row(), *head));
+  if (head->chunks == 0) return {};
+  return store_.ForEachMember(
+      space_, scope.Member(id_, {}).row(),
+      [&](std::string_view number, std::string_view bytes) -> Result<bool> {
+        WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
+        if (chunk) WEIR_RETURN_IF_ERROR(RefreshRow(scope.Member(id_, number).row(), *chunk));
+        return true;
+      });
+}
+
+// An expired head has only expired chunks, which compaction removes.
+Status KeyedList::Clear(Scope& scope) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(scope));
+  if (head) store_.Erase(space_, scope.Value(id_).row());
+  if (!head || head->chunks == 0) return store_.MakeRoom();
+  WEIR_RETURN_IF_ERROR(store_.ForEachMember(space_, scope.Member(id_, {}).row(),
+                                            [&](std::string_view number, std::string_view) {
+                                              store_.Erase(space_, scope.Member(id_, number).row());
+                                              return Result<bool>(true);
+                                            }));
+  store_.MarkEmpty(space_, scope.Member(id_, {}).row());
+  return {};
+}
+
+Status RawListState::Append(std::string_view element) const {
+  KeyedList& list = *state_;
+  WEIR_RETURN_IF_ERROR(list.BeginWrite(element));
+  WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, list.ttl() ? list.Stamp() : 0}));
+  return list.EndWrite();
+}
+
+Status RawListState::ForEach(FunctionRef<bool(std::string_view element)> visit) const {
+  KeyedList& list = *state_;
+  WEIR_RETURN_IF_ERROR(list.Begin());
+  WEIR_RETURN_IF_ERROR(list.store_.MakeRoom());
+  if (list.RefreshesOnRead()) WEIR_RETURN_IF_ERROR(list.Refresh(list.context_.scope));
+  return list.ForEach(list.context_.scope, [&](const ListElement& element) {
+    return Result<bool>(visit(element.bytes));
+  });
+}
+
+Status RawListState::Clear() const {
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  return state_->Clear(state_->context_.scope);
+}
+
+Status RawListState::MergeNamespaces(std::span<const std::string> sources) const {
+  KeyedList& list = *state_;
+  WEIR_RETURN_IF_ERROR(list.Begin());
+  return list.ForEachSource(sources, [&](Scope& source) -> Status {
+    WEIR_RETURN_IF_ERROR(list.ForEach(source, [&](const ListElement& element) -> Result<bool> {
+      WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, element));
+      WEIR_RETURN_IF_ERROR(list.store_.MakeRoom());
+      return true;
+    }));
+    return list.Clear(source);
+  });
+}
+
+}  // namespace weir

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "state/keyed_state.h"
+
+namespace weir {
+
+// What a RawListState stands for. The newest elements are in the head, which grows in place. A full
+// head becomes a chunk and is not written again, so no append copies more than a few kilobytes.
+class KeyedList final : public KeyedState {
+ public:
+  using KeyedState::KeyedState;
+
+ private:
+  friend class RawListState;
+
+  Result<std::optional<Row>> ReadHead(Scope& scope);
+  Status Append(Scope& scope, const ListElement& element);
+  Status ForEach(Scope& scope, FunctionRef<Result<bool>(const ListElement&)> visit);
+  Result<bool> VisitLive(const Row& row, FunctionRef<Result<bool>(const ListElement&)> visit);
+  Status Refresh(Scope& scope);
+  Status RefreshRow(const RowKey& key, Row row);
+  Status Clear(Scope& scope);
+};
+
+}  // namespace weir

@@ -1,0 +1,67 @@
+#include "state/keyed_map.h"
+
+namespace weir {
+
+Result<std::optional<std::string_view>> RawMapState::Get(std::string_view map_key) const {
+  WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  return state_->Read(state_->cell(map_key));
+}
+
+Status RawMapState::Put(std::string_view map_key, std::string_view value) const {
+  WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
+  WEIR_RETURN_IF_ERROR(state_->BeginWrite(value, map_key.size()));
+  WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(map_key), value));
+  return state_->EndWrite();
+}
+
+Result<WriteOutcome> RawMapState::Put(std::string_view map_key, std::string_view value,
+                                      const RawWriteFilter& filter,
+                                      std::optional<std::int64_t> event_time) const {
+  WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
+  WEIR_RETURN_IF_ERROR(state_->BeginWrite(value, map_key.size()));
+  return state_->WriteFiltered(state_->cell(map_key), value, filter, event_time);
+}
+
+Status RawMapState::Remove(std::string_view map_key) const {
+  WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  state_->Erase(state_->cell(map_key));
+  return state_->store_.MakeRoom();
+}
+
+Status RawMapState::ForEach(std::string_view from, std::optional<std::string_view> to,
+                            Visitor visit) const {
+  KeyedMap& map = *state_;
+  WEIR_RETURN_IF_ERROR(map.CheckKey(from));
+  WEIR_RETURN_IF_ERROR(map.Begin());
+  const std::optional<std::string> end(to);
+  // Under a TTL each entry needs a look-up of its own, and `visit` may change the current key.
+  std::optional<Scope> scope;
+  if (map.ttl()) scope = map.context_.scope;
+  std::string value;
+
+  return map.store_.ForEachMember(
+      map.space_, map.cell(from).row(),
+      [&](std::string_view map_key, std::string_view row) -> Result<bool> {
+        if (end && map_key >= *end) return false;
+        if (!scope) return visit(map_key, row.substr(kPlainHeader.size()));
+        WEIR_RETURN_IF_ERROR(map.CheckOpen());
+        WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(scope->Member(map.id_, map_key)));
+        return !live || visit(map_key, value = *live);
+      });
+}
+
+Status RawMapState::Clear() const {
+  KeyedMap& map = *state_;
+  WEIR_RETURN_IF_ERROR(map.Begin());
+  WEIR_RETURN_IF_ERROR(map.store_.ForEachMember(map.space_, map.cell({}).row(),
+                                                [&](std::string_view map_key, std::string_view) {
+                                                  map.Erase(map.cell(map_key));
+                                                  return Result<bool>(true);
+                                                }));
+  map.store_.MarkEmpty(map.space_, map.cell({}).row());
+  return {};
+}
+
+}  // namespace weir

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "state/cell_state.h"
+
+namespace weir {
+
+// What a RawMapState stands for: one row for each entry.
+class KeyedMap final : public CellState {
+ public:
+  using CellState::CellState;
+
+ private:
+  friend class RawMapState;
+  Status CheckKey(std::string_view map_key) const {
+    if (map_key.size() <= kMaxKeyBytes) return {};
+    return InState(TooLarge("map key", map_key.size(), kMaxKeyBytes));
+  }
+  Cell cell(std::string_view map_key) { return context_.scope.Member(id_, map_key); }
+};
+
+}  // namespace weir

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "skew/load_tracker.h"
+#include "state/clocks.h"
+#include "state/scope.h"
+#include "store/store.h"
+#include "weir/descriptor.h"
+#include "weir/metrics.h"
+
+namespace weir {
+
+// What the states of one instance share.
+struct StateContext {
+  Store& store;
+  KeyGroupRange groups;
+  LoadTracker load;
+  Scope scope;
+  bool has_key = false;
+  Clocks clocks;
+  std::uint64_t bytes_accepted = 0;
+
+  // Free for any use that calls no code of the application.
+  Scope spare_scope;
+  std::string scratch;
+};
+
+// kLimitExceeded, for a "key", "value" or the like.
+[[gnu::cold]] Status TooLarge(std::string_view what, std::size_t size, std::size_t limit);
+
+// The part that all kinds of keyed state and timer queues have in common.
+class KeyedState {
+ public:
+  KeyedState(StateContext& context, StateDescriptor descriptor, bool has_clocks);
+  KeyedState(const KeyedState&) = delete;
+  KeyedState& operator=(const KeyedState&) = delete;
+  virtual ~KeyedState() = default;
+
+  const StateDescriptor& descriptor() const { return descriptor_; }
+  const StateMetrics& metrics() const { return metrics_; }
+  bool has_clocks() const { return has_clocks_; }
+
+  // The object stays, so that its handles can fail cleanly.
+  void MarkDropped() { dropped_ = true; }
+
+ protected:
+  Status CheckOpen() const { return store_.status().ok() && !dropped_ ? Status() : Refusal(); }
+
+  // Starts an operation on the current key.
+  Status Begin() {
+    if (!store_.status().ok() || dropped_ || !context_.has_key) [[unlikely]] {
+      return Refusal();
+    }
+    context_.load.CountOperation(context_.scope);
+    return {};
+  }
+
+  // Starts a write of `value`, and of `extra_bytes` of a map key.
+  Status BeginWrite(std::string_view value, std::size_t extra_bytes = 0) {
+    WEIR_RETURN_IF_ERROR(Begin());
+    if (value.size() > kMaxValueBytes)
+      return InState(TooLarge("value", value.size(), kMaxValueBytes));
+    if (ttl() && Stamp() == ClockTimes::kUnset) return ClockIsUnset();
+    offered_ = context_.scope.key().size() + extra_bytes + value.size();
+    context_.load.CountBytes(context_.scope, offered_);
+    return {};
+  }
+
+  // Room is made last, because the value may have pointed into the store.
+  Status EndWrite() {
+    ++metrics_.written;
+    context_.bytes_accepted += offered_;
+    return store_.MakeRoom();
+  }
+
+  const std::optional<Ttl>& ttl() const { return descriptor_.ttl; }
+  bool RefreshesOnRead() const { return ttl() && ttl()->refresh_on_read; }
+  std::int64_t Stamp() const { return context_.clocks.Stamp(*ttl()); }
+  Cutoff cutoff() const { return context_.clocks.expiry.CutoffOf(ttl()); }
+
+  // Nullopt if it is absent or expired.
+  Result<std::optional<Row>> ParseLive(std::string_view bytes);
+  Result<std::optional<Row>> ReadLive(const RowKey& key);
+
+  // Calls `visit` with the spare scope set to each of the namespaces once, except the current one.
+  Status ForEachSource(std::span<const std::string> sources, FunctionRef<Status(Scope&)> visit);
+
+  [[gnu::cold]] Status InState(const Status& failure) const;
+  [[gnu::cold]] Status Malformed();
+
+  StateContext& context_;
+  Store& store_;
+  const StateId id_;
+  const Space& space_;
+  bool has_clocks_;
+  StateMetrics metrics_;
+
+ private:
+  [[gnu::cold]] Status Refusal() const;
+  [[gnu::cold]] Status ClockIsUnset() const;
+
+  bool dropped_ = false;
+  std::size_t offered_ = 0;
+  const StateDescriptor descriptor_;
+};
+
+}  // namespace weir

@@ -1,0 +1,55 @@
+#include "state/keyed_value.h"
+
+namespace weir {
+
+Result<std::optional<std::string_view>> RawValueState::Get() const {
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  return state_->Read(state_->cell());
+}
+
+Status RawValueState::Put(std::string_view value) const {
+  WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
+  WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(), value));
+  return state_->EndWrite();
+}
+
+Result<WriteOutcome> RawValueState::Put(std::string_view value, const RawWriteFilter& filter,
+                                        std::optional<std::int64_t> event_time) const {
+  WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
+  return state_->WriteFiltered(state_->cell(), value, filter, event_time);
+}
+
+Status RawValueState::Clear() const {
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  state_->Erase(state_->cell());
+  return state_->store_.MakeRoom();
+}
+
+Status RawValueState::MergeNamespaces(
+    std::span<const std::string> sources,
+    FunctionRef<Status(std::string& into, std::string_view from)> merge) const {
+  KeyedValue& state = *state_;
+  WEIR_RETURN_IF_ERROR(state.Begin());
+  std::optional<std::string> merged;
+  int parts = 0;
+  const auto fold = [&](Scope& scope) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const auto found, state.Find(scope.Value(state.id_)));
+    if (!found) return {};
+    ++parts;
+    if (merged) return merge(*merged, found->row.payload);
+    merged = found->row.payload;
+    return {};
+  };
+  WEIR_RETURN_IF_ERROR(fold(state.context_.scope));
+  parts = 0;
+  WEIR_RETURN_IF_ERROR(state.ForEachSource(sources, fold));
+  if (parts == 0) return state.store_.MakeRoom();
+
+  WEIR_RETURN_IF_ERROR(Put(*merged));
+  return state.ForEachSource(sources, [&](Scope& source) {
+    state.Erase(source.Value(state.id_));
+    return state.store_.MakeRoom();
+  });
+}
+
+}  // namespace weir

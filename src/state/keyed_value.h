@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "state/cell_state.h"
+
+namespace weir {
+
+// What a RawValueState stands for.
+class KeyedValue final : public CellState {
+ public:
+  using CellState::CellState;
+
+ private:
+  friend class RawValueState;
+  Cell cell() { return context_.scope.Value(id_); }
+};
+
+}  // namespace weir

@@ -1,0 +1,126 @@
+#include "state/rewrite.h"
+
+#include "base/error.h"
+#include "state/entry_reader.h"
+
+namespace weir {
+namespace {
+
+// Appends the row's new bytes, or nothing to erase it.
+using Transform =
+    FunctionRef<Status(const TableSet&, const KeyParts&, std::string_view row, std::string& out)>;
+
+RowKey KeyInStore(Scope& scope, const KeyParts& key, bool is_map) {
+  scope.Set(key.group, key.key, key.name_space);
+  const bool member = key.tag == Tag::kMember || is_map;
+  const Cell cell = member ? scope.Member(key.state, key.suffix) : scope.Value(key.state);
+  return key.tag == Tag::kSide ? cell.side() : cell.row();
+}
+
+Status TransformRows(StateContext& context, const StoredState& state, Transform transform) {
+  Store& store = context.store;
+  const StateId id = StateIdOf(state.descriptor);
+  const Space& space = store.SpaceOf(id);
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, store.DrainAll());
+  RowCursor rows(tables->runs(Family::kRows), {.state = id});
+  Scope scope;
+  std::string row;
+  WEIR_RETURN_IF_ERROR(rows.Seek(StatePrefix(state.groups.begin)));
+  while (rows.valid() && GroupOf(rows.key()) < state.groups.end) {
+    if (!rows.row().empty()) {
+      const std::optional<KeyParts> parts = ParseKey(Family::kRows, rows.key());
+      if (!parts) return {StatusCode::kCorruption, "a stored key is malformed"};
+      row.clear();
+      WEIR_RETURN_IF_ERROR(transform(*tables, *parts, rows.row(), row));
+      const RowKey key = KeyInStore(scope, *parts, state.descriptor.kind == StateKind::kMap);
+      if (row.empty()) {
+        store.Erase(space, key);
+      } else if (row != rows.row()) {
+        store.Put(space, key, {.tail = row});
+      }
+      WEIR_RETURN_IF_ERROR(store.MakeRoom());
+    }
+    WEIR_RETURN_IF_ERROR(rows.Next());
+  }
+  return {};
+}
+
+class Rewriter {
+ public:
+  Rewriter(const Clocks& clocks, const StateDescriptor& stored, const StateDescriptor& declared,
+           const Migration& migrate)
+      : stored_(stored),
+        migrate_(migrate),
+        cutoff_(clocks.expiry.CutoffOf(stored.ttl)),
+        stamped_(declared.ttl.has_value()) {
+    if (declared.ttl && (!stored.ttl || stored.ttl->domain != declared.ttl->domain)) {
+      new_stamp_ = clocks.Stamp(*declared.ttl);
+    }
+  }
+
+  Status operator()(const TableSet& tables, const KeyParts& key, std::string_view bytes,
+                    std::string& out) {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ResolveRow(tables, key, bytes, cutoff_));
+    // Leases end here, so a side row without clocks has no job left.
+    if (!row || (key.tag == Tag::kSide && row->payload.empty())) return {};
+    out = RowHeader({.flags = static_cast<std::uint8_t>((row->flags & Row::kList) |
+                                                        (stamped_ ? Row::kStamped : 0)),
+                     .stamp = new_stamp_.value_or(row->stamp),
+                     .chunks = row->chunks})
+              .bytes();
+    if (row->is_list()) return AppendElements(key, *row, out);
+    if (key.tag == Tag::kSide) {
+      out += row->payload;
+    } else {
+      WEIR_RETURN_IF_ERROR(Convert(key, row->payload));
+      out += value_;
+    }
+    return {};
+  }
+
+ private:
+  Status AppendElements(const KeyParts& key, const Row& row, std::string& out) {
+    for (ByteReader in(row.payload); !in.empty();) {
+      const ListElement element = ReadElement(in, row.stamped());
+      if (!in.ok()) return {StatusCode::kCorruption, "a stored list is malformed"};
+      if (row.stamped() && cutoff_.Expires(element.stamp)) continue;
+      WEIR_RETURN_IF_ERROR(Convert(key, element.bytes));
+      AppendElement({value_, new_stamp_.value_or(element.stamp)}, stamped_, out);
+    }
+    return {};
+  }
+
+  Status Convert(const KeyParts& key, std::string_view stored_value) {
+    value_ = migrate_ ? std::string_view() : stored_value;
+    Status status = migrate_ ? migrate_(stored_, stored_value, value_) : Status();
+    if (value_.size() > kMaxValueBytes) status = TooLarge("value", value_.size(), kMaxValueBytes);
+    return status.ok() ? status : status.WithContext("migrating key " + Quote(key.key));
+  }
+
+  const StateDescriptor& stored_;
+  const Migration& migrate_;
+  Cutoff cutoff_;
+  bool stamped_;
+  std::optional<std::int64_t> new_stamp_;
+  std::string value_;
+};
+
+}  // namespace
+
+bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared) {
+  if (!stored || !declared) return stored.has_value() != declared.has_value();
+  // A longer TTL would revive the expired rows that compaction has not reached yet.
+  return stored->domain != declared->domain || declared->duration > stored->duration;
+}
+
+Status RewriteState(StateContext& context, const StoredState& stored,
+                    const StateDescriptor& declared, const Migration& migrate) {
+  return TransformRows(context, stored,
+                       Rewriter(context.clocks, stored.descriptor, declared, migrate));
+}
+
+Status EraseState(StateContext& context, const StoredState& state) {
+  return TransformRows(context, state, [](const auto&...) { return Status(); });
+}
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+#include "state/scope.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+char* Reserve(std::vector<char>& buffer, std::size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+}  // namespace
+
+Scope::Span Scope::PlaceLong(std::size_t offset, std::string_view bytes) {
+  std::string sized;
+  AppendSized(bytes, sized);
+  std::ranges::copy(sized, Reserve(bytes_, offset + sized.size() + 0x80 + 2) + offset);
+  return {offset + sized.size() - bytes.size(), bytes.size()};
+}
+
+Cell Scope::Member(StateId state, std::string_view suffix) {
+  const std::size_t scope_size = name_space_.end();
+  const std::size_t size = scope_size + 1 + suffix.size();
+  char* key = Reserve(long_key_, size);
+  std::memcpy(key, bytes_.data(), scope_size);
+  StoreBigEndian(state, key + kGroupBytes);
+  key[scope_size] = static_cast<char>(Tag::kMember);
+  std::ranges::copy(suffix, key + scope_size + 1);
+  return {key, MemberKey({key, size}, Role::kMember, scope_size, MixHashes(hash_, ~state))};
+}
+
+RowKey Scope::Timer(StateId queue, std::int64_t time) {
+  const std::size_t sized_key = key_.end() - kStatePrefixBytes;
+  const std::size_t size = kTimerTimeOffset + kTimeBytes + sized_key + name_space_.size;
+  char* key = Reserve(long_key_, size);
+  StoreBigEndian(static_cast<std::uint16_t>(group_), key);
+  StoreBigEndian(queue, key + kGroupBytes);
+  key[kStatePrefixBytes] = static_cast<char>(Tag::kMember);
+  StoreTime(time, key + kTimerTimeOffset);
+  char* rest =
+      std::copy_n(&bytes_[kStatePrefixBytes], sized_key, key + kTimerTimeOffset + kTimeBytes);
+  std::ranges::copy(name_space(), rest);
+  return MemberKey({key, size}, Role::kTimer, kStatePrefixBytes, HashOfTimerScope(group_, queue));
+}
+
+}  // namespace weir

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "store/entry.h"
+#include "store/row_rules.h"
+#include "store/write_buffer.h"
+
+namespace weir {
+
+// All changes between two freezes. Once frozen, it is the only thing that the writer shares with
+// the drain.
+struct Generation {
+  std::uint32_t number = 0;
+  std::deque<Entry*> entries;                  // Owned by the hot table.
+  std::unique_ptr<WriteBuffer> write_through;  // If there is one, it is drained instead.
+  Floors floors;                               // For all files older than this generation.
+  std::shared_ptr<const RowRules> rules;
+};
+
+}  // namespace weir

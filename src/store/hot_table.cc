@@ -1,0 +1,258 @@
+#include "store/hot_table.h"
+
+#include <utility>
+
+#include "base/check.h"
+#include "store/collection.h"
+
+namespace weir {
+
+HotTable::HotTable() : active_(std::make_shared<Generation>()) {}
+
+HotTable::~HotTable() {
+  for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
+    for (Entry* entry : index_.bucket(number).entries) {
+      if (entry != nullptr) Free(entry);
+    }
+  }
+  for (const Frozen& frozen : frozen_) {
+    for (Entry* orphan : frozen.orphans) Free(orphan);
+  }
+}
+
+bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) const {
+  const Collection* collection = key.role == Role::kPlain ? nullptr : FindCollection(key);
+  return collection != nullptr ? collection->Covers(key.bytes) : !space.spilled;
+}
+
+Entry* HotTable::Cache(const Space& space, const RowKey& key, std::string_view row) {
+  Entry* entry = Allocate(key.bytes, key.hash, key.role, row.size());
+  Fill(*entry, {.tail = row});
+  index_.Insert(entry);
+  if (entry->ordered() && !entry->deleted()) Join(OpenCollection(space, key), entry);
+  return entry;
+}
+
+Entry* HotTable::Rewrite(const Space& space, const RowKey& key, Entry* entry,
+                         const RowPieces& pieces) {
+  if (entry != nullptr && !entry->deleted()) return Store(key, entry, pieces, /*shadows=*/true);
+  if (key.role == Role::kPlain) return Store(key, entry, pieces, entry == nullptr && space.spilled);
+
+  Collection& collection = OpenCollection(space, key);
+  entry = Store(key, entry, pieces, entry == nullptr && !collection.Covers(key.bytes));
+  Join(collection, entry);
+  return entry;
+}
+
+void HotTable::Erase(const Space& space, const RowKey& key, Entry* entry) {
+  if (entry == nullptr ? KnowsAbsent(space, key) : entry->deleted()) return;
+  if (entry != nullptr && entry->ordered()) {
+    Collection& collection = *entry->collection();
+    Leave(entry);
+    if (collection.members.empty() && collection.complete && !collection.pinned && !space.spilled) {
+      Remove(collection.anchor);
+    }
+  }
+  if (entry != nullptr && IsDirty(*entry) && !entry->shadows) {
+    Remove(entry);  // Made and removed within one generation, it never reaches the disk.
+    return;
+  }
+  Store(key, entry, {}, /*shadows=*/true);
+  active_deletions_.push_back(key.hash);
+}
+
+void HotTable::Fire(Entry* timer) {
+  if (!IsDirty(*timer) || timer->shadows) active_->floors.Raise(timer->key());
+  auto& members = timer->collection()->members;
+  WEIR_CHECK(members.begin()->entry == timer);
+  members.erase(members.begin());
+  Remove(timer);
+}
+
+// Makes the row dirty and gives it the new content, in a new entry if the old one is frozen or of
+// the wrong size. `shadows` counts only if the row is not dirty yet.
+Entry* HotTable::Store(const RowKey& key, Entry* entry, const RowPieces& pieces, bool shadows) {
+  const bool was_dirty = entry != nullptr && IsDirty(*entry);
+  Entry* result = entry;
+  if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
+    const bool appends = pieces.keep > pieces.head.size();
+    result =
+        Allocate(key.bytes, key.hash, key.role, pieces.size() + (appends ? pieces.keep / 2 : 0));
+    if (appends) std::memcpy(result->mutable_row(), entry->row().data(), pieces.keep);
+  }
+  const bool stays_member =
+      entry != nullptr && entry->ordered() && !entry->deleted() && pieces.size() > 0;
+  Fill(*result, pieces);
+  if (result == entry && was_dirty) return result;
+
+  // Until a frozen deletion is drained, only the entry that replaces it hides the row on disk.
+  result->shadows = was_dirty ? entry->shadows : shadows || (entry != nullptr && !IsClean(*entry));
+  result->generation = active_number_;
+  result->position = static_cast<std::uint32_t>(active_->entries.size());
+  active_->entries.push_back(result);
+  active_entry_bytes_ += result->footprint();
+
+  if (entry == nullptr) {
+    index_.Insert(result);
+  } else if (result != entry) {
+    result->referenced = entry->referenced;
+    if (stays_member) {
+      Collection* collection = entry->collection();
+      result->set_collection(collection);
+      collection->members.find(collection->MemberOf(entry))->entry = result;
+    }
+    index_.Replace(entry, result);
+    Release(entry);
+  }
+  return result;
+}
+
+Collection* HotTable::FindCollection(const RowKey& member) const {
+  Entry* anchor = index_.Find(member.scope(), member.scope_hash);
+  if (anchor == nullptr) return nullptr;
+  anchor->referenced = true;
+  return anchor->collection();
+}
+
+Collection& HotTable::OpenCollection(const Space& space, const RowKey& member) {
+  if (Collection* collection = FindCollection(member)) return *collection;
+  Entry* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, 0);
+  auto* collection = new Collection{
+      .anchor = anchor, .complete = !space.spilled, .pinned = member.role == Role::kTimer};
+  anchor->set_collection(collection);
+  index_.Insert(anchor);
+  if (collection->pinned) pinned_bytes_ += anchor->footprint();
+  return *collection;
+}
+
+void HotTable::Join(Collection& collection, Entry* entry) {
+  entry->set_collection(&collection);
+  // Timers and list chunks mostly come in ascending order.
+  collection.members.insert(collection.members.end(), collection.MemberOf(entry));
+}
+
+void HotTable::Leave(Entry* entry) {
+  Collection& collection = *entry->collection();
+  WEIR_CHECK(collection.members.erase(collection.MemberOf(entry)) == 1);
+}
+
+Entry* HotTable::Allocate(std::string_view key, std::uint32_t hash, Role role,
+                          std::size_t capacity) {
+  Entry* entry = Entry::New(key, hash, role, capacity);
+  entry_bytes_ += entry->footprint();
+  return entry;
+}
+
+void HotTable::Remove(Entry* entry) {
+  index_.Erase(entry);
+  Release(entry);
+}
+
+// Frees an entry that can no longer be found, as soon as no drain needs it.
+void HotTable::Release(Entry* entry) {
+  if (IsDirty(*entry)) {
+    Entry* last = active_->entries.back();
+    last->position = entry->position;
+    active_->entries[entry->position] = last;
+    active_->entries.pop_back();
+    active_entry_bytes_ -= entry->footprint();
+  } else if (!IsClean(*entry)) {
+    frozen_[entry->generation - frozen_.front().number].orphans.push_back(entry);
+    return;
+  }
+  Free(entry);
+}
+
+void HotTable::Free(Entry* entry) {
+  entry_bytes_ -= entry->footprint();
+  if (entry->role == Role::kAnchor) delete entry->collection();
+  Entry::Delete(entry);
+}
+
+std::size_t HotTable::DrainBytesOf(const Generation& generation) {
+  constexpr std::size_t kListAndSortBytes = 32;
+  return generation.entries.size() * kListAndSortBytes +
+         (generation.write_through ? generation.write_through->bytes() : 0);
+}
+
+std::shared_ptr<Generation> HotTable::Freeze() {
+  const Frozen& frozen = frozen_.emplace_back(Frozen{.number = active_number_,
+                                                     .entry_bytes = active_entry_bytes_,
+                                                     .drain_bytes = DrainBytesOf(*active_),
+                                                     .deletions = std::move(active_deletions_)});
+  active_deletions_.clear();
+  active_entry_bytes_ = 0;
+  frozen_entry_bytes_ += frozen.entry_bytes;
+  frozen_drain_bytes_ += frozen.drain_bytes;
+  active_->number = active_number_++;
+  WEIR_CHECK(active_number_ != 0);
+  return std::exchange(active_, std::make_shared<Generation>());
+}
+
+void HotTable::MarkDrained(std::uint32_t number) {
+  while (drained_number_ < number) {
+    const Frozen& frozen = frozen_[++drained_number_ - frozen_.front().number];
+    frozen_entry_bytes_ -= frozen.entry_bytes;
+    frozen_drain_bytes_ -= frozen.drain_bytes;
+  }
+}
+
+bool HotTable::RetireSome() {
+  constexpr int kPortion = 512;
+  int done = 0;
+  for (; done < kPortion && !frozen_.empty() && frozen_.front().number <= drained_number_; ++done) {
+    Frozen& frozen = frozen_.front();
+    if (!frozen.orphans.empty()) {
+      Free(frozen.orphans.back());
+      frozen.orphans.pop_back();
+    } else if (!frozen.deletions.empty()) {
+      Entry* deletion = index_.FindIf(frozen.deletions.back(), [&](const Entry* entry) {
+        return entry->deleted() && entry->role != Role::kAnchor && IsClean(*entry);
+      });
+      if (deletion != nullptr) Remove(deletion);
+      frozen.deletions.pop_back();
+    } else {
+      frozen_.pop_front();
+    }
+  }
+  index_.Shrink();
+  return done > 0;
+}
+
+bool HotTable::Evict(std::size_t bytes) {
+  // Sweeping in order would leave the buckets just ahead of the hand overfull.
+  constexpr std::size_t kStride = 0x9E3779B1;
+  const std::size_t target = entry_bytes_ > bytes ? entry_bytes_ - bytes : 0;
+  // One round to clear the marks, one for the entries, and one for the anchors that they leave.
+  for (std::size_t left = 3 * index_.bucket_count(); left > 0 && entry_bytes_ > target; --left) {
+    hand_ += kStride;
+    __builtin_prefetch(&index_.bucket(hand_ + 4 * kStride));
+    for (const Entry* entry : index_.bucket(hand_ + 2 * kStride).entries) {
+      if (entry != nullptr) __builtin_prefetch(entry);
+    }
+    for (Entry* entry : index_.bucket(hand_).entries) {
+      if (entry != nullptr && IsClean(*entry) && !std::exchange(entry->referenced, false)) {
+        EvictOne(entry);
+      }
+    }
+  }
+  return entry_bytes_ <= target;
+}
+
+void HotTable::EvictOne(Entry* entry) {
+  if (entry->role == Role::kAnchor) {
+    const Collection& collection = *entry->collection();
+    if (collection.pinned || !collection.members.empty()) return;
+    if (!collection.complete) SpaceOf(StateOf(entry->key())).spilled = true;
+  } else if (!entry->deleted() && entry->ordered()) {
+    Collection& collection = *entry->collection();
+    if (collection.Covers(entry->key())) collection.horizon = entry->key();
+    collection.complete = false;
+    Leave(entry);
+  } else if (!entry->deleted()) {
+    SpaceOf(StateOf(entry->key())).spilled = true;
+  }
+  Remove(entry);
+}
+
+}  // namespace weir

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "store/generation.h"
+#include "store/hash_index.h"
+
+namespace weir {
+
+// What the hot table knows of one state.
+struct Space {
+  // Whether a live row may be only on disk. Until then, a miss needs no look at the files.
+  bool spilled = false;
+};
+
+// A new row: `head`, then the old row's bytes from there up to `keep`, then `tail`. The views may
+// point into any entry.
+struct RowPieces {
+  static RowPieces Of(std::string_view head, std::string_view tail) {
+    return {head, head.size(), tail};
+  }
+  std::size_t size() const { return keep + tail.size(); }
+
+  std::string_view head;
+  std::size_t keep = 0;
+  std::string_view tail;
+};
+
+// Rows in memory, changed in place. It always holds the latest version of each row that is not
+// drained yet, so a read needs only this table and then the files. For one thread.
+//
+// An entry is dirty while its generation is the active one, frozen until that generation is
+// drained, and clean from then on. No transition touches the entry.
+class HotTable {
+ public:
+  HotTable();
+  HotTable(const HotTable&) = delete;
+  HotTable& operator=(const HotTable&) = delete;
+  ~HotTable();
+
+  Space& SpaceOf(StateId state) { return spaces_[state]; }
+
+  Entry* Find(const RowKey& key) const { return index_.Find(key.bytes, key.hash); }
+  bool IsDirty(const Entry& entry) const { return entry.generation == active_number_; }
+
+  // Whether a row that Find() misses is certain not to be on disk either.
+  bool KnowsAbsent(const Space& space, const RowKey& key) const;
+
+  // Remembers what the files hold, be it nothing. REQUIRES: Find() misses.
+  Entry* Cache(const Space& space, const RowKey& key, std::string_view row);
+
+  // `entry` is what Find() gave, here and below. REQUIRES: pieces.size() > 0
+  Entry* Write(const Space& space, const RowKey& key, Entry* entry, const RowPieces& pieces) {
+    if (entry == nullptr || !IsDirty(*entry) || entry->deleted() || !Fits(*entry, pieces.size())) {
+      return Rewrite(space, key, entry, pieces);
+    }
+    Fill(*entry, pieces);
+    return entry;
+  }
+
+  void Erase(const Space& space, const RowKey& key, Entry* entry);
+
+  // Removes the first timer of a whole queue. A floor takes the place of its deletion.
+  void Fire(Entry* timer);
+
+  Collection* FindCollection(const RowKey& member) const;
+  Collection& OpenCollection(const Space& space, const RowKey& member);
+
+  // Takes constant time.
+  std::shared_ptr<Generation> Freeze();
+  Generation& active() { return *active_; }
+
+  // Makes the generations up to `number` clean.
+  void MarkDrained(std::uint32_t number);
+  std::uint32_t drained_number() const { return drained_number_; }
+  // Frees a few hundred of the old versions and deletions that drained generations have left. False
+  // if there are none.
+  bool RetireSome();
+  // Drops clean entries that were not read of late. False if it could not free that much.
+  bool Evict(std::size_t bytes);
+
+  std::size_t bytes() const { return entry_bytes_ + index_.bytes() + drain_bytes(); }
+  std::size_t dirty_bytes() const { return active_entry_bytes_ + DrainBytesOf(*active_); }
+  std::size_t frozen_bytes() const { return frozen_entry_bytes_ + frozen_drain_bytes_; }
+  // What neither draining nor eviction can free.
+  std::size_t pinned_bytes() const { return pinned_bytes_; }
+
+ private:
+  // The writer's own account of a frozen generation.
+  struct Frozen {
+    std::uint32_t number = 0;
+    std::size_t entry_bytes = 0;
+    std::size_t drain_bytes = 0;
+    std::deque<Entry*> orphans;           // Replaced here, but still the drain's to read.
+    std::deque<std::uint32_t> deletions;  // As hashes, because the entries may be gone by then.
+  };
+
+  static bool Fits(const Entry& entry, std::size_t size) {
+    return size <= entry.capacity && entry.capacity <= 2 * size + 128;
+  }
+  static void Fill(Entry& entry, const RowPieces& pieces) {
+    char* row = entry.mutable_row();
+    if (!pieces.tail.empty())
+      std::memmove(row + pieces.keep, pieces.tail.data(), pieces.tail.size());
+    if (pieces.head.size() == 1) {
+      row[0] = pieces.head[0];
+    } else if (!pieces.head.empty()) {
+      std::memcpy(row, pieces.head.data(), pieces.head.size());
+    }
+    entry.row_size = static_cast<std::uint32_t>(pieces.size());
+  }
+
+  static std::size_t DrainBytesOf(const Generation& generation);
+  std::size_t drain_bytes() const { return DrainBytesOf(*active_) + frozen_drain_bytes_; }
+  bool IsClean(const Entry& entry) const { return entry.generation <= drained_number_; }
+
+  Entry* Allocate(std::string_view key, std::uint32_t hash, Role role, std::size_t capacity);
+  Entry* Rewrite(const Space& space, const RowKey& key, Entry* entry, const RowPieces& pieces);
+  Entry* Store(const RowKey& key, Entry* entry, const RowPieces& pieces, bool shadows);
+  void Join(Collection& collection, Entry* entry);
+  void Leave(Entry* entry);
+  void Remove(Entry* entry);
+  void Release(Entry* entry);
+  void Free(Entry* entry);
+  void EvictOne(Entry* entry);
+
+  HashIndex index_;
+  std::map<StateId, Space> spaces_;
+
+  std::uint32_t active_number_ = 1;
+  std::uint32_t drained_number_ = 0;
+  std::shared_ptr<Generation> active_;
+  std::deque<std::uint32_t> active_deletions_;
+  std::deque<Frozen> frozen_;  // Oldest first, and kept until retired.
+
+  std::size_t entry_bytes_ = 0;
+  std::size_t active_entry_bytes_ = 0;
+  std::size_t frozen_entry_bytes_ = 0;
+  std::size_t frozen_drain_bytes_ = 0;
+  std::size_t pinned_bytes_ = 0;
+  std::size_t hand_ = 0;  // Of the eviction sweep.
+};
+
+}  // namespace weir

@@ -1,0 +1,81 @@
+#include "store/run_writer.h"
+
+#include <rocksdb/sst_file_writer.h>
+
+#include "store/rocksdb_bridge.h"
+#include "store/table_stats.h"
+
+namespace weir {
+
+struct RunWriter::OpenFile {
+  explicit OpenFile(Family family) : stats(family) {}
+
+  std::shared_ptr<const FileSource> source;
+  std::unique_ptr<File> file;
+  ContentHasher hasher;
+  std::unique_ptr<rocksdb::Env> env;
+  std::unique_ptr<rocksdb::SstFileWriter> writer;
+  std::unique_ptr<TableIndexer> indexer;
+  TableStats stats;
+  std::uint64_t raw_bytes = 0;
+};
+
+RunWriter::RunWriter(const TableHome& home, const RowRules& rules, Family family,
+                     Deletions deletions)
+    : home_(home), rules_(rules), family_(family), deletions_(deletions) {}
+
+RunWriter::~RunWriter() = default;
+
+Status RunWriter::Add(std::string_view key, std::string_view row) {
+  if (!row.empty() && (row[0] & Row::kStamped) != 0) {
+    row = WithoutExpired(row, rules_.CutoffOf(StateOf(key)), scratch_);
+  }
+  if (row.empty() && deletions_ == Deletions::kDrop) return {};
+  if (!file_) WEIR_RETURN_IF_ERROR(StartFile());
+
+  // A deletion is an empty value, because RocksDB's reader would hide one of its own.
+  const rocksdb::Status status = file_->writer->Put(ToSlice(key), ToSlice(row));
+  if (!status.ok()) return FromRocksDb(status, file_->source->path());
+  file_->stats.Add(key, row);
+  if (file_->indexer && !row.empty()) file_->indexer->Add(key, row);
+  file_->raw_bytes += key.size() + row.size();
+  return file_->raw_bytes < home_.max_file_bytes ? Status() : FinishFile();
+}
+
+Result<std::vector<std::shared_ptr<const Table>>> RunWriter::Finish() {
+  if (file_) WEIR_RETURN_IF_ERROR(FinishFile());
+  return std::move(tables_);
+}
+
+Status RunWriter::StartFile() {
+  auto file = std::make_unique<OpenFile>(family_);
+  file->source = home_.directory->NewFile(".sst");
+  const std::string& path = file->source->path();
+  WEIR_ASSIGN_OR_RETURN(file->file, home_.directory->file_system().CreateFile(path));
+  file->env = NewSingleFileEnv(*file->file, 0, &file->hasher);
+
+  rocksdb::EnvOptions io;
+  io.writable_file_max_buffer_size = 256 << 10;
+  file->writer = std::make_unique<rocksdb::SstFileWriter>(
+      io, TableOptions(family_, *file->env, nullptr), nullptr, /*invalidate_page_cache=*/false);
+  WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Open(path), path));
+  if (family_ == Family::kRows && rules_.new_indexer) file->indexer = rules_.new_indexer();
+  file_ = std::move(file);
+  return {};
+}
+
+Status RunWriter::FinishFile() {
+  const std::unique_ptr<OpenFile> file = std::move(file_);
+  rocksdb::ExternalSstFileInfo written;
+  WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Finish(&written), file->source->path()));
+
+  auto info = std::make_shared<TableInfo>(file->stats.Finish());
+  info->hash = file->hasher.Digest();
+  info->size = written.file_size;
+  info->largest_key = std::move(written.largest_key);
+  if (file->indexer) info->fields = file->indexer->Finish();
+  tables_.push_back(std::make_shared<Table>(std::move(info), file->source, home_.cache));
+  return {};
+}
+
+}  // namespace weir

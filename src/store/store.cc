@@ -1,0 +1,176 @@
+#include "store/store.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace weir {
+
+Store::Store(StoreOptions options, std::vector<TableRef> restored,
+             std::function<std::shared_ptr<const RowRules>()> rules)
+    : write_through_(options.write_through),
+      hot_(std::make_unique<HotTable>()),
+      share_(std::in_place, std::move(options.memory)),
+      limit_(share_->Update(0, 0)),
+      rules_(std::move(rules)) {
+  for (const TableRef& ref : restored) {
+    for (const StateStats& state : ref.info().states) SpaceOf(state.state).spilled = true;
+  }
+  cold_ = std::make_shared<ColdStore>(std::move(options.cold), std::move(restored));
+}
+
+Store::~Store() { Close(); }
+
+void Store::Close() {
+  if (!hot_) return;
+  cold_->Close();
+  metrics_ = metrics();
+  metrics_.memory_bytes = 0;
+  cold_->home().directory->ReleaseName();
+  cold_.reset();
+  status_ = {StatusCode::kCancelled, "the backend is closed"};
+  hot_.reset();
+  share_.reset();
+}
+
+Status Store::Fail(const Status& failure) {
+  if (status_.ok()) {
+    status_ = failure;
+    cold_->Fail(failure);
+  }
+  return status_;
+}
+
+Status Store::GetMissing(const Space& space, const RowKey& key, std::string_view& row) {
+  if (hot_->KnowsAbsent(space, key)) {
+    ++metrics_.memory_reads;
+    row = {};
+    return {};
+  }
+  ++metrics_.disk_reads;
+  if (Status status = cold_->tables()->Get(key.bytes, disk_row_); !status.ok()) return Fail(status);
+  const Entry* entry = hot_->Cache(space, key, disk_row_);
+  credit_ -= static_cast<std::int64_t>(entry->footprint());
+  row = entry->row();
+  return {};
+}
+
+bool Store::PutUnlessInMemory(const Space& space, const RowKey& key, std::string_view row) {
+  if (write_through_) WriteThrough(key.role, key.bytes, row);
+  Entry* entry = hot_->Find(key);
+  if (entry != nullptr && !entry->deleted()) return false;
+  credit_ -= static_cast<std::int64_t>(key.bytes.size());
+  hot_->Write(space, key, entry, RowPieces::Of(row, {}));
+  return true;
+}
+
+bool Store::IsDirty(const RowKey& key) const {
+  const Entry* entry = hot_->Find(key);
+  return entry != nullptr && hot_->IsDirty(*entry);
+}
+
+void Store::Erase(const Space& space, const RowKey& key) {
+  credit_ -= static_cast<std::int64_t>(key.bytes.size());
+  if (write_through_) WriteThrough(key.role, key.bytes, {});
+  hot_->Erase(space, key, hot_->Find(key));
+}
+
+void Store::Fire(Entry* timer) {
+  if (write_through_) WriteThrough(Role::kTimer, timer->key(), {});
+  hot_->Fire(timer);
+}
+
+void Store::WriteThrough(Role role, std::string_view key, std::string_view row) {
+  std::unique_ptr<WriteBuffer>& buffer = hot_->active().write_through;
+  if (!buffer) buffer = std::make_unique<WriteBuffer>();
+  buffer->Put(FamilyOf(role), key, row);
+  credit_ -= static_cast<std::int64_t>(row.size());
+  metrics_.bytes_to_rocksdb += key.size() + row.size();
+}
+
+void Store::Submit(std::weak_ptr<Ticket> ticket) {
+  std::shared_ptr<Generation> generation = hot_->Freeze();
+  generation->rules = rules_();
+  cold_->Submit(std::move(generation), std::move(ticket));
+}
+
+Result<std::shared_ptr<Ticket>> Store::Freeze(bool is_snapshot) {
+  WEIR_RETURN_IF_ERROR(status_);
+  if (Status status = cold_->status(); !status.ok()) return Fail(status);
+  hot_->MarkDrained(cold_->drained());
+  hot_->RetireSome();  // An instance that does nothing but snapshots gets no other chance.
+  auto ticket = std::make_shared<Ticket>(Ticket{.is_snapshot = is_snapshot});
+  Submit(ticket);
+  return ticket;
+}
+
+Result<std::shared_ptr<const TableSet>> Store::DrainAll() {
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<Ticket> ticket, Freeze(/*is_snapshot=*/false));
+  Result<std::shared_ptr<const TableSet>> tables = cold_->Await(*ticket);
+  if (!tables.ok()) return Fail(tables.status());
+  return tables;
+}
+
+// Runs once in a few hundred operations, and in small portions, so that no single write waits long.
+Status Store::Maintain() {
+  constexpr std::size_t kMaxCredit = 32 << 10;
+  if (Status status = cold_->status(); !status.ok()) return Fail(status);
+  hot_->MarkDrained(cold_->drained());
+  hot_->RetireSome();
+  limit_ = std::max(share_->Update(hot_->bytes(), cold_->index_bytes()), 2 * hot_->pinned_bytes());
+  credit_ = static_cast<std::int64_t>(std::min(kMaxCredit, limit_ / 32));
+
+  // Draining starts before memory is full, so that it is done by then.
+  if (hot_->bytes() > limit_ - limit_ / 4 && hot_->dirty_bytes() > limit_ / 3) Submit({});
+  if (hot_->bytes() <= limit_) return {};
+  WEIR_RETURN_IF_ERROR(Shrink());
+  share_->Update(hot_->bytes(), cold_->index_bytes());
+  return {};
+}
+
+Status Store::Shrink() {
+  while (hot_->bytes() > limit_) {
+    if (hot_->RetireSome()) continue;
+    const std::size_t undrained = hot_->dirty_bytes() + hot_->frozen_bytes();
+    // When little is clean, a sweep would mostly meet what it cannot take.
+    const bool worth_a_sweep = undrained < limit_ - limit_ / 4;
+    if (worth_a_sweep && hot_->Evict(hot_->bytes() - limit_)) break;
+    if (undrained == 0) break;
+    WEIR_RETURN_IF_ERROR(Stall());
+  }
+  return {};
+}
+
+Status Store::Stall() {
+  if (hot_->frozen_bytes() == 0) Submit({});
+  const auto start = std::chrono::steady_clock::now();
+  const Status status = cold_->AwaitDrained(hot_->drained_number() + 1);
+  ++metrics_.stalls;
+  metrics_.stall_time += std::chrono::steady_clock::now() - start;
+  if (!status.ok()) return Fail(status);
+  hot_->MarkDrained(cold_->drained());
+  return {};
+}
+
+Metrics Store::metrics() const {
+  if (!cold_) return metrics_;
+  Metrics metrics = metrics_;
+  const ColdStore::Counters cold = cold_->counters();
+  if (!write_through_) metrics.bytes_to_rocksdb = cold.raw_bytes_drained;
+  metrics.bytes_drained = cold.bytes_drained;
+  metrics.bytes_compacted = cold.bytes_compacted;
+  metrics.drains = cold.drains;
+  metrics.compactions = cold.compactions;
+  metrics.drain_cpu_time = cold.drain_cpu_time;
+  metrics.compaction_cpu_time = cold.compaction_cpu_time;
+  metrics.memory_bytes = hot_->bytes();
+
+  const std::shared_ptr<const TableSet> tables = cold_->tables();
+  for (const Table* table : tables->files()) {
+    ++metrics.disk_files;
+    metrics.disk_bytes += table->info().size;
+    for (const StateStats& state : table->info().states) metrics.disk_rows += state.rows;
+  }
+  return metrics;
+}
+
+}  // namespace weir

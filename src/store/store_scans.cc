@@ -1,0 +1,148 @@
+// The store's ordered reads. Rows on disk are first cached in their collection, so that all
+// merging with newer versions is left to the hot table.
+
+#include <algorithm>
+
+#include "store/collection.h"
+#include "store/row_cursor.h"
+#include "store/store.h"
+
+namespace weir {
+namespace {
+
+// A scan starts small, as it may stop early, and then doubles.
+constexpr std::size_t kFirstBatchRows = 32;
+constexpr std::size_t kMaxBatchRows = 4096;
+
+std::size_t MaxBatchBytes(std::size_t limit) { return std::min<std::size_t>(limit / 16, 1 << 20); }
+
+RowKey WithBytes(RowKey member, std::string_view bytes) {
+  member.bytes = bytes;
+  return member;
+}
+
+}  // namespace
+
+struct Store::Batch {
+  std::string rows;                 // Each a sized suffix and a sized row.
+  std::optional<std::string> next;  // Where the scan goes on.
+};
+
+// Caches the rows from `from` on. Returns the key at which it stopped, or nullopt at the end.
+Result<std::optional<std::string>> Store::Load(const Space& space, Collection& collection,
+                                               const RowKey& from, std::size_t max_rows) {
+  ++metrics_.disk_reads;
+  const std::string_view scope = collection.anchor->key();
+  const std::shared_ptr<const TableSet> tables = cold_->tables();
+  RowCursor cursor(tables->runs(FamilyOf(from.role)), {.state = StateOf(scope), .scope = scope});
+
+  const bool from_start = from.bytes.size() <= scope.size() + 1;
+  const bool contiguous = from_start || from.bytes <= collection.horizon;
+  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, collection.horizon));
+  std::size_t bytes = 0;
+  for (; status.ok() && cursor.valid(); status = cursor.Next()) {
+    if (cursor.row().empty()) {
+      ++metrics_.rows_skipped;
+      continue;
+    }
+    if (max_rows-- == 0 || bytes > MaxBatchBytes(limit_)) break;
+    const RowKey key = MemberKey(cursor.key(), from.role, from.scope_size, from.scope_hash);
+    Entry* entry = hot_->Find(key);
+    if (entry == nullptr) {
+      entry = hot_->Cache(space, key, cursor.row());
+      entry->referenced = from.role == Role::kTimer;  // It is about to fire.
+      bytes += entry->footprint();
+    }
+    if (entry->deleted()) ++metrics_.rows_skipped;
+  }
+  if (!status.ok()) return Fail(status);
+  credit_ -= static_cast<std::int64_t>(bytes);
+  metrics_.rows_skipped += cursor.rows_skipped();
+
+  std::optional<std::string> stop;
+  if (cursor.valid()) stop = cursor.key();
+  if (contiguous) {
+    collection.complete = !stop;
+    collection.horizon = stop.value_or("");
+  }
+  return stop;
+}
+
+Status Store::ReadBatch(const Space& space, const RowKey& from, std::size_t max_rows,
+                        Batch& batch) {
+  batch.rows.clear();
+  Collection* known = hot_->FindCollection(from);
+  if (known == nullptr && !space.spilled) {
+    ++metrics_.memory_reads;
+    batch.next.reset();
+    return {};
+  }
+  Collection& collection = known != nullptr ? *known : hot_->OpenCollection(space, from);
+
+  // Memory holds all live rows from `from` up to here.
+  std::optional<std::string> end;
+  if (collection.Covers(from.bytes)) {
+    ++metrics_.memory_reads;
+    if (!collection.complete) end = collection.horizon;
+  } else {
+    WEIR_ASSIGN_OR_RETURN(end, Load(space, collection, from, max_rows));
+  }
+
+  auto member = collection.members.lower_bound(collection.ProbeOf(from.bytes));
+  for (; member != collection.members.end() && (!end || member->key() < *end); ++member) {
+    if (max_rows-- == 0 || batch.rows.size() > MaxBatchBytes(limit_)) {
+      end = member->key();
+      break;
+    }
+    member->entry->referenced |= collection.complete;
+    AppendSized(member->key().substr(from.scope_size + 1), batch.rows);
+    AppendSized(member->entry->row(), batch.rows);
+  }
+  batch.next = std::move(end);
+  return {};
+}
+
+Status Store::ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit) {
+  Batch batch;
+  std::string position;
+  for (std::size_t rows = kFirstBatchRows;; rows = std::min(2 * rows, kMaxBatchRows)) {
+    WEIR_RETURN_IF_ERROR(MakeRoom());
+    WEIR_RETURN_IF_ERROR(
+        ReadBatch(space, position.empty() ? from : WithBytes(from, position), rows, batch));
+    for (ByteReader in(batch.rows); !in.empty();) {
+      const std::string_view suffix = in.Sized();
+      WEIR_ASSIGN_OR_RETURN(const bool more, visit(suffix, in.Sized()));
+      WEIR_RETURN_IF_ERROR(status_);
+      if (!more) return {};
+    }
+    if (!batch.next) return {};
+    position = std::move(*batch.next);
+  }
+}
+
+void Store::MarkEmpty(const Space& space, const RowKey& member) {
+  if (!space.spilled && hot_->FindCollection(member) == nullptr) return;
+  hot_->OpenCollection(space, member).complete = true;
+}
+
+Result<Entry*> Store::FirstTimer(const Space& space, Collection& timers, std::size_t groups) {
+  constexpr std::size_t kTypicalTimerBytes = 128;
+  while (true) {
+    Entry* first = timers.members.empty() ? nullptr : timers.members.begin()->entry;
+    if (timers.complete || (first != nullptr && timers.Covers(first->key()))) return first;
+
+    const std::string start = std::string(timers.anchor->key()) + static_cast<char>(Tag::kMember);
+    const RowKey from{.bytes = start,
+                      .role = Role::kTimer,
+                      .scope_size = timers.anchor->key_size,
+                      .scope_hash = timers.anchor->hash};
+    // The first look at a group only has to find its head.
+    const std::size_t rows =
+        timers.horizon.empty()
+            ? 1
+            : std::clamp<std::size_t>(limit_ / 4 / kTypicalTimerBytes / groups, 4, kMaxBatchRows);
+    WEIR_RETURN_IF_ERROR(Load(space, timers, from, rows).status());
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/file_system.h"
+#include "store/block_cache.h"
+#include "store/table_info.h"
+#include "weir/status.h"
+
+namespace rocksdb {
+class Iterator;
+}  // namespace rocksdb
+
+namespace weir {
+
+// Where a file's bytes are: in a working directory, or in an object store.
+class FileSource {
+ public:
+  virtual ~FileSource() = default;
+
+  virtual Result<std::unique_ptr<File>> Open() const = 0;
+  virtual const std::string& path() const = 0;
+};
+
+// Reads all of the file, and fails with kCorruption unless it has this size and hash.
+Status VerifyContent(const FileSource& source, std::uint64_t size, const ContentHash& hash);
+
+enum class Access {
+  kScope,  // Stays within the scope of the key that it seeks. Uses Bloom filters, fills the cache.
+  kScan,   // Goes anywhere, and leaves the cache as it is.
+};
+
+// An immutable file of sorted rows, in RocksDB's table format. It is opened on first use.
+// Thread-safe.
+class Table {
+ public:
+  // For one thread. Must not outlive its table.
+  class Iterator {
+   public:
+    Iterator(Iterator&& other) noexcept;
+    Iterator& operator=(Iterator&&) = delete;
+    ~Iterator();
+
+    Status Seek(std::string_view key);
+    Status Next();
+
+    bool valid() const { return !key_.empty(); }
+    std::string_view key() const { return key_; }
+    std::string_view row() const;
+
+   private:
+    friend class Table;
+    Iterator(const Table& table, Access access, rocksdb::Iterator* rows)
+        : table_(table), access_(access), rows_(rows) {}
+    Status Land();
+
+    const Table& table_;
+    Access access_;
+    rocksdb::Iterator* rows_;
+    std::string_view key_;
+  };
+
+  Table(std::shared_ptr<const TableInfo> info, std::shared_ptr<const FileSource> source,
+        BlockCache cache);
+  ~Table();
+
+  const TableInfo& info() const { return *info_; }
+  const std::shared_ptr<const TableInfo>& shared_info() const { return info_; }
+  const std::shared_ptr<const FileSource>& source() const { return source_; }
+
+  Result<Iterator> Iterate(Access access) const;
+
+ private:
+  struct Opened;
+  Status EnsureOpen() const;
+
+  std::shared_ptr<const TableInfo> info_;
+  std::shared_ptr<const FileSource> source_;
+  BlockCache cache_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Opened> opened_;
+  // Making an iterator costs more than most look-ups, so one is kept for the next.
+  mutable std::atomic<rocksdb::Iterator*> spare_ = nullptr;
+};
+
+}  // namespace weir

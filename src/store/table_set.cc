@@ -1,0 +1,91 @@
+#include "store/table_set.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace weir {
+namespace {
+
+bool AllFired(const TableRef& ref) {
+  if (ref.info().family != Family::kTimers) return false;
+  return std::ranges::all_of(ref.info().states, [&](const StateStats& queue) {
+    const std::optional<std::string_view> floor = ref.placement.floors.Of(queue.state);
+    return floor && !queue.times.empty() && queue.times.back() < TimeOf(*floor);
+  });
+}
+
+bool InSameRun(const TableRef& a, const TableRef& b) {
+  return a.info().family == b.info().family && a.placement.sequence == b.placement.sequence;
+}
+
+std::string LowestKey(const TableRef& ref) {
+  return std::max(ref.info().smallest_key, StatePrefix(ref.placement.visible.begin));
+}
+
+}  // namespace
+
+TableSet::TableSet(std::vector<TableRef> refs) : refs_(std::move(refs)) {
+  for (TableRef& ref : refs_) ref.placement.visible = ref.info().Occupied(ref.placement.visible);
+  std::erase_if(refs_,
+                [](const TableRef& ref) { return ref.placement.visible.empty() || AllFired(ref); });
+  std::ranges::sort(refs_, {}, [](const TableRef& ref) {
+    return std::tuple(ref.info().family, ~ref.placement.sequence, ref.placement.visible.begin,
+                      std::string_view(ref.info().smallest_key));
+  });
+  for (auto first = refs_.begin(); first != refs_.end();) {
+    const auto end = std::find_if_not(first, refs_.end(),
+                                      [&](const TableRef& ref) { return InSameRun(*first, ref); });
+    runs_[static_cast<int>(first->info().family)].emplace_back(first, end);
+    first = end;
+  }
+}
+
+std::vector<const Table*> TableSet::files() const {
+  std::vector<const Table*> files;
+  std::set<const Table*> seen;
+  for (const TableRef& ref : refs_) {
+    if (seen.insert(ref.table.get()).second) files.push_back(ref.table.get());
+  }
+  return files;
+}
+
+bool TableSet::RunsAreDisjoint() const {
+  return std::ranges::adjacent_find(refs_, [](const TableRef& ref, const TableRef& next) {
+           return InSameRun(ref, next) && !ref.EndsBefore(LowestKey(next));
+         }) == refs_.end();
+}
+
+Status TableSet::Get(std::string_view key, std::string& row) const {
+  row.clear();
+  for (const Run run : runs(Family::kRows)) {
+    const auto ref =
+        std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(key); });
+    if (ref == run.end() || ref->StartsAfter(key)) continue;
+    if (ref->info().StatsOf(StateOf(key)) == nullptr) continue;
+    WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, ref->table->Iterate(Access::kScope));
+    WEIR_RETURN_IF_ERROR(rows.Seek(key));
+    if (rows.key() == key) {
+      row = rows.row();
+      break;
+    }
+  }
+  return {};
+}
+
+std::uint64_t TableSet::EstimateIndexBytes() const {
+  constexpr double kFilterBytesPerRow = 1.4;
+  constexpr double kIndexBytesPerByte = 1.0 / 128;
+  double total = 0;
+  for (const TableRef& ref : refs_) {
+    if (ref.info().family != Family::kRows) continue;
+    std::uint64_t rows = 0;
+    for (const StateStats& state : ref.info().states) rows += state.rows;
+    total += ref.info().ShareOf(ref.placement.visible) *
+             (kFilterBytesPerRow * static_cast<double>(rows) +
+              kIndexBytesPerByte * static_cast<double>(ref.info().raw_bytes()));
+  }
+  return static_cast<std::uint64_t>(total);
+}
+
+}  // namespace weir
