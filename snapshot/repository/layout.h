@@ -1,0 +1,37 @@
+#pragma once
+
+// The names of the objects in a root. Each holds the id of the snapshot that wrote it:
+//
+//   snapshots/<id>              the outcome: a manifest, or a mark that there will never be one
+//   pending/<id>/intent         takes the id, and pins the files that the snapshot may reuse
+//   pending/<id>/part-<hash>    the description of a part from another process
+//   data/<id>-<hash>            a file. One that is uploaded again gets a new name, so a slow
+//                               collector cannot delete the new copy in place of the old.
+//
+// Ids have at least 10 digits, so that listings show them in order.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/hash.h"
+#include "weir/repository.h"
+
+namespace weir {
+
+inline constexpr std::string_view kOutcomeFolder = "snapshots/";
+inline constexpr std::string_view kPendingFolder = "pending/";
+inline constexpr std::string_view kDataFolder = "data/";
+
+std::string OutcomeName(SnapshotId id);
+std::string IntentName(SnapshotId id);
+std::string PartPrefix(SnapshotId id);
+std::string DataName(SnapshotId uploader, const ContentHash& hash);
+
+// The id in one of the names above. Nullopt for any other name, which Weir then leaves alone.
+std::optional<SnapshotId> IdInName(std::string_view name);
+
+// Decimal digits, with or without leading zeros.
+std::optional<SnapshotId> ParseSnapshotId(std::string_view text);
+
+}  // namespace weir

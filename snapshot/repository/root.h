@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "snapshot/repository/manifest.h"
+#include "snapshot/repository/seams.h"
+
+namespace weir {
+
+// How a snapshot ended.
+struct Outcome {
+  std::optional<Abandonment> abandoned;  // If so, the rest is empty.
+  SnapshotInfo info;
+  Token job;
+  Token attempt;
+  DataObjects files;
+};
+
+// An object store, read as a root of snapshots. Thread-safe.
+class Root {
+ public:
+  // Reads and writes nothing yet.
+  static Result<std::shared_ptr<Root>> Open(std::string_view uri,
+                                            const RepositoryOptions& options = {},
+                                            const RepositorySeams& seams = {});
+
+  ObjectStore& store() const { return *store_; }
+  const RepositoryOptions& options() const { return options_; }
+  FileSystem& file_system() const;
+  // How many threads may move files, or 0 if there are to be none in the background.
+  std::uint32_t threads() const { return seams_.threads ? options_.transfers : 0; }
+  std::chrono::system_clock::time_point Now() const;
+  Token NewToken() const;
+
+  std::string UriOf(SnapshotId id) const;
+  SnapshotInfo Describe(const Manifest& manifest, std::uint64_t manifest_bytes) const;
+
+  // The ids that have an outcome, ascending.
+  Result<std::vector<SnapshotId>> ListOutcomes(const std::stop_token& cancel = {});
+
+  // The same without those that are abandoned. Damaged ones stay in, so that they are noticed.
+  Result<std::vector<SnapshotId>> ListSnapshots(const std::stop_token& cancel = {});
+
+  // From the store. Fails with kNotFound if there is no outcome. `manifest` gets a manifest's whole
+  // content.
+  Result<std::shared_ptr<const Outcome>> ReadOutcome(SnapshotId id, const std::stop_token& cancel,
+                                                     Manifest* manifest = nullptr);
+
+  // For an id that was just listed. Outcomes never change, so each is read only once.
+  Result<std::shared_ptr<const Outcome>> RecallOutcome(SnapshotId id,
+                                                       const std::stop_token& cancel);
+
+  Result<Intent> ReadIntent(SnapshotId id, const std::stop_token& cancel);
+
+  // Fails with kAlreadyExists if the snapshot has an outcome.
+  Status Abandon(SnapshotId id, Abandonment how, const std::stop_token& cancel);
+
+ private:
+  Root(std::unique_ptr<ObjectStore> store, const RepositoryOptions& options, RepositorySeams seams);
+
+  const std::unique_ptr<ObjectStore> store_;
+  const RepositoryOptions options_;
+  const RepositorySeams seams_;
+  std::mutex mutex_;
+  std::map<SnapshotId, std::shared_ptr<const Outcome>> outcomes_;
+};
+
+}  // namespace weir

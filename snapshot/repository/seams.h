@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "base/hash.h"
+#include "snapshot/stores/object_store.h"
+#include "weir/repository.h"
+
+namespace weir {
+
+// What tests and the simulator may change in a repository. Not part of the contract.
+struct RepositorySeams {
+  // Repository::Open() and Snapshot::Load().
+  Result<Repository> Open(std::string_view uri, const RepositoryOptions& options = {}) const;
+  Result<Snapshot> Load(std::string_view uri, const RepositoryOptions& options = {}) const;
+
+  // For a repository without threads: awaits one cut or uploads one file. False if none is left.
+  static bool StepUpload(const PendingSnapshot& snapshot);
+
+  ObjectStoreOptions store;  // Its deadline is taken from the RepositoryOptions.
+  bool threads = true;       // If not, whoever waits for background work does it.
+  // Each of these may be empty.
+  std::function<std::chrono::system_clock::time_point()> now;
+  std::function<ContentHash()> new_token;
+  std::function<std::unique_ptr<ObjectStore>(std::unique_ptr<ObjectStore>)> wrap_store;
+};
+
+}  // namespace weir
