@@ -40,7 +40,11 @@ Result<std::optional<std::string>> Store::Load(const Space& space, Collection& c
   const bool contiguous = from_start || from.bytes <= collection.horizon;
   Status status = cursor.Seek(std::max<std::string_view>(from.bytes, collection.horizon));
   std::size_t bytes = 0;
-  for (; status.ok() && cursor.valid(); status = cursor.Next()) {
+  const auto at_member = [&] {
+    return cursor.valid() && cursor.key().size() > scope.size() &&
+           cursor.key()[scope.size()] == static_cast<char>(Tag::kMember);
+  };
+  for (; status.ok() && at_member(); status = cursor.Next()) {
     if (cursor.row().empty()) {
       ++metrics_.rows_skipped;
       continue;
@@ -60,7 +64,7 @@ Result<std::optional<std::string>> Store::Load(const Space& space, Collection& c
   metrics_.rows_skipped += cursor.rows_skipped();
 
   std::optional<std::string> stop;
-  if (cursor.valid()) stop = cursor.key();
+  if (at_member()) stop = cursor.key();
   if (contiguous) {
     collection.complete = !stop;
     collection.horizon = stop.value_or("");
