@@ -6,6 +6,7 @@ add_compile_options(-O0)
 
 add_library(weir_test_support STATIC
   support/files.cc
+  support/job.cc
   support/loopback_server.cc
   support/mock_bucket.cc
   support/mock_s3.cc
@@ -30,6 +31,7 @@ function(weir_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(core)
 add_subdirectory(pruning)
 add_subdirectory(savepoint)
 add_subdirectory(serializers)

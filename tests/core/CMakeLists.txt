@@ -1,0 +1,1 @@
+weir_test(core_test SOURCES model_test.cc)
