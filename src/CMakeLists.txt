@@ -10,6 +10,8 @@ target_sources(weir PRIVATE
   base/status.cc
   base/utf8.cc
   skew/heavy_hitters.cc
+  skew/salting.cc
+  skew/salting_phases.cc
   state/cell_state.cc
   state/descriptors.cc
   state/entry_reader.cc
@@ -43,5 +45,10 @@ target_sources(weir PRIVATE
   store/table_stats.cc
   store/work_directory.cc
   store/write_buffer.cc
-  timers/timers.cc)
+  timers/timers.cc
+  windows/aligned_windows.cc
+  windows/session_index.cc
+  windows/session_windows.cc
+  windows/window_store.cc
+  windows/windows.cc)
 target_link_libraries(weir PRIVATE weir::rocksdb absl::btree)
