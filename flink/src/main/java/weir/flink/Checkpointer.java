@@ -1,0 +1,227 @@
+package weir.flink;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.checkpoint.SnapshotType;
+import org.apache.flink.runtime.checkpoint.filemerging.FileMergingSnapshotManager;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.CheckpointedStateScope;
+import org.apache.flink.runtime.state.DirectoryStateHandle;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
+import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
+import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.LocalRecoveryConfig;
+import org.apache.flink.runtime.state.PlaceholderStreamStateHandle;
+import org.apache.flink.runtime.state.SnapshotResources;
+import org.apache.flink.runtime.state.SnapshotResult;
+import org.apache.flink.runtime.state.SnapshotStrategy;
+import org.apache.flink.runtime.state.StateObject;
+import org.apache.flink.runtime.state.StateUtil;
+import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
+import org.apache.flink.util.FileUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes checkpoints and native savepoints. The task's thread only freezes the state. */
+final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpointer.Frozen> {
+  private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
+
+  /** The state at a barrier. */
+  static final class Frozen implements SnapshotResources {
+    private final Cut cut;
+    private final int lastVersion;
+    private final List<StateMeta> states;
+
+    private Frozen(Cut cut, Catalog catalog) {
+      this.cut = cut;
+      lastVersion = catalog.lastVersion();
+      states = catalog.allForms();
+    }
+
+    @Override
+    public void release() {
+      cut.close();
+    }
+  }
+
+  private final UUID backendId = UUID.randomUUID();
+  private final Store store;
+  private final Catalog catalog;
+  private final KeyGroupRange groups;
+  private final byte[] keySerializer;
+  private final SharedFiles shared;
+  private final LocalRecoveryConfig localRecovery;
+
+  Checkpointer(Restored<?> restored, Catalog catalog, KeyGroupRange groups,
+      LocalRecoveryConfig localRecovery) throws IOException {
+    this.catalog = catalog;
+    this.groups = groups;
+    this.localRecovery = localRecovery;
+    store = restored.store();
+    keySerializer = MetaStream.snapshotOf(restored.keySerializer());
+    shared = new SharedFiles(restored.sharedFiles());
+  }
+
+  void completed(long checkpoint) {
+    shared.completed(checkpoint);
+  }
+
+  void aborted(long checkpoint) {
+    shared.aborted(checkpoint);
+  }
+
+  @Override
+  public Frozen syncPrepareResources(long checkpoint) {
+    return new Frozen(store.snapshot(), catalog);
+  }
+
+  @Override
+  public SnapshotResultSupplier<KeyedStateHandle> asyncSnapshot(Frozen frozen, long checkpoint,
+      long timestamp, CheckpointStreamFactory storage, CheckpointOptions options) {
+    if (frozen.states.isEmpty()) {
+      return registry -> SnapshotResult.empty();
+    }
+    Upload upload = new Upload(frozen, checkpoint, storage, options.getCheckpointType());
+    if (upload.shares) {
+      shared.begin(checkpoint);
+    }
+    return upload;
+  }
+
+  private final class Upload implements SnapshotResultSupplier<KeyedStateHandle> {
+    private final Frozen frozen;
+    private final long checkpoint;
+    private final CheckpointStreamFactory storage;
+    private final boolean shares;
+    private final boolean reuses;
+    private final Map<String, StreamStateHandle> uploaded = new ConcurrentHashMap<>();
+    private final List<StateObject> others = new ArrayList<>();
+
+    Upload(Frozen frozen, long checkpoint, CheckpointStreamFactory storage, SnapshotType type) {
+      this.frozen = frozen;
+      this.checkpoint = checkpoint;
+      this.storage = storage;
+      shares = type.getSharingFilesStrategy() != SnapshotType.SharingFilesStrategy.NO_SHARING;
+      reuses = type.getSharingFilesStrategy() == SnapshotType.SharingFilesStrategy.FORWARD_BACKWARD;
+    }
+
+    @Override
+    public SnapshotResult<KeyedStateHandle> get(CloseableRegistry registry) throws Exception {
+      try {
+        SnapshotResult<KeyedStateHandle> result = write(registry);
+        if (registry.isClosed()) {
+          throw new CancellationException("Checkpoint " + checkpoint + " was cancelled.");
+        }
+        return result;
+      } catch (Exception e) {
+        shared.aborted(checkpoint);
+        uploaded.values().forEach(StateUtil::discardStateObjectQuietly);
+        others.forEach(StateUtil::discardStateObjectQuietly);
+        throw e;
+      }
+    }
+
+    private SnapshotResult<KeyedStateHandle> write(CloseableRegistry registry) throws Exception {
+      Cut.Contents cut = frozen.cut.await();
+      Map<String, StreamStateHandle> reused = reuses
+          ? shared.reuse(checkpoint, cut.files.keySet(), storage::couldReuseStateHandle)
+          : Map.of();
+      storage.reusePreviousStateHandle(reused.values());
+
+      byte[] meta = new MetaStream(
+          cut.description, frozen.lastVersion, keySerializer, frozen.states).encode();
+      StreamStateHandle metaHandle = Transfers.upload(
+          new ByteArrayInputStream(meta), storage, CheckpointedStateScope.EXCLUSIVE,
+          registry);
+      others.add(metaHandle);
+
+      Set<String> missing = new HashSet<>(cut.files.keySet());
+      missing.removeAll(reused.keySet());
+      Transfers.forEach(missing, id -> upload(id, cut.files.get(id), registry));
+
+      KeyedStateHandle remote = remoteHandle(metaHandle, reused);
+      if (!shares) {
+        return SnapshotResult.of(remote);
+      }
+      Map<String, StreamStateHandle> all = new HashMap<>(reused);
+      all.putAll(uploaded);
+      shared.stored(checkpoint, all);
+      return SnapshotResult.withLocalState(remote, keepLocalCopy(cut.files, meta, all));
+    }
+
+    private void upload(String id, Path file, CloseableRegistry registry) throws IOException {
+      frozen.cut.verify(id);
+      CheckpointedStateScope scope =
+          shares ? CheckpointedStateScope.SHARED : CheckpointedStateScope.EXCLUSIVE;
+      try (InputStream in = Files.newInputStream(file)) {
+        uploaded.put(id, Transfers.upload(in, storage, scope, registry));
+      }
+    }
+
+    /** Flink deletes the files of a handle that it rejects, so reused ones go as placeholders. */
+    private KeyedStateHandle remoteHandle(
+        StreamStateHandle meta, Map<String, StreamStateHandle> reused) {
+      Map<String, StreamStateHandle> files = new TreeMap<>(uploaded);
+      reused.forEach((id, file) -> files.put(id, new PlaceholderStreamStateHandle(
+          file.getStreamStateHandleID(), file.getStateSize(),
+          FileMergingSnapshotManager.isFileMergingHandle(file))));
+      long uploadedBytes = meta.getStateSize()
+          + uploaded.values().stream().mapToLong(StateObject::getStateSize).sum();
+      Map<String, StreamStateHandle> none = Map.of();
+      return new IncrementalRemoteKeyedStateHandle(backendId, groups, checkpoint,
+          named(shares ? files : none), named(shares ? none : files), meta, uploadedBytes);
+    }
+
+    /** Null if task-local recovery is off or the copy fails, which the checkpoint survives. */
+    private KeyedStateHandle keepLocalCopy(
+        Map<String, Path> files, byte[] meta, Map<String, StreamStateHandle> remoteFiles) {
+      if (!localRecovery.isLocalBackupEnabled()) {
+        return null;
+      }
+      Path folder = localRecovery.getLocalStateDirectoryProvider().orElseThrow()
+          .subtaskSpecificCheckpointDirectory(checkpoint).toPath().resolve("weir-" + backendId);
+      try {
+        Files.createDirectories(folder);
+        for (Map.Entry<String, Path> file : files.entrySet()) {
+          Transfers.linkOrCopy(file.getValue(), folder.resolve(file.getKey()));
+        }
+      } catch (IOException e) {
+        LOG.warn("Cannot keep a local copy of checkpoint {} in {}.", checkpoint, folder, e);
+        FileUtils.deleteDirectoryQuietly(folder.toFile());
+        return null;
+      }
+      KeyedStateHandle local = new IncrementalLocalKeyedStateHandle(backendId, checkpoint,
+          DirectoryStateHandle.forPathWithSize(folder), groups,
+          new ByteStreamStateHandle(folder.toString(), meta), named(remoteFiles));
+      others.add(local);
+      return local;
+    }
+  }
+
+  private static List<HandleAndLocalPath> named(
+      Map<String, StreamStateHandle> files) {
+    return files.entrySet().stream()
+        .map(file ->
+            HandleAndLocalPath.of(file.getValue(), file.getKey()))
+        .collect(Collectors.toList());
+  }
+}

@@ -1,0 +1,84 @@
+package weir.flink;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshotSerializationUtil;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+/** All that a subtask stores besides its files. docs/flink.md has the format. */
+final class MetaStream {
+  private static final int MAGIC = 0x57454952; // "WEIR"
+  private static final int FORMAT = 1;
+
+  final byte[] description;
+  final int lastVersion;
+  final byte[] keySerializer;
+  final List<StateMeta> states;
+
+  MetaStream(byte[] description, int lastVersion, byte[] keySerializer, List<StateMeta> states) {
+    this.description = description;
+    this.lastVersion = lastVersion;
+    this.keySerializer = keySerializer;
+    this.states = states;
+  }
+
+  static byte[] snapshotOf(TypeSerializer<?> serializer) throws IOException {
+    DataOutputSerializer out = new DataOutputSerializer(128);
+    TypeSerializerSnapshotSerializationUtil.writeSerializerSnapshot(
+        out, serializer.snapshotConfiguration());
+    return out.getCopyOfBuffer();
+  }
+
+  byte[] encode() throws IOException {
+    DataOutputSerializer out = new DataOutputSerializer(description.length + 1024);
+    out.writeInt(MAGIC);
+    out.writeInt(FORMAT);
+    Pieces.write(description, out);
+    out.writeInt(lastVersion);
+    Pieces.write(keySerializer, out);
+    out.writeInt(states.size());
+    for (StateMeta state : states) {
+      Pieces.write(state.bytes, out);
+    }
+    out.writeInt(checksum(out.getSharedBuffer(), out.length()));
+    return out.getCopyOfBuffer();
+  }
+
+  static MetaStream decode(byte[] bytes) throws IOException {
+    DataInputDeserializer in = new DataInputDeserializer(bytes);
+    if (bytes.length < 3 * Integer.BYTES || in.readInt() != MAGIC) {
+      throw foreign();
+    }
+    int format = in.readInt();
+    if (format != FORMAT) {
+      throw new IOException("The checkpoint has format " + format + ", but this version of Weir "
+          + "reads format " + FORMAT + ".");
+    }
+    int end = bytes.length - Integer.BYTES;
+    if (ByteBuffer.wrap(bytes).getInt(end) != checksum(bytes, end)) {
+      throw new IOException("The checkpoint's meta stream is damaged: its checksum differs.");
+    }
+    MetaStream meta =
+        new MetaStream(Pieces.read(in), in.readInt(), Pieces.read(in), new ArrayList<>());
+    for (int count = in.readInt(); count > 0; count--) {
+      meta.states.add(new StateMeta(Pieces.read(in)));
+    }
+    return meta;
+  }
+
+  static IOException foreign() {
+    return new IOException("Weir did not write this checkpoint or native savepoint. To move a job "
+        + "from another state backend, take a canonical savepoint.");
+  }
+
+  private static int checksum(byte[] bytes, int length) {
+    CRC32 crc = new CRC32();
+    crc.update(bytes, 0, length);
+    return (int) crc.getValue();
+  }
+}

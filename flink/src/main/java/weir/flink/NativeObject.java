@@ -1,0 +1,37 @@
+package weir.flink;
+
+import java.io.Closeable;
+
+/**
+ * Owns an object in C++. Subclasses use it only while they hold the monitor, so any thread may
+ * close it at any time, and later use is an exception rather than a crash.
+ */
+abstract class NativeObject implements Closeable {
+  private long address;
+
+  NativeObject(long address) {
+    this.address = address;
+  }
+
+  abstract void free(long object);
+
+  final long address() {
+    if (address == 0) {
+      throw new IllegalStateException("Weir's " + getClass().getSimpleName() + " is closed.");
+    }
+    return address;
+  }
+
+  final synchronized boolean isClosed() {
+    return address == 0;
+  }
+
+  @Override
+  public final synchronized void close() {
+    long object = address;
+    address = 0;
+    if (object != 0) {
+      free(object);
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package weir.flink;
+
+import java.io.IOException;
+import java.util.Arrays;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.MemorySegment;
+
+/**
+ * Builds requests, for one thread. The key, the namespace, the map key and the payload lie back to
+ * back, and setting one keeps those before it. So a key is serialized once for all of its states.
+ */
+final class Request {
+  private final Store store;
+  private final DataOutputSerializer out = new DataOutputSerializer(256);
+  private final DataInputDeserializer in = new DataInputDeserializer();
+  private byte[] reply = new byte[256];
+  private int group;
+  private int keyEnd;
+  private int namespaceEnd;
+  private int mapKeyEnd;
+
+  Request(Store store) {
+    this.store = store;
+  }
+
+  <K> Request key(int keyGroup, K key, TypeSerializer<K> serializer) throws IOException {
+    out.clear();
+    serializer.serialize(key, out);
+    return endKey(keyGroup);
+  }
+
+  Request key(int keyGroup, byte[] bytes, int from, int to) throws IOException {
+    out.clear();
+    out.write(bytes, from, to - from);
+    return endKey(keyGroup);
+  }
+
+  /** The empty key of a group. */
+  Request group(int keyGroup) {
+    out.clear();
+    return endKey(keyGroup);
+  }
+
+  private Request endKey(int keyGroup) {
+    group = keyGroup;
+    keyEnd = out.length();
+    return endNamespace();
+  }
+
+  <N> Request namespace(N namespace, TypeSerializer<N> serializer) throws IOException {
+    out.setPosition(keyEnd);
+    serializer.serialize(namespace, out);
+    return endNamespace();
+  }
+
+  Request namespace(byte[] bytes, int from, int to) throws IOException {
+    out.setPosition(keyEnd);
+    out.write(bytes, from, to - from);
+    return endNamespace();
+  }
+
+  private Request endNamespace() {
+    namespaceEnd = out.length();
+    return endMapKey();
+  }
+
+  <M> Request mapKey(M mapKey, TypeSerializer<M> serializer) throws IOException {
+    out.setPosition(namespaceEnd);
+    serializer.serialize(mapKey, out);
+    return endMapKey();
+  }
+
+  Request mapKey(byte[] bytes, int from, int to) throws IOException {
+    out.setPosition(namespaceEnd);
+    out.write(bytes, from, to - from);
+    return endMapKey();
+  }
+
+  private Request endMapKey() {
+    mapKeyEnd = out.length();
+    return this;
+  }
+
+  /** Where to write the payload, which starts empty. */
+  DataOutputSerializer payload() {
+    out.setPosition(mapKeyEnd);
+    return out;
+  }
+
+  /** Returns the reply, which is valid until the next one, or null. */
+  DataInputDeserializer send(Verb verb, int state) {
+    return store.execute(verb, state, 0, this);
+  }
+
+  DataInputDeserializer send(Verb verb, int state, long number) {
+    return store.execute(verb, state, number, this);
+  }
+
+  /** A key and namespace to come back to. */
+  static final class Scope {
+    private final int group;
+    private final int keyEnd;
+    private final byte[] bytes;
+
+    private Scope(Request request) {
+      group = request.group;
+      keyEnd = request.keyEnd;
+      bytes = Arrays.copyOf(request.bytes(), request.namespaceEnd);
+    }
+
+    Request enter(Request request) throws IOException {
+      return request.key(group, bytes, 0, keyEnd).namespace(bytes, keyEnd, bytes.length);
+    }
+  }
+
+  Scope scope() {
+    return new Scope(this);
+  }
+
+  DataInputDeserializer receive(MemorySegment memory, int offset, int size) {
+    if (reply.length < size) {
+      reply = new byte[2 * size];
+    }
+    memory.get(offset, reply, 0, size);
+    in.setBuffer(reply, 0, size);
+    return in;
+  }
+
+  byte[] bytes() {
+    return out.getSharedBuffer();
+  }
+
+  int size() {
+    return out.length();
+  }
+
+  int group() {
+    return group;
+  }
+
+  int keyEnd() {
+    return keyEnd;
+  }
+
+  int namespaceEnd() {
+    return namespaceEnd;
+  }
+
+  int mapKeyEnd() {
+    return mapKeyEnd;
+  }
+}

@@ -1,0 +1,212 @@
+package weir.flink;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.state.AggregatingStateDescriptor;
+import org.apache.flink.api.common.state.ReducingStateDescriptor;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.memory.OpaqueMemoryResource;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.InternalKeyContextImpl;
+import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
+import org.apache.flink.runtime.state.Keyed;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.PriorityComparable;
+import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.SavepointResources;
+import org.apache.flink.runtime.state.SnapshotExecutionType;
+import org.apache.flink.runtime.state.SnapshotResult;
+import org.apache.flink.runtime.state.SnapshotStrategyRunner;
+import org.apache.flink.runtime.state.StateBackend;
+import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
+import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
+import org.apache.flink.runtime.state.metrics.LatencyTrackingStateConfig;
+import org.apache.flink.runtime.state.metrics.SizeTrackingStateConfig;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.StateMigrationException;
+
+/** The keyed state and timers of one subtask. */
+final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
+  private final Store store;
+  private final OpaqueMemoryResource<Budget> memory;
+  private final Keys<K> keys;
+  private final Catalog catalog;
+  private final KeyListing<K> listing;
+  private final Checkpointer checkpointer;
+  private final Map<String, ScannedQueue<?>> queues = new HashMap<>();
+  private final AtomicBoolean disposed = new AtomicBoolean();
+
+  /** Takes over the restored store and the memory, unless it throws. */
+  WeirKeyedStateBackend(StateBackend.KeyedStateBackendParameters<K> parameters,
+      Restored<K> restored, OpaqueMemoryResource<Budget> memory,
+      LatencyTrackingStateConfig latencyTracking, SizeTrackingStateConfig sizeTracking)
+      throws IOException {
+    // Flink closes the registry in the parameters as soon as the restore is over.
+    super(parameters.getKvStateRegistry(), restored.keySerializer(),
+        parameters.getEnv().getUserCodeClassLoader().asClassLoader(),
+        parameters.getEnv().getExecutionConfig(), parameters.getTtlTimeProvider(), latencyTracking,
+        sizeTracking, new CloseableRegistry(), new InternalKeyContextImpl<>(
+            parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups()));
+    this.memory = memory;
+    store = restored.store();
+    keys = new Keys<>(store, keyContext, keySerializer, ttlTimeProvider);
+    catalog = new Catalog(store, restored.parts(), userCodeClassLoader, ttlTimeProvider);
+    listing = new KeyListing<>(store, catalog, keySerializer);
+    checkpointer = new Checkpointer(restored, catalog, keyGroupRange,
+        parameters.getEnv().getTaskStateManager().createLocalRecoveryConfig());
+    WeirMetrics.register(parameters.getMetricGroup(), store, memory.getResourceHandle());
+  }
+
+  @Override
+  public void setCurrentKey(K key) {
+    super.setCurrentKey(key);
+    keys.onKeySelected();
+  }
+
+  @Override
+  public void setCurrentKeyAndKeyGroup(K key, int group) {
+    super.setCurrentKeyAndKeyGroup(key, group);
+    keys.onKeySelected();
+  }
+
+  @Override
+  public void setCurrentKeyGroupIndex(int group) {
+    super.setCurrentKeyGroupIndex(group);
+    keys.onKeySelected();
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public <N, V, E, S extends State, I extends S> I createOrUpdateInternalState(
+      TypeSerializer<N> namespaceSerializer, StateDescriptor<S, V> descriptor,
+      StateSnapshotTransformFactory<E> transforms) throws Exception {
+    Catalog.Opened<RegisteredKeyValueStateBackendMetaInfo<N, V>> state =
+        catalog.openState(descriptor, namespaceSerializer, transforms);
+    return (I) newState(descriptor, state.id, state.meta);
+  }
+
+  /** The descriptor's type says what V is, which the compiler cannot know. */
+  @SuppressWarnings({"unchecked", "rawtypes"})
+  private State newState(
+      StateDescriptor descriptor, int id, RegisteredKeyValueStateBackendMetaInfo meta) {
+    switch (descriptor.getType()) {
+      case LIST:
+        return new WeirListState(keys, id, meta);
+      case MAP:
+        return new WeirMapState(keys, id, meta);
+      case REDUCING:
+        return new WeirReducingState(
+            keys, id, meta, ((ReducingStateDescriptor) descriptor).getReduceFunction());
+      case AGGREGATING:
+        return new WeirAggregatingState(
+            keys, id, meta, ((AggregatingStateDescriptor) descriptor).getAggregateFunction());
+      default:
+        return new WeirValueState(keys, id, meta, descriptor.getDefaultValue());
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
+    Catalog.Opened<RegisteredPriorityQueueStateBackendMetaInfo<T>> queue;
+    try {
+      queue = catalog.openQueue(name, serializer);
+    } catch (IOException | StateMigrationException e) {
+      throw new FlinkRuntimeException(e);
+    }
+    TypeSerializer<T> ofElement = queue.meta.getElementSerializer();
+    Supplier<Scan> scans = () -> store.scan(List.of(name));
+    // A second object would not know when the first one changes the head.
+    return (ScannedQueue<T>) queues.computeIfAbsent(name, unused ->
+        ofElement instanceof TimerSerializer
+            ? new TimerQueue<>(keys, queue.id, (TimerSerializer<?, ?>) ofElement, scans)
+            : new ElementQueue<>(keys, queue.id, ofElement, scans));
+  }
+
+  @Override
+  public <N> Stream<K> getKeys(String state, N namespace) {
+    return listing.keys(List.of(state), namespace);
+  }
+
+  @Override
+  public <N> Stream<K> getKeys(List<String> states, N namespace) {
+    return listing.keys(states, namespace);
+  }
+
+  @Override
+  public <N> Stream<Tuple2<K, N>> getKeysAndNamespaces(String state) {
+    return listing.keysAndNamespaces(state);
+  }
+
+  @Override
+  public int numKeyValueStateEntries() {
+    return Math.toIntExact(
+        catalog.names().stream().flatMap(listing::keysAndNamespaces).count());
+  }
+
+  @Override
+  public RunnableFuture<SnapshotResult<KeyedStateHandle>> snapshot(long checkpoint, long timestamp,
+      CheckpointStreamFactory storage, CheckpointOptions options) throws Exception {
+    // Flink would not release a cut that it cannot register.
+    if (cancelStreamRegistry.isClosed()) {
+      throw new IOException("The state backend is closed.");
+    }
+    store.expire(ttlTimeProvider.currentTimestamp());
+    return new SnapshotStrategyRunner<>(
+            "Weir checkpoint", checkpointer, cancelStreamRegistry,
+            SnapshotExecutionType.ASYNCHRONOUS)
+        .snapshot(checkpoint, timestamp, storage, options);
+  }
+
+  @Override
+  public SavepointResources<K> savepoint() throws Exception {
+    return new SavepointResources<>(
+        new CanonicalSavepoint<>(this, catalog, store), SnapshotExecutionType.ASYNCHRONOUS);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) {
+    checkpointer.completed(checkpoint);
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpoint) {
+    checkpointer.aborted(checkpoint);
+  }
+
+  @Override
+  public boolean isSafeToReuseKVState() {
+    return true;
+  }
+
+  @Override
+  public String getBackendTypeIdentifier() {
+    return "weir";
+  }
+
+  /** Need not wait for uploads: each holds its own files, and removes them when it ends. */
+  @Override
+  public void dispose() {
+    if (!disposed.getAndSet(true)) {
+      super.dispose();
+      store.close();
+      IOUtils.closeQuietly(memory);
+    }
+  }
+}

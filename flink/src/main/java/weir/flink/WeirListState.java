@@ -1,0 +1,102 @@
+package weir.flink;
+
+import static org.apache.flink.util.Preconditions.checkNotNull;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.ListDelimitedSerializer;
+import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.internal.InternalListState;
+
+final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
+    implements InternalListState<K, N, E> {
+  private static final String NULL_ELEMENT = "A ListState cannot hold null.";
+
+  private final TypeSerializer<E> elementSerializer;
+
+  WeirListState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, List<E>> meta) {
+    super(keys, id, meta);
+    elementSerializer = ((ListSerializer<E>) serializer).getElementSerializer();
+  }
+
+  @Override
+  public Iterable<E> get() throws IOException {
+    return getInternal();
+  }
+
+  @Override
+  public List<E> getInternal() throws IOException {
+    return read(request(), elementSerializer);
+  }
+
+  private List<E> read(Request request, TypeSerializer<E> ofElement) throws IOException {
+    DataInputDeserializer reply = request.send(Verb.GET, id);
+    if (reply == null) {
+      return null;
+    }
+    List<E> elements = new ArrayList<>();
+    while (reply.available() > 0) {
+      elements.add(Pieces.read(reply, ofElement));
+    }
+    return elements;
+  }
+
+  @Override
+  public void add(E element) throws IOException {
+    Request request = request();
+    Pieces.write(checkNotNull(element, NULL_ELEMENT), elementSerializer, request.payload());
+    request.send(Verb.ADD, id);
+  }
+
+  @Override
+  public void addAll(List<E> elements) throws IOException {
+    write(Verb.ADD, elements);
+  }
+
+  @Override
+  public void update(List<E> elements) throws IOException {
+    write(Verb.PUT, elements);
+  }
+
+  @Override
+  public void updateInternal(List<E> elements) throws IOException {
+    write(Verb.PUT, elements);
+  }
+
+  private void write(Verb verb, List<E> elements) throws IOException {
+    Request request = request();
+    DataOutputSerializer payload = request.payload();
+    for (E element : checkNotNull(elements, "The list of elements is null.")) {
+      Pieces.write(checkNotNull(element, NULL_ELEMENT), elementSerializer, payload);
+    }
+    request.send(verb, id);
+  }
+
+  @Override
+  public void mergeNamespaces(N target, Collection<N> sources) throws IOException {
+    if (sources == null) {
+      return;
+    }
+    Request request = requestIn(target);
+    DataOutputSerializer payload = request.payload();
+    for (N source : sources) {
+      Pieces.write(source, namespaceSerializer, payload);
+    }
+    request.send(Verb.MERGE, id);
+  }
+
+  @Override
+  byte[] query(Request request, TypeSerializer<List<E>> ownSerializer) throws IOException {
+    TypeSerializer<E> ofElement = ((ListSerializer<E>) ownSerializer).getElementSerializer();
+    List<E> elements = read(request, ofElement);
+    return elements == null
+        ? null
+        : new ListDelimitedSerializer().serializeList(elements, ofElement);
+  }
+}

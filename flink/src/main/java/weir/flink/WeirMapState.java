@@ -1,0 +1,114 @@
+package weir.flink;
+
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
+import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.internal.InternalMapState;
+
+/** A map from M to V. Each value is stored behind a flag that says whether it is null. */
+final class WeirMapState<K, N, M, V> extends WeirState<K, N, Map<M, V>>
+    implements InternalMapState<K, N, M, V> {
+  private final MapSerializer<M, V> types;
+
+  WeirMapState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, Map<M, V>> meta) {
+    super(keys, id, meta);
+    types = (MapSerializer<M, V>) serializer;
+  }
+
+  static <V> V readValue(DataInputDeserializer in, TypeSerializer<V> ofValue) throws IOException {
+    return in.readBoolean() ? null : ofValue.deserialize(in);
+  }
+
+  static <V> void writeValue(V value, TypeSerializer<V> ofValue, DataOutputSerializer out)
+      throws IOException {
+    out.writeBoolean(value == null);
+    if (value != null) {
+      ofValue.serialize(value, out);
+    }
+  }
+
+  private Request requestFor(M key) throws IOException {
+    return request().mapKey(key, types.getKeySerializer());
+  }
+
+  @Override
+  public V get(M key) throws IOException {
+    DataInputDeserializer reply = requestFor(key).send(Verb.GET, id);
+    return reply == null ? null : readValue(reply, types.getValueSerializer());
+  }
+
+  @Override
+  public boolean contains(M key) throws IOException {
+    return requestFor(key).send(Verb.GET, id) != null;
+  }
+
+  @Override
+  public void put(M key, V value) throws IOException {
+    Request request = requestFor(key);
+    writeValue(value, types.getValueSerializer(), request.payload());
+    request.send(Verb.PUT, id);
+  }
+
+  @Override
+  public void putAll(Map<M, V> map) throws IOException {
+    if (map != null) {
+      for (Map.Entry<M, V> entry : map.entrySet()) {
+        put(entry.getKey(), entry.getValue());
+      }
+    }
+  }
+
+  @Override
+  public void remove(M key) throws IOException {
+    requestFor(key).send(Verb.REMOVE, id);
+  }
+
+  @Override
+  public boolean isEmpty() throws IOException {
+    return request().send(Verb.SCAN, id, 1) == null;
+  }
+
+  @Override
+  public Iterator<Map.Entry<M, V>> iterator() throws IOException {
+    return entries().iterator();
+  }
+
+  @Override
+  public Iterable<Map.Entry<M, V>> entries() throws IOException {
+    return view(entry -> entry);
+  }
+
+  @Override
+  public Iterable<M> keys() throws IOException {
+    return view(Map.Entry::getKey);
+  }
+
+  @Override
+  public Iterable<V> values() throws IOException {
+    return view(Map.Entry::getValue);
+  }
+
+  private <T> Iterable<T> view(Function<Map.Entry<M, V>, T> part) throws IOException {
+    Request.Scope scope = request().scope();
+    return () -> new MapIterator<>(keys.spare(), scope, id, types, part);
+  }
+
+  @Override
+  byte[] query(Request request, TypeSerializer<Map<M, V>> ownSerializer) throws IOException {
+    MapSerializer<M, V> ownTypes = (MapSerializer<M, V>) ownSerializer;
+    Iterator<Map.Entry<M, V>> entries =
+        new MapIterator<>(request, request.scope(), id, ownTypes, entry -> entry);
+    if (!entries.hasNext()) {
+      return null;
+    }
+    return KvStateSerializer.serializeMap(
+        () -> entries, ownTypes.getKeySerializer(), ownTypes.getValueSerializer());
+  }
+}

@@ -1,0 +1,34 @@
+package weir.flink;
+
+import java.nio.file.Path;
+import org.apache.flink.runtime.state.InternalPriorityQueue;
+import org.apache.flink.runtime.state.InternalPriorityQueueTestBase;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Flink's suite for queues. */
+class FlinkQueueSuiteTest extends InternalPriorityQueueTestBase {
+  @TempDir private Path folder;
+  Subtask subtask;
+
+  @BeforeEach
+  void open() throws Exception {
+    subtask = Subtask.weir(folder).groups(3, KEY_GROUP_RANGE).open();
+  }
+
+  @AfterEach
+  void close() throws Exception {
+    subtask.close();
+  }
+
+  @Override
+  protected InternalPriorityQueue<TestElement> newPriorityQueue(int initialCapacity) {
+    return subtask.backend.create("queue", TestElementSerializer.INSTANCE);
+  }
+
+  @Override
+  protected boolean testSetSemanticsAgainstDuplicateElements() {
+    return true;
+  }
+}
