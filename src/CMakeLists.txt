@@ -7,6 +7,7 @@ target_sources(weir PRIVATE
   base/error.cc
   base/file_system.cc
   base/hash.cc
+  base/hash64.cc
   base/status.cc
   base/utf8.cc
   skew/heavy_hitters.cc
@@ -51,4 +52,4 @@ target_sources(weir PRIVATE
   windows/session_windows.cc
   windows/window_store.cc
   windows/windows.cc)
-target_link_libraries(weir PRIVATE weir::rocksdb absl::btree)
+target_link_libraries(weir PRIVATE weir::rocksdb absl::btree absl::cleanup)

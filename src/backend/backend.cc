@@ -23,7 +23,8 @@ Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, Ke
   return {};
 }
 
-Result<KeyGroup> GroupByOtherHash(const Instance& instance, std::string_view key) {
+[[gnu::noinline]] Result<KeyGroup> GroupByOtherHash(const Instance& instance,
+                                                    std::string_view key) {
   if (instance.identity.key_hash == KeyHash::kHost) {
     return Status(StatusCode::kInvalidArgument,
                   "with KeyHash::kHost, SetKey() needs the key group");
@@ -43,7 +44,7 @@ void Backend::Close() { instance_->store.Close(); }
 KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
 
 // A refused key leaves no current one, so that a careless host cannot write to the one before.
-Status Backend::SetKey(std::string_view key) {
+[[gnu::flatten]] Status Backend::SetKey(std::string_view key) {
   Instance& instance = *instance_;
   instance.context.has_key = false;
   const std::uint64_t hash = Hash64(key);
@@ -54,7 +55,7 @@ Status Backend::SetKey(std::string_view key) {
   return EnterKey(instance, key, hash, group);
 }
 
-Status Backend::SetKey(std::string_view key, KeyGroup group) {
+[[gnu::flatten]] Status Backend::SetKey(std::string_view key, KeyGroup group) {
   instance_->context.has_key = false;
   if (instance_->identity.key_hash != KeyHash::kHost) {
     return {StatusCode::kInvalidArgument, "only with KeyHash::kHost can SetKey() name a key group"};

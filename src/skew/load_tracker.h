@@ -16,7 +16,6 @@ class LoadTracker {
 
   void CountOperation(const auto& subject) {
     if (!enabled_) return;
-    ++total_.operations;
     ++groups_[subject.group() - first_group_].operations;
     if (by_operations_.Due(1)) [[unlikely]] {
       by_operations_.Sample(subject.group(), subject.key());
@@ -24,7 +23,6 @@ class LoadTracker {
   }
 
   void CountBytes(const auto& subject, std::size_t bytes) {
-    total_.bytes += bytes;
     if (!enabled_) return;
     groups_[subject.group() - first_group_].bytes += bytes;
     if (by_bytes_.Due(static_cast<std::int64_t>(bytes))) [[unlikely]] {
@@ -32,13 +30,20 @@ class LoadTracker {
     }
   }
 
-  const GroupLoad& total() const { return total_; }
+  GroupLoad total() const {
+    GroupLoad sum;
+    for (const GroupLoad& group : groups_) {
+      sum.operations += group.operations;
+      sum.bytes += group.bytes;
+    }
+    return sum;
+  }
   const std::vector<GroupLoad>& groups() const { return groups_; }
 
-  // Without the groups, so that its cost does not grow with their number.
+  // Without the groups.
   Load Summary() const {
     constexpr std::size_t kReportedKeys = 10;
-    return {.total = total_,
+    return {.total = total(),
             .by_operations = by_operations_.Top(kReportedKeys),
             .by_bytes = by_bytes_.Top(kReportedKeys)};
   }
@@ -46,7 +51,6 @@ class LoadTracker {
  private:
   KeyGroup first_group_;
   bool enabled_;  // Only the benchmark of its cost turns it off.
-  GroupLoad total_;
   std::vector<GroupLoad> groups_;
   HeavyHitters by_operations_{1 << 10};
   HeavyHitters by_bytes_{1 << 17};

@@ -83,22 +83,16 @@ Status CellState::StampSide(const Cell& cell, std::int64_t stamp, bool even_with
   return {};
 }
 
-Result<WriteOutcome> CellState::WriteFiltered(const Cell& cell, std::string_view value,
-                                              const RawWriteFilter& filter,
-                                              std::optional<std::int64_t> event_time) {
+Result<WriteOutcome> CellState::WriteJudged(const Cell& cell, std::string_view value,
+                                            const RawWriteFilter& filter,
+                                            std::optional<std::int64_t> event_time) {
   if (filter.clock && !event_time) {
     return InState({StatusCode::kInvalidArgument, "a filter with a clock needs an event time"});
   }
   WEIR_ASSIGN_OR_RETURN(const WriteOutcome outcome,
                         filter.clock ? WriteIfNewer(cell, value, filter, *event_time)
                                      : WriteIfChanged(cell, value, filter));
-  if (outcome == WriteOutcome::kWritten) {
-    WEIR_RETURN_IF_ERROR(EndWrite());
-  } else {
-    ++(outcome == WriteOutcome::kStale ? metrics_.skipped_stale : metrics_.skipped_unchanged);
-    WEIR_RETURN_IF_ERROR(store_.MakeRoom());
-  }
-  return outcome;
+  return Count(outcome);
 }
 
 Result<WriteOutcome> CellState::WriteIfNewer(const Cell& cell, std::string_view value,

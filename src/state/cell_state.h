@@ -30,7 +30,7 @@ class CellState : public KeyedState {
     std::string_view row;
     WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
     if (row.empty()) return std::nullopt;
-    return row.substr(kPlainHeader.size());
+    return PlainPayload(row);
   }
 
   Status Write(const Cell& cell, std::string_view value) {
@@ -42,7 +42,14 @@ class CellState : public KeyedState {
   // All of a write that follows BeginWrite().
   Result<WriteOutcome> WriteFiltered(const Cell& cell, std::string_view value,
                                      const RawWriteFilter& filter,
-                                     std::optional<std::int64_t> event_time);
+                                     std::optional<std::int64_t> event_time) {
+    if (ttl() || filter.clock || filter.judge) return WriteJudged(cell, value, filter, event_time);
+    std::string_view row;
+    if (filter.skip_equal_bytes) WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
+    if (!row.empty() && SameBytes(PlainPayload(row), value)) return Count(WriteOutcome::kUnchanged);
+    store_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
+    return Count(WriteOutcome::kWritten);
+  }
 
   void Erase(const Cell& cell) {
     store_.Erase(space_, cell.row());
@@ -50,6 +57,19 @@ class CellState : public KeyedState {
   }
 
  private:
+  Result<WriteOutcome> Count(WriteOutcome outcome) {
+    if (outcome == WriteOutcome::kWritten) {
+      WEIR_RETURN_IF_ERROR(EndWrite());
+    } else {
+      ++(outcome == WriteOutcome::kStale ? metrics_.skipped_stale : metrics_.skipped_unchanged);
+      WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+    }
+    return outcome;
+  }
+
+  Result<WriteOutcome> WriteJudged(const Cell& cell, std::string_view value,
+                                   const RawWriteFilter& filter,
+                                   std::optional<std::int64_t> event_time);
   Result<std::optional<std::string_view>> ReadStamped(const Cell& cell);
   Status WriteStamped(const Cell& cell, std::string_view value);
   Result<WriteOutcome> WriteIfNewer(const Cell& cell, std::string_view value,

@@ -124,7 +124,7 @@ Status KeyedList::Clear(Scope& scope) {
   return {};
 }
 
-Status RawListState::Append(std::string_view element) const {
+[[gnu::flatten]] Status RawListState::Append(std::string_view element) const {
   KeyedList& list = *state_;
   WEIR_RETURN_IF_ERROR(list.BeginWrite(element));
   WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, list.ttl() ? list.Stamp() : 0}));

@@ -2,22 +2,23 @@
 
 namespace weir {
 
-Result<std::optional<std::string_view>> RawMapState::Get(std::string_view map_key) const {
+[[gnu::flatten]] Result<std::optional<std::string_view>> RawMapState::Get(
+    std::string_view map_key) const {
   WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
   WEIR_RETURN_IF_ERROR(state_->Begin());
   return state_->Read(state_->cell(map_key));
 }
 
-Status RawMapState::Put(std::string_view map_key, std::string_view value) const {
+[[gnu::flatten]] Status RawMapState::Put(std::string_view map_key, std::string_view value) const {
   WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
   WEIR_RETURN_IF_ERROR(state_->BeginWrite(value, map_key.size()));
   WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(map_key), value));
   return state_->EndWrite();
 }
 
-Result<WriteOutcome> RawMapState::Put(std::string_view map_key, std::string_view value,
-                                      const RawWriteFilter& filter,
-                                      std::optional<std::int64_t> event_time) const {
+[[gnu::flatten]] Result<WriteOutcome> RawMapState::Put(
+    std::string_view map_key, std::string_view value, const RawWriteFilter& filter,
+    std::optional<std::int64_t> event_time) const {
   WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
   WEIR_RETURN_IF_ERROR(state_->BeginWrite(value, map_key.size()));
   return state_->WriteFiltered(state_->cell(map_key), value, filter, event_time);
@@ -45,7 +46,7 @@ Status RawMapState::ForEach(std::string_view from, std::optional<std::string_vie
       map.space_, map.cell(from).row(),
       [&](std::string_view map_key, std::string_view row) -> Result<bool> {
         if (end && map_key >= *end) return false;
-        if (!scope) return visit(map_key, row.substr(kPlainHeader.size()));
+        if (!scope) return visit(map_key, PlainPayload(row));
         WEIR_RETURN_IF_ERROR(map.CheckOpen());
         WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(scope->Member(map.id_, map_key)));
         return !live || visit(map_key, value = *live);

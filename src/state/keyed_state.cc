@@ -21,19 +21,6 @@ KeyedState::KeyedState(StateContext& context, StateDescriptor descriptor, bool h
       metrics_{.owner = descriptor.owner, .name = descriptor.name},
       descriptor_(std::move(descriptor)) {}
 
-Result<std::optional<Row>> KeyedState::ParseLive(std::string_view bytes) {
-  if (bytes.empty()) return std::nullopt;
-  const std::optional<Row> row = Row::Parse(bytes);
-  if (!row || row->stamped() != ttl().has_value()) return Malformed();
-  return cutoff().Expires(*row) ? std::nullopt : row;
-}
-
-Result<std::optional<Row>> KeyedState::ReadLive(const RowKey& key) {
-  std::string_view bytes;
-  WEIR_RETURN_IF_ERROR(store_.Get(space_, key, bytes));
-  return ParseLive(bytes);
-}
-
 Status KeyedState::ForEachSource(std::span<const std::string> sources,
                                  FunctionRef<Status(Scope&)> visit) {
   for (const std::string& source : sources) {

@@ -82,8 +82,18 @@ class KeyedState {
   Cutoff cutoff() const { return context_.clocks.expiry.CutoffOf(ttl()); }
 
   // Nullopt if it is absent or expired.
-  Result<std::optional<Row>> ParseLive(std::string_view bytes);
-  Result<std::optional<Row>> ReadLive(const RowKey& key);
+  Result<std::optional<Row>> ParseLive(std::string_view bytes) {
+    if (bytes.empty()) return std::nullopt;
+    const std::optional<Row> row = Row::Parse(bytes);
+    if (!row || row->stamped() != ttl().has_value()) return Malformed();
+    if (row->stamped() && cutoff().Expires(row->stamp)) return std::nullopt;
+    return row;
+  }
+  Result<std::optional<Row>> ReadLive(const RowKey& key) {
+    std::string_view bytes;
+    WEIR_RETURN_IF_ERROR(store_.Get(space_, key, bytes));
+    return ParseLive(bytes);
+  }
 
   // Calls `visit` with the spare scope set to each of the namespaces once, except the current one.
   Status ForEachSource(std::span<const std::string> sources, FunctionRef<Status(Scope&)> visit);

@@ -2,19 +2,20 @@
 
 namespace weir {
 
-Result<std::optional<std::string_view>> RawValueState::Get() const {
+[[gnu::flatten]] Result<std::optional<std::string_view>> RawValueState::Get() const {
   WEIR_RETURN_IF_ERROR(state_->Begin());
   return state_->Read(state_->cell());
 }
 
-Status RawValueState::Put(std::string_view value) const {
+[[gnu::flatten]] Status RawValueState::Put(std::string_view value) const {
   WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
   WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(), value));
   return state_->EndWrite();
 }
 
-Result<WriteOutcome> RawValueState::Put(std::string_view value, const RawWriteFilter& filter,
-                                        std::optional<std::int64_t> event_time) const {
+[[gnu::flatten]] Result<WriteOutcome> RawValueState::Put(
+    std::string_view value, const RawWriteFilter& filter,
+    std::optional<std::int64_t> event_time) const {
   WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
   return state_->WriteFiltered(state_->cell(), value, filter, event_time);
 }

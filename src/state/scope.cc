@@ -1,6 +1,7 @@
 #include "state/scope.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace weir {
 namespace {
@@ -26,7 +27,7 @@ Cell Scope::Member(StateId state, std::string_view suffix) {
   std::memcpy(key, bytes_.data(), scope_size);
   StoreBigEndian(state, key + kGroupBytes);
   key[scope_size] = static_cast<char>(Tag::kMember);
-  std::ranges::copy(suffix, key + scope_size + 1);
+  MoveBytes(suffix, key + scope_size + 1);
   return {key, MemberKey({key, size}, Role::kMember, scope_size, MixHashes(hash_, ~state))};
 }
 

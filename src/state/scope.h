@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/hash.h"
+#include "base/short_bytes.h"
 #include "store/entry.h"
 #include "store/stored_key.h"
 
@@ -91,7 +91,7 @@ class Scope {
   // Writes sized bytes at `offset`, and leaves room for two more.
   Span Place(std::size_t offset, std::string_view bytes) {
     if (bytes.size() >= 0x80 || offset + 0x80 + 2 > bytes_.size()) return PlaceLong(offset, bytes);
-    if (!bytes.empty()) std::memmove(&bytes_[offset + 1], bytes.data(), bytes.size());
+    MoveBytes(bytes, &bytes_[offset + 1]);
     bytes_[offset] = static_cast<char>(bytes.size());
     return {offset + 1, bytes.size()};
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <string_view>
 
 #include "store/stored_key.h"
@@ -42,6 +43,11 @@ struct Entry {
   }
   void set_collection(const void* address) {
     std::memcpy(mutable_row() + capacity, static_cast<const void*>(&address), sizeof address);
+  }
+
+  void Prefetch() const {
+    for (const int offset : {0, 64, 112})
+      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset);
   }
 
   // The memory that it takes, with its part of a collection.

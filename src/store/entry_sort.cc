@@ -23,10 +23,7 @@ struct Item {
 using Visitor = FunctionRef<Status(const Entry&)>;
 
 void Prefetch(std::span<const Item> items, std::size_t index) {
-  if (index >= items.size()) return;
-  const char* entry = reinterpret_cast<const char*>(items[index].entry);
-  __builtin_prefetch(entry);
-  __builtin_prefetch(entry + 64);
+  if (index < items.size()) items[index].entry->Prefetch();
 }
 
 Status CompareAndVisit(std::span<Item> items, Visitor visit) {

@@ -1,7 +1,5 @@
 #include "store/hash_index.h"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -12,17 +10,12 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kMinBuckets = 16;
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 constexpr std::uint64_t kStuck = 255;
 
 HashIndex::Bucket* NewBuckets(std::size_t count) {
   const std::size_t bytes = count * sizeof(HashIndex::Bucket);
-  const bool huge = bytes >= kHugePageBytes;
-  void* memory = std::aligned_alloc(huge ? kHugePageBytes : alignof(HashIndex::Bucket), bytes);
+  void* memory = std::aligned_alloc(alignof(HashIndex::Bucket), bytes);
   WEIR_CHECK(memory != nullptr);
-#ifdef MADV_HUGEPAGE
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
   return static_cast<HashIndex::Bucket*>(std::memset(memory, 0, bytes));
 }
 

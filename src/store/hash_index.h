@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/short_bytes.h"
 #include "store/entry.h"
 
 namespace weir {
@@ -29,7 +30,10 @@ class HashIndex {
   ~HashIndex();
 
   Entry* Find(std::string_view key, std::uint32_t hash) const {
-    return FindIf(hash, [&](const Entry* entry) { return entry->key() == key; });
+    return FindIf(hash, [&](const Entry* entry) {
+      entry->Prefetch();  // Else the row's cache line is asked for only once the key's has come.
+      return SameBytes(entry->key(), key);
+    });
   }
 
   // Offers `matches` the entries that may have this hash.

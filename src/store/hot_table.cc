@@ -198,11 +198,13 @@ void HotTable::MarkDrained(std::uint32_t number) {
 }
 
 bool HotTable::RetireSome() {
-  constexpr int kPortion = 512;
+  constexpr int kPortion = 256;
+  constexpr int kLookAhead = 8;
   int done = 0;
   for (; done < kPortion && !frozen_.empty() && frozen_.front().number <= drained_number_; ++done) {
     Frozen& frozen = frozen_.front();
     if (!frozen.orphans.empty()) {
+      if (frozen.orphans.size() > kLookAhead) __builtin_prefetch(frozen.orphans.end()[-kLookAhead]);
       Free(frozen.orphans.back());
       frozen.orphans.pop_back();
     } else if (!frozen.deletions.empty()) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <map>
 #include <memory>
@@ -106,13 +105,8 @@ class HotTable {
   }
   static void Fill(Entry& entry, const RowPieces& pieces) {
     char* row = entry.mutable_row();
-    if (!pieces.tail.empty())
-      std::memmove(row + pieces.keep, pieces.tail.data(), pieces.tail.size());
-    if (pieces.head.size() == 1) {
-      row[0] = pieces.head[0];
-    } else if (!pieces.head.empty()) {
-      std::memcpy(row, pieces.head.data(), pieces.head.size());
-    }
+    MoveBytes(pieces.tail, row + pieces.keep);
+    MoveBytes(pieces.head, row);
     entry.row_size = static_cast<std::uint32_t>(pieces.size());
   }
 

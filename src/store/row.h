@@ -75,6 +75,11 @@ class RowHeader {
 // The header of a row without flags.
 inline constexpr std::string_view kPlainHeader("\0", 1);
 
+// REQUIRES: the row has that header.
+inline std::string_view PlainPayload(std::string_view row) {
+  return {row.data() + 1, row.size() - 1};
+}
+
 struct ListElement {
   std::string_view bytes;
   std::int64_t stamp = 0;

@@ -127,6 +127,7 @@ class Store {
   std::size_t limit_ = 0;
   std::function<std::shared_ptr<const RowRules>()> rules_;
   std::string disk_row_;
+  std::string spare_rows_;
 };
 
 }  // namespace weir

@@ -1,6 +1,8 @@
 // The store's ordered reads. Rows on disk are first cached in their collection, so that all
 // merging with newer versions is left to the hot table.
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "store/collection.h"
@@ -13,6 +15,8 @@ namespace {
 // A scan starts small, as it may stop early, and then doubles.
 constexpr std::size_t kFirstBatchRows = 32;
 constexpr std::size_t kMaxBatchRows = 4096;
+constexpr std::size_t kMaxSpareBytes = 16 << 10;
+constexpr int kLookAhead = 16;
 
 std::size_t MaxBatchBytes(std::size_t limit) { return std::min<std::size_t>(limit / 16, 1 << 20); }
 
@@ -93,11 +97,17 @@ Status Store::ReadBatch(const Space& space, const RowKey& from, std::size_t max_
   }
 
   auto member = collection.members.lower_bound(collection.ProbeOf(from.bytes));
+  auto ahead = member;
+  const auto prefetch = [&] {
+    if (ahead != collection.members.end()) (ahead++)->entry->Prefetch();
+  };
+  for (int i = 0; i < kLookAhead; ++i) prefetch();
   for (; member != collection.members.end() && (!end || member->key() < *end); ++member) {
     if (max_rows-- == 0 || batch.rows.size() > MaxBatchBytes(limit_)) {
       end = member->key();
       break;
     }
+    prefetch();
     member->entry->referenced |= collection.complete;
     AppendSized(member->key().substr(from.scope_size + 1), batch.rows);
     AppendSized(member->entry->row(), batch.rows);
@@ -107,7 +117,11 @@ Status Store::ReadBatch(const Space& space, const RowKey& from, std::size_t max_
 }
 
 Status Store::ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit) {
-  Batch batch;
+  // The buffer is lent, not shared, because `visit` may start a scan of its own.
+  Batch batch{std::move(spare_rows_)};
+  const absl::Cleanup give_back = [&] {
+    if (batch.rows.capacity() <= kMaxSpareBytes) spare_rows_ = std::move(batch.rows);
+  };
   std::string position;
   for (std::size_t rows = kFirstBatchRows;; rows = std::min(2 * rows, kMaxBatchRows)) {
     WEIR_RETURN_IF_ERROR(MakeRoom());
