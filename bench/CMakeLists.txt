@@ -1,5 +1,11 @@
 find_package(benchmark REQUIRED)
 
 add_executable(weir-bench
-  pruning_bench.cc)
-target_link_libraries(weir-bench PRIVATE weir weir_internal benchmark::benchmark_main)
+  collection_bench.cc
+  harness.cc
+  plain_rocksdb.cc
+  pruning_bench.cc
+  time_bench.cc
+  value_bench.cc)
+target_link_libraries(weir-bench PRIVATE
+  weir weir_internal weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)

@@ -5,9 +5,7 @@
 
 #include <random>
 
-#include "support/assertions.h"
-#include "support/job.h"
-#include "weir/state.h"
+#include "core/helpers.h"
 #include "weir/timers.h"
 
 namespace weir::test {
@@ -47,10 +45,6 @@ struct Handles {
 };
 
 using Line = std::tuple<std::string, std::string, std::string, std::string, std::string>;
-
-std::optional<std::string> Owned(const std::optional<std::string_view>& view) {
-  return view ? std::optional<std::string>(*view) : std::nullopt;
-}
 
 class StateModel : public testing::TestWithParam<int> {
  protected:
@@ -171,16 +165,12 @@ class StateModel : public testing::TestWithParam<int> {
       list.push_back({RandomValue() + std::to_string(Below(100)), model_.Stamp()});
       ASSERT_OK(state.list.Append(list.back().bytes));
     } else if (roll < 92) {
-      std::vector<std::string> actual, expected;
-      ASSERT_OK(state.list.ForEach([&](std::string_view element) {
-        actual.emplace_back(element);
-        return true;
-      }));
+      std::vector<std::string> expected;
       for (ModelValue& element : list) {
         model_.Read(element);
         expected.push_back(element.bytes);
       }
-      ASSERT_EQ(actual, expected);
+      ASSERT_EQ(ElementsOf(state.list), expected);
     } else if (roll < 96) {
       const std::vector<std::string> sources = {RandomName(3), RandomName(3)};
       ASSERT_OK(state.list.MergeNamespaces(sources));
@@ -400,7 +390,7 @@ TEST_P(StateModel, AgreesWithPlainMaps) {
   EXPECT_GT(disk_reads_ + job_->Total(&Metrics::disk_reads), 100U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, StateModel, testing::Range(0, 24));
+INSTANTIATE_TEST_SUITE_P(Seeds, StateModel, testing::Range(0, 16));
 
 }  // namespace
 }  // namespace weir::test

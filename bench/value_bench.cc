@@ -1,0 +1,257 @@
+// Read-modify-write of 64-byte values.
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "bench/harness.h"
+#include "bench/plain_rocksdb.h"
+#include "bench/workload.h"
+#include "weir/raw_state.h"
+
+namespace weir::bench {
+namespace {
+
+constexpr std::size_t kRecordAndKeyBytes = sizeof(Record) + sizeof(std::uint64_t);
+
+class WeirCounter {
+ public:
+  explicit WeirCounter(std::size_t memory, bool track_load = true)
+      : backend_(memory, track_load),
+        state_(Check(RawValueState::Declare(*backend_, {.name = "v"}))) {}
+
+  void Load(std::uint64_t key) {
+    backend_.SetKey(key);
+    WEIR_BENCH_CHECK(state_.Put(Record::For(key).bytes()));
+  }
+  std::uint64_t Increment(std::uint64_t key) {
+    backend_.SetKey(key);
+    const std::optional<std::string_view> stored = Check(state_.Get());
+    Record record = stored ? Record::From(*stored) : Record::For(key);
+    ++record.count();
+    WEIR_BENCH_CHECK(state_.Put(record.bytes()));
+    return record.count();
+  }
+  void Snapshot() { Check(backend_->Snapshot()); }
+  void Settle() { Check(backend_->Flush()); }
+
+  const WeirUnderTest& backend() const { return backend_; }
+  const RawValueState& state() const { return state_; }
+
+ private:
+  WeirUnderTest backend_;
+  RawValueState state_;
+};
+
+class RocksDbCounter {
+ public:
+  explicit RocksDbCounter(std::size_t memory) : db_(memory, 1) {}
+
+  void Load(std::uint64_t key) { db_.Put(0, PlainRocksDb::KeyOf(key), Record::For(key).bytes()); }
+  std::uint64_t Increment(std::uint64_t key) {
+    const std::string stored_key = PlainRocksDb::KeyOf(key);
+    const std::optional<std::string_view> stored = db_.Get(0, stored_key);
+    Record record = stored ? Record::From(*stored) : Record::For(key);
+    ++record.count();
+    db_.Put(0, stored_key, record.bytes());
+    return record.count();
+  }
+  void Snapshot() { db_.Flush(/*wait=*/false); }
+  void Settle() { db_.Settle(); }
+
+ private:
+  PlainRocksDb db_;
+};
+
+class HashMapCounter {
+ public:
+  explicit HashMapCounter(std::size_t /*memory*/) {}
+
+  void Load(std::uint64_t key) { records_[key] = Record::For(key); }
+  std::uint64_t Increment(std::uint64_t key) {
+    const auto [entry, is_new] = records_.try_emplace(key);
+    if (is_new) entry->second = Record::For(key);
+    return ++entry->second.count();
+  }
+  void Snapshot() {}
+  void Settle() {}
+
+ private:
+  absl::flat_hash_map<std::uint64_t, Record> records_;
+};
+
+struct Job {
+  std::size_t memory;
+  std::size_t preloaded_keys = 0;
+  std::size_t snapshot_every;
+  std::vector<std::uint32_t> keys;
+};
+
+template <typename Counter>
+Outcome Run(const Job& job, Stopwatch::Of clock = Stopwatch::Of::kProcess) {
+  Counter counter(job.memory);
+  for (std::size_t key = 0; key < job.preloaded_keys; ++key) counter.Load(key);
+  counter.Settle();
+
+  const Stopwatch stopwatch(clock);
+  std::uint64_t checksum = 0;
+  std::size_t until_snapshot = job.snapshot_every;
+  for (const std::uint32_t key : job.keys) {
+    checksum += counter.Increment(key);
+    if (--until_snapshot == 0) {
+      counter.Snapshot();
+      until_snapshot = job.snapshot_every;
+    }
+  }
+  counter.Settle();
+  return {stopwatch.seconds(), checksum};
+}
+
+Job ResidentJob() {
+  return {.memory = Scaled(512 * kMiB),
+          .snapshot_every = Scaled(2'000'000),
+          .keys = KeyStream(Scaled(1'000'000), kSkewed).Take(Scaled(8'000'000))};
+}
+
+void Resident(benchmark::State& state) {
+  const Job job = ResidentJob();
+  Compare(state, job.keys.size(),
+          {{"weir", [&] { return Run<WeirCounter>(job); }},
+           {"rocksdb", [&] { return Run<RocksDbCounter>(job); }},
+           {"hash_map", [&] { return Run<HashMapCounter>(job); }}});
+}
+
+void CallingThread(benchmark::State& state) {
+  const Job job = ResidentJob();
+  Compare(state, job.keys.size(),
+          {{"hash_map", [&] { return Run<HashMapCounter>(job, Stopwatch::Of::kThread); }},
+           {"weir", [&] { return Run<WeirCounter>(job, Stopwatch::Of::kThread); }}});
+}
+
+void Spilled(benchmark::State& state, double exponent) {
+  const std::size_t memory = Scaled(32 * kMiB);
+  const std::size_t keys = 10 * memory / kRecordAndKeyBytes;
+  const Job job = {memory, keys, Scaled(1'000'000),
+                   KeyStream(keys, exponent).Take(Scaled(2'000'000))};
+  Compare(state, job.keys.size(),
+          {{"weir", [&] { return Run<WeirCounter>(job); }},
+           {"rocksdb", [&] { return Run<RocksDbCounter>(job); }}});
+}
+
+void PeakMemoryWithLargeState(benchmark::State& state) {
+  const std::size_t memory = Scaled(128 * kMiB);
+  const std::size_t keys = 10 * memory / kRecordAndKeyBytes;
+  ResetPeakMemory();
+  WeirCounter counter(memory);
+  for (std::size_t key = 0; key < keys; ++key) counter.Load(key);
+  KeyStream stream(keys, kSkewed);
+  for (std::size_t event = 0; event < Scaled(2'000'000); ++event) counter.Increment(stream.Next());
+  counter.Settle();
+  state.counters["budget_mib"] = static_cast<double>(memory) / kMiB;
+  state.counters["peak_rss_mib"] = static_cast<double>(PeakMemory()) / kMiB;
+}
+
+// Takes turns in short rounds, so that a small difference is not lost in the machine's drift.
+void Alternate(benchmark::State& state, const std::array<std::string, 2>& names,
+               const std::vector<std::uint32_t>& keys, auto first, auto second) {
+  constexpr std::size_t kRound = 20'000;
+  std::vector<double> ratios;
+  std::array<double, 2> total = {};
+  const auto time = [&](std::size_t begin, auto& operation) {
+    const Stopwatch stopwatch(Stopwatch::Of::kThread);
+    for (const std::uint32_t key : std::span(keys).subspan(begin, kRound)) operation(key);
+    return stopwatch.seconds();
+  };
+  for (std::size_t begin = 0; begin + 2 * kRound <= keys.size(); begin += 2 * kRound) {
+    const std::array<double, 2> round = {time(begin, first), time(begin + kRound, second)};
+    ratios.push_back(round[1] / round[0]);
+    for (const int i : {0, 1}) total[i] += round[i];
+  }
+  if (ratios.empty()) return;
+  std::ranges::sort(ratios);
+  for (const int i : {0, 1}) {
+    state.counters[names[i] + "_ns"] = 1e9 * total[i] / static_cast<double>(ratios.size() * kRound);
+  }
+  state.counters[names[1] + "_ratio"] = ratios[ratios.size() / 2];
+}
+
+void SkippedWrite(benchmark::State& state) {
+  const Job job = ResidentJob();
+  WeirCounter counter(job.memory);
+  const Record record = Record::For(0);
+  for (std::size_t key = 0; key < Scaled(1'000'000); ++key) {
+    counter.backend().SetKey(key);
+    Check(counter.state().Put(record.bytes()));
+  }
+  counter.Settle();
+  const RawWriteFilter filter = {.skip_equal_bytes = true};
+  Alternate(
+      state, {"read", "skipped_write"}, job.keys,
+      [&](std::uint64_t key) {
+        counter.backend().SetKey(key);
+        benchmark::DoNotOptimize(Record::From(*Check(counter.state().Get())));
+      },
+      [&](std::uint64_t key) {
+        counter.backend().SetKey(key);
+        if (Check(counter.state().Put(record.bytes(), filter)) != WriteOutcome::kUnchanged) {
+          Check({StatusCode::kCorruption, "an equal value was written"});
+        }
+      });
+}
+
+void Sketch(benchmark::State& state) {
+  const Job job = ResidentJob();
+  WeirCounter without(job.memory, /*track_load=*/false);
+  WeirCounter with(job.memory);
+  for (const std::uint32_t key : job.keys) {
+    without.Increment(key);
+    with.Increment(key);
+  }
+  Alternate(
+      state, {"without_sketch", "with_sketch"}, job.keys,
+      [&](std::uint64_t key) { without.Increment(key); },
+      [&](std::uint64_t key) { with.Increment(key); });
+}
+
+// The time that single events take, when they come at half the rate that the store can keep up.
+template <typename Counter>
+double TailMicroseconds(const Job& job) {
+  using Clock = std::chrono::steady_clock;
+  const double peak = Run<Counter>(job, Stopwatch::Of::kWall).seconds;
+  const auto gap = std::chrono::duration<double>(2 * peak / static_cast<double>(job.keys.size()));
+
+  Counter counter(job.memory);
+  std::vector<float> times(job.keys.size());
+  const Clock::time_point start = Clock::now();
+  for (std::size_t event = 0; event < job.keys.size(); ++event) {
+    Clock::time_point before = Clock::now();
+    while (before - start < gap * event) before = Clock::now();
+    if ((event + 1) % job.snapshot_every == 0) counter.Snapshot();
+    counter.Increment(job.keys[event]);
+    times[event] = std::chrono::duration<float, std::micro>(Clock::now() - before).count();
+  }
+  const auto tail = times.end() - static_cast<std::ptrdiff_t>(times.size() / 10'000 + 1);
+  std::ranges::nth_element(times, tail);
+  return *tail;
+}
+
+void TailLatency(benchmark::State& state) {
+  const Job job = {.memory = Scaled(512 * kMiB),
+                   .snapshot_every = Scaled(500'000),
+                   .keys = KeyStream(Scaled(1'000'000), kSkewed).Take(Scaled(2'000'000))};
+  const double weir = state.counters["weir_us"] = TailMicroseconds<WeirCounter>(job);
+  const double rocksdb = state.counters["rocksdb_us"] = TailMicroseconds<RocksDbCounter>(job);
+  state.counters["rocksdb_ratio"] = rocksdb / weir;
+}
+
+[[maybe_unused]] const bool kRegistered =
+    Register("value/resident", Resident) && Register("value/calling_thread", CallingThread) &&
+    Register("value/skipped_write", SkippedWrite) && Register("value/sketch", Sketch) &&
+    Register("value/spilled_skewed", [](auto& state) { Spilled(state, kSkewed); }) &&
+    Register("value/spilled_uniform", [](auto& state) { Spilled(state, kUniform); }) &&
+    Register("value/peak_memory", PeakMemoryWithLargeState) &&
+    Register("value/tail_latency", TailLatency);
+
+}  // namespace
+}  // namespace weir::bench
