@@ -1,1 +1,7 @@
 add_subdirectory(input)
+add_subdirectory(common)
+
+# Each folder of commands adds its sources to this target, and main.cc lists the commands.
+add_executable(weir-tool main.cc)
+set_target_properties(weir-tool PROPERTIES OUTPUT_NAME weir)
+target_link_libraries(weir-tool PRIVATE weir_tool_common)

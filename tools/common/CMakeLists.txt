@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+
+add_library(weir_tool_common STATIC
+  command_line.cc
+  console.cc
+  flags.cc
+  json_writer.cc
+  progress_bar.cc
+  table.cc
+  units.cc)
+target_link_libraries(weir_tool_common PUBLIC weir_input Threads::Threads PRIVATE CLI11::CLI11)
+# Optimising CLI11 would triple the time to compile it, for code that runs once.
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS WEIR_VERSION="${PROJECT_VERSION}")
