@@ -8,5 +8,6 @@ target_sources(weir PRIVATE
 target_link_libraries(weir PRIVATE PkgConfig::lz4)
 
 add_subdirectory(pruning)
+add_subdirectory(repository)
 add_subdirectory(savepoint)
 add_subdirectory(stores)

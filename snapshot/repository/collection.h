@@ -16,7 +16,7 @@ namespace weir {
 struct CollectionRules {
   std::uint32_t retain = 0;      // How many snapshots a job keeps, or 0 for all.
   std::optional<Token> job;      // Whose snapshots expire. Without one, each job's do.
-  std::set<SnapshotId> dropped;  // Known to be dead, so they get no grace period.
+  std::set<SnapshotId> dropped;  // Known never to be published, so they get no grace period.
 };
 
 struct CollectionPlan {

@@ -8,10 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "snapshot/envelope.h"
 #include "snapshot/repository/manifest.h"
 #include "snapshot/repository/seams.h"
 
 namespace weir {
+
+// Above any envelope, whose content may grow a little under LZ4.
+inline constexpr std::uint64_t kMaxRecordBytes = kMaxEnvelopeBytes + kMaxEnvelopeBytes / 128;
 
 // How a snapshot ended.
 struct Outcome {
@@ -21,6 +25,9 @@ struct Outcome {
   Token attempt;
   DataObjects files;
 };
+
+// Whether a failure to read an object speaks of its bytes, so that trying again will not help.
+bool IsUnreadable(const Status& status);
 
 // An object store, read as a root of snapshots. Thread-safe.
 class Root {
@@ -60,6 +67,10 @@ class Root {
 
   // Fails with kAlreadyExists if the snapshot has an outcome.
   Status Abandon(SnapshotId id, Abandonment how, const std::stop_token& cancel);
+
+  // Makes the outcomes durable as they are listed now. In a directory, a change can be seen before
+  // its writer has synced it, and even though that failed.
+  Status SyncOutcomes();
 
  private:
   Root(std::unique_ptr<ObjectStore> store, const RepositoryOptions& options, RepositorySeams seams);

@@ -1,0 +1,11 @@
+target_sources(weir PRIVATE
+  attempt.cc
+  collection.cc
+  job.cc
+  layout.cc
+  manifest.cc
+  repository.cc
+  root.cc
+  stored_snapshot.cc
+  uploader.cc
+  write_snapshot.cc)

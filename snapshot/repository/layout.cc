@@ -1,0 +1,36 @@
+#include "snapshot/repository/layout.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace weir {
+
+std::string OutcomeName(SnapshotId id) { return fmt::format("{}{:010}", kOutcomeFolder, id); }
+
+std::string IntentName(SnapshotId id) { return fmt::format("{}{:010}/intent", kPendingFolder, id); }
+
+std::string PartPrefix(SnapshotId id) { return fmt::format("{}{:010}/part-", kPendingFolder, id); }
+
+std::string DataName(SnapshotId uploader, const ContentHash& hash) {
+  return fmt::format("{}{:010}-{}", kDataFolder, uploader, hash.ToHex());
+}
+
+std::optional<SnapshotId> IdInName(std::string_view name) {
+  const std::string_view rest = name.substr(name.find('/') + 1);
+  const std::optional<SnapshotId> id = ParseSnapshotId(rest.substr(0, rest.find_first_of("/-")));
+  if (!id || name == OutcomeName(*id) || name == IntentName(*id)) return id;
+  const std::optional<ContentHash> hash = ContentHash::FromHex(name.substr(name.rfind('-') + 1));
+  if (hash && (name == DataName(*id, *hash) || name == PartPrefix(*id) + hash->ToHex())) return id;
+  return std::nullopt;
+}
+
+std::optional<SnapshotId> ParseSnapshotId(std::string_view text) {
+  SnapshotId id = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), id);
+  // The upper bound leaves room to count on.
+  const bool valid = error == std::errc() && end == text.data() + text.size() && id <= INT64_MAX;
+  return valid && id > 0 ? std::optional(id) : std::nullopt;
+}
+
+}  // namespace weir

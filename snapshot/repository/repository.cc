@@ -1,0 +1,100 @@
+#include "weir/repository.h"
+
+#include "snapshot/repository/attempt.h"
+#include "snapshot/repository/stored_snapshot.h"
+
+namespace weir {
+
+Result<Snapshot> Snapshot::Load(std::string_view uri, const RepositoryOptions& options) {
+  return RepositorySeams().Load(uri, options);
+}
+
+const SnapshotInfo& Snapshot::info() const { return stored_->info; }
+
+Result<RestoreSource> Snapshot::Source(std::string_view operator_id, std::stop_token cancel) const {
+  WEIR_ASSIGN_OR_RETURN(const auto* descriptions, stored_->Descriptions(operator_id));
+  return RestoreSource{
+      *descriptions, [stored = stored_, stop = std::move(cancel)](std::span<const CutFile> files) {
+        return stored->Fetch(files, stop);
+      }};
+}
+
+SnapshotId PendingSnapshot::id() const { return attempt_->id(); }
+
+void PendingSnapshot::Add(PendingCut cut) const {
+  attempt_->uploader().Add(
+      [pending = std::move(cut)](const std::stop_token& cancel) -> Result<LocalPart> {
+        WEIR_ASSIGN_OR_RETURN(const Cut ready, pending.Wait(cancel));
+        return LocalPart::Of(ready);
+      });
+}
+
+Status PendingSnapshot::Wait(const std::stop_token& cancel) const { return attempt_->Wait(cancel); }
+
+Result<SnapshotInfo> PendingSnapshot::Publish(const std::stop_token& cancel) const {
+  return attempt_->Publish(cancel);
+}
+
+Status PendingSnapshot::Abort(const std::stop_token& cancel) const {
+  return attempt_->Abort(cancel);
+}
+
+Result<Repository> Repository::Open(std::string_view uri, const RepositoryOptions& options) {
+  return RepositorySeams().Open(uri, options);
+}
+
+Status Repository::Claim(const Snapshot& snapshot) const {
+  return job_->Claim(snapshot.stored_->manifest);
+}
+
+Result<PendingSnapshot> Repository::Begin(std::vector<std::string> operator_ids,
+                                          const std::stop_token& cancel) const {
+  WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Begin(job_, std::move(operator_ids), cancel));
+  return PendingSnapshot(std::move(attempt));
+}
+
+Result<PendingSnapshot> Repository::Join(SnapshotId id, const std::stop_token& cancel) const {
+  WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Join(job_, id, cancel));
+  return PendingSnapshot(std::move(attempt));
+}
+
+Result<std::vector<SnapshotInfo>> Repository::List(const std::stop_token& cancel) const {
+  Root& root = *job_->root();
+  WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> ids, root.ListOutcomes(cancel));
+  std::vector<SnapshotInfo> snapshots;
+  for (const SnapshotId id : ids) {
+    const auto outcome = root.RecallOutcome(id, cancel);
+    if (outcome.status().code() == StatusCode::kNotFound) continue;  // It has just expired.
+    WEIR_RETURN_IF_ERROR(outcome.status());
+    if (!(*outcome)->abandoned) snapshots.push_back((*outcome)->info);
+  }
+  return snapshots;
+}
+
+Result<Collected> Repository::Collect(const std::stop_token& cancel) const {
+  WEIR_ASSIGN_OR_RETURN(const CollectionPlan done, job_->Collect(cancel));
+  if (!done.damage.empty()) {
+    return done.damage.front().WithContext("files that may belong to a damaged snapshot were kept");
+  }
+  return Collected{done.expired.size(), done.abandoned.size(),
+                   done.garbage.size() + done.unfinished.size(), done.bytes()};
+}
+
+Result<Repository> RepositorySeams::Open(std::string_view uri,
+                                         const RepositoryOptions& options) const {
+  WEIR_ASSIGN_OR_RETURN(auto root, Root::Open(uri, options, *this));
+  return Repository(std::make_shared<Job>(std::move(root)));
+}
+
+Result<Snapshot> RepositorySeams::Load(std::string_view uri,
+                                       const RepositoryOptions& options) const {
+  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(uri, options, *this));
+  WEIR_ASSIGN_OR_RETURN(StoredSnapshot stored, StoredSnapshot::Read(location));
+  return Snapshot(std::make_shared<const StoredSnapshot>(std::move(stored)));
+}
+
+bool RepositorySeams::StepUpload(const PendingSnapshot& snapshot) {
+  return snapshot.attempt_->uploader().Step();
+}
+
+}  // namespace weir
