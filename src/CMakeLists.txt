@@ -10,6 +10,11 @@ target_sources(weir PRIVATE
   base/hash64.cc
   base/status.cc
   base/utf8.cc
+  c_api/backend.cc
+  c_api/boundary.cc
+  c_api/keyed_state.cc
+  c_api/operator_state.cc
+  c_api/snapshots.cc
   skew/heavy_hitters.cc
   skew/salting.cc
   skew/salting_phases.cc

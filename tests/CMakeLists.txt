@@ -31,6 +31,7 @@ function(weir_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(c_api)
 add_subdirectory(core)
 add_subdirectory(pruning)
 add_subdirectory(savepoint)

@@ -71,7 +71,7 @@ use_toolchain() {
   case $WEIR_TOOLCHAIN in
     conda)
       prefix=$(conda_environment "$WEIR_ROOT/environment.yml") || exit 1
-      export PATH=$prefix/bin:$PATH
+      export PATH=$prefix/bin:$PATH CC=$prefix/bin/x86_64-conda-linux-gnu-gcc
       WEIR_TOOLCHAIN_ARGS=(
         "-DCMAKE_CXX_COMPILER=$prefix/bin/x86_64-conda-linux-gnu-g++"
         "-DCMAKE_PREFIX_PATH=$prefix"
@@ -80,6 +80,7 @@ use_toolchain() {
       ;;
     system)
       install_debian_packages "${WEIR_DEBIAN_PACKAGES[@]}"
+      export CC=gcc
       WEIR_TOOLCHAIN_ARGS=(-DCMAKE_CXX_COMPILER=g++)
       ;;
     *) die "WEIR_TOOLCHAIN is '$WEIR_TOOLCHAIN'; use conda or system" ;;
