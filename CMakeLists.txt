@@ -6,6 +6,7 @@ option(WEIR_BUILD_TOOLS "Build the weir tool and the examples" ${PROJECT_IS_TOP_
 option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_BENCHMARKS "Build weir-bench" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_JNI "Build the native part of the Flink backend" OFF)
+option(WEIR_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -24,6 +25,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<BOOL:${WEIR_WERROR}>:-Werror>)
 
+set(weir_find_mode REQUIRED)
 include(cmake/dependencies.cmake)
 
 # What code behind the public headers compiles with.
@@ -35,8 +37,9 @@ add_library(weir STATIC)
 add_library(weir::weir ALIAS weir)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_options(weir PRIVATE -fno-semantic-interposition)
-target_include_directories(weir PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(weir PRIVATE weir_internal Threads::Threads)
+target_include_directories(weir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(weir PRIVATE
+  $<BUILD_INTERFACE:weir_internal> fmt::fmt PkgConfig::xxhash Threads::Threads)
 set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_subdirectory(serializers)
@@ -52,6 +55,9 @@ if(WEIR_BUILD_JNI)
 endif()
 if(WEIR_BUILD_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+if(WEIR_INSTALL)
+  include(cmake/install.cmake)
 endif()
 if(WEIR_BUILD_TESTS)
   enable_testing()

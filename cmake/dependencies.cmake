@@ -1,20 +1,25 @@
-find_package(Threads REQUIRED)
-find_package(absl REQUIRED)
-find_package(fmt REQUIRED)
-find_package(CURL REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(Snappy REQUIRED)
-find_package(simdjson REQUIRED)
+# What the library links. The installed package reads this file too, with another weir_find_mode.
+
+foreach(weir_package Threads absl fmt CURL pugixml Snappy simdjson PkgConfig)
+  find_package(${weir_package} ${weir_find_mode})
+endforeach()
 
 # Distributions ship these without CMake packages, or with ones that need every optional codec.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(lz4 ${weir_find_mode} IMPORTED_TARGET liblz4)
+  pkg_check_modules(xxhash ${weir_find_mode} IMPORTED_TARGET libxxhash>=0.8)
+  pkg_check_modules(re2 ${weir_find_mode} IMPORTED_TARGET re2)
+endif()
 
-find_path(ROCKSDB_INCLUDE_DIR rocksdb/db.h REQUIRED)
-find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
-add_library(weir::rocksdb UNKNOWN IMPORTED)
-set_target_properties(weir::rocksdb PROPERTIES
-  IMPORTED_LOCATION ${ROCKSDB_LIBRARY}
-  INTERFACE_INCLUDE_DIRECTORIES ${ROCKSDB_INCLUDE_DIR})
+find_path(ROCKSDB_INCLUDE_DIR rocksdb/db.h)
+find_library(ROCKSDB_LIBRARY rocksdb)
+if(NOT ROCKSDB_INCLUDE_DIR OR NOT ROCKSDB_LIBRARY)
+  if(weir_find_mode STREQUAL REQUIRED)
+    message(FATAL_ERROR "RocksDB was not found. Add its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+elseif(NOT TARGET weir::rocksdb)
+  add_library(weir::rocksdb UNKNOWN IMPORTED)
+  set_target_properties(weir::rocksdb PROPERTIES
+    IMPORTED_LOCATION ${ROCKSDB_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${ROCKSDB_INCLUDE_DIR})
+endif()
