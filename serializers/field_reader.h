@@ -31,6 +31,9 @@ class FieldReader {
   // The encoding of text from a command line, as ParseScalar() reads it.
   Result<std::string> Parse(std::string_view text) const;
 
+  // Whether two paths into one type lead to the same field.
+  bool IsSameAs(const FieldReader& other) const { return steps_ == other.steps_; }
+
  private:
   // A move towards the field. A drain takes these for each row, so like neighbours share one.
   struct Step {
@@ -39,6 +42,8 @@ class FieldReader {
     Over over;
     std::size_t count = 0;  // Of the bytes or strings.
     Type value;
+
+    friend bool operator==(const Step&, const Step&) = default;
   };
 
   FieldReader() = default;

@@ -130,7 +130,7 @@ void Input::FillWindow() {
   Expect(bytes->size() == length, "the file is shorter than the checkpoint says");
   window_ = *std::move(bytes);
   window_start_ = position_;
-  if (directory_->on_read) directory_->on_read(window_.size());
+  if (directory_->on_read) directory_->on_read(stream_.path, window_.size());
 }
 
 void Input::ReadStored(std::uint64_t count, std::string& out) {

@@ -16,7 +16,8 @@ namespace weir::flink {
 // Where a checkpoint's files are.
 struct Directory {
   ObjectStore* store = nullptr;
-  std::function<void(std::uint64_t)> on_read;  // Optional. Told the size of each read.
+  // Optional. Told of each read.
+  std::function<void(std::string_view file, std::uint64_t size)> on_read;
 };
 
 // A range of a file. A stream that Flink stored inline is a range of `_metadata`.

@@ -1,6 +1,7 @@
 #include "snapshot/savepoint/savepoint.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -250,6 +251,12 @@ std::uint64_t Savepoint::stored_bytes() const {
   std::uint64_t bytes = 0;
   for (const StreamHandle* stream : StreamsOf(metadata_)) bytes += stream->size;
   return bytes;
+}
+
+std::uint64_t Savepoint::stored_files() const {
+  std::set<std::string_view> files;
+  for (const StreamHandle* stream : StreamsOf(metadata_)) files.insert(stream->path);
+  return files.size();
 }
 
 Result<std::vector<OperatorSummary>> Savepoint::Describe() const {

@@ -77,6 +77,8 @@ class Savepoint {
 
   // The size of the state streams, which is about what a full scan reads.
   std::uint64_t stored_bytes() const;
+  // How many files hold them. `_metadata` is one, if it has streams inline.
+  std::uint64_t stored_files() const;
 
   // Reads every entry, to count it.
   Result<std::vector<OperatorSummary>> Describe() const;

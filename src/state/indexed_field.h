@@ -13,6 +13,10 @@ struct IndexedField {
   static Result<IndexedField> Resolve(std::string_view name, const Schema& key_schema,
                                       const Schema& value_schema);
 
+  bool IsSameAs(const IndexedField& other) const {
+    return in_key == other.in_key && reader.IsSameAs(other.reader);
+  }
+
   bool in_key = false;
   FieldReader reader;
 };

@@ -1,0 +1,100 @@
+#include "snapshot/query/query.h"
+
+#include <array>
+
+#include "base/error.h"
+
+namespace weir::query {
+namespace {
+
+struct Operator {
+  std::string_view spelling;
+  Comparison comparison;
+};
+
+// Longer spellings first.
+constexpr std::array<Operator, 6> kOperators = {{{"<=", Comparison::kLessOrEqual},
+                                                 {">=", Comparison::kGreaterOrEqual},
+                                                 {"==", Comparison::kEqual},
+                                                 {"=", Comparison::kEqual},
+                                                 {"<", Comparison::kLess},
+                                                 {">", Comparison::kGreater}}};
+
+// Where the operator starts. A field's name may hold one between double quotes.
+std::size_t FindOperator(std::string_view text) {
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') quoted = !quoted;
+    if (!quoted && (text[at] == '=' || text[at] == '<' || text[at] == '>')) return at;
+  }
+  return text.find_first_of("=<>");
+}
+
+// Takes a value in double quotes from the front of `text`. False if it does not end properly.
+bool TakeQuoted(std::string_view& text, std::string& value) {
+  while (true) {
+    const std::size_t quote = text.find('"', 1);
+    if (quote == std::string_view::npos) return false;
+    value += text.substr(1, quote - 1);
+    text.remove_prefix(quote + 1);
+    if (!text.starts_with('"')) return text.empty() || text.front() == ',';
+    value += '"';
+  }
+}
+
+}  // namespace
+
+bool Holds(Comparison comparison, int order) {
+  switch (comparison) {
+    case Comparison::kLess:
+      return order < 0;
+    case Comparison::kLessOrEqual:
+      return order <= 0;
+    case Comparison::kGreater:
+      return order > 0;
+    case Comparison::kGreaterOrEqual:
+      return order >= 0;
+    case Comparison::kEqual:
+      break;
+  }
+  return order == 0;
+}
+
+Result<Condition> Condition::Parse(std::string_view text) {
+  const std::size_t at = FindOperator(text);
+  if (at == 0 || at == std::string_view::npos || text.substr(at - 1).starts_with("!=") ||
+      text.substr(at).starts_with("<>")) {
+    return Error(StatusCode::kInvalidArgument,
+                 "{} is not a condition; write FIELD=V, FIELD=V1,V2, or FIELD<V with <, <=, > or "
+                 ">=, and quote it for the shell",
+                 Quote(text));
+  }
+  const Operator* found = kOperators.data();
+  while (!text.substr(at).starts_with(found->spelling)) ++found;
+
+  Condition condition{std::string(text.substr(0, at)), found->comparison};
+  WEIR_ASSIGN_OR_RETURN(condition.operands, SplitValues(text.substr(at + found->spelling.size())));
+  if (condition.comparison != Comparison::kEqual && condition.operands.size() > 1) {
+    return Error(StatusCode::kInvalidArgument,
+                 "{}: {} takes one value; put one that holds a comma in double quotes", Quote(text),
+                 found->spelling);
+  }
+  return condition;
+}
+
+Result<std::vector<std::string>> SplitValues(std::string_view text) {
+  std::vector<std::string> values;
+  for (std::string_view rest = text;; rest.remove_prefix(1)) {
+    std::string& value = values.emplace_back();
+    if (!rest.starts_with('"')) {
+      value = rest.substr(0, rest.find(','));
+      rest.remove_prefix(value.size());
+    } else if (!TakeQuoted(rest, value)) {
+      return Error(StatusCode::kInvalidArgument,
+                   "{}: a value that starts with a double quote must end with one", Quote(text));
+    }
+    if (rest.empty()) return values;
+  }
+}
+
+}  // namespace weir::query

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "snapshot/dump_entry.h"
+#include "snapshot/query/query.h"
+#include "snapshot/query/source.h"
+
+namespace weir::query {
+
+// Takes entries one after another. A list may be larger than memory, so its text comes in pieces.
+class EntrySink {
+ public:
+  virtual ~EntrySink() = default;
+
+  // The entry's value is the start of the text. The entry stays valid until End() returns.
+  virtual Status Begin(const DumpEntry& entry) = 0;
+  virtual Status Continue(std::string_view more_of_the_value) = 0;
+  virtual Status End() = 0;
+
+  Status Add(const DumpEntry& whole) {
+    WEIR_RETURN_IF_ERROR(Begin(whole));
+    return End();
+  }
+};
+
+// Hands over the live entries that the query asks for, by operator and instance, in an order that
+// does not depend on pruning. States that lack one of its fields have none; it fails if all do.
+Status Scan(Source& source, const Query& query, EntrySink& sink);
+
+}  // namespace weir::query
