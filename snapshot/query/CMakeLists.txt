@@ -1,5 +1,6 @@
 # Only the tool needs these, so they stay out of the library that hosts link.
 add_library(weir_query STATIC
+  diff.cc
   fields.cc
   json_form.cc
   keyed_scan.cc
@@ -9,5 +10,8 @@ add_library(weir_query STATIC
   savepoint_scan.cc
   scan.cc
   selector.cc
-  source.cc)
+  sorter.cc
+  source.cc
+  summary.cc
+  verify.cc)
 target_link_libraries(weir_query PUBLIC weir weir_internal PRIVATE simdjson::simdjson)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/check.h"
 #include "base/error.h"
 
 namespace weir::query {
@@ -90,6 +91,13 @@ Status Source::RequireParts() const {
                Quote(uri_));
 }
 
+std::vector<StoredFile> Source::Files() const {
+  std::vector<StoredFile> files;
+  files.reserve(objects_.size());
+  for (const auto& [hash, object] : objects_) files.push_back({hash, object.size});
+  return files;
+}
+
 std::shared_ptr<const FileSource> Source::FileOf(const StoredFile& file) {
   WEIR_CHECK(reader_.has_value());
   return reader_->Open(objects_.at(file.hash));
@@ -129,6 +137,16 @@ Result<OperatorEntries> Source::Read(const StoredOperatorState& state) {
                  Printable(source->path()));
   }
   return OperatorEntries::Decode(bytes, state.descriptor.kind);
+}
+
+Status Source::Verify(const StoredFile& file) {
+  WEIR_RETURN_IF_ERROR(VerifyContent(*FileOf(file), file.size, file.hash));
+  const ObjectRange& object = objects_.at(file.hash);
+  if (object.offset > 0) return {};
+  WEIR_ASSIGN_OR_RETURN(const std::string end, store_->ReadRange(object.name, file.size - 1, 2));
+  if (end.size() == 1) return {};
+  return Error(StatusCode::kCorruption, "file {} is damaged: it has more than its {} bytes",
+               Quote(object.name), file.size);
 }
 
 std::optional<std::string> Source::LocalPathOf(const StoredFile& file) const {

@@ -3,17 +3,16 @@
 // The one place that knows how a URI becomes something to read.
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "snapshot/part.h"
 #include "snapshot/query/object_reader.h"
+#include "snapshot/query/progress.h"
 #include "snapshot/repository/stored_snapshot.h"
 #include "snapshot/savepoint/savepoint.h"
 #include "state/operator_state.h"
@@ -23,10 +22,6 @@ namespace weir::query {
 
 // The parts of one operator: all of them, in the order of their groups.
 using OperatorParts = std::vector<Part>;
-
-// Told now and then how much of a step is done. A total of zero is unknown.
-using Progress =
-    std::function<void(std::string_view step, std::uint64_t done, std::uint64_t total)>;
 
 struct ReadStats {
   std::uint64_t files_total = 0;
@@ -57,6 +52,7 @@ class Source {
   Status RequireParts() const;
 
   const std::vector<OperatorParts>& operators() const { return operators_; }
+  std::vector<StoredFile> Files() const;  // Each once.
 
   // These read nothing until their result is used, which must not outlive the source.
   // REQUIRES: the part, or the file, is one of operators().
@@ -64,6 +60,9 @@ class Source {
   Result<std::shared_ptr<const TableSet>> TablesOf(const Part& part);
 
   Result<OperatorEntries> Read(const StoredOperatorState& state);
+
+  // Reads all of the file, and compares it with its size and hash.
+  Status Verify(const StoredFile& file);
 
   // Where the file can be read in place, if it is a file of its own on this machine.
   std::optional<std::string> LocalPathOf(const StoredFile& file) const;

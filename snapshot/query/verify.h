@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "snapshot/query/progress.h"
+#include "weir/status.h"
+
+namespace weir::query {
+
+struct Damage {
+  std::string file;  // Its whole path or URI. That of a manifest is the snapshot's.
+  Status cause;      // kNotFound if it is missing.
+  std::vector<std::string> snapshots;  // The URIs of those that need it, oldest first.
+};
+
+struct Verdict {
+  std::vector<std::string> snapshots;
+  std::uint64_t files = 0;  // Without manifests. One that snapshots share counts once.
+  std::uint64_t bytes = 0;
+  std::vector<Damage> damage;
+};
+
+// Reads all of the named snapshot, or of every snapshot in a root, and checks each checksum.
+Result<Verdict> Verify(std::string_view uri, const Progress& progress = {});
+
+}  // namespace weir::query
