@@ -1,11 +1,14 @@
 #include <vector>
 
+#include "tools/commands/commands.h"
 #include "tools/common/command.h"
 #include "tools/common/console.h"
 
 int main(int argc, char** argv) {
   using namespace weir::tool;
   PrepareProcess();
-  const std::vector<Command> commands = {};
+  const std::vector<Command> commands = {InspectCommand(), VerifyCommand(), DumpCommand(),
+                                         QueryCommand(),   DiffCommand(),   RescaleCommand(),
+                                         ExportCommand(),  ImportCommand(), GcCommand()};
   return static_cast<int>(RunCommandLine(commands, argc, argv));
 }

@@ -90,7 +90,8 @@ class KeyedScan {
 
  private:
   Target* TargetOf(Family family, std::string_view stored_key) {
-    for (Target& target : std::ranges::equal_range(targets_, StateOf(stored_key), {}, &Target::id)) {
+    for (Target& target :
+         std::ranges::equal_range(targets_, StateOf(stored_key), {}, &Target::id)) {
       if (target.family == family && target.groups.Contains(GroupOf(stored_key))) return &target;
     }
     return nullptr;

@@ -99,7 +99,8 @@ class Matcher {
     if (entry.kind == EntryKind::kTimer) return Passes(key, std::nullopt);
 
     WEIR_ASSIGN_OR_RETURN(const Json value, Parse(value_parser_, entry.value));
-    if (entry.kind != EntryKind::kList || !value.is_array()) return Passes(key, WithoutStamp(value));
+    if (entry.kind != EntryKind::kList || !value.is_array())
+      return Passes(key, WithoutStamp(value));
     const simdjson::dom::array elements = value.get_array().value_unsafe();
     for (const Json element : elements) {
       if (Passes(key, WithoutStamp(element))) return true;

@@ -36,7 +36,8 @@ class SpillReader {
     ByteReader record(std::string_view(buffer_).substr(used_));
     key = record.Bytes(key_size);
     value = record.Bytes(value_size);
-    if (!in.ok() || !record.ok()) return Status(StatusCode::kIoError, "a temporary file is damaged");
+    if (!in.ok() || !record.ok())
+      return Status(StatusCode::kIoError, "a temporary file is damaged");
     used_ += key_size + value_size;
     return true;
   }

@@ -122,8 +122,8 @@ class StateSizes {
   std::multimap<std::string, Size> sizes_;
 };
 
-std::vector<HotKeySummary> Hottest(const OperatorParts& parts, std::vector<HotKey> Load::*keys,
-                                   std::uint64_t GroupLoad::*total) {
+std::vector<HotKeySummary> Hottest(const OperatorParts& parts, std::vector<HotKey> Load::* keys,
+                                   std::uint64_t GroupLoad::* total) {
   const JsonForm form(parts.front().key_schema);
   std::vector<HotKeySummary> hottest;
   for (const Part& part : parts) {
@@ -195,7 +195,8 @@ FilterSummary DescribeFilter(const Part& part, const StateDescriptor& state,
                         pruning::FieldFilter::Decode(stored.filter)};
   if (!summary.filter.ok() || !summary.filter->has_values) return summary;
   const Result<Field> field = names.Resolve(stored.field);
-  const JsonForm form({std::string(NameOf(field.ok() ? field->place.reader.kind() : TypeKind::kBytes))});
+  const JsonForm form(
+      {std::string(NameOf(field.ok() ? field->place.reader.kind() : TypeKind::kBytes))});
   form.Append(summary.filter->min, summary.min);
   if (const auto& max = summary.filter->max) form.Append(*max, summary.max);
   return summary;

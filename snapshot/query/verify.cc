@@ -65,7 +65,8 @@ Result<Verdict> Verify(std::string_view uri, const Progress& progress) {
   WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> listed, SnapshotsInRoot(uri));
   Verifier verifier(progress);
   if (listed.empty()) WEIR_RETURN_IF_ERROR(verifier.Add(std::string(uri), /*was_listed=*/false));
-  for (const std::string& one : listed) WEIR_RETURN_IF_ERROR(verifier.Add(one, /*was_listed=*/true));
+  for (const std::string& one : listed)
+    WEIR_RETURN_IF_ERROR(verifier.Add(one, /*was_listed=*/true));
   Verdict& verdict = verifier.verdict();
   if (listed.empty() || verdict.damage.empty()) return std::move(verdict);
 

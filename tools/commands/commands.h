@@ -6,7 +6,14 @@
 
 namespace weir::tool {
 
+Command InspectCommand();
+Command VerifyCommand();
 Command DumpCommand();
 Command QueryCommand();
+Command DiffCommand();
+Command RescaleCommand();
+Command ExportCommand();
+Command ImportCommand();
+Command GcCommand();
 
 }  // namespace weir::tool

@@ -84,25 +84,28 @@ Command DumpCommand() {
 
 Command QueryCommand() {
   auto options = std::make_shared<Options>();
-  Command command = {.name = "query",
-                     .summary = "Print the entries that match, reading only files that can hold any",
-                     .examples =
-                         "  weir query snaps --where dest=SFO,LAX --where carrier=UA --stats\n"
-                         "  weir query snaps --state latest --key 2013-01-01T10:00:00Z,UA,1545\n"
-                         "  weir query savepoint-1f2e --state sum --where 'value>=100'\n"};
+  Command command = {
+      .name = "query",
+      .summary = "Print the entries that match, reading only files that can hold any",
+      .examples =
+          "  weir query snaps --where dest=SFO,LAX --where carrier=UA --stats\n"
+          "  weir query snaps --state latest --key 2013-01-01T10:00:00Z,UA,1545\n"
+          "  weir query savepoint-1f2e --state sum --where 'value>=100'\n"};
   Flags& flags = command.flags;
   query::Query& query = options->query;
   AddUriArgument(flags, "URI", Reads::kSavepointsToo, options->uri);
   flags.Text("--state", "S", "Only this state", query.state);
-  flags.Parsed("--key", "K",
-               "Only this key: as a dump prints it, or as plain text with commas between its fields",
-               query.key, [](std::string_view text) { return Result<std::string>(std::string(text)); });
+  flags.Parsed(
+      "--key", "K",
+      "Only this key: as a dump prints it, or as plain text with commas between its fields",
+      query.key, [](std::string_view text) { return Result<std::string>(std::string(text)); });
   flags.Add({.name = "--where",
              .value_name = "FIELD=V[,V...]",
-             .help = "Only entries whose field has one of the values; also FIELD<V, <=, > and >=. "
-                     "FIELD is a key column, a field of the value, or a path such as key.0 or "
-                     "value.offer.price. Text compares as text, so \"9\" is above \"10\", and every "
-                     "column that `weir replay` stores is text",
+             .help =
+                 "Only entries whose field has one of the values; also FIELD<V, <=, > and >=. "
+                 "FIELD is a key column, a field of the value, or a path such as key.0 or "
+                 "value.offer.price. Text compares as text, so \"9\" is above \"10\", and every "
+                 "column that `weir replay` stores is text",
              .set = [&query](std::string_view text) -> Status {
                WEIR_ASSIGN_OR_RETURN(query::Condition condition, query::Condition::Parse(text));
                query.conditions.push_back(std::move(condition));

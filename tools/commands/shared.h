@@ -2,11 +2,13 @@
 
 // What several snapshot commands have in common.
 
+#include <span>
 #include <string>
 
 #include "snapshot/query/source.h"
 #include "tools/common/flags.h"
-#include "tools/common/progress.h"
+#include "tools/common/json_writer.h"
+#include "tools/common/progress_bar.h"
 
 namespace weir::tool {
 
@@ -17,5 +19,11 @@ void AddJsonFlag(Flags& flags, bool& out);
 
 // The bar must outlive the result.
 query::Progress ShowOn(ProgressBar& bar);
+
+// Both show the first and the last group: "0-63", or two members of an open object.
+std::string FormatGroups(KeyGroupRange groups);
+void WriteGroups(KeyGroupRange groups, JsonWriter& json);
+
+void WriteStrings(std::span<const std::string> texts, JsonWriter& json);
 
 }  // namespace weir::tool

@@ -1,0 +1,114 @@
+#include "snapshot/query/diff.h"
+
+#include <array>
+#include <memory>
+
+#include "base/error.h"
+#include "serializers/json_text.h"
+#include "tools/commands/commands.h"
+#include "tools/commands/shared.h"
+#include "tools/common/console.h"
+#include "tools/common/units.h"
+
+namespace weir::tool {
+namespace {
+
+using query::Change;
+using query::Side;
+
+struct Options {
+  std::string before;
+  std::string after;
+  bool json = false;
+};
+
+// The members that tell the entry from others of its state, as JSON.
+std::vector<std::pair<std::string_view, std::string>> IdentityOf(const DumpEntry& entry) {
+  std::vector<std::pair<std::string_view, std::string>> members;
+  if (IsKeyed(entry.kind)) members = {{"key", entry.key}, {"namespace", entry.name_space}};
+  if (!entry.user_key.empty()) members.emplace_back("user_key", entry.user_key);
+  if (entry.kind == EntryKind::kTimer) {
+    members.emplace_back("timestamp", std::to_string(entry.timestamp));
+  }
+  return members;
+}
+
+class JsonPrinter final : public query::DiffSink {
+ public:
+  Status Begin(Change change, const DumpEntry& entry) override {
+    static constexpr std::array<std::string_view, 3> kNames = {"added", "changed", "removed"};
+    std::string text =
+        fmt::format(R"({{"change":"{}","operator":)", kNames[static_cast<int>(change)]);
+    AppendJsonString(entry.operator_name, text);
+    AppendJsonString(entry.state, text += R"(,"state":)");
+    text += fmt::format(R"(,"kind":"{}")", NameOf(entry.kind));
+    for (const auto& [name, json] : IdentityOf(entry))
+      text += fmt::format(R"(,"{}":{})", name, json);
+    return Print(text);
+  }
+  Status BeginValue(Side side) override {
+    return Print(side == Side::kBefore ? R"(,"before":)" : R"(,"after":)");
+  }
+  Status Continue(std::string_view text) override { return Print(text); }
+  Status End() override { return Print("}\n"); }
+};
+
+class TextPrinter final : public query::DiffSink {
+ public:
+  Status Begin(Change change, const DumpEntry& entry) override {
+    static constexpr std::array<char, 3> kSigns = {'+', '~', '-'};
+    ++counts_[static_cast<int>(change)];
+    std::string text = fmt::format("{} {} {}", kSigns[static_cast<int>(change)],
+                                   Printable(entry.operator_name), Printable(entry.state));
+    for (const auto& [name, json] : IdentityOf(entry)) {
+      if (name != "namespace" || json != "null") text += fmt::format(" {}={}", name, json);
+    }
+    return Print(text);
+  }
+  Status BeginValue(Side side) override {
+    return Print(side == Side::kBefore ? "\n    before " : "\n    after  ");
+  }
+  Status Continue(std::string_view text) override { return Print(text); }
+  Status End() override { return Print("\n"); }
+
+  Status PrintCounts() const {
+    return Print(fmt::format("{} added, {} changed, {} removed\n", FormatCount(counts_[0]),
+                             FormatCount(counts_[1]), FormatCount(counts_[2])));
+  }
+
+ private:
+  std::array<std::uint64_t, 3> counts_ = {};  // By change.
+};
+
+Status Diff(const Options& options) {
+  ProgressBar bar("diff", /*streams_output=*/true);
+  WEIR_ASSIGN_OR_RETURN(const auto before, query::Source::Open(options.before, ShowOn(bar)));
+  WEIR_ASSIGN_OR_RETURN(const auto after, query::Source::Open(options.after, ShowOn(bar)));
+  WEIR_ASSIGN_OR_RETURN(const query::Scratch scratch, query::Scratch::Create());
+  if (options.json) {
+    JsonPrinter printer;
+    return query::Diff(*before, *after, scratch, printer, ShowOn(bar));
+  }
+  TextPrinter printer;
+  WEIR_RETURN_IF_ERROR(query::Diff(*before, *after, scratch, printer, ShowOn(bar)));
+  return printer.PrintCounts();
+}
+
+}  // namespace
+
+Command DiffCommand() {
+  auto options = std::make_shared<Options>();
+  Command command = {.name = "diff",
+                     .summary = "List the entries that were added, changed and removed from A to B",
+                     .examples =
+                         "  weir diff snaps/snapshots/3 snaps\n"
+                         "  weir diff savepoint-1f2e savepoint-9c4a --json\n"};
+  AddUriArgument(command.flags, "A", Reads::kSavepointsToo, options->before);
+  command.flags.Text("B", "", "The same for the later one, at any parallelism", options->after)
+      .required = true;
+  command.flags.Switch("--json", "Print a line of JSON for each difference", options->json);
+  command.run = [options] { return Diff(*options); };
+  return command;
+}
+
+}  // namespace weir::tool
