@@ -11,7 +11,7 @@ Result<Draft> Draft::Create(std::string_view destination, Scratch scratch, Progr
   WEIR_ASSIGN_OR_RETURN(const Location location, Locate(destination));
   if (location.snapshot) {
     return Error(StatusCode::kInvalidArgument,
-                 "{} names one snapshot, and none is ever overwritten; name a root to add to",
+                 "{} names one snapshot, and snapshots are never overwritten; name a root to add to",
                  Quote(destination));
   }
   // This also finds a store that cannot be reached, before the work instead of after it.
