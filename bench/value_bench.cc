@@ -13,6 +13,7 @@
 namespace weir::bench {
 namespace {
 
+constexpr std::size_t kBatch = 32;
 constexpr std::size_t kRecordAndKeyBytes = sizeof(Record) + sizeof(std::uint64_t);
 
 class WeirCounter {
@@ -42,6 +43,21 @@ class WeirCounter {
  private:
   WeirUnderTest backend_;
   RawValueState state_;
+};
+
+// Announces each batch of keys before it works on them.
+class BatchingWeirCounter : public WeirCounter {
+ public:
+  using WeirCounter::WeirCounter;
+
+  void Announce(std::span<const std::uint32_t> keys) const {
+    std::array<std::uint64_t, kBatch> encoded;
+    std::array<std::string_view, kBatch> views;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      views[i] = BytesOf(encoded[i] = __builtin_bswap64(keys[i]));
+    }
+    state().Prefetch({views.data(), keys.size()});
+  }
 };
 
 class RocksDbCounter {
@@ -97,8 +113,13 @@ Outcome Run(const Job& job, Stopwatch::Of clock = Stopwatch::Of::kProcess) {
   const Stopwatch stopwatch(clock);
   std::uint64_t checksum = 0;
   std::size_t until_snapshot = job.snapshot_every;
-  for (const std::uint32_t key : job.keys) {
-    checksum += counter.Increment(key);
+  for (std::size_t event = 0; event < job.keys.size(); ++event) {
+    if constexpr (requires { &Counter::Announce; }) {
+      if (event % kBatch == 0) {
+        counter.Announce({&job.keys[event], std::min(kBatch, job.keys.size() - event)});
+      }
+    }
+    checksum += counter.Increment(job.keys[event]);
     if (--until_snapshot == 0) {
       counter.Snapshot();
       until_snapshot = job.snapshot_every;
@@ -119,14 +140,17 @@ void Resident(benchmark::State& state) {
   Compare(state, job.keys.size(),
           {{"weir", [&] { return Run<WeirCounter>(job); }},
            {"rocksdb", [&] { return Run<RocksDbCounter>(job); }},
+           {"weir_batched", [&] { return Run<BatchingWeirCounter>(job); }},
            {"hash_map", [&] { return Run<HashMapCounter>(job); }}});
 }
 
 void CallingThread(benchmark::State& state) {
   const Job job = ResidentJob();
-  Compare(state, job.keys.size(),
-          {{"hash_map", [&] { return Run<HashMapCounter>(job, Stopwatch::Of::kThread); }},
-           {"weir", [&] { return Run<WeirCounter>(job, Stopwatch::Of::kThread); }}});
+  Compare(
+      state, job.keys.size(),
+      {{"hash_map", [&] { return Run<HashMapCounter>(job, Stopwatch::Of::kThread); }},
+       {"weir", [&] { return Run<WeirCounter>(job, Stopwatch::Of::kThread); }},
+       {"weir_batched", [&] { return Run<BatchingWeirCounter>(job, Stopwatch::Of::kThread); }}});
 }
 
 void Spilled(benchmark::State& state, double exponent) {

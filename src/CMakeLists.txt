@@ -29,6 +29,7 @@ target_sources(weir PRIVATE
   state/operator_state.cc
   state/rewrite.cc
   state/scope.cc
+  store/block_cache.cc
   store/cold_store.cc
   store/compaction.cc
   store/compaction_plan.cc
@@ -42,6 +43,7 @@ target_sources(weir PRIVATE
   store/row.cc
   store/row_cursor.cc
   store/run_writer.cc
+  store/scope_filter.cc
   store/store.cc
   store/store_scans.cc
   store/stored_key.cc

@@ -61,6 +61,10 @@ class RawValueState {
 
   Status Clear() const;
 
+  // Tells that the values of these keys, in the empty namespace, are about to be used. Their waits
+  // for main memory then overlap, which pays for batches of a few dozen keys. It changes nothing.
+  void Prefetch(std::span<const std::string_view> keys) const;
+
   // Folds the values of the `sources` into that of the current namespace, and clears them. `merge`
   // must not use the backend. If it fails, nothing has changed.
   Status MergeNamespaces(std::span<const std::string> sources,

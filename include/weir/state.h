@@ -112,6 +112,8 @@ class ValueState {
 
   Status Clear() const { return raw_.Clear(); }
 
+  void Prefetch(std::span<const std::string_view> keys) const { raw_.Prefetch(keys); }
+
  private:
   explicit ValueState(RawValueState raw) : raw_(raw) {}
   RawValueState raw_;

@@ -1,5 +1,7 @@
 // How a backend comes to be.
 
+#include <algorithm>
+
 #include "backend/instance.h"
 #include "backend/seams.h"
 #include "base/error.h"
@@ -99,7 +101,9 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                               .threads = seams.threads},
                      .memory = memory,
                      .write_through = options.write_through};
-  if (seams.max_file_bytes) store.cold.home.max_file_bytes = *seams.max_file_bytes;
+  std::uint64_t& file_bytes = store.cold.home.max_file_bytes;
+  file_bytes = seams.max_file_bytes.value_or(
+      std::clamp<std::uint64_t>(memory->capacity() / 4, file_bytes / 8, file_bytes));
   if (seams.slice_bytes) store.cold.slice_bytes = *seams.slice_bytes;
 
   RestoredFiles files;

@@ -1,5 +1,8 @@
 #include "state/keyed_value.h"
 
+#include <algorithm>
+#include <array>
+
 namespace weir {
 
 [[gnu::flatten]] Result<std::optional<std::string_view>> RawValueState::Get() const {
@@ -18,6 +21,16 @@ namespace weir {
     std::optional<std::int64_t> event_time) const {
   WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
   return state_->WriteFiltered(state_->cell(), value, filter, event_time);
+}
+
+void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
+  std::array<std::uint32_t, 64> hashes;
+  while (!keys.empty() && state_->store_.status().ok()) {
+    const std::size_t count = std::min(keys.size(), hashes.size());
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = Scope::HashOfValue(keys[i], state_->id_);
+    state_->store_.Prefetch({hashes.data(), count});
+    keys = keys.subspan(count);
+  }
 }
 
 Status RawValueState::Clear() const {

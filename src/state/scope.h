@@ -76,6 +76,11 @@ class Scope {
   Cell Member(StateId state, std::string_view suffix);
   RowKey Timer(StateId queue, std::int64_t time);
 
+  // What Value() gives in the empty namespace.
+  static std::uint32_t HashOfValue(std::string_view key, StateId state) {
+    return MixHashes(Hash64(key), state);
+  }
+
   // Equal for all timers of one group and queue.
   static std::uint32_t HashOfTimerScope(KeyGroup group, StateId queue) {
     return MixHashes(group, queue);

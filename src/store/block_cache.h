@@ -9,7 +9,8 @@ class Cache;
 
 namespace weir {
 
-// Holds the data, index and filter blocks of table files. Copies share the cache. Thread-safe.
+// The memory for reading table files: their blocks, and their filters. Copies share it.
+// Thread-safe.
 class BlockCache {
  public:
   explicit BlockCache(std::size_t capacity);
@@ -17,10 +18,15 @@ class BlockCache {
   void SetCapacity(std::size_t capacity);
   std::size_t used() const;
 
-  const std::shared_ptr<rocksdb::Cache>& rocksdb() const { return cache_; }
+  // Takes memory from the blocks for as long as the result lives. Null if that would make the sum
+  // more than a third of the first capacity.
+  std::shared_ptr<void> Reserve(std::size_t bytes) const;
+
+  const std::shared_ptr<rocksdb::Cache>& blocks() const;
 
  private:
-  std::shared_ptr<rocksdb::Cache> cache_;
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "base/short_bytes.h"
@@ -41,6 +42,9 @@ class HashIndex {
     Entry** slot = FindSlot(hash, matches);
     return slot != nullptr ? *slot : nullptr;
   }
+
+  // Brings the buckets, and then the entries, of these hashes into the processor's cache.
+  void Prefetch(std::span<const std::uint32_t> hashes) const;
 
   // REQUIRES: no entry has the same key.
   void Insert(Entry* entry);

@@ -45,6 +45,7 @@ class HotTable {
 
   Space& SpaceOf(StateId state) { return spaces_[state]; }
 
+  const HashIndex& index() const { return index_; }
   Entry* Find(const RowKey& key) const { return index_.Find(key.bytes, key.hash); }
   bool IsDirty(const Entry& entry) const { return entry.generation == active_number_; }
 

@@ -1,13 +1,7 @@
 #include "store/rocksdb_bridge.h"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/file_system.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
-#if __has_include(<rocksdb/advanced_cache.h>)
-#include <rocksdb/advanced_cache.h>  // Where the class has been since 8.0.
-#endif
 
 #include <algorithm>
 
@@ -110,24 +104,7 @@ class SingleFileSystem final : public rocksdb::FileSystemWrapper {
   ContentHasher* hasher_;
 };
 
-// Bloom filters hold scopes rather than keys, so that they also spare the scan of an absent map.
-class ScopeOfKey final : public rocksdb::SliceTransform {
- public:
-  const char* Name() const override { return "weir.Scope.1"; }  // Stored in each file.
-  rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
-    return {key.data(), ScopeSize(ToView(key))};
-  }
-  bool InDomain(const rocksdb::Slice&) const override { return true; }
-};
-
 }  // namespace
-
-BlockCache::BlockCache(std::size_t capacity)
-    : cache_(rocksdb::NewLRUCache(capacity, /*num_shard_bits=*/capacity < (32 << 20) ? 0 : 3)) {}
-
-void BlockCache::SetCapacity(std::size_t capacity) { cache_->SetCapacity(capacity); }
-
-std::size_t BlockCache::used() const { return cache_->GetUsage(); }
 
 Status FromRocksDb(const rocksdb::Status& status, std::string_view file_name) {
   if (status.ok()) return {};
@@ -140,7 +117,7 @@ std::unique_ptr<rocksdb::Env> NewSingleFileEnv(File& file, std::uint64_t size,
   return rocksdb::NewCompositeEnv(std::make_shared<SingleFileSystem>(file, size, hasher));
 }
 
-rocksdb::Options TableOptions(Family family, rocksdb::Env& env, const BlockCache* cache) {
+rocksdb::Options TableOptions(rocksdb::Env& env, const BlockCache* cache) {
   static const rocksdb::Options kDefaults;  // Making them anew would allocate a cache each time.
   rocksdb::Options options = kDefaults;
   options.env = &env;
@@ -151,14 +128,8 @@ rocksdb::Options TableOptions(Family family, rocksdb::Env& env, const BlockCache
   table.format_version = 5;  // The newest that all supported versions of RocksDB read.
   table.checksum = rocksdb::kXXH3;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  if (family == Family::kRows) {
-    options.prefix_extractor = std::make_shared<ScopeOfKey>();
-    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-    table.partition_filters = true;
-    table.whole_key_filtering = false;
-  }
   if (cache != nullptr) {
-    table.block_cache = cache->rocksdb();
+    table.block_cache = cache->blocks();
     table.cache_index_and_filter_blocks = true;
     table.metadata_cache_options.top_level_index_pinning = rocksdb::PinningTier::kAll;
   } else {

@@ -11,7 +11,6 @@
 #include "base/file_system.h"
 #include "base/hash.h"
 #include "store/block_cache.h"
-#include "store/stored_key.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -28,6 +27,6 @@ std::unique_ptr<rocksdb::Env> NewSingleFileEnv(File& file, std::uint64_t size,
                                                ContentHasher* hasher);
 
 // Writers need no cache.
-rocksdb::Options TableOptions(Family family, rocksdb::Env& env, const BlockCache* cache);
+rocksdb::Options TableOptions(rocksdb::Env& env, const BlockCache* cache);
 
 }  // namespace weir

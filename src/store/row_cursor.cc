@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/scope_filter.h"
+
 namespace weir {
 
 // Walks the visible rows of one run, with at most one file open.
@@ -34,7 +36,8 @@ class RowCursor::RunCursor {
   // Finds the first visible row from `target` on, in this file or a later one.
   Status Enter(std::string_view target) {
     for (; valid() && !StartsAfterScope(); LeaveFile()) {
-      if (!MayHoldSelection()) continue;
+      WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
+      if (!may_hold) continue;
       if (!rows_) {
         const Access access = selection_.scope.empty() ? Access::kScan : Access::kScope;
         WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, ref().table->Iterate(access));
@@ -80,9 +83,12 @@ class RowCursor::RunCursor {
            std::string_view(ref().info().smallest_key).substr(0, scope.size()) > scope;
   }
 
-  bool MayHoldSelection() const {
+  Result<bool> MayHoldSelection() const {
     if (selection_.state && ref().info().StatsOf(*selection_.state) == nullptr) return false;
     if (selection_.scope.empty()) return true;
+    if (ref().info().family == Family::kRows) {
+      return ref().table->MayHoldScope(scope_filter::HashOf(selection_.scope));
+    }
     const KeyGroup group = GroupOf(selection_.scope);
     return ref().info().RawBytesIn({group, group + 1}) > 0;
   }

@@ -3,12 +3,18 @@
 #include <rocksdb/sst_file_writer.h>
 
 #include "store/rocksdb_bridge.h"
+#include "store/scope_filter.h"
 #include "store/table_stats.h"
 
 namespace weir {
 
 struct RunWriter::OpenFile {
   explicit OpenFile(Family family) : stats(family) {}
+
+  Status Put(std::string_view key, std::string_view row) const {
+    const rocksdb::Status status = writer->Put(ToSlice(key), ToSlice(row));
+    return status.ok() ? Status() : FromRocksDb(status, source->path());
+  }
 
   std::shared_ptr<const FileSource> source;
   std::unique_ptr<File> file;
@@ -17,6 +23,7 @@ struct RunWriter::OpenFile {
   std::unique_ptr<rocksdb::SstFileWriter> writer;
   std::unique_ptr<TableIndexer> indexer;
   TableStats stats;
+  scope_filter::Builder filter;
   std::uint64_t raw_bytes = 0;
 };
 
@@ -34,8 +41,8 @@ Status RunWriter::Add(std::string_view key, std::string_view row) {
   if (!file_) WEIR_RETURN_IF_ERROR(StartFile());
 
   // A deletion is an empty value, because RocksDB's reader would hide one of its own.
-  const rocksdb::Status status = file_->writer->Put(ToSlice(key), ToSlice(row));
-  if (!status.ok()) return FromRocksDb(status, file_->source->path());
+  WEIR_RETURN_IF_ERROR(file_->Put(key, row));
+  if (family_ == Family::kRows) file_->filter.Add(key);
   file_->stats.Add(key, row);
   if (file_->indexer && !row.empty()) file_->indexer->Add(key, row);
   file_->raw_bytes += key.size() + row.size();
@@ -56,8 +63,8 @@ Status RunWriter::StartFile() {
 
   rocksdb::EnvOptions io;
   io.writable_file_max_buffer_size = 256 << 10;
-  file->writer = std::make_unique<rocksdb::SstFileWriter>(
-      io, TableOptions(family_, *file->env, nullptr), nullptr, /*invalidate_page_cache=*/false);
+  file->writer = std::make_unique<rocksdb::SstFileWriter>(io, TableOptions(*file->env, nullptr),
+                                                          nullptr, /*invalidate_page_cache=*/false);
   WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Open(path), path));
   if (family_ == Family::kRows && rules_.new_indexer) file->indexer = rules_.new_indexer();
   file_ = std::move(file);
@@ -66,13 +73,16 @@ Status RunWriter::StartFile() {
 
 Status RunWriter::FinishFile() {
   const std::unique_ptr<OpenFile> file = std::move(file_);
+  if (family_ == Family::kRows) {
+    WEIR_RETURN_IF_ERROR(file->filter.Finish(
+        [&](std::string_view key, std::string_view page) { return file->Put(key, page); }));
+  }
   rocksdb::ExternalSstFileInfo written;
   WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Finish(&written), file->source->path()));
 
   auto info = std::make_shared<TableInfo>(file->stats.Finish());
   info->hash = file->hasher.Digest();
   info->size = written.file_size;
-  info->largest_key = std::move(written.largest_key);
   if (file->indexer) info->fields = file->indexer->Finish();
   tables_.push_back(std::make_shared<Table>(std::move(info), file->source, home_.cache));
   return {};

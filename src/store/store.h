@@ -55,6 +55,8 @@ class Store {
     return {};
   }
 
+  void Prefetch(std::span<const std::uint32_t> hashes) const { hot_->index().Prefetch(hashes); }
+
   // Whether writing the row again would add nothing to the next drain.
   bool IsDirty(const RowKey& key) const;
 

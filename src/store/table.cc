@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "store/rocksdb_bridge.h"
+#include "store/scope_filter.h"
 
 namespace weir {
 namespace {
@@ -45,6 +46,12 @@ struct Table::Opened {
   std::unique_ptr<rocksdb::SstFileReader> reader;
 };
 
+struct Table::Filter {
+  std::uint32_t lines = 0;  // Zero if the file has no filter.
+  std::shared_ptr<void> reservation;
+  std::string bytes;
+};
+
 Table::Table(std::shared_ptr<const TableInfo> info, std::shared_ptr<const FileSource> source,
              BlockCache cache)
     : info_(std::move(info)), source_(std::move(source)), cache_(std::move(cache)) {}
@@ -57,8 +64,7 @@ Status Table::EnsureOpen() const {
   auto opened = std::make_unique<Opened>();
   WEIR_ASSIGN_OR_RETURN(opened->file, OpenWithSize(*source_, info_->size));
   opened->env = NewSingleFileEnv(*opened->file, info_->size, nullptr);
-  opened->reader =
-      std::make_unique<rocksdb::SstFileReader>(TableOptions(info_->family, *opened->env, &cache_));
+  opened->reader = std::make_unique<rocksdb::SstFileReader>(TableOptions(*opened->env, &cache_));
   WEIR_RETURN_IF_ERROR(FromRocksDb(opened->reader->Open(source_->path()), source_->path()));
   opened_ = std::move(opened);
   return {};
@@ -69,11 +75,74 @@ Result<Table::Iterator> Table::Iterate(Access access) const {
   if (rows == nullptr) {
     WEIR_RETURN_IF_ERROR(EnsureOpen());
     rocksdb::ReadOptions options;
-    options.total_order_seek = access == Access::kScan;
     options.fill_cache = access == Access::kScope;
     rows = opened_->reader->NewIterator(options);
   }
   return Iterator(*this, access, rows);
+}
+
+Result<bool> Table::MayHoldScope(std::uint64_t hash) const {
+  const Filter* filter = resident_filter_.load(std::memory_order_acquire);
+  if (filter == nullptr) {
+    WEIR_RETURN_IF_ERROR(LoadFilter());
+    filter = resident_filter_.load(std::memory_order_acquire);
+  }
+  const std::uint32_t lines = filter_->lines;
+  if (lines == 0) return true;
+  const std::size_t offset = scope_filter::OffsetOf(hash, lines);
+  if (filter != nullptr) return scope_filter::LineMayHold(&filter->bytes[offset], hash);
+
+  WEIR_ASSIGN_OR_RETURN(Iterator rows, Iterate(Access::kScope));
+  WEIR_ASSIGN_OR_RETURN(const std::string_view page, ReadPage(rows, lines, offset));
+  return scope_filter::LineMayHold(&page[offset % scope_filter::kPageBytes], hash);
+}
+
+void Table::PrefetchScope(std::uint64_t hash) const {
+  if (const Filter* filter = resident_filter_.load(std::memory_order_acquire)) {
+    const char* line = filter->bytes.data() + scope_filter::OffsetOf(hash, filter->lines);
+    __builtin_prefetch(line);
+    __builtin_prefetch(line + scope_filter::kLineBytes - 1);
+  }
+}
+
+// Finds the filter's size, and reads all of it if the budget has room. Else its pages go through
+// the cache, like any rows.
+Status Table::LoadFilter() const {
+  const std::lock_guard lock(filter_mutex_);
+  if (!filter_) {
+    WEIR_ASSIGN_OR_RETURN(Iterator rows, Iterate(Access::kScan));
+    WEIR_RETURN_IF_ERROR(rows.Seek(scope_filter::KeyOfPage(0, 0)));
+    filter_ = std::make_unique<Filter>(Filter{.lines = scope_filter::LinesInKey(rows.key())});
+  }
+  const std::size_t size = filter_->lines * scope_filter::kLineBytes;
+  std::shared_ptr<void> reservation = filter_->reservation ? nullptr : cache_.Reserve(size);
+  if (!reservation) return {};
+
+  WEIR_ASSIGN_OR_RETURN(Iterator rows, Iterate(Access::kScan));
+  std::string bytes;
+  bytes.reserve(size);
+  while (bytes.size() < size) {
+    WEIR_ASSIGN_OR_RETURN(const std::string_view page,
+                          ReadPage(rows, filter_->lines, bytes.size()));
+    bytes += page;
+  }
+  filter_->bytes = std::move(bytes);
+  filter_->reservation = std::move(reservation);
+  resident_filter_.store(filter_.get(), std::memory_order_release);
+  return {};
+}
+
+Result<std::string_view> Table::ReadPage(Iterator& rows, std::uint32_t lines,
+                                         std::size_t offset) const {
+  using scope_filter::kPageBytes;
+  const std::size_t page = offset / kPageBytes;
+  const std::string key = scope_filter::KeyOfPage(lines, static_cast<std::uint32_t>(page));
+  WEIR_RETURN_IF_ERROR(rows.Seek(key));
+  const std::size_t size =
+      std::min(kPageBytes, lines * scope_filter::kLineBytes - page * kPageBytes);
+  if (rows.key() == key && rows.row().size() == size) return rows.row();
+  return Error(StatusCode::kCorruption, "table file '{}' holds a malformed filter",
+               Printable(source_->path()));
 }
 
 Table::Iterator::Iterator(Iterator&& other) noexcept

@@ -30,8 +30,8 @@ class FileSource {
 Status VerifyContent(const FileSource& source, std::uint64_t size, const ContentHash& hash);
 
 enum class Access {
-  kScope,  // Stays within the scope of the key that it seeks. Uses Bloom filters, fills the cache.
-  kScan,   // Goes anywhere, and leaves the cache as it is.
+  kScope,  // Reads a few rows, and fills the cache.
+  kScan,   // Reads many, and leaves the cache as it is.
 };
 
 // An immutable file of sorted rows, in RocksDB's table format. It is opened on first use.
@@ -74,15 +74,25 @@ class Table {
 
   Result<Iterator> Iterate(Access access) const;
 
+  // False is certain. `hash` is scope_filter::HashOf() a key.
+  Result<bool> MayHoldScope(std::uint64_t hash) const;
+  void PrefetchScope(std::uint64_t hash) const;
+
  private:
   struct Opened;
+  struct Filter;
   Status EnsureOpen() const;
+  Status LoadFilter() const;
+  Result<std::string_view> ReadPage(Iterator& rows, std::uint32_t lines, std::size_t offset) const;
 
   std::shared_ptr<const TableInfo> info_;
   std::shared_ptr<const FileSource> source_;
   BlockCache cache_;
   mutable std::mutex mutex_;
   mutable std::unique_ptr<Opened> opened_;
+  mutable std::mutex filter_mutex_;
+  mutable std::unique_ptr<Filter> filter_;
+  mutable std::atomic<const Filter*> resident_filter_ = nullptr;  // Once all of it is in memory.
   // Making an iterator costs more than most look-ups, so one is kept for the next.
   mutable std::atomic<rocksdb::Iterator*> spare_ = nullptr;
 };

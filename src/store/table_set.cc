@@ -1,8 +1,12 @@
 #include "store/table_set.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
+
+#include "store/scope_filter.h"
 
 namespace weir {
 namespace {
@@ -58,12 +62,20 @@ bool TableSet::RunsAreDisjoint() const {
 
 Status TableSet::Get(std::string_view key, std::string& row) const {
   row.clear();
+  const std::uint64_t hash = scope_filter::HashOf(key);
+  absl::InlinedVector<const Table*, 16> candidates;
   for (const Run run : runs(Family::kRows)) {
     const auto ref =
         std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(key); });
     if (ref == run.end() || ref->StartsAfter(key)) continue;
     if (ref->info().StatsOf(StateOf(key)) == nullptr) continue;
-    WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, ref->table->Iterate(Access::kScope));
+    candidates.push_back(ref->table.get());
+    ref->table->PrefetchScope(hash);
+  }
+  for (const Table* table : candidates) {
+    WEIR_ASSIGN_OR_RETURN(const bool may_hold, table->MayHoldScope(hash));
+    if (!may_hold) continue;
+    WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, table->Iterate(Access::kScope));
     WEIR_RETURN_IF_ERROR(rows.Seek(key));
     if (rows.key() == key) {
       row = rows.row();

@@ -33,6 +33,7 @@ std::vector<std::int64_t> TableStats::TimeSample::Quantiles() {
 
 void TableStats::Add(std::string_view key, std::string_view row) {
   if (groups_.empty()) smallest_key_ = key;
+  largest_key_ = key;
   if (groups_.empty() || groups_.back().group != GroupOf(key)) groups_.push_back({GroupOf(key)});
   const std::size_t size = key.size() + row.size();
   groups_.back().end = bytes_ += size;
@@ -53,8 +54,10 @@ void TableStats::Add(std::string_view key, std::string_view row) {
 }
 
 TableInfo TableStats::Finish() {
-  TableInfo info{
-      .family = family_, .smallest_key = std::move(smallest_key_), .groups = std::move(groups_)};
+  TableInfo info{.family = family_,
+                 .smallest_key = std::move(smallest_key_),
+                 .largest_key = std::move(largest_key_),
+                 .groups = std::move(groups_)};
   for (auto& [id, state] : states_) {
     state.stats.times = state.times.Quantiles();
     info.states.push_back(std::move(state.stats));

@@ -17,7 +17,7 @@ class TableStats {
   // REQUIRES: keys ascend.
   void Add(std::string_view key, std::string_view row);
 
-  // All but the hash, size, largest key and fields. REQUIRES: a row was added.
+  // All but the hash, size and fields. REQUIRES: a row was added.
   TableInfo Finish();
 
  private:
@@ -41,6 +41,7 @@ class TableStats {
 
   Family family_;
   std::string smallest_key_;
+  std::string largest_key_;
   std::vector<GroupExtent> groups_;
   std::uint64_t bytes_ = 0;
   std::map<StateId, State> states_;
