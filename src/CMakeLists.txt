@@ -46,11 +46,14 @@ target_sources(weir PRIVATE
   store/scope_filter.cc
   store/store.cc
   store/store_scans.cc
+  store/store_timers.cc
   store/stored_key.cc
   store/table.cc
   store/table_info.cc
   store/table_set.cc
   store/table_stats.cc
+  store/timer_heap.cc
+  store/timer_log.cc
   store/work_directory.cc
   store/write_buffer.cc
   timers/timers.cc

@@ -140,8 +140,7 @@ Status Catalog::Drop(std::string_view owner, std::string_view name) {
   const StateDescriptor descriptor = known->descriptor();
   Status status;
   if (IsTimerKind(descriptor.kind)) {
-    status = known->keyed ? static_cast<Timers&>(*known->keyed).Clear()
-                          : Timers(context_, descriptor).Clear();
+    context_.store.TimersOf(StateIdOf(descriptor)).Clear();
   } else if (!IsOperatorKind(descriptor.kind)) {
     status = EraseState(context_, {descriptor, context_.groups});
   }

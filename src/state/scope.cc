@@ -28,21 +28,7 @@ Cell Scope::Member(StateId state, std::string_view suffix) {
   StoreBigEndian(state, key + kGroupBytes);
   key[scope_size] = static_cast<char>(Tag::kMember);
   MoveBytes(suffix, key + scope_size + 1);
-  return {key, MemberKey({key, size}, Role::kMember, scope_size, MixHashes(hash_, ~state))};
-}
-
-RowKey Scope::Timer(StateId queue, std::int64_t time) {
-  const std::size_t sized_key = key_.end() - kStatePrefixBytes;
-  const std::size_t size = kTimerTimeOffset + kTimeBytes + sized_key + name_space_.size;
-  char* key = Reserve(long_key_, size);
-  StoreBigEndian(static_cast<std::uint16_t>(group_), key);
-  StoreBigEndian(queue, key + kGroupBytes);
-  key[kStatePrefixBytes] = static_cast<char>(Tag::kMember);
-  StoreTime(time, key + kTimerTimeOffset);
-  char* rest =
-      std::copy_n(&bytes_[kStatePrefixBytes], sized_key, key + kTimerTimeOffset + kTimeBytes);
-  std::ranges::copy(name_space(), rest);
-  return MemberKey({key, size}, Role::kTimer, kStatePrefixBytes, HashOfTimerScope(group_, queue));
+  return {key, MemberKey({key, size}, scope_size, MixHashes(hash_, ~state))};
 }
 
 }  // namespace weir

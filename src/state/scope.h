@@ -63,6 +63,9 @@ class Scope {
 
   KeyGroup group() const { return group_; }
   std::string_view key() const { return {&bytes_[key_.begin], key_.size}; }
+  std::string_view sized_key() const {
+    return {&bytes_[kStatePrefixBytes], key_.end() - kStatePrefixBytes};
+  }
   std::string_view name_space() const { return {&bytes_[name_space_.begin], name_space_.size}; }
 
   Cell Value(StateId state) {
@@ -74,16 +77,10 @@ class Scope {
   }
 
   Cell Member(StateId state, std::string_view suffix);
-  RowKey Timer(StateId queue, std::int64_t time);
 
   // What Value() gives in the empty namespace.
   static std::uint32_t HashOfValue(std::string_view key, StateId state) {
     return MixHashes(Hash64(key), state);
-  }
-
-  // Equal for all timers of one group and queue.
-  static std::uint32_t HashOfTimerScope(KeyGroup group, StateId queue) {
-    return MixHashes(group, queue);
   }
 
  private:
@@ -108,7 +105,7 @@ class Scope {
   KeyGroup group_ = 0;
   std::uint64_t key_hash_ = 0;
   std::uint64_t hash_ = 0;
-  std::vector<char> long_key_;  // Of the last member or timer.
+  std::vector<char> long_key_;  // Of the last member.
 };
 
 }  // namespace weir

@@ -152,6 +152,7 @@ void ColdStore::DrainOne(Lock& lock) {
   const Result<Drained> drained = Unlocked(lock, counters_.drain_cpu_time, [&] {
     Result<Drained> result = Drain(generation, options_.home, stop_.get_token());
     generation.entries.clear();
+    generation.timers.clear();
     generation.write_through.reset();
     return result;
   });

@@ -54,6 +54,7 @@ class ColdStore {
   std::uint32_t drained() const { return drained_.load(std::memory_order_acquire); }
   std::uint64_t index_bytes() const { return index_bytes_.load(std::memory_order_relaxed); }
   Counters counters() const;
+  KeyGroupRange groups() const { return options_.groups; }
   const TableHome& home() const { return options_.home; }
 
   // Generations are drained in the order in which they come.

@@ -10,8 +10,7 @@
 
 namespace weir {
 
-// The live ordered rows of one scope that are in memory: a map, a list's chunks, or one group's
-// part of a timer queue.
+// The live ordered rows of one scope that are in memory: a map, or a list's chunks.
 struct Collection {
   struct Member {
     std::string_view key() const { return entry->key(); }
@@ -47,8 +46,6 @@ struct Collection {
   // Unless the collection is complete, rows from the horizon on may be only on disk.
   std::string horizon;
   bool complete = false;
-  // A timer queue's. Its horizon hides fired timers until their floor reaches the files.
-  bool pinned = false;
 };
 
 }  // namespace weir

@@ -13,8 +13,14 @@ constexpr double kTinyRunBytes = 16 << 10;
 constexpr std::size_t kMaxMergeWidth = 64;
 constexpr double kMaxWaste = 0.3;
 
-// Timers are never looked up, so more runs cost them less than rewriting does.
-std::size_t MergeWidth(Family family) { return family == Family::kRows ? 4 : 12; }
+// Timers are never looked up, so more runs cost them less than rewriting does, unless the runs are
+// so small that opening them is the larger part.
+constexpr std::size_t kTimerRunsPerRowRun = 4;
+std::size_t MergeWidth(Family family, double run_bytes) {
+  constexpr double kSmallRunBytes = 256 << 10;
+  if (family == Family::kRows) return 4;
+  return run_bytes < kSmallRunBytes ? 12 : kMaxMergeWidth;
+}
 
 // The part of the file's bytes that belongs to expired rows or fired timers.
 double DeadShare(const TableRef& ref, const RowRules& rules) {
@@ -101,22 +107,24 @@ Merge CompactionPlan::Slice::MergeOf(std::size_t first, std::size_t count) const
 }
 
 std::optional<Merge> CompactionPlan::Slice::SimilarRuns() const {
-  const std::size_t width = MergeWidth(family);
-  for (std::size_t first = 0; first + width <= runs.size(); ++first) {
+  for (std::size_t first = 0; first < runs.size(); ++first) {
     double largest = std::max(runs[first].bytes, kTinyRunBytes);
     std::size_t count = 1;
     for (; first + count < runs.size() && count < kMaxMergeWidth; ++count) {
       if (runs[first + count].bytes > kSimilarSize * largest) break;
       largest = std::max(largest, runs[first + count].bytes);
     }
-    if (count >= width) return MergeOf(first, count);
+    if (count >= MergeWidth(family, largest)) return MergeOf(first, count);
   }
   return std::nullopt;
 }
 
 std::size_t CompactionPlan::depth() const {
   std::size_t depth = 0;
-  for (const Slice& slice : slices_) depth = std::max(depth, slice.runs.size());
+  for (const Slice& slice : slices_) {
+    const bool timers = slice.family == Family::kTimers;
+    depth = std::max(depth, slice.runs.size() / (timers ? kTimerRunsPerRowRun : 1));
+  }
   return depth;
 }
 

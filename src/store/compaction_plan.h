@@ -31,7 +31,7 @@ class CompactionPlan {
   CompactionPlan(const TableSet& tables, const RowRules& rules, KeyGroupRange groups,
                  std::uint64_t slice_bytes);
 
-  // The most runs that any slice has.
+  // The most runs that any slice has. Those of timers count for less.
   std::size_t depth() const;
 
   // The merge that is needed most: of runs of similar size, or else of a slice that is largely

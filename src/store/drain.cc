@@ -3,6 +3,32 @@
 #include "store/entry_sort.h"
 
 namespace weir {
+namespace {
+
+// Within a group, the firing order is the key order, so dealing them into groups is enough.
+Status VisitTimersInKeyOrder(const std::vector<FrozenTimers>& queues, auto visit) {
+  std::vector<std::string> groups;
+  std::string key;
+  for (const FrozenTimers& timers : queues) {
+    timers.ForEach([&](TimerChange change) {
+      key.clear();
+      AppendStoredTimer(timers.queue, change.key(), key);
+      if (GroupOf(key) >= groups.size()) groups.resize(GroupOf(key) + 1);
+      TimerChange::Append(change.kind(), key, groups[GroupOf(key)]);
+    });
+  }
+  for (const std::string& group : groups) {
+    for (const char* next = group.data(); next != group.data() + group.size();) {
+      const TimerChange change(next);
+      const bool live = change.kind() == TimerChange::Kind::kRegister;
+      WEIR_RETURN_IF_ERROR(visit(change.key(), live ? kPlainHeader : ""));
+      next = change.end();
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<Drained> Drain(const Generation& generation, const TableHome& home,
                       const std::stop_token& stop) {
@@ -24,8 +50,12 @@ Result<Drained> Drain(const Generation& generation, const TableHome& home,
     }
   } else {
     WEIR_RETURN_IF_ERROR(VisitInKeyOrder(generation.entries, [&](const Entry& entry) {
-      return write(FamilyOf(entry.role), entry.key(), entry.row());
+      return write(Family::kRows, entry.key(), entry.row());
     }));
+    WEIR_RETURN_IF_ERROR(
+        VisitTimersInKeyOrder(generation.timers, [&](std::string_view key, std::string_view row) {
+          return write(Family::kTimers, key, row);
+        }));
   }
 
   for (RunWriter* writer : {&rows, &timers}) {

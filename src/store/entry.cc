@@ -43,11 +43,10 @@ std::size_t Entry::footprint() const {
   return own + (role == Role::kAnchor ? kCollectionBytes : kMemberBytes);
 }
 
-RowKey MemberKey(std::string_view bytes, Role role, std::size_t scope_size,
-                 std::uint32_t scope_hash) {
+RowKey MemberKey(std::string_view bytes, std::size_t scope_size, std::uint32_t scope_hash) {
   return {.bytes = bytes,
           .hash = MixHashes(scope_hash, Hash64(bytes.substr(scope_size))),
-          .role = role,
+          .role = Role::kMember,
           .scope_size = static_cast<std::uint32_t>(scope_size),
           .scope_hash = scope_hash};
 }

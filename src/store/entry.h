@@ -5,8 +5,6 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "store/stored_key.h"
-
 namespace weir {
 
 struct Collection;
@@ -14,16 +12,13 @@ struct Collection;
 enum class Role : std::uint8_t {
   kPlain,   // Only ever looked up by its key.
   kMember,  // Also kept in order, in the collection of its scope.
-  kTimer,   // A member that goes to the timer files.
   kAnchor,  // Not a row: it is how a scope's collection is found.
 };
-
-inline Family FamilyOf(Role role) { return role == Role::kTimer ? Family::kTimers : Family::kRows; }
 
 // A row in memory. This header, the key and the row share one allocation, which ends with the
 // address of a collection unless the entry is plain.
 //
-// Once its generation is frozen, the drain reads the key, the row, their sizes and the role, so
+// Once its generation is frozen, the drain reads the key, the row and their sizes, so
 // these must not change until it is done.
 struct Entry {
   static Entry* New(std::string_view key, std::uint32_t hash, Role role, std::size_t capacity);
@@ -33,7 +28,7 @@ struct Entry {
   std::string_view row() const { return {bytes() + key_size, row_size}; }
   char* mutable_row() { return const_cast<char*>(bytes()) + key_size; }
   bool deleted() const { return row_size == 0; }
-  bool ordered() const { return role == Role::kMember || role == Role::kTimer; }
+  bool ordered() const { return role == Role::kMember; }
 
   // Of an anchor, or of an ordered entry that is not deleted.
   Collection* collection() const {
@@ -79,7 +74,6 @@ struct RowKey {
 };
 
 // The key of an ordered row, whose hash the store must be able to find from the bytes on disk.
-RowKey MemberKey(std::string_view bytes, Role role, std::size_t scope_size,
-                 std::uint32_t scope_hash);
+RowKey MemberKey(std::string_view bytes, std::size_t scope_size, std::uint32_t scope_hash);
 
 }  // namespace weir

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <vector>
 
 #include "store/entry.h"
 #include "store/row_rules.h"
+#include "store/timer_log.h"
 #include "store/write_buffer.h"
 
 namespace weir {
@@ -16,6 +18,7 @@ struct Generation {
   std::uint32_t number = 0;
   std::deque<Entry*> entries;                  // Owned by the hot table.
   std::unique_ptr<WriteBuffer> write_through;  // If there is one, it is drained instead.
+  std::vector<FrozenTimers> timers;            // By ascending queue.
   Floors floors;                               // For all files older than this generation.
   std::shared_ptr<const RowRules> rules;
 };

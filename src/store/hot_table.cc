@@ -49,7 +49,7 @@ void HotTable::Erase(const Space& space, const RowKey& key, Entry* entry) {
   if (entry != nullptr && entry->ordered()) {
     Collection& collection = *entry->collection();
     Leave(entry);
-    if (collection.members.empty() && collection.complete && !collection.pinned && !space.spilled) {
+    if (collection.members.empty() && collection.complete && !space.spilled) {
       Remove(collection.anchor);
     }
   }
@@ -59,14 +59,6 @@ void HotTable::Erase(const Space& space, const RowKey& key, Entry* entry) {
   }
   Store(key, entry, {}, /*shadows=*/true);
   active_deletions_.push_back(key.hash);
-}
-
-void HotTable::Fire(Entry* timer) {
-  if (!IsDirty(*timer) || timer->shadows) active_->floors.Raise(timer->key());
-  auto& members = timer->collection()->members;
-  WEIR_CHECK(members.begin()->entry == timer);
-  members.erase(members.begin());
-  Remove(timer);
 }
 
 // Makes the row dirty and gives it the new content, in a new entry if the old one is frozen or of
@@ -117,17 +109,15 @@ Collection* HotTable::FindCollection(const RowKey& member) const {
 Collection& HotTable::OpenCollection(const Space& space, const RowKey& member) {
   if (Collection* collection = FindCollection(member)) return *collection;
   Entry* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, 0);
-  auto* collection = new Collection{
-      .anchor = anchor, .complete = !space.spilled, .pinned = member.role == Role::kTimer};
+  auto* collection = new Collection{.anchor = anchor, .complete = !space.spilled};
   anchor->set_collection(collection);
   index_.Insert(anchor);
-  if (collection->pinned) pinned_bytes_ += anchor->footprint();
   return *collection;
 }
 
 void HotTable::Join(Collection& collection, Entry* entry) {
   entry->set_collection(&collection);
-  // Timers and list chunks mostly come in ascending order.
+  // List chunks, and rows from disk, come in ascending order.
   collection.members.insert(collection.members.end(), collection.MemberOf(entry));
 }
 
@@ -244,7 +234,7 @@ bool HotTable::Evict(std::size_t bytes) {
 void HotTable::EvictOne(Entry* entry) {
   if (entry->role == Role::kAnchor) {
     const Collection& collection = *entry->collection();
-    if (collection.pinned || !collection.members.empty()) return;
+    if (!collection.members.empty()) return;
     if (!collection.complete) SpaceOf(StateOf(entry->key())).spilled = true;
   } else if (!entry->deleted() && entry->ordered()) {
     Collection& collection = *entry->collection();

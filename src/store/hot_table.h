@@ -66,9 +66,6 @@ class HotTable {
 
   void Erase(const Space& space, const RowKey& key, Entry* entry);
 
-  // Removes the first timer of a whole queue. A floor takes the place of its deletion.
-  void Fire(Entry* timer);
-
   Collection* FindCollection(const RowKey& member) const;
   Collection& OpenCollection(const Space& space, const RowKey& member);
 
@@ -88,8 +85,6 @@ class HotTable {
   std::size_t bytes() const { return entry_bytes_ + index_.bytes() + drain_bytes(); }
   std::size_t dirty_bytes() const { return active_entry_bytes_ + DrainBytesOf(*active_); }
   std::size_t frozen_bytes() const { return frozen_entry_bytes_ + frozen_drain_bytes_; }
-  // What neither draining nor eviction can free.
-  std::size_t pinned_bytes() const { return pinned_bytes_; }
 
  private:
   // The writer's own account of a frozen generation.
@@ -138,7 +133,6 @@ class HotTable {
   std::size_t active_entry_bytes_ = 0;
   std::size_t frozen_entry_bytes_ = 0;
   std::size_t frozen_drain_bytes_ = 0;
-  std::size_t pinned_bytes_ = 0;
   std::size_t hand_ = 0;  // Of the eviction sweep.
 };
 

@@ -29,6 +29,7 @@ void Store::Close() {
   cold_.reset();
   status_ = {StatusCode::kCancelled, "the backend is closed"};
   hot_.reset();
+  timers_.clear();
   share_.reset();
 }
 
@@ -54,15 +55,6 @@ Status Store::GetMissing(const Space& space, const RowKey& key, std::string_view
   return {};
 }
 
-bool Store::PutUnlessInMemory(const Space& space, const RowKey& key, std::string_view row) {
-  if (write_through_) WriteThrough(key.role, key.bytes, row);
-  Entry* entry = hot_->Find(key);
-  if (entry != nullptr && !entry->deleted()) return false;
-  credit_ -= static_cast<std::int64_t>(key.bytes.size());
-  hot_->Write(space, key, entry, RowPieces::Of(row, {}));
-  return true;
-}
-
 bool Store::IsDirty(const RowKey& key) const {
   const Entry* entry = hot_->Find(key);
   return entry != nullptr && hot_->IsDirty(*entry);
@@ -70,25 +62,23 @@ bool Store::IsDirty(const RowKey& key) const {
 
 void Store::Erase(const Space& space, const RowKey& key) {
   credit_ -= static_cast<std::int64_t>(key.bytes.size());
-  if (write_through_) WriteThrough(key.role, key.bytes, {});
+  if (write_through_) WriteThrough(Family::kRows, key.bytes, {});
   hot_->Erase(space, key, hot_->Find(key));
 }
 
-void Store::Fire(Entry* timer) {
-  if (write_through_) WriteThrough(Role::kTimer, timer->key(), {});
-  hot_->Fire(timer);
-}
-
-void Store::WriteThrough(Role role, std::string_view key, std::string_view row) {
+void Store::WriteThrough(Family family, std::string_view key, std::string_view row) {
   std::unique_ptr<WriteBuffer>& buffer = hot_->active().write_through;
   if (!buffer) buffer = std::make_unique<WriteBuffer>();
-  buffer->Put(FamilyOf(role), key, row);
+  buffer->Put(family, key, row);
   credit_ -= static_cast<std::int64_t>(row.size());
   metrics_.bytes_to_rocksdb += key.size() + row.size();
 }
 
 void Store::Submit(std::weak_ptr<Ticket> ticket) {
   std::shared_ptr<Generation> generation = hot_->Freeze();
+  for (auto& [queue, log] : timers_) {
+    generation->timers.push_back(log.Freeze(generation->number, generation->floors));
+  }
   generation->rules = rules_();
   cold_->Submit(std::move(generation), std::move(ticket));
 }
@@ -96,7 +86,7 @@ void Store::Submit(std::weak_ptr<Ticket> ticket) {
 Result<std::shared_ptr<Ticket>> Store::Freeze(bool is_snapshot) {
   WEIR_RETURN_IF_ERROR(status_);
   if (Status status = cold_->status(); !status.ok()) return Fail(status);
-  hot_->MarkDrained(cold_->drained());
+  NoticeDrains();
   hot_->RetireSome();  // An instance that does nothing but snapshots gets no other chance.
   auto ticket = std::make_shared<Ticket>(Ticket{.is_snapshot = is_snapshot});
   Submit(ticket);
@@ -114,40 +104,67 @@ Result<std::shared_ptr<const TableSet>> Store::DrainAll() {
 Status Store::Maintain() {
   constexpr std::size_t kMaxCredit = 32 << 10;
   if (Status status = cold_->status(); !status.ok()) return Fail(status);
-  hot_->MarkDrained(cold_->drained());
+  NoticeDrains();
   hot_->RetireSome();
-  limit_ = std::max(share_->Update(hot_->bytes(), cold_->index_bytes()), 2 * hot_->pinned_bytes());
+  const Usage now = usage();
+  limit_ = std::max(share_->Update(now.total, cold_->index_bytes()), 2 * now.fixed);
   credit_ = static_cast<std::int64_t>(std::min(kMaxCredit, limit_ / 32));
 
   // Draining starts before memory is full, so that it is done by then.
-  if (hot_->bytes() > limit_ - limit_ / 4 && hot_->dirty_bytes() > limit_ / 3) Submit({});
-  if (hot_->bytes() <= limit_) return {};
+  if (now.total > limit_ - limit_ / 4 && now.dirty > limit_ / 3) Submit({});
+  if (now.total <= limit_) return {};
   WEIR_RETURN_IF_ERROR(Shrink());
-  share_->Update(hot_->bytes(), cold_->index_bytes());
+  share_->Update(usage().total, cold_->index_bytes());
   return {};
 }
 
+Store::Usage Store::usage() const {
+  Usage usage{hot_->bytes(), hot_->dirty_bytes(), hot_->frozen_bytes()};
+  for (const auto& [queue, log] : timers_) {
+    usage.total +=
+        log.clean_bytes() + log.frozen_bytes() + log.dirty_bytes() + log.overhead_bytes();
+    usage.dirty += log.dirty_bytes();
+    usage.frozen += log.frozen_bytes();
+    usage.clean_timers += log.clean_bytes();
+    usage.fixed += log.overhead_bytes();
+  }
+  return usage;
+}
+
+void Store::NoticeDrains() {
+  const std::uint32_t drained = cold_->drained();
+  if (drained == hot_->drained_number()) return;
+  hot_->MarkDrained(drained);
+  for (auto& [queue, log] : timers_) log.MarkDrained(drained);
+}
+
 Status Store::Shrink() {
-  while (hot_->bytes() > limit_) {
+  for (Usage now = usage(); now.total > limit_; now = usage()) {
     if (hot_->RetireSome()) continue;
-    const std::size_t undrained = hot_->dirty_bytes() + hot_->frozen_bytes();
     // When little is clean, a sweep would mostly meet what it cannot take.
-    const bool worth_a_sweep = undrained < limit_ - limit_ / 4;
-    if (worth_a_sweep && hot_->Evict(hot_->bytes() - limit_)) break;
-    if (undrained == 0) break;
-    WEIR_RETURN_IF_ERROR(Stall());
+    const bool worth_a_sweep = now.dirty + now.frozen < limit_ - limit_ / 4;
+    // Timers come back cheaply, but only all at once, so they go when they are many.
+    if (now.clean_timers > limit_ / 4) {
+      for (auto& [queue, log] : timers_) log.Evict();
+    } else if (worth_a_sweep && hot_->Evict(now.total - limit_)) {
+      break;
+    } else if (now.dirty + now.frozen > 0) {
+      if (now.frozen == 0) Submit({});
+      WEIR_RETURN_IF_ERROR(Stall());
+    } else {
+      break;
+    }
   }
   return {};
 }
 
 Status Store::Stall() {
-  if (hot_->frozen_bytes() == 0) Submit({});
   const auto start = std::chrono::steady_clock::now();
   const Status status = cold_->AwaitDrained(hot_->drained_number() + 1);
   ++metrics_.stalls;
   metrics_.stall_time += std::chrono::steady_clock::now() - start;
   if (!status.ok()) return Fail(status);
-  hot_->MarkDrained(cold_->drained());
+  NoticeDrains();
   return {};
 }
 
@@ -162,7 +179,7 @@ Metrics Store::metrics() const {
   metrics.compactions = cold.compactions;
   metrics.drain_cpu_time = cold.drain_cpu_time;
   metrics.compaction_cpu_time = cold.compaction_cpu_time;
-  metrics.memory_bytes = hot_->bytes();
+  metrics.memory_bytes = usage().total;
 
   const std::shared_ptr<const TableSet> tables = cold_->tables();
   for (const Table* table : tables->files()) {

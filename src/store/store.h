@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,7 +23,8 @@ struct StoreOptions {
   bool write_through = false;
 };
 
-// Ordered bytes by key group: a hot table over files, within a memory budget. For one thread.
+// Ordered bytes by key group: a hot table and timer logs over files, within a memory budget. For
+// one thread.
 //
 // Only MakeRoom() and the scans evict, so a row that is read stays valid until one of them is
 // called or that row is written.
@@ -65,12 +67,9 @@ class Store {
     credit_ -= static_cast<std::int64_t>(key.bytes.size() + pieces.tail.size());
     const Entry* entry = hot_->Write(space, key, hot_->Find(key), pieces);
     if (write_through_) [[unlikely]] {
-      WriteThrough(key.role, key.bytes, entry->row());
+      WriteThrough(Family::kRows, key.bytes, entry->row());
     }
   }
-
-  // For rows that never differ. False if the row is known to be there; the files are not asked.
-  bool PutUnlessInMemory(const Space& space, const RowKey& key, std::string_view row);
 
   void Erase(const Space& space, const RowKey& key);
 
@@ -80,14 +79,18 @@ class Store {
   // Tells that a scan has just erased every row of the scope, so that the next need not look.
   void MarkEmpty(const Space& space, const RowKey& member);
 
-  // For timer queues, which keep their collections.
-  Collection& OpenCollection(const Space& space, const RowKey& member) {
-    return hot_->OpenCollection(space, member);
+  // Callers use the log directly, and the next three for what concerns the store.
+  TimerLog& TimersOf(StateId queue);
+  void NoteChange(const TimerLog& log, TimerChange change) {
+    credit_ -= static_cast<std::int64_t>(change.key().size());
+    if (write_through_) WriteThrough(log, change.kind(), change.key());
   }
-  // Null if the group has no timers. `groups` is the number of groups that share the read-ahead.
-  Result<Entry*> FirstTimer(const Space& space, Collection& timers, std::size_t groups);
-  // REQUIRES: it is the first timer of its whole queue.
-  void Fire(Entry* timer);
+  void FireFirst(TimerLog& log) {
+    if (write_through_) WriteThrough(log, TimerChange::Kind::kDelete, log.First(INT64_MAX)->key());
+    log.RemoveFirst();
+  }
+  // Answers the reminder that the log has just given.
+  Status ReadTimers(TimerLog& log, TimerChange reminder);
 
   // Takes constant time. The ticket yields the files once they hold all changes up to here.
   Result<std::shared_ptr<Ticket>> Freeze(bool is_snapshot);
@@ -107,9 +110,19 @@ class Store {
   static constexpr std::int64_t kOperationCost = 96;
 
   struct Batch;
+  struct Usage {
+    std::size_t total = 0;
+    std::size_t dirty = 0;
+    std::size_t frozen = 0;
+    std::size_t clean_timers = 0;
+    std::size_t fixed = 0;
+  };
 
   Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
-  void WriteThrough(Role role, std::string_view key, std::string_view row);
+  void WriteThrough(Family family, std::string_view key, std::string_view row);
+  void WriteThrough(const TimerLog& log, TimerChange::Kind kind, std::string_view order_key);
+  Usage usage() const;
+  void NoticeDrains();
   Status Maintain();
   Status Shrink();
   Status Stall();
@@ -122,6 +135,7 @@ class Store {
   Status status_;
   const bool write_through_;
   std::unique_ptr<HotTable> hot_;
+  std::map<StateId, TimerLog> timers_;
   Metrics metrics_;
 
   std::shared_ptr<ColdStore> cold_;

@@ -38,7 +38,7 @@ Result<std::optional<std::string>> Store::Load(const Space& space, Collection& c
   ++metrics_.disk_reads;
   const std::string_view scope = collection.anchor->key();
   const std::shared_ptr<const TableSet> tables = cold_->tables();
-  RowCursor cursor(tables->runs(FamilyOf(from.role)), {.state = StateOf(scope), .scope = scope});
+  RowCursor cursor(tables->runs(Family::kRows), {.state = StateOf(scope), .scope = scope});
 
   const bool from_start = from.bytes.size() <= scope.size() + 1;
   const bool contiguous = from_start || from.bytes <= collection.horizon;
@@ -54,11 +54,10 @@ Result<std::optional<std::string>> Store::Load(const Space& space, Collection& c
       continue;
     }
     if (max_rows-- == 0 || bytes > MaxBatchBytes(limit_)) break;
-    const RowKey key = MemberKey(cursor.key(), from.role, from.scope_size, from.scope_hash);
+    const RowKey key = MemberKey(cursor.key(), from.scope_size, from.scope_hash);
     Entry* entry = hot_->Find(key);
     if (entry == nullptr) {
       entry = hot_->Cache(space, key, cursor.row());
-      entry->referenced = from.role == Role::kTimer;  // It is about to fire.
       bytes += entry->footprint();
     }
     if (entry->deleted()) ++metrics_.rows_skipped;
@@ -141,26 +140,6 @@ Status Store::ForEachMember(const Space& space, const RowKey& from, MemberVisito
 void Store::MarkEmpty(const Space& space, const RowKey& member) {
   if (!space.spilled && hot_->FindCollection(member) == nullptr) return;
   hot_->OpenCollection(space, member).complete = true;
-}
-
-Result<Entry*> Store::FirstTimer(const Space& space, Collection& timers, std::size_t groups) {
-  constexpr std::size_t kTypicalTimerBytes = 128;
-  while (true) {
-    Entry* first = timers.members.empty() ? nullptr : timers.members.begin()->entry;
-    if (timers.complete || (first != nullptr && timers.Covers(first->key()))) return first;
-
-    const std::string start = std::string(timers.anchor->key()) + static_cast<char>(Tag::kMember);
-    const RowKey from{.bytes = start,
-                      .role = Role::kTimer,
-                      .scope_size = timers.anchor->key_size,
-                      .scope_hash = timers.anchor->hash};
-    // The first look at a group only has to find its head.
-    const std::size_t rows =
-        timers.horizon.empty()
-            ? 1
-            : std::clamp<std::size_t>(limit_ / 4 / kTypicalTimerBytes / groups, 4, kMaxBatchRows);
-    WEIR_RETURN_IF_ERROR(Load(space, timers, from, rows).status());
-  }
 }
 
 }  // namespace weir

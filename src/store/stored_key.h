@@ -38,6 +38,9 @@ inline constexpr std::size_t kGroupBytes = 2;
 inline constexpr std::size_t kStatePrefixBytes = kGroupBytes + sizeof(StateId);
 inline constexpr std::size_t kTimerTimeOffset = kStatePrefixBytes + 1;
 
+// After a timer's time, it is higher than any sized key, because no varint is that long.
+inline constexpr std::string_view kAfterAllKeys = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+
 constexpr std::size_t ShortestKey(Family family) {
   return family == Family::kRows ? kStatePrefixBytes + 3 : kTimerTimeOffset + kTimeBytes + 1;
 }

@@ -70,8 +70,7 @@ std::string Floors::FirstAbove(std::string_view timer) const {
 
   std::string key(timer.substr(0, kTimerTimeOffset));
   AppendTime(TimeOf(floor), key);
-  // Lower groups have fired this time too. No varint starts with as many bytes of 0xFF.
-  if (GroupOf(timer) < GroupOf(floor)) key.append(kMaxVarintBytes, '\xFF');
+  if (GroupOf(timer) < GroupOf(floor)) key += kAfterAllKeys;  // It has fired this time too.
   return key;
 }
 

@@ -1,90 +1,51 @@
 #include "timers/timers.h"
 
-#include "store/collection.h"
-
 namespace weir {
 
-Timers::Timers(StateContext& context, StateDescriptor descriptor)
-    : KeyedState(context, std::move(descriptor), /*has_clocks=*/false),
-      bounds_(context.groups.size(), space_.spilled ? std::optional(INT64_MIN) : std::nullopt),
-      collections_(context.groups.size()) {}
-
-Collection& Timers::CollectionOf(std::uint32_t index) {
-  if (collections_[index] == nullptr) {
-    const KeyGroup group = context_.groups.begin + index;
-    const std::string scope = StatePrefix(group, id_);
-    collections_[index] = &store_.OpenCollection(
-        space_, MemberKey(scope, Role::kTimer, scope.size(), Scope::HashOfTimerScope(group, id_)));
-  }
-  return *collections_[index];
+Status Timers::Change(TimerChange::Kind kind, std::int64_t time) {
+  WEIR_RETURN_IF_ERROR(Begin());
+  const Scope& scope = context_.scope;
+  store_.NoteChange(log_,
+                    log_.Add(kind, time, scope.group(), scope.sized_key(), scope.name_space()));
+  return store_.MakeRoom();
 }
 
-Result<Entry*> Timers::First(std::int64_t latest) {
-  while (true) {
-    const std::optional<EarliestGroup::Entry> bound = bounds_.earliest();
-    if (!bound || bound->time > latest) return nullptr;
-    WEIR_RETURN_IF_ERROR(store_.MakeRoom());
-    WEIR_ASSIGN_OR_RETURN(
-        Entry * first, store_.FirstTimer(space_, CollectionOf(bound->group), collections_.size()));
-    if (first != nullptr && TimeOf(first->key()) == bound->time) return first;
-    bounds_.Set(bound->group,
-                first != nullptr ? std::optional(TimeOf(first->key())) : std::nullopt);
+Result<std::optional<Timer>> Timers::Peek(std::int64_t latest) {
+  WEIR_RETURN_IF_ERROR(CheckOpen());
+  WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+  std::optional<TimerChange> first = log_.First(latest);
+  for (; first && first->is_reminder(); first = log_.First(latest)) {
+    WEIR_RETURN_IF_ERROR(store_.ReadTimers(log_, *first));
   }
-}
+  if (!first) return std::nullopt;
 
-Result<Timer> Timers::Describe(const Entry& timer) {
-  ByteReader in(timer.key().substr(kTimerTimeOffset));
-  const std::int64_t time = in.Time();
-  const std::string_view key = in.Sized();
+  ByteReader in(first->key());
+  Timer timer{.time = in.Time(), .group = in.BigEndian<std::uint16_t>(), .key = in.Sized()};
+  timer.name_space = in.rest();
   if (!in.ok()) return Malformed();
-  return Timer{time, GroupOf(timer.key()), key, in.rest()};
+  return timer;
 }
 
 Result<std::optional<Timer>> Timers::Pop(std::int64_t latest) {
-  WEIR_RETURN_IF_ERROR(CheckOpen());
-  WEIR_ASSIGN_OR_RETURN(Entry * first, First(latest));
-  if (first == nullptr) return std::nullopt;
-  WEIR_ASSIGN_OR_RETURN(const Timer timer, Describe(*first));
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Timer> timer, Peek(latest));
+  if (!timer) return std::nullopt;
   Scope& scope = context_.scope;
-  scope.Set(timer.group, timer.key, timer.name_space);
+  scope.Set(timer->group, timer->key, timer->name_space);
   context_.has_key = true;
   context_.load.CountOperation(scope);
-  store_.Fire(first);
-  return Timer{timer.time, timer.group, scope.key(), scope.name_space()};
-}
-
-Status Timers::Clear() {
-  while (true) {
-    WEIR_ASSIGN_OR_RETURN(Entry * first, First(INT64_MAX));
-    if (first == nullptr) return {};
-    store_.Fire(first);
-  }
+  store_.FireFirst(log_);
+  return Timer{timer->time, timer->group, scope.key(), scope.name_space()};
 }
 
 Status TimerQueue::Register(std::int64_t time) const {
-  Timers& timers = *timers_;
-  WEIR_RETURN_IF_ERROR(timers.Begin());
-  Scope& scope = timers.context_.scope;
-  if (timers.store_.PutUnlessInMemory(timers.space_, scope.Timer(timers.id_, time), kPlainHeader)) {
-    timers.bounds_.LowerTo(scope.group() - timers.context_.groups.begin, time);
-  }
-  return timers.store_.MakeRoom();
+  return timers_->Change(TimerChange::Kind::kRegister, time);
 }
 
 Status TimerQueue::Delete(std::int64_t time) const {
-  Timers& timers = *timers_;
-  WEIR_RETURN_IF_ERROR(timers.Begin());
-  timers.store_.Erase(timers.space_, timers.context_.scope.Timer(timers.id_, time));
-  return timers.store_.MakeRoom();
+  return timers_->Change(TimerChange::Kind::kDelete, time);
 }
 
-Result<std::optional<Timer>> TimerQueue::Peek() const {
-  WEIR_RETURN_IF_ERROR(timers_->CheckOpen());
-  WEIR_ASSIGN_OR_RETURN(const Entry* first, timers_->First(INT64_MAX));
-  if (first == nullptr) return std::nullopt;
-  WEIR_ASSIGN_OR_RETURN(const Timer timer, timers_->Describe(*first));
-  return timer;
-}
+Result<std::optional<Timer>> TimerQueue::Peek() const { return timers_->Peek(INT64_MAX); }
 
 Result<std::optional<Timer>> TimerQueue::Pop() const { return timers_->Pop(INT64_MAX); }
 

@@ -118,7 +118,7 @@ TEST(Timers, Case17AnEmptyMapIgnoresItsClearedNeighbour) {
 }
 
 TEST(Timers, Case18EachFiresOnceWhateverTheCallbackDoes) {
-  // With so many groups and so little memory, a group loads four timers at a time.
+  // With so many groups and so little memory, a group loads only a few timers at a time.
   TestJob job(1, {.key_groups = 1'024, .key_hash = KeyHash::kHost, .memory = MemoryBudget(1)});
   const auto key_of = [](int i) { return std::string(i * 37 % 200, 'k') + std::to_string(i); };
   std::multiset<std::string> expected = {"early"};
