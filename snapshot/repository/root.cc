@@ -32,7 +32,6 @@ Result<std::shared_ptr<Root>> Root::Open(std::string_view uri, const RepositoryO
   ObjectStoreOptions store_options = seams.store;
   store_options.deadline = options.deadline;
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ObjectStore> store, OpenObjectStore(uri, store_options));
-  if (seams.wrap_store) store = seams.wrap_store(std::move(store));
   return std::shared_ptr<Root>(new Root(std::move(store), options, seams));
 }
 

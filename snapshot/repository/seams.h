@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <functional>
-#include <memory>
 #include <string_view>
 
 #include "base/hash.h"
@@ -25,7 +24,6 @@ struct RepositorySeams {
   // Each of these may be empty.
   std::function<std::chrono::system_clock::time_point()> now;
   std::function<ContentHash()> new_token;
-  std::function<std::unique_ptr<ObjectStore>(std::unique_ptr<ObjectStore>)> wrap_store;
 };
 
 }  // namespace weir

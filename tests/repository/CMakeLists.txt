@@ -1,0 +1,1 @@
+weir_test(repository_test SOURCES restore_test.cc snapshots_test.cc)
