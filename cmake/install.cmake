@@ -9,7 +9,9 @@ install(TARGETS weir EXPORT weir-targets INCLUDES DESTINATION ${CMAKE_INSTALL_IN
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 if(TARGET weir-tool)
+  # Installed, it finds its libraries where it found them in the build.
   set_target_properties(weir-tool PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET weir-tool APPEND PROPERTY INSTALL_RPATH ${CMAKE_BUILD_RPATH})
   install(TARGETS weir-tool)
 endif()
 

@@ -174,7 +174,7 @@ TEST_F(CppApi, RawState) {
   Must(value.Clear());
 
   std::string seen;
-  const auto see = [&](auto... parts) { return (seen.append(parts), ...), true; };
+  const auto see = [&](const auto&... parts) { return (seen.append(parts), ...), true; };
   const auto list = Must(RawListState::Declare(*backend, {"o", "l"}, keep));
   Must(list.Append("b"));
   Must(list.MergeNamespaces(other_namespace));

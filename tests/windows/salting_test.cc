@@ -45,8 +45,8 @@ class SaltedJob {
   }
 
   std::vector<Load> Loads() {
-    std::vector<Load> loads;
-    for (std::uint32_t i = 0; i < job.parallelism(); ++i) loads.push_back(job[i].load());
+    std::vector<Load> loads(job.parallelism());
+    for (std::uint32_t i = 0; i < job.parallelism(); ++i) loads[i] = job[i].load();
     return loads;
   }
 

@@ -181,6 +181,7 @@ TEST(Windows, Case19ExtremeTimesFireInOrderAtTheFinalWatermark) {
 
 TEST(Windows, Case21UntouchedWindowsCloseOnceAfterARescale) {
   std::vector<Event> events;
+  events.reserve(600);
   for (int i = 0; i < 600; ++i) events.push_back({std::to_string(i % 200), i % 70});
   for (const Shape shape : {Shape::Tumbling(20), Shape::Sliding(20, 5), Shape::Session(10)}) {
     const WindowOptions options{.shape = shape};

@@ -1,0 +1,22 @@
+# The projects outside get this build's compiler and flags, so that a compiler cache can serve them.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+foreach(setting CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS
+                CMAKE_CXX_FLAGS_${config} CMAKE_EXE_LINKER_FLAGS CMAKE_BUILD_RPATH CMAKE_PREFIX_PATH
+                WEIR_WERROR)
+  string(APPEND settings "set(${setting} [[${${setting}}]] CACHE STRING \"\")\n")
+endforeach()
+string(APPEND settings "set(CMAKE_C_FLAGS [[${CMAKE_C_FLAGS}]] CACHE STRING \"\")\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/settings.cmake "${settings}")
+
+set(environment CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER})
+if(WEIR_INSTALL AND TARGET enrichment)
+  foreach(way Installed PkgConfig FetchContent)
+    add_test(NAME Package.${way}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${way} ${PROJECT_BINARY_DIR})
+    set_tests_properties(Package.${way} PROPERTIES
+      LABELS package TIMEOUT 1800 RESOURCE_LOCK package ENVIRONMENT "${environment}")
+  endforeach()
+endif()
+
+add_test(NAME Docs.SnippetsCompile COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/snippets_test.sh)
+set_tests_properties(Docs.SnippetsCompile PROPERTIES LABELS docs ENVIRONMENT "${environment}")

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Builds and runs the examples in a project outside the checkout, in one of the ways that users do.
+# Usage: package_test.sh Installed|PkgConfig|FetchContent BUILD_DIRECTORY
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+way=$1 build=$2
+settings=$build/tests/package/settings.cmake
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+mkdir project
+cp "$root"/tests/package/consumer/CMakeLists.txt "$root"/examples/{enrichment.cc,keyed_job.c} project
+
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+# Runs the examples in the named folder.
+run_examples() {
+  TMPDIR=$work "$1/enrichment"
+  "$1/keyed_job" "$work/files" "$work/snapshots" | grep 'at 100: to 3'
+}
+
+from_tarball() {
+  cpack --config "$build/CPackConfig.cmake" -B tarball
+  mkdir prefix
+  tar -xzf tarball/weir-*.tar.gz -C prefix --strip-components=1
+  test -f prefix/share/doc/weir/LICENSE
+  prefix/bin/weir --version
+  cmake -S project -B out -C "$settings" -Dweir_ROOT="$work/prefix"
+  cmake --build out
+  run_examples out
+
+  if cmake -S project -B broken -C "$settings" -Dweir_ROOT="$work/prefix" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=ON >log 2>&1; then
+    echo "a missing dependency went unnoticed" >&2
+    return 1
+  fi
+  grep 'Weir needs pugixml' log
+}
+
+with_pkg_config() {
+  local prefix flags own
+  cmake --install "$build" --prefix installed >/dev/null
+  mv installed moved
+  prefix=$(cached CMAKE_PREFIX_PATH)
+  PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name weir.pc)")${prefix:+:$prefix/lib/pkgconfig}
+  export PKG_CONFIG_PATH
+  read -ra flags <<<"$(pkg-config --cflags --libs weir)"
+  read -ra own <<<"$(cached CMAKE_CXX_FLAGS) ${prefix:+-Wl,-rpath,$prefix/lib}"
+  mkdir out
+  "$CXX" -std=c++20 project/enrichment.cc -o out/enrichment "${flags[@]}" "${own[@]}"
+  "$(cached CMAKE_C_COMPILER)" -std=c99 project/keyed_job.c -o out/keyed_job "${flags[@]}" "${own[@]}"
+  run_examples out
+}
+
+with_fetch_content() {
+  # The repository holds the files as they are now, committed or not.
+  git init --quiet --bare --initial-branch=main weir.git
+  git --git-dir=weir.git --work-tree="$root" add --all
+  git --git-dir=weir.git --work-tree="$root" -c user.name=test -c user.email=test@invalid \
+    commit --quiet --no-verify --no-gpg-sign --message=test
+
+  local options=(-S project -C "$settings" -DWEIR_URL="file://$work/weir.git"
+    -DWEIR_CHECKOUT="$work/weir" "-DCMAKE_DISABLE_FIND_PACKAGE_"{GTest,benchmark,CLI11}"=ON")
+  cmake "${options[@]}" -B fetched
+  # Built in weir/build, the sources have the same relative paths as here, so ccache knows them.
+  cmake "${options[@]}" -B weir/build -DFETCHCONTENT_SOURCE_DIR_WEIR="$work/weir"
+  CCACHE_BASEDIR=$work/weir cmake --build weir/build
+  run_examples weir/build
+  test -z "$(find weir/build/_deps -type f -executable)"
+}
+
+case $way in
+  Installed) from_tarball ;;
+  PkgConfig) with_pkg_config ;;
+  FetchContent) with_fetch_content ;;
+  *) echo "no way '$way'" >&2 && exit 2 ;;
+esac
