@@ -168,6 +168,7 @@ TEST_F(CppApi, RawState) {
   EXPECT_EQ(backend->states(), std::vector{descriptor});
   backend->SetEventTime(1);
   Must(value.Put("a"));
+  value.Prefetch(std::vector<std::string_view>{"k"});
   Must(value.MergeNamespaces(other_namespace,
                              [](std::string&, std::string_view) { return Status(); }));
   EXPECT_EQ(Must(value.Put(*Must(value.Get()), filter, 1)), WriteOutcome::kUnchanged);
@@ -215,6 +216,7 @@ TEST_F(CppApi, TypedState) {
   EXPECT_EQ(filter.raw().clock, 1);
   const auto value = Must(ValueState<Offer>::Declare(*backend, {.name = "v"}, Migration()));
   Must(value.Put({1, 1}));
+  value.Prefetch(std::vector<std::string_view>{"k"});
   EXPECT_EQ(Must(value.Put({-1, 1}, filter, 1)), WriteOutcome::kStale);
   Must(value.Update([](Offer& offer) { ++offer.price; }, filter, 2));
   EXPECT_EQ(Must(value.Get())->price, 2);
