@@ -1,0 +1,23 @@
+add_executable(weir-stress
+  cluster.cc
+  disk.cc
+  keyed_steps.cc
+  kills.cc
+  main.cc
+  simulation.cc
+  table_ids.cc
+  throttled_s3.cc)
+target_compile_options(weir-stress PRIVATE -O1)
+target_link_libraries(weir-stress PRIVATE weir_test_support)
+set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For table_ids.cc.
+
+function(weir_stress_test name)
+  add_test(NAME Stress.${name} COMMAND weir-stress ${ARGN})
+  set_tests_properties(Stress.${name} PROPERTIES LABELS stress TIMEOUT 600)
+endfunction()
+
+weir_stress_test(Seeds --seed 1 --runs 1000 --seconds 25)
+weir_stress_test(SeedsReplayExactly --seed 1 --runs 20 --seconds 5 --mode twice)
+weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
+weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)
+weir_stress_test(RealKills --seed 1 --runs 50 --seconds 8 --mode kill)

@@ -1,0 +1,386 @@
+#include "stress/simulation.h"
+
+#include <algorithm>
+#include <exception>
+#include <future>
+#include <list>
+
+#include "snapshot/repository/collection.h"
+#include "snapshot/repository/layout.h"
+#include "stress/cluster.h"
+#include "stress/table_ids.h"
+#include "stress/throttled_s3.h"
+
+namespace weir::stress {
+namespace {
+
+// A snapshot that was begun, and not aborted for certain.
+struct Record {
+  World world;
+  std::uint64_t job = 0;
+  bool offered = false;  // Publish() was called, so it may be complete.
+  bool confirmed = false;
+};
+
+struct Running {
+  PendingSnapshot snapshot;
+  std::optional<PendingSnapshot> joined;  // In another process, which has the last instance.
+  bool may_be_abandoned = false;
+  bool aborted = false;
+};
+
+class Simulation {
+ public:
+  explicit Simulation(const Scenario& scenario)
+      : scenario_(scenario),
+        random_(scenario.seed),
+        disk_(random_.Next()),
+        shape_(JobShape::Draw(random_)),
+        options_{.retain = random_.Pick({1U, 1U, 2U, 4U})} {
+    seams_ = {.store = {.file_system = &disk_}, .threads = scenario.threads};
+    seams_.new_token = [this] { return ContentHash{0, ++tokens_}; };
+    seams_.now = [] { return Disk::kNow; };
+    if (!scenario.is_short && random_.OneIn(100)) {
+      s3_ = ThrottledS3::Start(random_.Next());
+      uri_ = s3_->uri;
+      seams_.store.s3 = s3_->settings;
+      seams_.now = std::chrono::system_clock::now;
+    }
+  }
+
+  Tally Run() {
+    using Action = void (Simulation::*)();
+    static constexpr std::array<Action, 8> kActions = {
+        &Simulation::Work,    &Simulation::Background, &Simulation::Begin, &Simulation::Advance,
+        &Simulation::Collect, &Simulation::Restart,    &Simulation::Arm,   &Simulation::Audit};
+    const bool is_short = scenario_.is_short;
+    const std::array<std::uint32_t, 8> weights = {30,
+                                                  random_.Pick({2U, 15U, 40U}),
+                                                  random_.Pick({6U, 12U}),
+                                                  random_.Pick({15U, 30U}),
+                                                  random_.Pick({1U, 5U}),
+                                                  random_.Pick({1U, 3U}),
+                                                  is_short ? 0 : random_.Pick({0U, 2U, 8U}),
+                                                  is_short ? 0U : 1U};
+    const int steps = is_short || s3_ ? 40 : 150;
+    if (scenario_.chosen) disk_.Arm(scenario_.chosen->fault, scenario_.chosen->operation);
+    for (int step = 0; step < steps; ++step) {
+      const Action action = cluster_ ? kActions[random_.Weighted(weights)] : &Simulation::Restart;
+      try {
+        (this->*action)();
+      } catch (const Failure&) {
+        if (!disk_.tainted()) throw;
+        ++tally_.errors;
+        Stop();
+      }
+      if (disk_.dead()) Stop();
+      tally_.trace = tally_.trace * 1'000'003 + disk_.operations();
+    }
+    tally_.operations = disk_.operations();
+    Finish();
+    tally_.faults = disk_.faults();
+    return tally_;
+  }
+
+ private:
+  void Work() {
+    OnTheBackends([&] {
+      for (std::uint32_t i = random_.Below(40); i > 0; --i) cluster_->Step();
+    });
+  }
+
+  void Background() {
+    OnTheBackends([&] { cluster_->StepBackground(); });
+  }
+
+  // A call that failed may be half done, so no snapshot may follow it.
+  void OnTheBackends(FunctionRef<void()> calls) {
+    try {
+      calls();
+    } catch (const Failure& failure) {
+      if (!disk_.tainted()) throw;
+      cluster_->Freeze();
+      throw Violation(fmt::format("a snapshot was allowed after {}", failure.what()));
+    }
+  }
+
+  void Arm() {
+    const auto fault = static_cast<Fault>(random_.Below(kFaultKinds));
+    // An upload to S3 cannot be read back, so it would store such a bit; see docs/guarantees.md.
+    if (fault == Fault::kFlippedRead && s3_) return;
+    disk_.Arm(fault, random_.Below(random_.Pick({10, 60, 300})));
+  }
+
+  // Whether the call succeeded. A failure of the repository does not end the job.
+  bool Succeeds(const Status& status, bool excused = false) {
+    if (!excused && !disk_.tainted()) Try(status);
+    tally_.errors += status.ok() ? 0 : 1;
+    return status.ok();
+  }
+
+  // Runs `inner` somewhere in the middle of `outer`, as another process might.
+  void Overlap(const std::function<void()>& outer, const std::function<void()>& inner) {
+    if (overlapping_ || scenario_.threads) return outer();
+    std::exception_ptr thrown;
+    const auto guarded = [&](const std::function<void()>& work) {
+      try {
+        work();
+      } catch (...) {
+        if (!thrown) thrown = std::current_exception();
+      }
+    };
+    overlapping_ = true;
+    disk_.Interrupt(random_.Below(random_.Pick({12, 50})), [&] { guarded(inner); });
+    guarded(outer);
+    disk_.Interrupt(0, nullptr);
+    overlapping_ = false;
+    if (thrown) std::rethrow_exception(thrown);
+  }
+
+  void Begin() {
+    if (running_.size() >= 3) return Advance();
+    const std::vector<PendingCut> cuts = cluster_->Freeze();
+    Record record = {cluster_->world(), job_};
+    Result<PendingSnapshot> begun = Status(StatusCode::kCancelled, "");
+    Overlap([&] { begun = repository_->Begin({"default"}); }, [&] { AdvanceSeveral(); });
+    const bool endangered = impatient_collectors_ > 0;
+    if (!Succeeds(begun.status(), endangered)) return;
+    const SnapshotId id = begun->id();
+    Expect(id > last_id_, "snapshot {} was begun after snapshot {}", id, last_id_);
+    last_id_ = id;
+    records_[id] = std::move(record);
+
+    Running& running = running_.emplace_back(Running{*begun, std::nullopt, endangered});
+    if (!endangered && random_.OneIn(4)) running.joined = Try(Try(seams_.Open(uri_, options_)).Join(id));
+    for (const PendingCut& cut : cuts) {
+      (running.joined && &cut == &cuts.back() ? *running.joined : running.snapshot).Add(cut);
+    }
+  }
+
+  // Takes a running snapshot a step further. Notices may come in any order, twice or never.
+  void Advance() {
+    if (running_.empty()) return;
+    const auto running = std::next(running_.begin(), random_.Below(running_.size()));
+    const std::uint32_t roll = random_.Below(12);
+    if (roll < 3) {
+      RepositorySeams::StepUpload(running->snapshot);
+      return;
+    }
+    if (roll == 3) Abort(*running);
+    if (roll > 4) Overlap([&] { Publish(*running); }, [&] { Collect(); });
+    if (!random_.OneIn(4)) running_.erase(running);
+  }
+
+  void AdvanceSeveral() {
+    for (int i = 0; i < 3; ++i) Advance();
+  }
+
+  void Publish(Running& running) {
+    const SnapshotId id = running.snapshot.id();
+    if (records_.contains(id)) records_[id].offered = true;
+    Status status = running.joined ? running.joined->Wait() : Status();
+    if (status.ok()) status = running.snapshot.Publish().status();
+    if (!Succeeds(status, running.may_be_abandoned || running.aborted)) return;
+    Expect(records_.contains(id), "snapshot {} was published after its abort", id);
+    tally_.snapshots += std::exchange(records_[id].confirmed, true) ? 0 : 1;
+    newest_confirmed_ = std::max(newest_confirmed_, id);
+  }
+
+  void Abort(Running& running) {
+    const SnapshotId id = running.snapshot.id();
+    running.aborted = true;
+    const Status status = running.snapshot.Abort();
+    if (!records_.contains(id)) return;
+    if (!Succeeds(status, records_[id].offered || running.may_be_abandoned)) return;
+    Expect(!records_[id].confirmed, "snapshot {} was aborted after its publication", id);
+    records_.erase(id);
+  }
+
+  // As another process does it. An impatient one takes every running snapshot for dead.
+  Status CollectElsewhere(bool impatient) {
+    RepositoryOptions options = options_;
+    if (impatient) options.grace_period = {};
+    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<Root> root, Root::Open(uri_, options, seams_));
+    return CollectGarbage(*root, {.retain = options.retain}).status();
+  }
+
+  void Collect() {
+    const bool impatient = random_.OneIn(4);
+    for (Running& running : running_) running.may_be_abandoned |= impatient;
+    const auto go_on = [&] {
+      AdvanceSeveral();
+      Begin();
+    };
+    impatient_collectors_ += impatient ? 1 : 0;
+    Status status;
+    if (scenario_.threads) {
+      auto collector = std::async(std::launch::async, [&] { return CollectElsewhere(impatient); });
+      go_on();
+      status = collector.get();
+    } else {
+      Overlap([&] { status = CollectElsewhere(impatient); }, go_on);
+    }
+    impatient_collectors_ -= impatient ? 1 : 0;
+    Succeeds(status);
+  }
+
+  // The process dies: nothing that its destructors do reaches the disk.
+  void Stop() {
+    disk_.Kill();
+    running_.clear();
+    repository_.reset();
+    cluster_.reset();
+    impatient_collectors_ = 0;
+    disk_.Restart(/*power_was_lost=*/random_.OneIn(2));
+  }
+
+  void Restart() {
+    Stop();
+    repository_ = Try(seams_.Open(uri_, options_));
+    job_ = ++tokens_;
+    Result<Snapshot> snapshot = seams_.Load(uri_);
+    if (snapshot.status().code() == StatusCode::kNotFound) {
+      Expect(newest_confirmed_ == 0, "snapshot {} is lost", newest_confirmed_);
+      cluster_ = Start(nullptr, "job");
+      return;
+    }
+    Expect(Try(snapshot).info().id >= newest_confirmed_, "snapshot {} is lost", newest_confirmed_);
+    if (random_.OneIn(6)) snapshot = seams_.Load(Try(repository_->List()).front().uri);
+    Try(snapshot.status());
+    cluster_ = Start(&*snapshot, "job");
+    if (!random_.OneIn(5)) {
+      Try(repository_->Claim(*snapshot));
+      job_ = RecordOf(snapshot->info().id).job;
+    }
+    if (random_.OneIn(3)) cluster_->CheckEntries();
+  }
+
+  const Record& RecordOf(SnapshotId id) const {
+    Expect(records_.contains(id) && records_.at(id).offered, "snapshot {} was never published", id);
+    return records_.at(id);
+  }
+
+  std::unique_ptr<Cluster> Start(const Snapshot* from, const char* folder) {
+    const RestoreSource source = from ? Try(from->Source("default")) : RestoreSource();
+    tally_.restores += from ? 1 : 0;
+    return std::make_unique<Cluster>(shape_, from ? RecordOf(from->info().id).world : World(),
+                                     from ? &source : nullptr, scenario_.directory + "/" + folder,
+                                     Seams{.file_system = &disk_, .threads = scenario_.threads},
+                                     random_.Next());
+  }
+
+  void CheckRestore(const std::string& uri) {
+    const Snapshot snapshot = Try(seams_.Load(uri));
+    Start(&snapshot, "audit")->CheckToTheEnd();
+  }
+
+  // Returns the files that the complete snapshots list, all of which must be there.
+  std::set<std::string> CheckRoot(Root& root) {
+    const std::vector<SnapshotId> listed = Try(root.ListSnapshots());
+    std::set<std::string> stored;
+    std::set<std::string> needed;
+    for (const ObjectInfo& object : Try(root.store().List(kDataFolder))) stored.insert(object.name);
+    std::map<std::uint64_t, std::uint32_t> newer;
+    for (const SnapshotId id : listed) {
+      ++newer[RecordOf(id).job];
+      const auto outcome = Try(root.RecallOutcome(id, {}));
+      for (const auto& [hash, file] : outcome->files) {
+        const std::string& name = *needed.insert(DataName(file.uploader, hash)).first;
+        Expect(stored.contains(name), "snapshot {} has lost '{}'", id, name);
+      }
+    }
+    for (const auto& [id, record] : records_) {
+      if (std::ranges::binary_search(listed, id)) {
+        --newer[record.job];
+      } else if (record.confirmed) {
+        Expect(newer[record.job] >= options_.retain, "snapshot {} expired too early", id);
+      }
+    }
+    return needed;
+  }
+
+  // No fault excuses a failure here: whatever has happened, the stored snapshots are whole.
+  void Audit() {
+    disk_.Heal();
+    if (disk_.dead()) return;
+    try {
+      const std::shared_ptr<Root> root = Try(Root::Open(uri_, options_, seams_));
+      const std::set<std::string> files = CheckRoot(*root);
+      const std::vector<SnapshotId> listed = Try(root->ListSnapshots());
+      if (listed.empty()) return;
+      const SnapshotId id = listed[random_.Below(listed.size())];
+      CheckRestore(root->UriOf(id));
+      if (s3_ || scenario_.threads || !random_.OneIn(3)) return;
+      const std::size_t file = random_.Below(files.size() + 1);
+      CheckDamage(file < files.size() ? *std::next(files.begin(), static_cast<long>(file))
+                                      : OutcomeName(id),
+                  root->UriOf(id));
+    } catch (const Failure& failure) {
+      throw Violation(fmt::format("a stored snapshot does not restore: {}", failure.what()));
+    }
+  }
+
+  // Damage is reported by the restore itself, or else it does not matter.
+  void CheckDamage(const std::string& object, const std::string& uri) {
+    const std::uint64_t bit = random_.Next();
+    disk_.FlipStoredBit(uri_ + "/" + object, bit);
+    std::unique_ptr<Cluster> restored;
+    try {
+      const Snapshot snapshot = Try(seams_.Load(uri));
+      restored = Start(&snapshot, "audit");
+    } catch (const Failure& failure) {
+      Expect(std::string_view(failure.what()).find("damaged") != std::string_view::npos,
+             "a flipped bit gave an unclear error: {}", failure.what());
+    }
+    if (restored) restored->CheckToTheEnd();
+    disk_.FlipStoredBit(uri_ + "/" + object, bit);
+  }
+
+  // After a last crash the newest snapshot restores, and a collector leaves nothing unneeded.
+  void Finish() {
+    disk_.Heal();
+    if (cluster_ && !disk_.tainted()) cluster_->CheckToTheEnd();
+    Stop();
+    Try(CollectElsewhere(/*impatient=*/true));
+    const std::shared_ptr<Root> root = Try(Root::Open(uri_, options_, seams_));
+    const std::set<std::string> needed = CheckRoot(*root);
+    for (const ObjectInfo& object : Try(root->store().List(""))) {
+      Expect(needed.contains(object.name) || object.name.starts_with(kOutcomeFolder),
+             "the collector left '{}'", object.name);
+    }
+    Expect(Try(root->store().ListUnfinished("")).empty(), "the collector left an upload");
+    if (newest_confirmed_ > 0) CheckRestore(uri_);
+  }
+
+  const Scenario scenario_;
+  Random random_;
+  Disk disk_;
+  const JobShape shape_;
+  const RepositoryOptions options_;
+  std::optional<ThrottledS3> s3_;
+  std::string uri_ = std::string(Disk::kDurable) + "/root";
+  std::atomic<std::uint64_t> tokens_ = 0;
+  RepositorySeams seams_;
+  Tally tally_;
+
+  std::map<SnapshotId, Record> records_;
+  SnapshotId last_id_ = 0;
+  SnapshotId newest_confirmed_ = 0;
+  bool overlapping_ = false;
+  int impatient_collectors_ = 0;
+
+  // What a crash takes.
+  std::uint64_t job_ = 0;
+  std::unique_ptr<Cluster> cluster_;
+  std::optional<Repository> repository_;
+  std::list<Running> running_;
+};
+
+}  // namespace
+
+Tally Simulate(const Scenario& scenario) {
+  RestartTableIds();
+  return Simulation(scenario).Run();
+}
+
+}  // namespace weir::stress

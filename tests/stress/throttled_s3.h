@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "snapshot/stores/object_store.h"
+
+namespace weir::stress {
+
+// A bucket on loopback that throttles, cuts replies short and loses them.
+struct ThrottledS3 {
+  static ThrottledS3 Start(std::uint64_t seed);
+
+  std::shared_ptr<void> server;
+  std::string uri;
+  S3Settings settings;
+};
+
+}  // namespace weir::stress
