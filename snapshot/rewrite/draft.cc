@@ -10,9 +10,10 @@ namespace weir::rewrite {
 Result<Draft> Draft::Create(std::string_view destination, Scratch scratch, Progress progress) {
   WEIR_ASSIGN_OR_RETURN(const Location location, Locate(destination));
   if (location.snapshot) {
-    return Error(StatusCode::kInvalidArgument,
-                 "{} names one snapshot, and snapshots are never overwritten; name a root to add to",
-                 Quote(destination));
+    return Error(
+        StatusCode::kInvalidArgument,
+        "{} names one snapshot, and snapshots are never overwritten; name a root to add to",
+        Quote(destination));
   }
   // This also finds a store that cannot be reached, before the work instead of after it.
   WEIR_RETURN_IF_ERROR(location.root->ListOutcomes().status());

@@ -319,8 +319,9 @@ class Importer::Job {
         }
       }
       auto& pieces = drafts_[op.number][part].operator_states;
-      WEIR_ASSIGN_OR_RETURN(variant->part == part ? pieces[variant->piece] : pieces.emplace_back(),
-                            draft_.Store(*variant->state, entries));
+      StoredOperatorState& piece =
+          variant->part == part ? pieces[variant->piece] : pieces.emplace_back();
+      WEIR_ASSIGN_OR_RETURN(piece, draft_.Store(*variant->state, entries));
     }
     return {};
   }
