@@ -50,9 +50,9 @@ std::optional<int> Compare(Json value, std::string_view operand) {
   return std::nullopt;
 }
 
-// Follows names and positions between dots. A null on the way is the result.
+// Follows names and positions between dots.
 std::optional<Json> Follow(Json json, std::string_view path) {
-  while (!path.empty() && !json.is_null()) {
+  while (!path.empty()) {
     const std::string_view step = path.substr(0, path.find('.'));
     path.remove_prefix(std::min(path.size(), step.size() + 1));
     const auto position = NumberIn<std::size_t>(step);
@@ -145,9 +145,7 @@ class Matcher {
     if (const auto path = Below("key", name)) return key ? Follow(*key, *path) : std::nullopt;
     if (const auto path = Below("value", name)) return value ? Follow(*value, *path) : std::nullopt;
     const std::optional<Json> in_value = value ? Follow(*value, name) : std::nullopt;
-    if (in_value && !in_value->is_null()) return in_value;
-    const std::optional<Json> in_key = key ? Follow(*key, name) : std::nullopt;
-    return in_key ? in_key : in_value;
+    return in_value || !key ? in_value : Follow(*key, name);
   }
 
   bool Passes(std::optional<Json> key, std::optional<Json> value) {
