@@ -49,3 +49,10 @@ run_program() {
   java -cp "$WEIR_FLINK_TARGET/weir-flink.jar:$WEIR_FLINK_TARGET/test-classes:$(
     <"$WEIR_FLINK_TARGET/classpath.txt")" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "$@"
 }
+
+run_cluster_demo() {
+  local work
+  work=$(mktemp -d -t weir-flink-XXXXXX)
+  run_program weir.flink.jobs.ClusterDemo "$work" || die "the demo failed; the logs are in $work"
+  rm -rf "$work"
+}

@@ -51,20 +51,21 @@ import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.concurrent.FutureUtils;
 
 /** A keyed backend with String keys, in the surroundings that a task would give it. */
-final class Subtask implements Closeable {
+public final class Subtask implements Closeable {
   static final int GROUPS = 128;
 
   /** How to open one. */
-  static final class Builder {
+  public static final class Builder {
     private final StateBackend type;
     private final Path folder;
     private int keyGroups = GROUPS;
     private KeyGroupRange range = KeyGroupRange.of(0, GROUPS - 1);
+    private long memory = 8 << 20;
     private TtlTimeProvider clock = TtlTimeProvider.DEFAULT;
     private LocalRecoveryConfig local = LocalRecoveryConfig.BACKUP_AND_RECOVERY_DISABLED;
 
     /** Working files go in {@code folder}/work, and checkpoints in {@code folder}/storage. */
-    Builder(StateBackend type, Path folder) {
+    public Builder(StateBackend type, Path folder) {
       this.type = type;
       this.folder = folder;
     }
@@ -75,9 +76,14 @@ final class Subtask implements Closeable {
       return this;
     }
 
-    Builder instance(int index, int parallelism) {
+    public Builder instance(int index, int parallelism) {
       return groups(GROUPS,
           KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(GROUPS, parallelism, index));
+    }
+
+    public Builder memory(long bytes) {
+      memory = bytes;
+      return this;
     }
 
     Builder clock(TtlTimeProvider time) {
@@ -91,7 +97,7 @@ final class Subtask implements Closeable {
       return this;
     }
 
-    Subtask open(KeyedStateHandle... handles) throws Exception {
+    public Subtask open(KeyedStateHandle... handles) throws Exception {
       return new Subtask(this, handles);
     }
   }
@@ -113,7 +119,7 @@ final class Subtask implements Closeable {
     env = MockEnvironment.builder()
         .setTaskManagerRuntimeInfo(new TestingTaskManagerRuntimeInfo(new Configuration(), work))
         .setTaskStateManager(new TestTaskStateManager(from.local))
-        .setManagedMemorySize(8 << 20)
+        .setManagedMemorySize(from.memory)
         .build();
     List<KeyedStateHandle> overlapping = Stream.of(handles)
         .map(handle -> handle.getIntersection(from.range))
@@ -130,13 +136,13 @@ final class Subtask implements Closeable {
     }
   }
 
-  boolean owns(String key) {
+  public boolean owns(String key) {
     return backend.getKeyGroupRange()
         .contains(KeyGroupRangeAssignment.assignToKeyGroup(key, GROUPS));
   }
 
   /** The state of this key, in the namespace "n". */
-  <S extends State> S state(String key, StateDescriptor<S, ?> descriptor) throws Exception {
+  public <S extends State> S state(String key, StateDescriptor<S, ?> descriptor) throws Exception {
     backend.setCurrentKey(key);
     return backend.getPartitionedState("n", StringSerializer.INSTANCE, descriptor);
   }
@@ -155,7 +161,7 @@ final class Subtask implements Closeable {
     return FutureUtils.runIfNotDoneAndGet(trigger(id, type)).getJobManagerOwnedSnapshot();
   }
 
-  KeyedStateHandle checkpoint(long id) throws Exception {
+  public KeyedStateHandle checkpoint(long id) throws Exception {
     return snapshot(id, CheckpointType.CHECKPOINT);
   }
 

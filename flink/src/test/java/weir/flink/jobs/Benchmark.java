@@ -1,0 +1,160 @@
+package weir.flink.jobs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.flink.util.Preconditions.checkState;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.util.FileUtils;
+
+/** Runs the same jobs on each backend, and compares them. See scripts/bench-flink. */
+final class Benchmark {
+  private static final int RESIDENT_MEGABYTES = 512;
+  private static final int SMALL_MEGABYTES = 32;
+  private static final double WARM_UP_SHARE = 0.1;
+
+  private final Path folder;
+  private final String scale;
+  private final List<Job> jobs;
+  private final List<Backend> backends;
+  private boolean agreed = true;
+
+  private Benchmark(Path folder, String scale, String jobs, String backends) {
+    this.folder = folder;
+    this.scale = scale;
+    this.jobs = choose(Job.class, jobs);
+    this.backends = choose(Backend.class, backends);
+  }
+
+  /** Arguments: a scratch folder, the scale, and lists of parts, jobs and backends, or "all". */
+  public static void main(String[] args) throws Exception {
+    Benchmark benchmark = new Benchmark(Paths.get(args[0]), args[1], args[3], args[4]);
+    for (Part part : choose(Part.class, args[2])) {
+      if (part == Part.RESCALE) {
+        benchmark.inNewJvm(RescaleBenchmark.class).forEach(System.out::println);
+      } else {
+        benchmark.compare(part);
+      }
+    }
+    System.out.println(benchmark.agreed ? "All results agree." : "RESULTS DIFFER.");
+    System.exit(benchmark.agreed ? 0 : 1);
+  }
+
+  private enum Part { RESIDENT, LARGE, RESCALE }
+
+  private static <E extends Enum<E>> List<E> choose(Class<E> type, String names) {
+    List<E> all = List.of(type.getEnumConstants());
+    return names.equals("all") ? all : Stream.of(names.split(","))
+        .map(name -> all.stream().filter(one -> nameOf(one).equals(name)).findAny().orElseThrow(
+            () -> new IllegalArgumentException("'" + name + "' is none of "
+                + all.stream().map(Benchmark::nameOf).collect(Collectors.joining(", ")))))
+        .collect(Collectors.toList());
+  }
+
+  private static String nameOf(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  private void compare(Part part) throws Exception {
+    Map<Backend, List<JobRunner.Measurement>> runs = new EnumMap<>(Backend.class);
+    String names = jobs.stream().map(Benchmark::nameOf).collect(Collectors.joining(","));
+    for (Backend backend : backends) {
+      if (part == Part.RESIDENT || backend != Backend.HEAP) {
+        runs.put(backend, inNewJvm(OneBackend.class, part.name(), backend.name(), names).stream()
+            .map(JobRunner.Measurement::parse).collect(Collectors.toList()));
+      }
+    }
+    print("%n%s state, %d MB of managed memory: wall (CPU) seconds%n%-14s %10s", nameOf(part),
+        megabytes(part, Double.parseDouble(scale)), "job", "checkpoint");
+    runs.keySet().forEach(backend -> print(" %15s", nameOf(backend)));
+    for (int job = 0; job < jobs.size(); job++) {
+      printTimes(job, runs.values());
+    }
+    print("%n");
+    List<JobRunner.Measurement> weir = runs.remove(Backend.WEIR);
+    if (weir != null) {
+      runs.forEach((peer, theirs) -> printRatios(peer, theirs, weir));
+    }
+  }
+
+  private void printTimes(int job, Collection<List<JobRunner.Measurement>> runs) {
+    List<JobRunner.Measurement> row =
+        runs.stream().map(all -> all.get(job)).collect(Collectors.toList());
+    long largest = row.stream().mapToLong(run -> run.largestCheckpoint).max().orElse(0);
+    print("%n%-14s %7d MB", nameOf(jobs.get(job)), largest >> 20);
+    row.forEach(run -> print(" %7.2f (%5.1f)", run.seconds, run.cpuSeconds));
+    if (row.stream().map(run -> run.digest).distinct().count() > 1) {
+      agreed = false;
+      print("  results differ");
+    }
+  }
+
+  private void printRatios(
+      Backend peer, List<JobRunner.Measurement> theirs, List<JobRunner.Measurement> weir) {
+    print("Weir's speed over %s:", nameOf(peer));
+    List<Double> windows = new ArrayList<>();
+    for (int job = 0; job < jobs.size(); job++) {
+      double ratio = theirs.get(job).seconds / weir.get(job).seconds;
+      print(" %s %.2fx", nameOf(jobs.get(job)), ratio);
+      if (jobs.get(job).hasWindows()) {
+        windows.add(ratio);
+      }
+    }
+    windows.stream().mapToDouble(Math::log).average()
+        .ifPresent(mean -> print("; geometric mean of windows %.2fx", Math.exp(mean)));
+    print("%n");
+  }
+
+  /** Returns the lines that it prints. */
+  private List<String> inNewJvm(Class<?> main, String... arguments) throws Exception {
+    Path scratch = Files.createTempDirectory(folder, "run-");
+    String[] all = Stream.concat(Stream.of(scratch.toString(), scale), Stream.of(arguments))
+        .toArray(String[]::new);
+    Process process = Processes.start(
+        Processes.java(List.of("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"), main, all)
+            .redirectError(ProcessBuilder.Redirect.INHERIT));
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    checkState(process.waitFor() == 0, "The run of %s failed.", List.of(arguments));
+    FileUtils.deleteDirectory(scratch.toFile());
+    return output.lines().collect(Collectors.toList());
+  }
+
+  private static int megabytes(Part part, double scale) {
+    return part == Part.RESIDENT
+        ? RESIDENT_MEGABYTES
+        : (int) Math.max(8, Math.round(SMALL_MEGABYTES * scale));
+  }
+
+  static void print(String format, Object... values) {
+    System.out.printf(Locale.ROOT, format, values);
+  }
+
+  /** Prints a measurement for each job. A short run before each lets the JVM compile it. */
+  static final class OneBackend {
+    private OneBackend() {}
+
+    public static void main(String[] args) throws Exception {
+      double scale = Double.parseDouble(args[1]);
+      Part part = Part.valueOf(args[2]);
+      try (JobRunner runner =
+          new JobRunner(Backend.valueOf(args[3]), megabytes(part, scale), Paths.get(args[0]))) {
+        for (Job job : choose(Job.class, args[4])) {
+          Workload workload = (part == Part.RESIDENT ? job.resident : job.large).scaled(scale);
+          runner.run(job, workload.scaled(WARM_UP_SHARE));
+          System.gc();
+          System.out.println(runner.run(job, workload));
+        }
+      }
+      System.exit(0);
+    }
+  }
+}

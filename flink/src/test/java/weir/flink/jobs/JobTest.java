@@ -1,0 +1,46 @@
+package weir.flink.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobTest {
+  @TempDir private Path folder;
+
+  /** Weir has so little memory that it reads from its files. */
+  @Test
+  void dataStreamAndSqlJobsYieldTheResultsOfTheHeapBackend() throws Exception {
+    try (JobRunner heap = new JobRunner(Backend.HEAP, 1, folder.resolve("heap"));
+        JobRunner weir = new JobRunner(Backend.WEIR, 1, folder.resolve("weir"))) {
+      for (Job job : Job.values()) {
+        Workload workload = job.large.scaled(0.03);
+        String expected = heap.run(job, workload).digest;
+        assertThat(expected).doesNotStartWith("0/");
+        assertThat(weir.run(job, workload).digest).as(job.name()).isEqualTo(expected);
+      }
+    }
+  }
+
+  @Test
+  void jobWithAsynchronousStateRunsAndLeavesNoFiles() throws Exception {
+    Function<StreamExecutionEnvironment, DataStream<Long>> job = env ->
+        Workload.skewed(5000, 100, 0).stream(env).keyBy(Event::key).enableAsyncState()
+            .reduce((sum, event) ->
+                new Event(sum.key(), event.time(), sum.amount() + event.amount(), event.payload()))
+            .map(Event::amount);
+    try (JobRunner heap = new JobRunner(Backend.HEAP, 1, folder.resolve("heap"));
+        JobRunner weir = new JobRunner(Backend.WEIR, 1, folder.resolve("weir"))) {
+      assertThat(weir.run(job).digest).startsWith("5000/").isEqualTo(heap.run(job).digest);
+      try (Stream<Path> files = Files.walk(folder.resolve("weir/work"))) {
+        assertThat(files).noneMatch(file -> file.getFileName().toString().startsWith("weir"));
+      }
+    }
+  }
+}
