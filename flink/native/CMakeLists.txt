@@ -17,11 +17,11 @@ endif()
 # The archive is named twice so that it precedes RocksDB's, which must precede the shared RocksDB.
 target_link_libraries(weir_jni PRIVATE $<TARGET_FILE:weir> ${rocksdb} weir ${CMAKE_DL_LIBS})
 target_link_options(weir_jni PRIVATE
-  LINKER:--as-needed,--gc-sections,--no-undefined,--strip-all,--disable-new-dtags
+  LINKER:--as-needed,--gc-sections,--no-undefined,--disable-new-dtags
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # Gathers the library and those it needs, for the jar.
-install(TARGETS weir_jni DESTINATION . COMPONENT flink EXCLUDE_FROM_ALL)
 set_target_properties(weir_jni PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS weir_jni DESTINATION . COMPONENT flink EXCLUDE_FROM_ALL)
 install(CODE "set(library $<TARGET_FILE:weir_jni>)" CODE "set(strip ${CMAKE_STRIP})"
         SCRIPT bundle.cmake COMPONENT flink EXCLUDE_FROM_ALL)

@@ -30,7 +30,8 @@ build_native() {
     cmake -S "$WEIR_ROOT" -B "$WEIR_BUILD_DIR" --log-level=WARNING -DWEIR_BUILD_JNI=ON >&2
   build weir_jni
   rm -rf "$WEIR_FLINK_TARGET/native" "$WEIR_FLINK_TARGET/classes/weir/flink/native"
-  cmake --install "$WEIR_BUILD_DIR" --component flink --prefix "$WEIR_FLINK_TARGET/native" >/dev/null
+  cmake --install "$WEIR_BUILD_DIR" --component flink --strip \
+    --prefix "$WEIR_FLINK_TARGET/native" >/dev/null
 }
 
 maven() {

@@ -2,8 +2,6 @@ package weir.flink;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -121,9 +119,7 @@ final class Restored<K> {
     if (localFiles.containsKey(id)) {
       Transfers.linkOrCopy(localFiles.get(id), target);
     } else if (remoteFiles.containsKey(id)) {
-      try (OutputStream out = Files.newOutputStream(target)) {
-        Transfers.download(remoteFiles.get(id), out, cancellation);
-      }
+      Transfers.fetch(remoteFiles.get(id), target, cancellation);
     } else {
       throw new IOException("The checkpoint lacks the file " + id + ".");
     }

@@ -10,8 +10,8 @@ import org.apache.flink.streaming.api.operators.TimerSerializer;
 
 /**
  * Flink's timers in one of Weir's queues. Flink looks at the head at every watermark, so the head
- * is kept here. A window also adds its timer twice for each record, and removes it after it has
- * fired; neither repetition is passed on.
+ * is kept here. A window also adds and removes each of its timers twice, once for its trigger and
+ * once for its cleanup; those repetitions are not passed on.
  */
 final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> {
   /** How much is known of the head. */
@@ -28,10 +28,10 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   private long headTime;
   private TimerHeapInternalTimer<K, N> head;
 
-  private TimerHeapInternalTimer<K, N> justPolled;
-  private TimerHeapInternalTimer<K, N> justAdded;
-  // The next record may reuse the object that is the key.
-  private long selectionOfJustAdded;
+  // These hold only until the next key is selected, which may reuse the object that is the key.
+  private TimerHeapInternalTimer<K, N> present;
+  private TimerHeapInternalTimer<K, N> absent;
+  private long selection;
 
   TimerQueue(Keys<?> keys, int id, TimerSerializer<K, N> serializer, Supplier<Scan> scans) {
     super(scans);
@@ -55,8 +55,8 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
     TimerHeapInternalTimer<K, N> first = peek();
     if (first != null) {
       askForHead(Verb.POP);
-      justAdded = null;
-      justPolled = remembers ? first : null;
+      present = null;
+      absent = memoryOf(first);
     }
     return first;
   }
@@ -84,14 +84,14 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   /** Returns whether the head may have changed. */
   @Override
   public boolean add(TimerHeapInternalTimer<K, N> timer) {
-    if (selectionOfJustAdded == keys.selection() && timer.equals(justAdded)) {
+    forgetEarlierKeys();
+    if (timer.equals(present)) {
       return false;
     }
     boolean mayLead = isEmpty() || timer.getTimestamp() <= headTime;
     send(Verb.ADD, timer);
-    justPolled = null;
-    justAdded = remembers && keys.isCurrent(timer.getKey()) ? timer : null;
-    selectionOfJustAdded = keys.selection();
+    present = memoryOf(timer);
+    absent = null;
     if (mayLead) {
       forgetHead(Head.TIME);
       headTime = timer.getTimestamp();
@@ -102,16 +102,31 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   /** Returns whether the head may have changed. */
   @Override
   public boolean remove(TimerHeapInternalTimer<K, N> timer) {
-    if (timer.equals(justPolled) || isEmpty()) {
+    forgetEarlierKeys();
+    if (timer.equals(absent) || isEmpty()) {
       return false;
     }
     send(Verb.REMOVE, timer);
-    justAdded = null;
+    present = timer.equals(present) ? null : present;
+    absent = memoryOf(timer);
     boolean mayHaveLed = timer.getTimestamp() == headTime;
     if (mayHaveLed) {
       forgetHead(Head.UNKNOWN);
     }
     return mayHaveLed;
+  }
+
+  private TimerHeapInternalTimer<K, N> memoryOf(TimerHeapInternalTimer<K, N> timer) {
+    forgetEarlierKeys();
+    return remembers && keys.isCurrent(timer.getKey()) ? timer : null;
+  }
+
+  private void forgetEarlierKeys() {
+    if (selection != keys.selection()) {
+      selection = keys.selection();
+      present = null;
+      absent = null;
+    }
   }
 
   private void send(Verb verb, TimerHeapInternalTimer<K, N> timer) {

@@ -3,8 +3,10 @@ package weir.flink;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -17,6 +19,7 @@ import org.apache.flink.runtime.state.CheckpointStateOutputStream;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.CheckpointedStateScope;
 import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -76,6 +79,20 @@ final class Transfers {
     }
   }
 
+  /** Links the file if it is on the target's file system, and else downloads it. */
+  static void fetch(StreamStateHandle source, Path target, CloseableRegistry registry)
+      throws IOException {
+    if (source instanceof FileStateHandle) {
+      URI uri = ((FileStateHandle) source).getFilePath().toUri();
+      if ("file".equals(uri.getScheme()) && link(Paths.get(uri.getPath()), target)) {
+        return;
+      }
+    }
+    try (OutputStream out = Files.newOutputStream(target)) {
+      download(source, out, registry);
+    }
+  }
+
   static void download(StreamStateHandle source, OutputStream target, CloseableRegistry registry)
       throws IOException {
     try (InputStream in = source.openInputStream()) {
@@ -92,12 +109,19 @@ final class Transfers {
     IOUtils.copyBytes(in, out, BUFFER_BYTES, false);
   }
 
-  /** Weir's files never change, so a hard link is as good as a copy. */
   static void linkOrCopy(Path from, Path to) throws IOException {
-    try {
-      Files.createLink(to, from);
-    } catch (IOException | UnsupportedOperationException e) {
+    if (!link(from, to)) {
       Files.copy(from, to);
+    }
+  }
+
+  /** Weir's files never change, so a hard link is as good as a copy. */
+  private static boolean link(Path from, Path to) {
+    try {
+      Files.createLink(to, from.toRealPath());
+      return true;
+    } catch (IOException | UnsupportedOperationException e) {
+      return false;
     }
   }
 }

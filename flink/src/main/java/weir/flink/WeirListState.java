@@ -80,7 +80,7 @@ final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
 
   @Override
   public void mergeNamespaces(N target, Collection<N> sources) throws IOException {
-    if (sources == null) {
+    if (sources == null || sources.isEmpty()) {
       return;
     }
     Request request = requestIn(target);

@@ -13,7 +13,9 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.checkpoint.CheckpointType;
 import org.apache.flink.runtime.checkpoint.SavepointType;
+import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
@@ -126,9 +128,11 @@ class SavepointTest {
     try (Subtask migrated = backend("weir").instance(0, 2).open(old);
         Subtask idle = backend("weir").instance(1, 2).open(old)) {
       migrated.state(keys.stream().filter(migrated::owns).findAny().orElseThrow(), after);
-      try (Subtask both = backend("weir").open(migrated.checkpoint(2), idle.checkpoint(2))) {
+      SnapshotType full = CheckpointType.FULL_CHECKPOINT;
+      try (Subtask both =
+          backend("weir").open(migrated.snapshot(2, full), idle.snapshot(2, full))) {
         assertThatThrownBy(both::canonicalSavepoint).hasMessageContaining("different serializers");
-        joined = both.checkpoint(3);
+        joined = both.snapshot(3, full);
       }
     }
     try (Subtask subtask = backend("weir").open(joined)) {

@@ -19,8 +19,11 @@ import org.apache.flink.util.FileUtils;
 /** Runs the same jobs on each backend, and compares them. See scripts/bench-flink. */
 final class Benchmark {
   private static final int RESIDENT_MEGABYTES = 512;
-  private static final int SMALL_MEGABYTES = 32;
+  private static final int SMALL_MEGABYTES = 16;
   private static final double WARM_UP_SHARE = 0.1;
+  private static final double WARM_UP_SECONDS = 2;
+  private static final List<String> JVM_OPTIONS =
+      List.of("-Xms1500m", "-Xmx1500m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC");
 
   private final Path folder;
   private final String scale;
@@ -120,8 +123,7 @@ final class Benchmark {
     String[] all = Stream.concat(Stream.of(scratch.toString(), scale), Stream.of(arguments))
         .toArray(String[]::new);
     Process process = Processes.start(
-        Processes.java(List.of("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"), main, all)
-            .redirectError(ProcessBuilder.Redirect.INHERIT));
+        Processes.java(JVM_OPTIONS, main, all).redirectError(ProcessBuilder.Redirect.INHERIT));
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     checkState(process.waitFor() == 0, "The run of %s failed.", List.of(arguments));
     FileUtils.deleteDirectory(scratch.toFile());
@@ -131,14 +133,14 @@ final class Benchmark {
   private static int megabytes(Part part, double scale) {
     return part == Part.RESIDENT
         ? RESIDENT_MEGABYTES
-        : (int) Math.max(8, Math.round(SMALL_MEGABYTES * scale));
+        : (int) Math.max(4, Math.round(SMALL_MEGABYTES * scale));
   }
 
   static void print(String format, Object... values) {
     System.out.printf(Locale.ROOT, format, values);
   }
 
-  /** Prints a measurement for each job. A short run before each lets the JVM compile it. */
+  /** Prints a measurement for each job. Short runs before each let the JVM compile it. */
   static final class OneBackend {
     private OneBackend() {}
 
@@ -149,7 +151,9 @@ final class Benchmark {
           new JobRunner(Backend.valueOf(args[3]), megabytes(part, scale), Paths.get(args[0]))) {
         for (Job job : choose(Job.class, args[4])) {
           Workload workload = (part == Part.RESIDENT ? job.resident : job.large).scaled(scale);
-          runner.run(job, workload.scaled(WARM_UP_SHARE));
+          for (double spent = 0; spent < WARM_UP_SECONDS * Math.min(scale, 1); ) {
+            spent += runner.run(job, workload.scaled(WARM_UP_SHARE)).seconds;
+          }
           System.gc();
           System.out.println(runner.run(job, workload));
         }

@@ -63,6 +63,10 @@ final class JobRunner implements AutoCloseable {
         "restart-strategy.type", "none",
         "pipeline.object-reuse", "true",
         "parallelism.default", "1")));
+    // With the default of 64 MB, a small budget would be spent on empty blocks of write buffers.
+    String writeBuffer = Math.min(64 << 10, managedMegabytes << 8) + "kb";
+    config.setString("state.backend.rocksdb.writebuffer.size", writeBuffer);
+    config.setString("state.backend.forst.writebuffer.size", writeBuffer);
     cluster = new MiniCluster(
         new MiniClusterConfiguration.Builder().setConfiguration(config).build());
     cluster.start();

@@ -20,7 +20,7 @@ class JobTest {
     try (JobRunner heap = new JobRunner(Backend.HEAP, 1, folder.resolve("heap"));
         JobRunner weir = new JobRunner(Backend.WEIR, 1, folder.resolve("weir"))) {
       for (Job job : Job.values()) {
-        Workload workload = job.large.scaled(0.03);
+        Workload workload = job.large.scaled(0.04);
         String expected = heap.run(job, workload).digest;
         assertThat(expected).doesNotStartWith("0/");
         assertThat(weir.run(job, workload).digest).as(job.name()).isEqualTo(expected);

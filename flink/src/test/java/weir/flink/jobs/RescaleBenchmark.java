@@ -7,8 +7,12 @@ import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupRangeOffsets;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackendLoader;
@@ -39,16 +43,27 @@ final class RescaleBenchmark {
         (long) keys * VALUE_BYTES >> 20, ROUNDS);
 
     Configuration weir = Backend.WEIR.configuration();
-    double ours = benchmark.restore("weir", weir, benchmark.fill(weir));
+    KeyedStateHandle[] ours = benchmark.fill(weir);
+    double linking = benchmark.restore("weir", weir, ours);
+    Stream.of(ours).forEach(RescaleBenchmark::hidePaths);
+    double downloading = benchmark.restore("weir, no links", weir, ours);
     Configuration rocksdb = Backend.ROCKSDB.configuration();
     KeyedStateHandle[] checkpoint = benchmark.fill(rocksdb);
     rocksdb.setString("state.backend.rocksdb.rescaling.use-delete-files-in-range", "true");
     double copying = benchmark.restore("rocksdb", rocksdb, checkpoint);
     rocksdb.setString("state.backend.rocksdb.use-ingest-db-restore-mode", "true");
     double ingesting = benchmark.restore("rocksdb ingest", rocksdb, checkpoint);
-    Benchmark.print(
-        "Weir's speed over the better mode: %.2fx%n", Math.min(copying, ingesting) / ours);
+    double better = Math.min(copying, ingesting);
+    Benchmark.print("Weir's speed over the better mode: %.2fx; with no links %.2fx%n",
+        better / linking, better / downloading);
     System.exit(0);
+  }
+
+  /** Makes Weir copy the files, as it must from another disk or from an object store. */
+  private static void hidePaths(KeyedStateHandle checkpoint) {
+    ((IncrementalKeyedStateHandle) checkpoint).getSharedStateHandles().forEach(file ->
+        file.replaceHandle(new KeyGroupsStateHandle(
+            new KeyGroupRangeOffsets(checkpoint.getKeyGroupRange()), file.getHandle())));
   }
 
   private Subtask open(Configuration config, int index, int parallelism, KeyedStateHandle... from)

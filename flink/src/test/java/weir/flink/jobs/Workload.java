@@ -32,7 +32,7 @@ final class Workload implements Serializable {
 
   /** Large records with no hot keys: the worst case for state that outgrows memory. */
   static Workload uniform(long events, long keys, long span) {
-    return new Workload(events, keys, span, false, 400);
+    return new Workload(events, keys, span, false, 1000);
   }
 
   Workload scaled(double factor) {
