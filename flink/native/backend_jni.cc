@@ -128,7 +128,7 @@ JNIEXPORT jint Java_weir_flink_Native_execute(JNIEnv* env, jclass, jlong address
                                               jlong number, jbyteArray large_request) {
   return Guarded(env, [&]() -> Result<jint> {
     Port& port = Borrow<Port>(address);
-    const std::string large = large_request != nullptr ? FromJava(env, large_request) : "";
+    const std::string large = large_request != nullptr ? FromJava(env, large_request, end) : "";
     const char* bytes = large_request != nullptr ? large.data() : port.memory.data();
     const Request request{.verb = static_cast<Verb>(verb),
                           .group = static_cast<KeyGroup>(group),

@@ -33,7 +33,10 @@ class LocalFrame {
 }  // namespace
 
 std::string FromJava(JNIEnv* env, jbyteArray bytes) {
-  const jsize size = bytes != nullptr ? env->GetArrayLength(bytes) : 0;
+  return FromJava(env, bytes, bytes != nullptr ? env->GetArrayLength(bytes) : 0);
+}
+
+std::string FromJava(JNIEnv* env, jbyteArray bytes, jsize size) {
   std::string copy(size, '\0');
   if (size > 0) env->GetByteArrayRegion(bytes, 0, size, reinterpret_cast<jbyte*>(copy.data()));
   return copy;

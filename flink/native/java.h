@@ -16,6 +16,7 @@
 namespace weir::jni {
 
 std::string FromJava(JNIEnv* env, jbyteArray bytes);
+std::string FromJava(JNIEnv* env, jbyteArray bytes, jsize size);  // Only its start.
 std::vector<std::string> FromJava(JNIEnv* env, jobjectArray arrays);
 Result<jbyteArray> ToJava(JNIEnv* env, std::string_view bytes);
 

@@ -64,7 +64,7 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   private void askForHead(Verb verb) {
     forgetHead(Head.UNKNOWN);
     try {
-      DataInputDeserializer reply = keys.spare().send(verb, id);
+      DataInputDeserializer reply = keys.spare().group(0).send(verb, id);
       if (reply != null) {
         headTime = reply.readLong();
         head = new TimerHeapInternalTimer<>(

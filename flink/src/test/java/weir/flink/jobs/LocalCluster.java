@@ -56,7 +56,7 @@ final class LocalCluster implements AutoCloseable {
         "jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling", "0s",
         "taskmanager.numberOfTaskSlots", "3",
         "taskmanager.memory.managed.size", "12m",
-        "state.backend.local-recovery", "true",
+        "execution.state-recovery.from-local", "true",
         "restart-strategy.type", "fixed-delay")));
     config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, 5);
     config.set(TaskManagerOptions.TASK_MANAGER_LOAD_BALANCE_MODE,

@@ -1,0 +1,73 @@
+package weir.flink.jobs;
+
+/**
+ * Stores one small state as a checkpoint, a native savepoint and a canonical one, for
+ * tests/commands/flink. Those stand for what users have stored, so add to them, and replace none.
+ */
+final class MakeFixtures {
+  private static final int EVENTS = 12;
+  private static final CountDownLatch STORED = new CountDownLatch(EVENTS);
+
+  private MakeFixtures() {}
+
+  /** The argument is a new folder. */
+  public static void main(String[] args) throws Exception {
+    Path folder = Paths.get(args[0]).toAbsolutePath();
+    Configuration config = Backend.WEIR.configuration();
+    config.addAll(Backend.onLoopback());
+    config.addAll(Configuration.fromMap(Map.of(
+        "rest.bind-port", "0",
+        "parallelism.default", "2",
+        "pipeline.max-parallelism", "8",
+        "execution.checkpointing.dir", folder.toUri().toString(),
+        "execution.checkpointing.interval", "1h",
+        "execution.checkpointing.data-inline-threshold", "0",
+        "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION")));
+    StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
+    env.fromSequence(0, Long.MAX_VALUE - 1).setParallelism(1).uid("source")
+        .filter(MakeFixtures::isEvent).setParallelism(1)
+        .keyBy(number -> "key" + number % 4, Types.STRING)
+        .process(new StoreAll()).uid("store")
+        .sinkTo(new DiscardingSink<>());
+    JobGraph graph = env.getStreamGraph().getJobGraph();
+
+    MiniCluster cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+        .setConfiguration(config).setNumSlotsPerTaskManager(2).build());
+    cluster.start();
+    JobID job = cluster.submitJob(graph).get().getJobID();
+    STORED.await();
+    cluster.triggerCheckpoint(job).get();
+    for (SavepointFormatType format : SavepointFormatType.values()) {
+      String path = cluster.triggerSavepoint(job, folder.toString(), false, format).get();
+      Files.move(Paths.get(URI.create(path)),
+          folder.resolve(format.name().toLowerCase(Locale.ROOT)));
+    }
+    cluster.cancelJob(job).get();
+    cluster.closeAsync().get();
+    Files.move(folder.resolve(job.toString()), folder.resolve("job"));
+  }
+
+  private static boolean isEvent(long number) throws InterruptedException {
+    Thread.sleep(10);
+    return number < EVENTS;
+  }
+
+  private static final class StoreAll extends KeyedProcessFunction<String, Long, Long> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public void processElement(Long number, Context context, Collector<Long> out) throws Exception {
+      RuntimeContext states = getRuntimeContext();
+      ValueStateDescriptor<Long> recent = new ValueStateDescriptor<>("recent", Types.LONG);
+      recent.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofDays(1)).build());
+      states.getState(recent).update(number);
+      states.getReducingState(new ReducingStateDescriptor<>("sum", Long::sum, Types.LONG))
+          .add(number);
+      states.getListState(new ListStateDescriptor<>("list", Types.STRING)).add("n," + number);
+      states.getMapState(new MapStateDescriptor<>("map", Types.LONG, Types.STRING))
+          .put(number, number < 4 ? null : "v" + number);
+      context.timerService().registerEventTimeTimer(number - 5);
+      STORED.countDown();
+    }
+  }
+}
