@@ -2,6 +2,7 @@
 add_library(weir_query STATIC
   diff.cc
   fields.cc
+  flink_files.cc
   json_form.cc
   keyed_scan.cc
   live_row.cc

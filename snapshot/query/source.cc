@@ -60,7 +60,9 @@ Status Source::OpenSavepoint(std::unique_ptr<ObjectStore> store) {
   flink_store_ = std::move(store);
   uri_ = flink_store_->uri();
   const auto on_read = [this](std::string_view file, std::uint64_t size) { log_.Add(file, size); };
-  WEIR_ASSIGN_OR_RETURN(savepoint_, flink::Savepoint::Open({flink_store_.get(), on_read}));
+  flink_files_.emplace(*flink_store_, log_, cache_);
+  WEIR_ASSIGN_OR_RETURN(savepoint_,
+                        flink::Savepoint::Open({flink_store_.get(), on_read}, &*flink_files_));
   log_ = {};
   totals_ = {.files_total = savepoint_->stored_files(), .bytes_total = savepoint_->stored_bytes()};
   return {};

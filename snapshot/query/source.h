@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "snapshot/part.h"
+#include "snapshot/query/flink_files.h"
 #include "snapshot/query/object_reader.h"
 #include "snapshot/query/progress.h"
 #include "snapshot/repository/stored_snapshot.h"
@@ -30,7 +31,7 @@ struct ReadStats {
   std::uint64_t bytes_read = 0;
 };
 
-// A Weir snapshot or a Flink savepoint, open for reading. For one thread.
+// A Weir snapshot or a Flink savepoint or checkpoint, open for reading. For one thread.
 class Source {
  public:
   // Reads the manifest, and none of the files.
@@ -46,6 +47,9 @@ class Source {
 
   // Each is null if the source is something else.
   const flink::Savepoint* savepoint() const { return savepoint_ ? &*savepoint_ : nullptr; }
+  FlinkFiles* flink_files() {
+    return savepoint_ && !savepoint_->is_canonical() ? &*flink_files_ : nullptr;
+  }
   const StoredSnapshot* stored() const { return stored_ ? &*stored_ : nullptr; }
 
   // Fails with kIncompatible for a savepoint, which has none of what follows.
@@ -87,6 +91,7 @@ class Source {
   ReadLog log_;
   std::optional<ObjectReader> reader_;
   BlockCache cache_;
+  std::optional<FlinkFiles> flink_files_;
   // Those of the latest part, as the next one may share them.
   std::map<ContentHash, std::shared_ptr<const Table>> tables_;
 };

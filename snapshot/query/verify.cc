@@ -32,21 +32,55 @@ class Verifier {
       verdict_.damage.push_back({uri, source.status(), {uri}});
       return {};
     }
+    if ((*source)->flink_files() != nullptr) return AddFromFlink(**source);
     WEIR_RETURN_IF_ERROR((*source)->RequireParts());
     verdict_.snapshots.push_back((*source)->uri());
-    for (const StoredFile& file : (*source)->Files()) AddFile(**source, file);
+    for (const StoredFile& file : (*source)->Files()) {
+      AddFile(**source, *(*source)->FileOf(file), file.size,
+              [&] { return (*source)->Verify(file); });
+    }
     return {};
   }
 
   Verdict& verdict() { return verdict_; }
 
  private:
-  void AddFile(Source& source, const StoredFile& file) {
-    const auto [known, is_new] = checked_.try_emplace(source.FileOf(file)->path());
+  Status AddFromFlink(Source& source) {
+    const std::string& uri = source.uri();
+    verdict_.snapshots.push_back(uri);
+    for (const flink::OperatorMetadata& op : source.savepoint()->metadata().operators) {
+      for (const flink::SubtaskMetadata& subtask : op.subtasks) {
+        const auto* handle = std::get_if<flink::IncrementalHandle>(&subtask.keyed);
+        if (handle == nullptr) continue;
+        const auto files = source.flink_files()->FilesOf(*handle);
+        if (files.status().code() == StatusCode::kIncompatible) return files.status();
+        if (!files.ok()) {
+          verdict_.damage.push_back({uri, files.status(), {uri}});
+          continue;
+        }
+        for (const FlinkFiles::File& file : *files) {
+          AddFile(source, *file.source, file.expected.size, [&] {
+            return VerifyContent(*file.source, file.expected.size, file.expected.hash);
+          });
+        }
+      }
+    }
+    // Flink gives operator state no checksum, but it must be there and fit its serializers.
+    const Status unkeyed =
+        source.savepoint()->Scan({.groups = {}}, [](const DumpEntry&) { return Status(); });
+    if (!unkeyed.ok() && unkeyed.code() != StatusCode::kIncompatible) {
+      verdict_.damage.push_back({uri, unkeyed, {uri}});
+    }
+    return {};
+  }
+
+  void AddFile(const Source& source, const FileSource& file, std::uint64_t size,
+               FunctionRef<Status()> verify) {
+    const auto [known, is_new] = checked_.try_emplace(file.path());
     if (is_new) {
       ++verdict_.files;
-      verdict_.bytes += file.size;
-      if (Status status = source.Verify(file); !status.ok()) {
+      verdict_.bytes += size;
+      if (Status status = verify(); !status.ok()) {
         known->second = verdict_.damage.size();
         verdict_.damage.push_back({known->first, std::move(status)});
       }

@@ -16,11 +16,38 @@ const KeyGroupsHandle* KeyGroupsOf(const SubtaskMetadata& subtask) {
   return std::get_if<KeyGroupsHandle>(&subtask.keyed);
 }
 
+const IncrementalHandle* FilesOf(const SubtaskMetadata& subtask) {
+  return std::get_if<IncrementalHandle>(&subtask.keyed);
+}
+
+KeyGroupRange GroupsOf(const SubtaskMetadata& subtask) {
+  if (const auto* keyed = KeyGroupsOf(subtask)) return keyed->groups;
+  return FilesOf(subtask) != nullptr ? FilesOf(subtask)->groups : KeyGroupRange();
+}
+
+// A job has one backend, so the first handle speaks for all.
+Result<bool> IsWrittenBy(BackendFiles& files, const Metadata& metadata) {
+  bool recognized = false;
+  for (const OperatorMetadata& op : metadata.operators) {
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      if (KeyGroupsOf(subtask) != nullptr) return false;
+      if (recognized || FilesOf(subtask) == nullptr) continue;
+      WEIR_ASSIGN_OR_RETURN(recognized, files.Recognizes(*FilesOf(subtask)));
+      if (!recognized) return false;
+    }
+  }
+  return recognized;
+}
+
 std::vector<const StreamHandle*> StreamsOf(const Metadata& metadata) {
   std::vector<const StreamHandle*> streams;
   for (const OperatorMetadata& op : metadata.operators) {
     for (const SubtaskMetadata& subtask : op.subtasks) {
       if (const auto* keyed = KeyGroupsOf(subtask)) streams.push_back(&keyed->stream);
+      if (const auto* files = FilesOf(subtask)) {
+        for (const auto& file : files->shared_files) streams.push_back(&file.stream);
+        for (const auto& file : files->private_files) streams.push_back(&file.stream);
+      }
       if (subtask.operator_state) streams.push_back(&subtask.operator_state->stream);
     }
   }
@@ -65,6 +92,10 @@ class SubtaskReader {
                                 [&](const KeyedEntry& entry) { return OnKeyed(entry); });
       }));
     }
+    if (const auto* handle = FilesOf(subtask);
+        handle && !handle->groups.Intersect(groups).empty()) {
+      WEIR_RETURN_IF_ERROR(ReadFiles(*handle, groups).WithContext(place_));
+    }
     if (!subtask.operator_state) return {};
     return ReadStream(subtask.operator_state->stream, ReadOperatorHeader, [&](Input& in) {
       return ReadOperatorElements(
@@ -74,7 +105,8 @@ class SubtaskReader {
   }
 
  protected:
-  explicit SubtaskReader(const Directory& directory) : directory_(directory) {}
+  SubtaskReader(const Directory& directory, BackendFiles* files)
+      : directory_(directory), files_(files) {}
   ~SubtaskReader() = default;
 
   const StateHeader& header() const { return header_; }
@@ -98,7 +130,15 @@ class SubtaskReader {
     return OnHeader() ? read_entries(in).WithContext(place_) : Status();
   }
 
+  Status ReadFiles(const IncrementalHandle& handle, KeyGroupRange groups) {
+    WEIR_ASSIGN_OR_RETURN(header_, files_->ReadHeader(handle));
+    if (!OnHeader()) return {};
+    return files_->ReadEntries(handle, groups,
+                               [&](const KeyedEntry& entry) { return OnKeyed(entry); });
+  }
+
   const Directory& directory_;
+  BackendFiles* files_;
   std::string place_;
   StateHeader header_;
   Status hidden_;
@@ -106,9 +146,9 @@ class SubtaskReader {
 
 class Scanner final : public SubtaskReader {
  public:
-  Scanner(const Directory& directory, const Selection& selection,
+  Scanner(const Directory& directory, BackendFiles* files, const Selection& selection,
           FunctionRef<Status(const DumpEntry&)> visit)
-      : SubtaskReader(directory), selection_(selection), visit_(visit) {}
+      : SubtaskReader(directory, files), selection_(selection), visit_(visit) {}
 
   Status Scan(const OperatorMetadata& op, const SubtaskMetadata& subtask) {
     entry_.operator_name = op.name();
@@ -163,16 +203,14 @@ class Scanner final : public SubtaskReader {
 
 class Summarizer final : public SubtaskReader {
  public:
-  explicit Summarizer(const Directory& directory) : SubtaskReader(directory) {}
+  Summarizer(const Directory& directory, BackendFiles* files) : SubtaskReader(directory, files) {}
 
   Result<OperatorSummary> Summarize(const OperatorMetadata& op) && {
     OperatorSummary summary{.metadata = &op, .unnamed_bytes = op.coordinator_bytes};
     for (const SubtaskMetadata& subtask : op.subtasks) {
       subtask_total_ = {};
       WEIR_RETURN_IF_ERROR(Read(op, subtask, {0, kMaxKeyGroups}));
-      const KeyGroupsHandle* keyed = KeyGroupsOf(subtask);
-      summary.subtasks.push_back(
-          {subtask.index, keyed != nullptr ? keyed->groups : KeyGroupRange(), subtask_total_});
+      summary.subtasks.push_back({subtask.index, GroupsOf(subtask), subtask_total_});
       summary.unnamed_bytes += subtask.raw_bytes;
     }
     for (auto& [identity, state] : states_) summary.states.push_back(std::move(state));
@@ -233,8 +271,12 @@ std::string_view DirectoryUri(std::string_view uri) {
   return directory.ends_with('/') ? directory : uri;
 }
 
-Result<Savepoint> Savepoint::Open(Directory directory) {
+Result<Savepoint> Savepoint::Open(Directory directory, BackendFiles* files) {
   WEIR_ASSIGN_OR_RETURN(Metadata metadata, ReadMetadata(directory));
+  if (files != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(const bool recognized, IsWrittenBy(*files, metadata));
+    if (recognized) return Savepoint(std::move(directory), std::move(metadata), files);
+  }
   if (const std::optional<std::string_view> kind = OtherKind(metadata)) {
     return Error(StatusCode::kIncompatible,
                  "{} is {}, not a canonical savepoint; take one with `flink savepoint --type "
@@ -244,7 +286,7 @@ Result<Savepoint> Savepoint::Open(Directory directory) {
   for (const StreamHandle* stream : StreamsOf(metadata)) {
     WEIR_RETURN_IF_ERROR(Input(directory, *stream).status());
   }
-  return Savepoint(std::move(directory), std::move(metadata));
+  return Savepoint(std::move(directory), std::move(metadata), nullptr);
 }
 
 std::uint64_t Savepoint::stored_bytes() const {
@@ -262,14 +304,14 @@ std::uint64_t Savepoint::stored_files() const {
 Result<std::vector<OperatorSummary>> Savepoint::Describe() const {
   std::vector<OperatorSummary> summaries;
   for (const OperatorMetadata& op : metadata_.operators) {
-    WEIR_ASSIGN_OR_RETURN(summaries.emplace_back(), Summarizer(directory_).Summarize(op));
+    WEIR_ASSIGN_OR_RETURN(summaries.emplace_back(), Summarizer(directory_, files_).Summarize(op));
   }
   return summaries;
 }
 
 Status Savepoint::Scan(const Selection& selection,
                        FunctionRef<Status(const DumpEntry&)> visit) const {
-  Scanner scanner(directory_, selection, visit);
+  Scanner scanner(directory_, files_, selection, visit);
   for (const OperatorMetadata& op : metadata_.operators) {
     if (selection.operator_name && op.name() != *selection.operator_name) continue;
     for (const SubtaskMetadata& subtask : op.subtasks) {

@@ -11,6 +11,7 @@
 
 #include "snapshot/dump_entry.h"
 #include "snapshot/savepoint/metadata.h"
+#include "snapshot/savepoint/state_stream.h"
 #include "weir/function_ref.h"
 #include "weir/key_groups.h"
 #include "weir/status.h"
@@ -66,13 +67,26 @@ struct Selection {
   KeyGroupRange groups = {0, kMaxKeyGroups};  // Has no bearing on operator state.
 };
 
+// Reads the keyed state that one kind of backend keeps in files of its own, in canonical form.
+class BackendFiles {
+ public:
+  virtual ~BackendFiles() = default;
+
+  virtual Result<bool> Recognizes(const IncrementalHandle& handle) = 0;
+  virtual Result<StateHeader> ReadHeader(const IncrementalHandle& handle) = 0;
+  virtual Status ReadEntries(const IncrementalHandle& handle, KeyGroupRange wanted,
+                             FunctionRef<Status(const KeyedEntry&)> visit) = 0;
+};
+
 // Memory is the list of subtasks and their offsets, a buffer, and the largest entry.
 class Savepoint {
  public:
-  // Reads `_metadata` only. The store must outlive the result. Another kind of checkpoint, or one
-  // that names a file by an absolute path, is refused with kIncompatible.
-  static Result<Savepoint> Open(Directory directory);
+  // Reads no entries. The store and `files` must outlive the result. Refuses with kIncompatible a
+  // savepoint that names a file by an absolute path, and any other kind of checkpoint that `files`
+  // does not recognize.
+  static Result<Savepoint> Open(Directory directory, BackendFiles* files = nullptr);
 
+  bool is_canonical() const { return files_ == nullptr; }
   const Metadata& metadata() const { return metadata_; }
 
   // The size of the state streams, which is about what a full scan reads.
@@ -88,11 +102,12 @@ class Savepoint {
   Status Scan(const Selection& selection, FunctionRef<Status(const DumpEntry&)> visit) const;
 
  private:
-  Savepoint(Directory directory, Metadata metadata)
-      : directory_(std::move(directory)), metadata_(std::move(metadata)) {}
+  Savepoint(Directory directory, Metadata metadata, BackendFiles* files)
+      : directory_(std::move(directory)), metadata_(std::move(metadata)), files_(files) {}
 
   Directory directory_;
   Metadata metadata_;
+  BackendFiles* files_;
 };
 
 }  // namespace weir::flink

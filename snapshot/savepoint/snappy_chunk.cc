@@ -25,9 +25,7 @@ constexpr std::array<std::uint32_t, 256> kCrc32cTable = [] {
 }();
 
 std::uint32_t MaskedCrc32c(std::string_view bytes) {
-  std::uint32_t crc = ~std::uint32_t{0};
-  for (const char c : bytes) crc = kCrc32cTable[(crc ^ c) & 0xFF] ^ (crc >> 8);
-  return std::rotr(~crc, 15) + 0xA282EAD8;
+  return std::rotr(Crc32c(bytes), 15) + 0xA282EAD8;
 }
 
 std::uint32_t LittleEndian(std::string_view bytes) {
@@ -45,6 +43,12 @@ bool Uncompress(std::string_view data, std::string& plain) {
 }
 
 }  // namespace
+
+std::uint32_t Crc32c(std::string_view bytes) {
+  std::uint32_t crc = ~std::uint32_t{0};
+  for (const char c : bytes) crc = kCrc32cTable[(crc ^ c) & 0xFF] ^ (crc >> 8);
+  return ~crc;
+}
 
 ChunkHeader ParseChunkHeader(std::string_view bytes) {
   return {static_cast<std::uint8_t>(bytes[0]), LittleEndian(bytes.substr(1))};

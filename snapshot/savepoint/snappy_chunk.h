@@ -26,4 +26,6 @@ ChunkHeader ParseChunkHeader(std::string_view bytes);
 // Replaces `plain` by the chunk's data, of which some types have none. Fails with kCorruption.
 Status DecodeChunk(ChunkHeader header, std::string_view body, std::string& plain);
 
+std::uint32_t Crc32c(std::string_view bytes);
+
 }  // namespace weir::flink

@@ -37,11 +37,6 @@ std::uint32_t ReadFormat(Input& in, std::uint32_t oldest) {
   return format;
 }
 
-DataType ReadSerializer(Input& in) {
-  in.Expect(in.Count() == kSnapshotFormat, "expected a serializer");
-  return ReadSerializerSnapshot(in);
-}
-
 EntryKind ReadKind(Input& in) {
   const auto family = static_cast<Family>(in.Count());
   std::string option;
@@ -118,6 +113,13 @@ Status ReadStates(Input& in, bool keyed, std::vector<StateInfo>& states) {
 }
 
 }  // namespace
+
+DataType ReadSerializer(Input& in) {
+  in.Expect(in.Count() == kSnapshotFormat, "expected a serializer");
+  return ReadSerializerSnapshot(in);
+}
+
+Result<StateInfo> ReadKeyedState(Input& in) { return ReadState(in, true); }
 
 Result<StateHeader> ReadKeyedHeader(Input& in) {
   ReadFormat(in, kFormat);

@@ -30,4 +30,8 @@ struct StateHeader {
 Result<StateHeader> ReadKeyedHeader(Input& in);
 Result<StateHeader> ReadOperatorHeader(Input& in);
 
+// The parts of a keyed header, which Weir's backend stores one by one.
+DataType ReadSerializer(Input& in);
+Result<StateInfo> ReadKeyedState(Input& in);
+
 }  // namespace weir::flink

@@ -102,7 +102,8 @@ Status PrintAsJson(const Inspection& inspection) {
   query::Source& source = inspection.source;
   JsonWriter json;
   json.BeginObject().Key("uri").String(source.uri());
-  json.Key("format").String(source.savepoint() != nullptr ? "flink-savepoint" : "weir");
+  const char* format = source.savepoint() != nullptr ? "flink-savepoint" : "weir";
+  json.Key("format").String(source.flink_files() != nullptr ? "flink-checkpoint" : format);
   json.Key("files_total").Number(source.stats().files_total);
   json.Key("bytes_total").Number(source.stats().bytes_total);
   WriteAll("snapshots", inspection.snapshots, json);

@@ -178,8 +178,9 @@ Status PrintFile(const query::FileSummary& file) {
 Status PrintAsTables(const Inspection& inspection) {
   query::Source& source = inspection.source;
   const query::ReadStats stats = source.stats();
+  const char* kind = source.savepoint() != nullptr ? "Flink savepoint" : "Snapshot";
   WEIR_RETURN_IF_ERROR(Print(fmt::format(
-      "{} {}: {} in {}\n{}", source.savepoint() != nullptr ? "Flink savepoint" : "Snapshot",
+      "{} {}: {} in {}\n{}", source.flink_files() != nullptr ? "Flink checkpoint" : kind,
       Printable(source.uri()), FormatBytes(stats.bytes_total),
       FormatCount(stats.files_total, "file"), SnapshotsTable(inspection))));
   for (const OperatorSummary& op : inspection.summary.operators) {

@@ -6,7 +6,8 @@ void AddUriArgument(Flags& flags, std::string name, Reads reads, std::string& ou
   std::string help =
       "A directory or s3://bucket/prefix, which means its newest snapshot, or one snapshot there, "
       "as ROOT/snapshots/ID";
-  if (reads == Reads::kSavepointsToo) help += ", or a canonical Flink savepoint";
+  if (reads == Reads::kSavepointsToo)
+    help += ", a canonical Flink savepoint, or what Weir stored under Flink";
   flags.Text(std::move(name), "", std::move(help), out).required = true;
 }
 

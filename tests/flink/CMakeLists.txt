@@ -1,0 +1,3 @@
+weir_test(flink_checkpoint_test LABEL tool SOURCES checkpoint_test.cc LIBRARIES weir_test_tool)
+target_compile_definitions(flink_checkpoint_test PRIVATE
+  WEIR_FLINK_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
