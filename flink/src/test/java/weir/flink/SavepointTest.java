@@ -90,7 +90,8 @@ class SavepointTest {
     StateTtlConfig ttl =
         StateTtlConfig.newBuilder(Duration.ofMillis(10)).cleanupFullSnapshot().build();
     ListStateDescriptor<String> list = new ListStateDescriptor<>("list", Types.STRING);
-    MapStateDescriptor<Long, String> map = new MapStateDescriptor<>("map", Types.LONG, Types.STRING);
+    MapStateDescriptor<Long, String> map =
+        new MapStateDescriptor<>("map", Types.LONG, Types.STRING);
     list.enableTimeToLive(ttl);
     map.enableTimeToLive(ttl);
     KeyedStateHandle savepoint;

@@ -71,7 +71,7 @@ final class Benchmark {
     Map<Backend, List<JobRunner.Measurement>> runs = new EnumMap<>(Backend.class);
     String names = jobs.stream().map(Benchmark::nameOf).collect(Collectors.joining(","));
     for (Backend backend : backends) {
-      if (part == Part.RESIDENT || backend != Backend.HEAP) {
+      if (part == Part.RESIDENT || backend == Backend.WEIR || backend == Backend.ROCKSDB) {
         runs.put(backend, inNewJvm(OneBackend.class, part.name(), backend.name(), names).stream()
             .map(JobRunner.Measurement::parse).collect(Collectors.toList()));
       }

@@ -94,7 +94,8 @@ final class ClusterDemo {
     await("a restore",
         () -> cluster.checkpoints(job).getCounts().getNumberRestoredCheckpoints() > restoresBefore);
     System.out.println("  restored from checkpoint "
-        + cluster.checkpoints(job).getLatestCheckpoints().getRestoredCheckpointStatistics().getId());
+        + cluster.checkpoints(job).getLatestCheckpoints()
+            .getRestoredCheckpointStatistics().getId());
     awaitCheckpoints(job, 3);
     return cluster.checkpoints(job).getCounts().getNumberRestoredCheckpoints();
   }

@@ -16,14 +16,14 @@ import org.apache.flink.util.Collector;
 
 /** The jobs that are measured. Each yields numbers that depend on all that its state returned. */
 enum Job {
-  ENRICHMENT(Workload.skewed(2_500_000, 100_000, 0), Workload.uniform(500_000, 90_000, 0)) {
+  ENRICHMENT(Workload.skewed(2_500_000, 100_000, 0), Workload.uniform(400_000, 90_000, 0)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return events.keyBy(Event::key).process(new Enrich());
     }
   },
 
-  SLIDING(Workload.skewed(500_000, 5_000, 50_000), Workload.uniform(100_000, 24_000, 15_000)) {
+  SLIDING(Workload.skewed(500_000, 5_000, 50_000), Workload.uniform(60_000, 50_000, 12_000)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return events.keyBy(Event::key)
@@ -32,7 +32,7 @@ enum Job {
     }
   },
 
-  SESSION(Workload.skewed(700_000, 10_000, 50_000), Workload.uniform(160_000, 120_000, 140_000)) {
+  SESSION(Workload.skewed(700_000, 10_000, 50_000), Workload.uniform(130_000, 120_000, 110_000)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return events.keyBy(Event::key)
@@ -41,7 +41,8 @@ enum Job {
     }
   },
 
-  TUMBLING(Workload.skewed(2_000_000, 10_000, 250_000), Workload.uniform(400_000, 10_000, 100_000)) {
+  TUMBLING(
+      Workload.skewed(2_000_000, 10_000, 250_000), Workload.uniform(300_000, 10_000, 110_000)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return events.keyBy(Event::key)
@@ -50,7 +51,7 @@ enum Job {
     }
   },
 
-  SQL_JOIN(Workload.skewed(600_000, 40_000, 0), Workload.uniform(120_000, 12_000, 0)) {
+  SQL_JOIN(Workload.skewed(600_000, 40_000, 0), Workload.uniform(135_000, 13_000, 0)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return Auctions.query(events,
@@ -59,7 +60,7 @@ enum Job {
     }
   },
 
-  SQL_AGGREGATE(Workload.skewed(800_000, 20_000, 0), Workload.uniform(200_000, 120_000, 0)) {
+  SQL_AGGREGATE(Workload.skewed(800_000, 20_000, 0), Workload.uniform(160_000, 120_000, 0)) {
     @Override
     DataStream<Long> results(DataStream<Event> events, long span) {
       return Auctions.query(events,
@@ -70,7 +71,7 @@ enum Job {
 
   /** Its state fits in memory. */
   final Workload resident;
-  /** Its state reaches 80 MB or more. */
+  /** Its state reaches about 80 MB or more. */
   final Workload large;
 
   Job(Workload resident, Workload large) {
