@@ -5,3 +5,6 @@ enable_language(C)
 add_executable(keyed_job keyed_job.c)
 set_target_properties(keyed_job PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(keyed_job PRIVATE weir::weir)
+
+add_executable(enrichment enrichment.cc)
+target_link_libraries(enrichment PRIVATE weir::weir)

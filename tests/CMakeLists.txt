@@ -49,4 +49,5 @@ if(WEIR_BUILD_TOOLS)
 
   add_subdirectory(flink)
   add_subdirectory(input)
+  add_subdirectory(replay)
 endif()

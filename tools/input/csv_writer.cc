@@ -56,6 +56,10 @@ Status CsvFile::Write(std::string_view rows) {
   return SystemError("write", name_);
 }
 
+Status CsvFile::Flush() {
+  return std::fflush(file_.get()) == 0 ? Status() : SystemError("write", name_);
+}
+
 Status CsvFile::Close() {
   const bool failed_earlier = std::ferror(file_.get()) != 0;
   if (std::fclose(file_.release()) != 0) return SystemError("write", name_);

@@ -24,6 +24,9 @@ class CsvFile {
   // Any thread may call this. The rows of one call stay together.
   Status Write(std::string_view rows);
 
+  // Hands the buffered rows to the system, so that they outlive the process.
+  Status Flush();
+
   // Only its success says that every row was written. REQUIRES: no later call.
   Status Close();
 

@@ -221,6 +221,7 @@ RowReader::~RowReader() = default;
 Result<const Row*> RowReader::Next() { return impl_->Next(); }
 const Columns& RowReader::columns() const { return impl_->columns_; }
 const SelectedColumns& RowReader::selected() const { return impl_->selected_; }
+bool RowReader::is_json() const { return impl_->layout_.is_json; }
 Position RowReader::position() const { return impl_->position_; }
 Progress RowReader::progress() const { return impl_->source_.progress(); }
 

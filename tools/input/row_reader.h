@@ -63,6 +63,9 @@ class RowReader {
   const Columns& columns() const;
   const SelectedColumns& selected() const;
 
+  // Whether a row can lack a field, as opposed to having an empty one.
+  bool is_json() const;
+
   // The place after the last row that Next returned.
   Position position() const;
 

@@ -1,0 +1,9 @@
+find_package(ZLIB REQUIRED)
+
+weir_test(replay_test LABEL tool
+  SOURCES replay_test.cc resume_test.cc windows_test.cc
+  LIBRARIES weir_test_tool ZLIB::ZLIB)
+target_compile_definitions(replay_test PRIVATE WEIR_ENRICHMENT_PATH="$<TARGET_FILE:enrichment>")
+add_dependencies(replay_test enrichment)
+# Its model runs over every flight.
+set_source_files_properties(windows_test.cc PROPERTIES COMPILE_OPTIONS -O1)

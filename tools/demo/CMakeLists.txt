@@ -1,0 +1,1 @@
+target_sources(weir-tool PRIVATE catalog.cc command.cc)

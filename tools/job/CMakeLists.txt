@@ -1,0 +1,6 @@
+target_sources(weir-tool PRIVATE
+  job.cc
+  measurement.cc
+  report.cc
+  scratch_directory.cc
+  worker.cc)

@@ -1,0 +1,232 @@
+#include "tools/job/job.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+#include "weir/operator_state.h"
+
+namespace weir::tool {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Large enough to make the hand-over cheap, and small enough for many instances.
+std::size_t BatchBytes(std::uint32_t parallelism) {
+  return std::clamp<std::size_t>((2 << 20) / parallelism, 8 << 10, 128 << 10);
+}
+
+Result<OperatorListState> PositionState(Backend& backend, const JobOptions& options) {
+  return OperatorListState::Declare(backend,
+                                    {.owner = options.backend.operator_id,
+                                     .name = "position",
+                                     .value_schema = options.position_schema},
+                                    Redistribution::kSplit);
+}
+
+Status LinkFiles(const std::vector<Cut>& cuts, std::span<const CutFile> wanted) {
+  for (const CutFile& file : wanted) {
+    for (const Cut& cut : cuts) {
+      const auto found = std::ranges::find(cut.files(), file.id, &CutFile::id);
+      if (found == cut.files().end()) continue;
+      std::error_code error;
+      std::filesystem::create_hard_link(found->path, file.path, error);
+      if (error) std::filesystem::copy_file(found->path, file.path, error);
+      if (!error) break;
+      return Error(StatusCode::kIoError, "cannot copy {}: {}", Quote(found->path), error.message());
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ParallelJob::ParallelJob(JobOptions options)
+    : options_(std::move(options)),
+      batch_bytes_(BatchBytes(options_.backend.parallelism)),
+      lanes_(options_.backend.parallelism) {
+  const BackendOptions& backend = options_.backend;
+  for (std::uint32_t i = 0; i < backend.parallelism; ++i) lanes_[i].instance.index = i;
+  for (KeyGroup group = 0; group < backend.key_groups; ++group) {
+    lane_of_group_.push_back(
+        &lanes_[InstanceOfGroup(group, backend.parallelism, backend.key_groups)]);
+  }
+}
+
+Result<std::unique_ptr<ParallelJob>> ParallelJob::Open(JobOptions options) {
+  std::optional<RestoreSource> source;
+  if (options.restore) {
+    WEIR_ASSIGN_OR_RETURN(source, options.restore->Source(options.backend.operator_id));
+  }
+  std::unique_ptr<ParallelJob> job(new ParallelJob(std::move(options)));
+  WEIR_RETURN_IF_ERROR(job->OpenRepository());
+  WEIR_RETURN_IF_ERROR(job->OpenBackends(source ? &*source : nullptr));
+  return job;
+}
+
+Status ParallelJob::OpenRepository() {
+  if (!options_.snapshots) return {};
+  WEIR_ASSIGN_OR_RETURN(repository_, Repository::Open(*options_.snapshots, options_.repository));
+  // Either call finds a wrong address now, and not at the end of a long run.
+  if (!options_.restore) return repository_->List().status();
+  const Status claimed = repository_->Claim(*options_.restore);
+  // A snapshot in another root stays untouched, and this job becomes independent of it.
+  return claimed.code() == StatusCode::kNotFound ? Status() : claimed;
+}
+
+Status ParallelJob::OpenBackends(const RestoreSource* source) {
+  return ForEachInstance([&](Instance& instance) -> Status {
+    instance.task.reset();
+    instance.backend.reset();
+    BackendOptions options = options_.backend;
+    options.instance = instance.index;
+    WEIR_ASSIGN_OR_RETURN(instance.backend, source != nullptr ? Backend::Restore(options, *source)
+                                                              : Backend::Open(options));
+    return {};
+  });
+}
+
+// A schema can change only across a restore, so the instances restore from their own files.
+Status ParallelJob::ReopenBackends() {
+  WEIR_RETURN_IF_ERROR(AwaitSnapshots());
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  for (const Lane& lane : lanes_) measured_.Add(*lane.instance.backend);
+  RestoreSource source = {.fetch = [&](auto files) { return LinkFiles(cuts, files); }};
+  for (const Cut& cut : cuts) source.descriptions.push_back(cut.description());
+  return OpenBackends(&source);
+}
+
+Result<std::string> ParallelJob::RestoredPosition() {
+  // A split list deals its only entry to the first instance.
+  WEIR_ASSIGN_OR_RETURN(const auto state, PositionState(*lanes_[0].instance.backend, options_));
+  WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> entries, state.Get());
+  if (entries.empty()) return Status(StatusCode::kIncompatible, "it holds no input position");
+  return entries.front();
+}
+
+Status ParallelJob::Start(TaskFactory make_task) {
+  if (lanes_[0].instance.task) {
+    WEIR_RETURN_IF_ERROR(ReopenBackends());
+  } else {
+    started_ = Clock::now();
+  }
+  return ForEachInstance([&](Instance& instance) -> Status {
+    WEIR_ASSIGN_OR_RETURN(instance.task, make_task(*instance.backend));
+    return {};
+  });
+}
+
+Status ParallelJob::Send(const Event& event) {
+  Lane& lane = *lane_of_group_[event.group];
+  lane.batch.Add(event);
+  return lane.batch.bytes() < batch_bytes_ ? Status() : SendBatch(lane);
+}
+
+Status ParallelJob::SendBatch(Lane& lane) {
+  if (lane.batch.bytes() == 0) return {};
+  Batch full = std::exchange(lane.batch, {});
+  lane.batch.Reserve(batch_bytes_ + batch_bytes_ / 8);
+  return lane.worker.Post(
+      [&lane, batch = std::move(full)] { return lane.instance.task->Process(batch); });
+}
+
+Status ParallelJob::ForEachInstance(FunctionRef<Status(Instance&)> work) {
+  // Every worker must be done with `work` before this returns, whatever fails. A worker keeps its
+  // failure, so Wait() reports those of the other two calls.
+  for (Lane& lane : lanes_) {
+    std::ignore = SendBatch(lane);
+    std::ignore = lane.worker.Post([&lane, work] { return work(lane.instance); });
+  }
+  Status first_failure;
+  for (Lane& lane : lanes_) {
+    Status status = lane.worker.Wait();
+    if (first_failure.ok()) first_failure = std::move(status);
+  }
+  return first_failure;
+}
+
+Status ParallelJob::TakeSnapshot(std::string_view position) {
+  std::vector<std::optional<PendingCut>> cuts(lanes_.size());
+  std::vector<std::chrono::nanoseconds> pauses(lanes_.size());
+  WEIR_RETURN_IF_ERROR(ForEachInstance([&](Instance& instance) -> Status {
+    // A position that is never stored would only add to the bytes that are measured.
+    if (repository_) {
+      WEIR_ASSIGN_OR_RETURN(const auto state, PositionState(*instance.backend, options_));
+      WEIR_RETURN_IF_ERROR(state.Clear());
+      if (instance.index == 0) WEIR_RETURN_IF_ERROR(state.Append(position));
+    }
+    const Clock::time_point before = Clock::now();
+    WEIR_ASSIGN_OR_RETURN(cuts[instance.index], instance.backend->Snapshot());
+    pauses[instance.index] = Clock::now() - before;
+    return {};
+  }));
+  measured_.pauses.push_back(std::ranges::max(pauses));
+
+  const Clock::time_point before = Clock::now();
+  Status posted = publisher_.Post([this, cuts = std::move(cuts)] { return Publish(cuts); });
+  measured_.snapshot_wait += Clock::now() - before;
+  return posted;
+}
+
+Status ParallelJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
+  if (!repository_) return AwaitDrains(cuts);
+  WEIR_ASSIGN_OR_RETURN(const auto snapshot, repository_->Begin({options_.backend.operator_id}));
+  for (const auto& cut : cuts) snapshot.Add(*cut);
+  WEIR_ASSIGN_OR_RETURN(const SnapshotInfo info, snapshot.Publish());
+  measured_.snapshot_bytes += info.uploaded_bytes;
+  measured_.last_snapshot = info.uri;
+  return {};
+}
+
+Status ParallelJob::AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts) {
+  std::set<std::string> files;
+  for (const auto& pending : cuts) {
+    WEIR_ASSIGN_OR_RETURN(const Cut cut, pending->Wait());
+    if (!options_.estimate_uploads) continue;
+    measured_.snapshot_bytes += cut.description().size();
+    for (const CutFile& file : cut.files()) {
+      const bool is_new = files.insert(file.id).second && !previous_files_.contains(file.id);
+      if (is_new) measured_.snapshot_bytes += file.size;
+    }
+  }
+  previous_files_ = std::move(files);
+  return {};
+}
+
+Result<Measurement> ParallelJob::Finish(std::string_view position) {
+  WEIR_RETURN_IF_ERROR(TakeSnapshot(position));
+  WEIR_RETURN_IF_ERROR(AwaitSnapshots());
+  WEIR_RETURN_IF_ERROR(
+      ForEachInstance([](Instance& instance) { return instance.backend->Flush(); }));
+  Measurement measurement = measured_;
+  measurement.elapsed = Clock::now() - started_;
+  std::ranges::sort(measurement.pauses);
+  for (const Lane& lane : lanes_) measurement.Add(*lane.instance.backend);
+  return measurement;
+}
+
+Result<std::vector<Cut>> ParallelJob::CurrentCuts() {
+  WEIR_RETURN_IF_ERROR(ForEachInstance([](Instance&) { return Status(); }));
+  std::vector<Cut> cuts;
+  for (const Lane& lane : lanes_) {
+    WEIR_ASSIGN_OR_RETURN(const PendingCut pending, lane.instance.backend->Snapshot());
+    WEIR_ASSIGN_OR_RETURN(Cut cut, pending.Wait());
+    cuts.push_back(std::move(cut));
+  }
+  return cuts;
+}
+
+Status ParallelJob::ForEachEntry(FunctionRef<Status(const StateEntry&)> visit) {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  for (const Cut& cut : cuts) {
+    for (EntryCursor cursor = cut.Entries();;) {
+      WEIR_ASSIGN_OR_RETURN(const StateEntry* const entry, cursor.Next());
+      if (entry == nullptr) break;
+      WEIR_RETURN_IF_ERROR(visit(*entry));
+    }
+  }
+  return {};
+}
+
+}  // namespace weir::tool

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/backend.h"
+#include "weir/metrics.h"
+
+namespace weir::tool {
+
+// What one run of a job did, summed over its instances.
+struct Measurement {
+  void Add(const Backend& backend);
+
+  std::chrono::nanoseconds median_pause() const { return pauses[pauses.size() / 2]; }
+  std::uint64_t disk_bytes_written() const { return bytes_drained + bytes_compacted; }
+  // These two are not finite if there was nothing to divide by.
+  double write_amplification() const;
+  double events_per_second() const;
+
+  std::uint64_t events = 0;
+  std::uint64_t keys = 0;
+  std::uint64_t written = 0;
+  std::uint64_t skipped_unchanged = 0;
+  std::uint64_t skipped_stale = 0;
+
+  struct Windows {
+    std::uint64_t closed = 0;
+    std::uint64_t late = 0;
+  };
+  std::optional<Windows> windows;
+
+  // As in Metrics.
+  std::uint64_t bytes_offered = 0;
+  std::uint64_t bytes_accepted = 0;
+  std::uint64_t bytes_to_rocksdb = 0;
+  std::uint64_t bytes_drained = 0;
+  std::uint64_t bytes_compacted = 0;
+  std::chrono::nanoseconds stall_time{0};
+  std::chrono::nanoseconds compaction_cpu_time{0};
+  std::chrono::nanoseconds elapsed{0};
+
+  // For each snapshot, the longest that a writer took to freeze. Sorted, and never empty.
+  std::vector<std::chrono::nanoseconds> pauses;
+  std::uint64_t snapshot_bytes = 0;
+  std::string last_snapshot;                  // Its URI, if snapshots were stored.
+  std::chrono::nanoseconds snapshot_wait{0};  // Of the input, for earlier snapshots to finish.
+
+  // As in Load. A salted key has one entry, with the weight of all its sub-keys.
+  GroupLoad total_load;
+  std::vector<GroupLoad> group_loads;  // Of every key group.
+  std::vector<HotKey> hot_by_operations;
+  std::vector<HotKey> hot_by_bytes;
+};
+
+}  // namespace weir::tool

@@ -1,0 +1,197 @@
+#include "tools/job/report.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <vector>
+
+#include "tools/common/table.h"
+#include "tools/common/units.h"
+
+namespace weir::tool {
+namespace {
+
+// A line with no value is a heading, and one with no label either is blank.
+struct Line {
+  std::string label;
+  std::string value;
+  std::string remark;
+};
+using Lines = std::vector<Line>;
+
+void AddOutcomes(const Measurement& run, Lines& lines) {
+  const auto add_share = [&](std::string label, std::uint64_t count) {
+    lines.push_back({std::move(label), FormatCount(count),
+                     fmt::format("{:>6}", FormatShare(count, run.events))});
+  };
+  lines.push_back({"Events", FormatCount(run.events)});
+  if (run.windows) {
+    add_share("  counted", run.written);
+    add_share("  late", run.windows->late);
+    lines.push_back({"Windows closed", FormatCount(run.windows->closed)});
+    lines.push_back({"Keys with open windows", FormatCount(run.keys)});
+  } else {
+    add_share("  written", run.written);
+    add_share("  skipped as unchanged", run.skipped_unchanged);
+    add_share("  skipped as stale", run.skipped_stale);
+    lines.push_back({"Keys", FormatCount(run.keys)});
+  }
+}
+
+void AddBytes(const Measurement& run, Lines& lines) {
+  const double amplification = run.write_amplification();
+  lines.insert(lines.end(),
+               {{},
+                {"Bytes"},
+                {"  offered", FormatBytes(run.bytes_offered), "keys and values of all writes"},
+                {"  accepted", FormatBytes(run.bytes_accepted), "of those that passed the filter"},
+                {"  handed to RocksDB", FormatBytes(run.bytes_to_rocksdb), "before compression"},
+                {"  written as tables", FormatBytes(run.bytes_drained)},
+                {"  rewritten by compaction", FormatBytes(run.bytes_compacted)},
+                {"  written to disk", FormatBytes(run.disk_bytes_written()), "tables + compaction"},
+                {"Write amplification",
+                 std::isfinite(amplification) ? fmt::format("{:.3f}", amplification) : "-",
+                 "written to disk / offered"}});
+}
+
+void AddSnapshots(const Measurement& run, Lines& lines) {
+  const bool stored = !run.last_snapshot.empty();
+  lines.push_back({});
+  lines.push_back(
+      {"Snapshots", FormatCount(run.pauses.size()), stored ? "" : "drained, but not stored"});
+  if (run.snapshot_bytes > 0) {
+    lines.push_back({stored ? "  uploaded" : "  would upload", FormatBytes(run.snapshot_bytes)});
+  }
+  lines.push_back({"  median pause", FormatDuration(run.median_pause()), "of a writer, to freeze"});
+  lines.push_back({"  longest pause", FormatDuration(run.pauses.back())});
+  lines.push_back({"  input held back", FormatDuration(run.snapshot_wait),
+                   "until earlier snapshots were done"});
+}
+
+void AddTimes(const Measurement& run, Lines& lines) {
+  const double rate = run.events_per_second();
+  lines.insert(
+      lines.end(),
+      {{},
+       {"Time", FormatDuration(run.elapsed), "until the last compaction ended"},
+       {"  events per second", std::isfinite(rate) ? FormatCount(std::llround(rate)) : "-"},
+       {"  writers held back", FormatDuration(run.stall_time), "until a drain freed memory"},
+       {"  compaction CPU", FormatDuration(run.compaction_cpu_time)}});
+}
+
+Lines Describe(const Measurement& run) {
+  Lines lines;
+  AddOutcomes(run, lines);
+  AddBytes(run, lines);
+  AddSnapshots(run, lines);
+  AddTimes(run, lines);
+  return lines;
+}
+
+const Measurement* FindRun(std::span<const ComparedRun> runs, bool filtered, bool write_through) {
+  for (const ComparedRun& run : runs) {
+    if ((run.filter != "none") == filtered && run.write_through == write_through) {
+      return &run.measurement;
+    }
+  }
+  return nullptr;
+}
+
+std::string FormatChange(std::uint64_t from, std::uint64_t to) {
+  if (from == to) return "the same";
+  return to < from ? FormatShare(from - to, from) + " less"
+                   : FormatShare(to - from, from) + " more";
+}
+
+std::string FormatSavings(std::span<const ComparedRun> runs) {
+  Table table("lrr");
+  table.Add({"Effect on the bytes", "handed to RocksDB", "written to disk"});
+  const auto add = [&](const std::string& label, const Measurement* from, const Measurement* to) {
+    if (from == nullptr || to == nullptr) return;
+    table.Add({"  " + label, FormatChange(from->bytes_to_rocksdb, to->bytes_to_rocksdb),
+               FormatChange(from->disk_bytes_written(), to->disk_bytes_written())});
+  };
+  const Measurement* const neither = FindRun(runs, false, true);
+  const Measurement* const write_back = FindRun(runs, false, false);
+  const Measurement* const both = FindRun(runs, true, false);
+  add("write-back alone", neither, write_back);
+  add("the filter alone", neither, FindRun(runs, true, true));
+  add("the filter on top of write-back", write_back, both);
+  add("both", neither, both);
+  return table.ToString() +
+         "Write-back spares RocksDB work, but without it a memtable drops repeats before the disk "
+         "too.\n";
+}
+
+double Seconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+}  // namespace
+
+std::string FormatRun(const Measurement& run) {
+  Table table("lrl");
+  for (const Line& line : Describe(run)) table.Add({line.label, line.value, line.remark});
+  return table.ToString();
+}
+
+std::string FormatComparison(std::span<const ComparedRun> runs) {
+  std::vector<std::vector<std::string>> rows = {{"Mode"}, {"Filter"}, {""}};
+  const std::size_t header_rows = rows.size();
+  for (const ComparedRun& run : runs) {
+    rows[0].emplace_back(run.write_through ? "write-through" : "write-back");
+    rows[1].push_back(run.filter);
+    std::size_t row = header_rows;
+    for (const Line& line : Describe(run.measurement)) {
+      if (row == rows.size()) rows.push_back({line.label});
+      rows[row++].push_back(line.value);
+    }
+  }
+  Table table("l" + std::string(runs.size(), 'r'));
+  for (auto& row : rows) table.Add(std::move(row));
+  return table.ToString() +
+         "\nWritten to disk is tables + compaction. Write amplification is that / offered.\n\n" +
+         FormatSavings(runs);
+}
+
+void WriteRun(const ComparedRun& run, JsonWriter& json) {
+  const Measurement& measured = run.measurement;
+  json.Key("filter").String(run.filter);
+  json.Key("write_through").Bool(run.write_through);
+  json.Key("events").Number(measured.events);
+  json.Key("keys").Number(measured.keys);
+  json.Key("written").Number(measured.written);
+  json.Key("skipped_unchanged").Number(measured.skipped_unchanged);
+  json.Key("skipped_stale").Number(measured.skipped_stale);
+  if (measured.windows) {
+    json.Key("windows").Number(measured.windows->closed);
+    json.Key("late").Number(measured.windows->late);
+  }
+  json.Key("bytes_offered").Number(measured.bytes_offered);
+  json.Key("bytes_accepted").Number(measured.bytes_accepted);
+  json.Key("bytes_to_rocksdb").Number(measured.bytes_to_rocksdb);
+  json.Key("bytes_drained").Number(measured.bytes_drained);
+  json.Key("bytes_compacted").Number(measured.bytes_compacted);
+  json.Key("disk_bytes_written").Number(measured.disk_bytes_written());
+  json.Key("write_amplification").Number(measured.write_amplification());
+  json.Key("snapshots").Number(measured.pauses.size());
+  json.Key("snapshot_bytes").Number(measured.snapshot_bytes);
+  json.Key("median_pause_seconds").Number(Seconds(measured.median_pause()));
+  json.Key("longest_pause_seconds").Number(Seconds(measured.pauses.back()));
+  json.Key("snapshot_wait_seconds").Number(Seconds(measured.snapshot_wait));
+  json.Key("seconds").Number(Seconds(measured.elapsed));
+  json.Key("events_per_second").Number(measured.events_per_second());
+  json.Key("stall_seconds").Number(Seconds(measured.stall_time));
+  json.Key("compaction_cpu_seconds").Number(Seconds(measured.compaction_cpu_time));
+}
+
+void WriteComparison(std::span<const ComparedRun> runs, JsonWriter& json) {
+  json.Key("compare").BeginArray();
+  for (const ComparedRun& run : runs) {
+    WriteRun(run, json.BeginObject());
+    json.EndObject();
+  }
+  json.EndArray();
+}
+
+}  // namespace weir::tool

@@ -1,0 +1,30 @@
+#pragma once
+
+// Measurements as tables for people and as JSON.
+
+#include <span>
+#include <string>
+
+#include "tools/common/json_writer.h"
+#include "tools/job/measurement.h"
+
+namespace weir::tool {
+
+// One of several runs over the same events.
+struct ComparedRun {
+  std::string filter;  // "none" if it had none.
+  bool write_through = false;
+  Measurement measurement;
+};
+
+std::string FormatRun(const Measurement& run);
+
+// Side by side, and then what the filter and what write-back save.
+std::string FormatComparison(std::span<const ComparedRun> runs);
+
+// Adds the run's fields to an open object.
+void WriteRun(const ComparedRun& run, JsonWriter& json);
+// Adds the field "compare".
+void WriteComparison(std::span<const ComparedRun> runs, JsonWriter& json);
+
+}  // namespace weir::tool

@@ -1,0 +1,10 @@
+target_sources(weir-tool PRIVATE
+  command.cc
+  latest_rows.cc
+  options.cc
+  output.cc
+  repeatable_source.cc
+  replay.cc
+  row_codec.cc
+  skew_report.cc
+  window_counts.cc)

@@ -1,0 +1,145 @@
+// Keeps the latest row of each key, behind a write filter.
+
+#include <algorithm>
+#include <utility>
+
+#include "tools/replay/pipeline.h"
+#include "tools/replay/row_codec.h"
+#include "weir/state.h"
+
+namespace weir::tool {
+namespace {
+
+class LatestTask final : public Task {
+ public:
+  LatestTask(Backend& backend, RawValueState latest, RowCodec codec, const PipelineContext& context)
+      : backend_(backend),
+        latest_(latest),
+        codec_(std::move(codec)),
+        decoder_(codec_),
+        expires_(context.options.ttl.has_value()),
+        output_(context.output) {
+    if (ChecksTime(context.options.filter())) filter_.clock = 0;
+    if (!ChecksContent(context.options.filter())) return;
+    filter_.skip_equal_bytes = true;
+    if (codec_.all_is_content()) return;
+    filter_.judge = [this](std::string_view stored, std::string_view incoming) {
+      return Result<WriteOutcome>(codec_.SameContent(stored, incoming) ? WriteOutcome::kUnchanged
+                                                                       : WriteOutcome::kWritten);
+    };
+  }
+
+  Status Process(const Batch& batch) override {
+    WEIR_RETURN_IF_ERROR(batch.ForEach([this](const Event& event) {
+      events_.push_back(event);
+      keys_.push_back(event.key);
+      return events_.size() < kPrefetchedKeys ? Status() : PutEvents();
+    }));
+    WEIR_RETURN_IF_ERROR(PutEvents());
+    return output_.Write(rows_);
+  }
+
+ private:
+  static constexpr std::size_t kPrefetchedKeys = 32;
+
+  Status PutEvents() {
+    latest_.Prefetch(keys_);
+    for (const Event& event : events_) WEIR_RETURN_IF_ERROR(Put(event));
+    events_.clear();
+    keys_.clear();
+    return {};
+  }
+
+  Status Put(const Event& event) {
+    if (expires_) {
+      backend_.AdvanceClock(TimeDomain::kEventTime, event.watermark);
+      backend_.SetEventTime(event.time);
+    }
+    WEIR_RETURN_IF_ERROR(backend_.SetKey(event.key));
+    WEIR_ASSIGN_OR_RETURN(const auto outcome, latest_.Put(event.value, filter_, event.time));
+    if (outcome == WriteOutcome::kWritten && output_.wanted()) {
+      input::AppendCsvRow(decoder_.Decode(event.key, event.value), rows_);
+    }
+    return {};
+  }
+
+  Backend& backend_;
+  RawValueState latest_;
+  RawWriteFilter filter_;
+  const RowCodec codec_;
+  RowCodec::Decoder decoder_;
+  const bool expires_;
+  Output& output_;
+  std::vector<Event> events_;
+  std::vector<std::string_view> keys_;
+  std::string rows_;
+};
+
+class LatestRows final : public Pipeline {
+ public:
+  explicit LatestRows(const PipelineContext& context) : context_(context), codec_(context.reader) {}
+
+  Status Start(std::int64_t watermark) override {
+    WEIR_ASSIGN_OR_RETURN(const StateDescriptor descriptor, Describe());
+    WEIR_RETURN_IF_ERROR(context_.job.Start([&](Backend& backend) -> Result<std::unique_ptr<Task>> {
+      backend.AdvanceClock(TimeDomain::kEventTime, watermark);
+      WEIR_ASSIGN_OR_RETURN(const auto latest, RawValueState::Declare(backend, descriptor));
+      return std::make_unique<LatestTask>(backend, latest, codec_, context_);
+    }));
+    return context_.output.WriteHeader(codec_.names());
+  }
+
+  Status Send(const input::Row& row, Event event) override {
+    // Only a pipe can bring a column that the reader did not find in advance.
+    if (row.fields.size() > codec_.names().size()) [[unlikely]] {
+      codec_ = RowCodec(context_.reader);
+      WEIR_RETURN_IF_ERROR(Start(event.watermark));
+    }
+    codec_.EncodeValue(row, value_);
+    event.value = value_;
+    return context_.job.Send(event);
+  }
+
+  Status Settle(std::int64_t watermark) override {
+    return context_.job.ForEachInstance([&](ParallelJob::Instance& instance) {
+      instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
+      return Status();
+    });
+  }
+
+  Status Complete(Measurement& measurement) override {
+    return context_.job.ForEachEntry([&](const StateEntry&) {
+      ++measurement.keys;
+      return Status();
+    });
+  }
+
+ private:
+  Result<StateDescriptor> Describe() const {
+    // The names let the snapshot commands find a key's columns, which its tuple only numbers.
+    StateDescriptor descriptor = {.name = "latest",
+                                  .value_schema = codec_.ValueSchema(),
+                                  .host_data = "key-columns:" + Encoded(KeyNames(context_.reader))};
+    if (context_.options.ttl) descriptor.ttl = {*context_.options.ttl, TimeDomain::kEventTime};
+    for (const std::string& name : context_.options.index) {
+      const Result<std::size_t> column = context_.reader.columns().Find(name);
+      if (!column.ok()) return column.status().WithContext("--index");
+      std::string path = codec_.FieldPath(*column);
+      if (std::ranges::count(descriptor.indexed_fields, path) > 0) continue;
+      descriptor.indexed_fields.push_back(std::move(path));
+    }
+    return descriptor;
+  }
+
+  const PipelineContext context_;
+  RowCodec codec_;
+  std::string value_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> KeepLatestRows(const PipelineContext& context) {
+  return std::make_unique<LatestRows>(context);
+}
+
+}  // namespace weir::tool

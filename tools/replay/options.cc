@@ -1,0 +1,152 @@
+#include "tools/replay/options.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+#include "tools/input/arguments.h"
+#include "weir/key_groups.h"
+
+namespace weir::tool {
+namespace {
+
+constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
+constexpr std::uint32_t kMaxParallelism = 1024;  // Each instance has threads of its own.
+constexpr std::array<std::string_view, 4> kFilterNames = {"none", "content", "time", "both"};
+constexpr std::array<std::string_view, 3> kWindowNames = {"tumbling", "sliding", "session"};
+
+Result<Filter> ParseFilter(std::string_view text) {
+  const auto* const found = std::ranges::find(kFilterNames, text);
+  if (found != kFilterNames.end()) return static_cast<Filter>(found - kFilterNames.begin());
+  return Error(kInvalid, "{} is not none, content, time or both", Quote(text));
+}
+
+Result<std::int64_t> ParseMilliseconds(std::string_view text) {
+  WEIR_ASSIGN_OR_RETURN(const auto duration, input::ParseDuration(text));
+  return duration.count();
+}
+
+Result<std::int64_t> ParsePositiveMilliseconds(std::string_view text) {
+  WEIR_ASSIGN_OR_RETURN(const std::int64_t milliseconds, ParseMilliseconds(text));
+  if (milliseconds > 0) return milliseconds;
+  return Error(kInvalid, "the duration {} must be at least 1ms", Quote(text));
+}
+
+std::string SpellMilliseconds(std::int64_t count) {
+  constexpr std::array<std::pair<std::int64_t, char>, 4> kUnits = {
+      {{86'400'000, 'd'}, {3'600'000, 'h'}, {60'000, 'm'}, {1000, 's'}}};
+  for (const auto& [length, unit] : kUnits) {
+    if (count % length == 0) return std::to_string(count / length) + unit;
+  }
+  return std::to_string(count) + "ms";
+}
+
+Result<WindowFlag> ParseWindow(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const std::size_t slash = text.find('/');
+  const auto* const name = std::ranges::find(kWindowNames, text.substr(0, colon));
+  const bool slides = slash != std::string_view::npos;
+  if (colon == std::string_view::npos || name == kWindowNames.end() ||
+      slides != (*name == "sliding")) {
+    return Error(kInvalid, "{} is not like tumbling:1d, sliding:1d/6h or session:6h", Quote(text));
+  }
+  WindowFlag window = {.kind = static_cast<WindowFlag::Kind>(name - kWindowNames.begin())};
+  WEIR_ASSIGN_OR_RETURN(window.size,
+                        ParsePositiveMilliseconds(text.substr(0, slash).substr(colon + 1)));
+  if (slides) {
+    WEIR_ASSIGN_OR_RETURN(window.slide, ParsePositiveMilliseconds(text.substr(slash + 1)));
+  }
+  return window;
+}
+
+Result<std::uint64_t> ParseMemory(std::string_view text) {
+  WEIR_ASSIGN_OR_RETURN(const std::uint64_t bytes, input::ParseSize(text));
+  if (bytes >= 4096) return bytes;
+  return Error(kInvalid, "{} is only {} bytes; give a unit, as in 512M", Quote(text), bytes);
+}
+
+}  // namespace
+
+std::string NameOf(Filter filter) { return std::string(kFilterNames[static_cast<int>(filter)]); }
+
+std::string WindowFlag::ToString() const {
+  return fmt::format("{}:{}{}", kWindowNames[static_cast<int>(kind)], SpellMilliseconds(size),
+                     kind == Kind::kSliding ? "/" + SpellMilliseconds(slide) : "");
+}
+
+void ReplayOptions::Declare(Flags& flags) {
+  using input::ParseColumnList;
+  flags.Text("FILE", "", "CSV, TSV or JSON Lines, plain or gzip; - is standard input", file)
+      .required = true;
+  flags.Parsed("--key", "COLS", "The columns of the key, between commas", key, ParseColumnList)
+      .required = true;
+  flags.Text("--time", "COL", "The column of the event time", time);
+  flags.Parsed("--date-order", "dmy|mdy", "How to read a date such as 03/04/2024", date_order,
+               input::ParseDateOrder);
+  flags.Parsed("--content", "COLS", "The columns that count as a change [all but key and time]",
+               content, ParseColumnList);
+  flags.Parsed("--filter", "KIND", "Skip rows by none, content, time or both [content]",
+               named_filter, ParseFilter);
+  flags.Parsed("--ttl", "DURATION", "Expire a key this long after its last event", ttl,
+               ParsePositiveMilliseconds);
+  flags.Parsed("--index", "COLS", "Columns by which queries can skip files", index,
+               ParseColumnList);
+
+  flags.Parsed("--window", "SHAPE", "Count events in tumbling:1d, sliding:1d/6h or session:6h",
+               window, ParseWindow);
+  flags.Parsed("--out-of-order", "DURATION", "How far the watermark trails the highest time [0]",
+               out_of_order, ParseMilliseconds);
+  flags.Number<std::uint32_t>("--salt", "K", "Spread each hot key's windows over K instances", salt,
+                              1, kMaxKeyGroups);
+
+  flags.Number<std::uint32_t>("--parallelism", "N", "Threads, with one backend each [1]",
+                              parallelism, 1, kMaxParallelism);
+  flags.Number<std::uint32_t>("--max-parallelism", "N", "The number of key groups [128]",
+                              key_groups, 1, kMaxKeyGroups);
+  flags.Parsed("--memory", "SIZE", "The budget that all backends share [256M]", memory,
+               ParseMemory);
+  flags.Text("--work-dir", "DIR", "Where working files go [$TMPDIR or /tmp]", work_directory);
+  flags.Switch("--write-through", "Hand every write to RocksDB, as a baseline", write_through);
+
+  flags.Number<std::uint64_t>("--snapshot-every", "EVENTS", "Freeze and drain at this interval",
+                              snapshot_every, 1);
+  flags.Text("--snapshots", "URI", "Store snapshots in a directory or s3://bucket/prefix",
+             snapshots);
+  flags.Number<std::uint32_t>("--retain", "N", "How many snapshots to keep; 0 for all [3]", retain,
+                              0);
+  flags.Text("--restore", "URI", "Resume from a snapshot, or the newest in a root", restore);
+  flags.Number<std::uint64_t>("--stop-after", "EVENTS", "Snapshot after this row, and exit",
+                              stop_after, 0);
+
+  flags.Text("--output", "FILE", "Write the changed rows, or the windows, as CSV", output);
+  flags.Switch("--compare", "Run with and without the filter and write-back", compare);
+  flags.Switch("--json", "Print the report as one JSON object", json);
+}
+
+Status ReplayOptions::Check() const {
+  const bool is_session = window && window->kind == WindowFlag::Kind::kSession;
+  const std::initializer_list<std::pair<bool, const char*>> faults = {
+      {window && filter() != Filter::kNone, "--window counts every event, so it takes no --filter"},
+      {window && !content.empty(), "--window counts every event, so it takes no --content"},
+      {window && !index.empty(), "--window keeps no rows, so it takes no --index"},
+      {window && ttl, "--window removes its state as windows close, so it takes no --ttl"},
+      {window && !time, "--window needs --time, the column of the event time"},
+      {ChecksTime(filter()) && !time, "this --filter needs --time, the column of the event time"},
+      {ttl && !time, "--ttl needs --time, the column of the event time"},
+      {date_order && !time, "--date-order needs --time, the column of the event time"},
+      {out_of_order && !window && !ttl, "--out-of-order needs --window or --ttl"},
+      {salt && !window, "--salt needs --window: the latest row depends on the order of events"},
+      {salt && is_session,
+       "--salt needs tumbling or sliding windows: a session's bounds depend on all events of its "
+       "key, so they cannot be split"},
+      {retain && !snapshots, "--retain needs --snapshots"}};
+  for (const auto& [applies, message] : faults) {
+    if (applies) return {kInvalid, message};
+  }
+  if (parallelism <= key_groups) return {};
+  return Error(kInvalid, "--parallelism {} is above --max-parallelism, which is {}", parallelism,
+               key_groups);
+}
+
+}  // namespace weir::tool

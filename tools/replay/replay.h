@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/input/byte_source.h"
+#include "tools/job/measurement.h"
+#include "tools/replay/options.h"
+#include "weir/repository.h"
+
+namespace weir::tool {
+
+struct ReplayResult {
+  Measurement measurement;
+  std::vector<std::string> key_names;  // As the input spells them.
+  std::uint64_t first_row = 0;         // How many rows earlier runs had read.
+  std::uint64_t skipped_lines = 0;
+  bool stopped = false;  // By --stop-after.
+};
+
+// One pass over the input. `restore` stands for options.restore, and `directory` for
+// options.work_directory. `label` names the pass on the progress bar.
+Result<ReplayResult> Replay(const ReplayOptions& options, std::unique_ptr<input::ByteSource> source,
+                            const std::optional<Snapshot>& restore, const std::string& directory,
+                            const std::string& label);
+
+}  // namespace weir::tool

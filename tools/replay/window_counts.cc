@@ -1,0 +1,261 @@
+// Counts the events of each key and window, in one phase or, with salted keys, in two.
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/check.h"
+#include "base/hash.h"
+#include "tools/replay/pipeline.h"
+#include "tools/replay/row_codec.h"
+#include "weir/salting.h"
+#include "weir/windows.h"
+
+namespace weir::tool {
+namespace {
+
+using Instance = ParallelJob::Instance;
+
+WindowOptions OptionsOf(const WindowFlag& flag) {
+  if (flag.kind == WindowFlag::Kind::kTumbling) return {.shape = WindowShape::Tumbling(flag.size)};
+  if (flag.kind == WindowFlag::Kind::kSession) return {.shape = WindowShape::Session(flag.size)};
+  return {.shape = WindowShape::Sliding(flag.size, flag.slide)};
+}
+
+// What both kinds of task do with their results.
+class CountingTask : public Task {
+ public:
+  CountingTask(Backend& backend, Output& output) : backend_(backend), output_(output) {}
+
+  // Gives the output the windows that the backend's watermark has closed.
+  virtual Status FireResults() = 0;
+
+  const Measurement::Windows& counts() const { return counts_; }
+
+ protected:
+  Backend& backend() { return backend_; }
+  Status FlushRows() { return output_.Write(rows_); }
+
+  WindowSink<std::uint64_t> ResultSink() {
+    return [this](std::string_view key, Window window, std::uint64_t count) {
+      ++counts_.closed;
+      if (!output_.wanted()) return Status();
+      std::vector<std::string> fields = DecodeKey(key);
+      fields.insert(fields.end(), {std::to_string(window.start), std::to_string(window.end),
+                                   std::to_string(count)});
+      input::AppendCsvRow(std::vector<std::string_view>(fields.begin(), fields.end()), rows_);
+      return rows_.size() < kBufferBytes ? Status() : FlushRows();
+    };
+  }
+
+  Status CountLate(const Result<Arrival>& arrival) {
+    if (arrival.ok() && *arrival == Arrival::kLate) ++counts_.late;
+    return arrival.status();
+  }
+
+ private:
+  static constexpr std::size_t kBufferBytes = 64 << 10;
+
+  Backend& backend_;
+  Output& output_;
+  std::string rows_;
+  Measurement::Windows counts_;
+};
+
+class OnePhaseTask final : public CountingTask {
+ public:
+  using CountingTask::CountingTask;
+
+  Status Declare(const WindowOptions& options) {
+    WEIR_ASSIGN_OR_RETURN(windows_,
+                          AggregatingWindows<Count>::Declare(backend(), options, ResultSink()));
+    return {};
+  }
+
+  Status Process(const Batch& batch) override {
+    WEIR_RETURN_IF_ERROR(batch.ForEach([this](const Event& event) -> Status {
+      backend().AdvanceClock(TimeDomain::kEventTime, event.watermark);
+      WEIR_RETURN_IF_ERROR(backend().SetKey(event.key));
+      return CountLate(windows_->Add(event.time, {}));
+    }));
+    return FireResults();
+  }
+
+  Status FireResults() override {
+    WEIR_RETURN_IF_ERROR(windows_->Fire().status());
+    return FlushRows();
+  }
+
+ private:
+  std::optional<AggregatingWindows<Count>> windows_;
+};
+
+class TwoPhaseTask final : public CountingTask {
+ public:
+  using CountingTask::CountingTask;
+
+  Status Declare(const WindowOptions& options) {
+    const auto keep = [this](std::string_view key, Window window, std::uint64_t count) {
+      partials_.Add({.key = key, .value = Encoded(Partial(window, count)), .input = kPartials});
+      return Status();
+    };
+    WEIR_ASSIGN_OR_RETURN(first_, PartialWindows<Count>::Declare(backend(), options, keep));
+    WEIR_ASSIGN_OR_RETURN(second_,
+                          CombinedWindows<Count>::Declare(backend(), options, ResultSink()));
+    return {};
+  }
+
+  Status Process(const Batch& batch) override {
+    return batch.ForEach([this](const Event& event) -> Status {
+      backend().AdvanceClock(TimeDomain::kEventTime, event.watermark);
+      WEIR_RETURN_IF_ERROR(backend().SetKey(event.key, event.group));
+      if (event.input != kPartials) return CountLate(first_->Add(event.time, {}));
+      Partial partial;
+      WEIR_CHECK(Decode(event.value, partial));
+      return second_->Add(partial.first, partial.second);
+    });
+  }
+
+  // Moves a bounded number of partial counts to `out`. Returns whether more may be due.
+  Result<bool> FirePartials(Batch& out) {
+    constexpr std::size_t kLimit = 4096;
+    WEIR_ASSIGN_OR_RETURN(const std::size_t fired, first_->Fire(kLimit));
+    out = std::exchange(partials_, {});
+    return fired == kLimit;
+  }
+
+  Status FireResults() override {
+    WEIR_RETURN_IF_ERROR(second_->Fire().status());
+    return FlushRows();
+  }
+
+ private:
+  using Partial = std::pair<Window, std::uint64_t>;
+  static constexpr std::uint32_t kPartials = 1;
+
+  std::optional<PartialWindows<Count>> first_;
+  std::optional<CombinedWindows<Count>> second_;
+  Batch partials_;
+};
+
+class WindowCounts final : public Pipeline {
+ public:
+  explicit WindowCounts(const PipelineContext& context) : context_(context), job_(context.job) {}
+
+  Status Start(std::int64_t watermark) override {
+    const ReplayOptions& options = context_.options;
+    if (options.salt) {
+      WEIR_ASSIGN_OR_RETURN(
+          salter_, Salter::Create({*options.salt, options.parallelism, options.key_groups}));
+    }
+    WEIR_RETURN_IF_ERROR(job_.Start([&](Backend& backend) {
+      backend.AdvanceClock(TimeDomain::kEventTime, watermark);
+      return salter_ ? MakeTask<TwoPhaseTask>(backend) : MakeTask<OnePhaseTask>(backend);
+    }));
+    std::vector<std::string> header = KeyNames(context_.reader);
+    header.insert(header.end(), {"start", "end", "count"});
+    return context_.output.WriteHeader(header);
+  }
+
+  Status Send(const input::Row&, Event event) override {
+    if (!salter_) return job_.Send(event);
+    if (++sent_ % kEventsPerRound == 0) {
+      WEIR_RETURN_IF_ERROR(Settle(event.watermark));
+      WEIR_RETURN_IF_ERROR(SaltHotKeys());
+    }
+    event.group = salter_->Route(event.key);
+    return job_.Send(event);
+  }
+
+  Status Settle(std::int64_t watermark) override {
+    if (salter_) WEIR_RETURN_IF_ERROR(ExchangePartials(watermark));
+    return job_.ForEachInstance([&](Instance& instance) {
+      instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
+      return static_cast<CountingTask&>(*instance.task).FireResults();
+    });
+  }
+
+  Status Complete(Measurement& measurement) override {
+    std::vector<Measurement::Windows> counts(context_.options.parallelism);
+    WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) {
+      counts[instance.index] = static_cast<CountingTask&>(*instance.task).counts();
+      return Status();
+    }));
+    Measurement::Windows& sum = measurement.windows.emplace();
+    for (const Measurement::Windows& part : counts) {
+      sum.closed += part.closed;
+      sum.late += part.late;
+    }
+    measurement.written = measurement.events - sum.late;
+    WEIR_ASSIGN_OR_RETURN(measurement.keys, CountKeys());
+    return {};
+  }
+
+ private:
+  static constexpr std::uint64_t kEventsPerRound = 8192;
+
+  template <typename T>
+  Result<std::unique_ptr<Task>> MakeTask(Backend& backend) const {
+    auto task = std::make_unique<T>(backend, context_.output);
+    WEIR_RETURN_IF_ERROR(task->Declare(OptionsOf(*context_.options.window)));
+    return task;
+  }
+
+  // Sends every partial count that is due to the instance that owns its key.
+  Status ExchangePartials(std::int64_t watermark) {
+    std::vector<Batch> partials(context_.options.parallelism);
+    for (std::atomic<bool> more = true; more.exchange(false);) {
+      WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) -> Status {
+        instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
+        auto& task = static_cast<TwoPhaseTask&>(*instance.task);
+        WEIR_ASSIGN_OR_RETURN(const bool has_more, task.FirePartials(partials[instance.index]));
+        if (has_more) more = true;
+        return {};
+      }));
+      for (const Batch& batch : partials) {
+        WEIR_RETURN_IF_ERROR(batch.ForEach([this](Event partial) {
+          partial.group = salter_->Home(partial.key);
+          return job_.Send(partial);
+        }));
+      }
+    }
+    return {};
+  }
+
+  // A key is hot once it makes a quarter of an instance's fair share of the work.
+  Status SaltHotKeys() {
+    std::vector<Load> loads(context_.options.parallelism);
+    WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) {
+      loads[instance.index] = instance.backend->load();
+      return Status();
+    }));
+    salter_->SaltHotKeys(loads, 0.25 / context_.options.parallelism);
+    return {};
+  }
+
+  // A key has an entry for each window, and a salted one has them in several groups.
+  Result<std::uint64_t> CountKeys() {
+    std::vector<std::uint64_t> hashes;
+    WEIR_RETURN_IF_ERROR(job_.ForEachEntry([&](const StateEntry& entry) {
+      if (entry.state->kind == StateKind::kEventTimers) return Status();
+      const std::uint64_t hash = Hash64(entry.key);
+      if (hashes.empty() || hashes.back() != hash) hashes.push_back(hash);
+      return Status();
+    }));
+    std::ranges::sort(hashes);
+    return hashes.size() - std::ranges::unique(hashes).size();
+  }
+
+  const PipelineContext context_;
+  ParallelJob& job_;
+  std::optional<Salter> salter_;
+  std::uint64_t sent_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context) {
+  return std::make_unique<WindowCounts>(context);
+}
+
+}  // namespace weir::tool
