@@ -1,6 +1,7 @@
 #include "state/keyed_list.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "weir/raw_state.h"
 
@@ -8,6 +9,10 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kChunkBytes = 2 << 10;
+
+// An element this large is a chunk at once. In the head it would be stored twice, and would keep
+// the heads of many lists, which every append needs, from staying in memory.
+constexpr std::size_t kLargeElementBytes = kChunkBytes / 4;
 
 std::string ChunkSuffix(std::uint64_t number) {
   std::string suffix;
@@ -32,13 +37,20 @@ Status KeyedList::Append(Scope& scope, const ListElement& element) {
   Row head =
       stored.value_or(Row{.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
                           .stamp = element.stamp});
-  if (!head.payload.empty() && head.payload.size() + encoded.size() > kChunkBytes) {
+  const auto add_chunk = [&](std::string_view elements) {
     store_.Put(space_, scope.Member(id_, ChunkSuffix(head.chunks)).row(),
-               RowPieces::Of(RowHeader(head).bytes(), head.payload));
+               RowPieces::Of(RowHeader(head).bytes(), elements));
     ++head.chunks;
-    head.payload = {};
+  };
+  const bool large = encoded.size() >= kLargeElementBytes;
+  if (!head.payload.empty() && (large || head.payload.size() + encoded.size() > kChunkBytes)) {
+    add_chunk(std::exchange(head.payload, {}));
   }
   head.stamp = std::max(head.stamp, element.stamp);
+  if (large) {
+    add_chunk(encoded);
+    encoded.clear();
+  }
   const RowHeader header(head);
   store_.Put(space_, scope.Value(id_).row(),
              {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
