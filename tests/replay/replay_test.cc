@@ -151,6 +151,13 @@ TEST_F(ReplayTest, TheReportNamesHotKeysAndSkippedLines) {
   }
 }
 
+TEST_F(ReplayTest, NamesMayBeSpelledAsWordsAndSpacesInKeysAreReported) {
+  options.input = "Prices\nMachine Type,v\na,1\na ,1\n b,1\n";
+  const ToolResult result = Try("replay - --key machine_type --json");
+  EXPECT_EQ(Field(result.out, "keys"), 3);
+  EXPECT_EQ(result.err, "weir: warning: line 4: the spaces around 'a ' count as part of the key\n");
+}
+
 TEST_F(ReplayTest, KeysCannotDriveTheTerminal) {
   options.input = "k,v\na\x1b[2Jb,1\n";
   EXPECT_TRUE(Holds(Weir("replay - --key k"), "a\\x1b[2Jb"));

@@ -43,10 +43,10 @@ Columns Columns::FromHeader(std::span<const std::string_view> cells) {
 
 Result<std::size_t> Columns::Find(std::string_view name) const {
   if (const std::optional<std::size_t> exact = FindExact(name)) return *exact;
-  const std::string folded = FoldName(name);
+  const std::string folded = FoldColumnName(name);
   std::vector<std::string> similar;
   for (const std::string& column : names_) {
-    if (FoldName(column) == folded) similar.push_back(column);
+    if (FoldColumnName(column) == folded) similar.push_back(column);
   }
   if (similar.size() == 1) return *FindExact(similar.front());
   if (similar.empty()) {

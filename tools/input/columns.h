@@ -22,7 +22,8 @@ class Columns {
   const std::vector<std::string>& names() const { return names_; }
   std::size_t size() const { return names_.size(); }
 
-  // The column with exactly this name, or else the only one that differs in case or outer space.
+  // The column with exactly this name, or else the only one that differs in case, spaces and
+  // underscores.
   // A failure lists the columns that exist.
   Result<std::size_t> Find(std::string_view name) const;
 

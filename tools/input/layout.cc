@@ -77,7 +77,7 @@ Candidate Describe(const CsvScanner& record, const NameSet& wanted) {
   Candidate candidate = {.fields = record.fields().size(), .used_fields = record.used_fields()};
   NameSet found;
   for (const std::string_view field : record.fields()) {
-    std::string name = FoldName(field);
+    std::string name = FoldColumnName(field);
     if (!name.empty()) ++candidate.names;
     if (!name.empty() && IsDigit(name[0])) candidate.has_number = true;
     if (wanted.contains(name)) found.insert(std::move(name));
@@ -123,7 +123,7 @@ std::vector<Candidate> FindCandidates(std::string_view head, char separator,
 std::optional<Candidate> FindHeader(std::string_view head, std::string_view separators,
                                     std::span<const std::string> wanted) {
   NameSet folded;
-  for (const std::string& name : wanted) folded.insert(FoldName(name));
+  for (const std::string& name : wanted) folded.insert(FoldColumnName(name));
   std::optional<Candidate> best;
   for (const char separator : separators) {
     std::size_t names_above = 0;

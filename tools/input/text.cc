@@ -60,6 +60,12 @@ std::string FoldName(std::string_view name) {
   return folded.append(name);
 }
 
+std::string FoldColumnName(std::string_view name) {
+  std::string folded = FoldName(name);
+  std::erase_if(folded, [](char c) { return c == ' ' || c == '_'; });
+  return folded;
+}
+
 bool IsNumber(std::string_view text) {
   SkipSign(text);
   std::size_t digits = TakeDigits(text).size();

@@ -37,6 +37,9 @@ std::string_view Trim(std::string_view text);
 // Trimmed and in lower case, in any script.
 std::string FoldName(std::string_view name);
 
+// The same without spaces and underscores, so that "Unit Price" is "unit_price" and "unitPrice".
+std::string FoldColumnName(std::string_view name);
+
 // Whether all of `text` is a decimal number such as -5, .5 or +1.5e3.
 bool IsNumber(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "tools/common/console.h"
 #include "tools/common/progress_bar.h"
 #include "tools/common/units.h"
 #include "tools/replay/pipeline.h"
@@ -161,6 +162,7 @@ class Run {
           row.line, Error(StatusCode::kLimitExceeded, "the key has {} bytes, and the limit is {}",
                           key_.size(), kMaxKeyBytes));
     }
+    if (!warned_of_spaces_) WarnOfSpaces(row);
     WEIR_RETURN_IF_ERROR(pipeline_->Send(row, {.key = key_,
                                                .time = row.time,
                                                .watermark = bookmark_.watermark,
@@ -170,6 +172,19 @@ class Run {
       bookmark_.watermark = std::max(bookmark_.watermark, row.time - delay - 1);
     }
     return {};
+  }
+
+  // They are easy to overlook, and would split one key into two.
+  void WarnOfSpaces(const input::Row& row) {
+    for (const std::size_t column : reader_.selected().key) {
+      const std::string_view text = row.fields[column];
+      if (!text.starts_with(' ') && !text.ends_with(' ')) continue;
+      progress_.Clear();
+      PrintNote(fmt::format("warning: line {}: the spaces around {} count as part of the key",
+                            row.line, Quote(text)));
+      warned_of_spaces_ = true;
+      return;
+    }
   }
 
   // The output is ahead of every snapshot, so a resumed run may repeat rows but leaves none out.
@@ -190,6 +205,7 @@ class Run {
   ProgressBar progress_;
   Bookmark bookmark_;
   std::string key_;
+  bool warned_of_spaces_ = false;
   Output output_;
   std::unique_ptr<ParallelJob> job_;
   std::unique_ptr<Pipeline> pipeline_;
