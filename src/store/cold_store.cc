@@ -1,5 +1,7 @@
 #include "store/cold_store.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <ctime>
 #include <tuple>
@@ -20,6 +22,13 @@ std::chrono::nanoseconds ThreadCpuTime() {
   timespec now{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+// A batch thread gets its fair share, but does not take the core of the writer that wakes it.
+void EnterBackground(const char* name) {
+  const sched_param priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
+  pthread_setname_np(pthread_self(), name);
 }
 
 // Runs `work` without the lock, and adds its CPU time to `total`.
@@ -113,6 +122,7 @@ void ColdStore::Submit(std::shared_ptr<Generation> generation, std::weak_ptr<Tic
   queue_.push_back({std::move(generation), std::move(ticket)});
   if (options_.threads && !drainer_.joinable()) {
     drainer_ = std::thread([this] {
+      EnterBackground("weir-drain");
       Lock own(mutex_);
       while (WaitUntil(own, {}, [&] { return CanDrain(); }).ok()) DrainOne(own);
     });
@@ -192,6 +202,7 @@ void ColdStore::Plan() {
   planned_ = tidying_allowed_ || depth_ >= kUrgentDepth ? plan.Next() : std::nullopt;
   if (planned_ && options_.threads && status_.ok() && !compactor_.joinable()) {
     compactor_ = std::thread([this] {
+      EnterBackground("weir-compact");
       Lock own(mutex_);
       while (WaitUntil(own, {}, [&] { return CanCompact(); }).ok()) StepCompaction(own);
     });

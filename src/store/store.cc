@@ -146,14 +146,12 @@ Status Store::Shrink() {
     // Timers come back cheaply, but only all at once, so they go when they are many.
     if (now.clean_timers > limit_ / 4) {
       for (auto& [queue, log] : timers_) log.Evict();
-    } else if (worth_a_sweep && hot_->Evict(now.total - limit_)) {
-      break;
-    } else if (now.dirty + now.frozen > 0) {
-      if (now.frozen == 0) Submit({});
-      WEIR_RETURN_IF_ERROR(Stall());
-    } else {
-      break;
+      continue;
     }
+    if (worth_a_sweep && hot_->Evict(now.total - limit_)) break;
+    if (now.dirty + now.frozen == 0) break;
+    if (now.frozen == 0) Submit({});
+    WEIR_RETURN_IF_ERROR(Stall());
   }
   return {};
 }
