@@ -59,7 +59,8 @@ void Compare(benchmark::State& state, std::size_t events,
 }
 
 bool Register(const std::string& name, const std::function<void(benchmark::State&)>& body) {
-  benchmark::RegisterBenchmark(name.c_str(),
+  const char* text = name.c_str();  // Before 1.8, Google Benchmark takes no std::string.
+  benchmark::RegisterBenchmark(text,
                                [body](benchmark::State& state) {
                                  while (state.KeepRunning()) body(state);
                                })

@@ -183,13 +183,18 @@ Status CheckUnionSizes(std::span<const Part> parts, std::uint32_t parallelism,
 
 RestorePlan PlanRestore(std::span<const Part> parts, Part target) {
   std::map<StateId, std::size_t> latest;
+  std::vector<const Part*> sources;
   for (const Part& part : parts) {
     if (part.groups.Intersect(target.groups).empty()) continue;
-    for (const TimeDomain domain : {TimeDomain::kEventTime, TimeDomain::kProcessingTime}) {
-      target.clocks.Advance(domain, part.clocks[domain]);
-    }
+    sources.push_back(&part);
     AddStates(part, target, latest);
     AddTables(part, target);
+  }
+  // A later clock would expire entries that are alive in the slowest part.
+  for (const TimeDomain domain : {TimeDomain::kEventTime, TimeDomain::kProcessingTime}) {
+    const auto clock_of = [&](const Part* part) { return part->clocks[domain]; };
+    if (sources.empty()) break;
+    target.clocks.Advance(domain, clock_of(std::ranges::min(sources, {}, clock_of)));
   }
   std::vector<OperatorShare> shares = DealOperatorState(parts, target);
   return {std::move(target), std::move(shares)};

@@ -12,6 +12,7 @@ namespace {
 
 Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, KeyGroup group) {
   StateContext& context = instance.context;
+  WEIR_RETURN_IF_ERROR(instance.store.status());
   if (key.size() > kMaxKeyBytes) return TooLarge("key", key.size(), kMaxKeyBytes);
   if (!context.groups.Contains(group)) {
     return Error(StatusCode::kInvalidArgument,
@@ -64,6 +65,7 @@ KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
 }
 
 Status Backend::SetNamespace(std::string_view name_space) {
+  WEIR_RETURN_IF_ERROR(instance_->store.status());
   if (name_space.size() > kMaxKeyBytes) {
     instance_->context.has_key = false;
     return TooLarge("namespace", name_space.size(), kMaxKeyBytes);

@@ -85,14 +85,16 @@ Status Catalog::Adopt(const std::vector<StoredState>& restored, const StateDescr
   std::vector<std::pair<const StoredState*, Migration>> rewrites;
   for (const StoredState& stored : restored) {
     WEIR_ASSIGN_OR_RETURN(Migration convert, PlanMigration(stored.descriptor, declared, migrate));
-    const bool restamp = TtlNeedsRewrite(stored.descriptor.ttl, declared.ttl);
-    if (restamp && declared.ttl && context_.clocks.Stamp(*declared.ttl) == ClockTimes::kUnset) {
+    if (TtlNeedsNewStamps(stored.descriptor.ttl, declared.ttl) &&
+        context_.clocks.Stamp(*declared.ttl) == ClockTimes::kUnset) {
       return Error(StatusCode::kInvalidArgument,
                    "state {}: its entries count as written when the TTL is switched on, so call "
                    "AdvanceClock() before declaring it",
                    Quote(FullName(declared)));
     }
-    if (convert || restamp) rewrites.emplace_back(&stored, std::move(convert));
+    if (convert || TtlNeedsRewrite(stored.descriptor.ttl, declared.ttl)) {
+      rewrites.emplace_back(&stored, std::move(convert));
+    }
   }
   if (rewrites.empty()) return {};
 
@@ -140,7 +142,9 @@ Status Catalog::Drop(std::string_view owner, std::string_view name) {
   const StateDescriptor descriptor = known->descriptor();
   Status status;
   if (IsTimerKind(descriptor.kind)) {
-    context_.store.TimersOf(StateIdOf(descriptor)).Clear();
+    // Clearing hides the timers of earlier generations only.
+    status = context_.store.DrainAll().status();
+    if (status.ok()) context_.store.TimersOf(StateIdOf(descriptor)).Clear();
   } else if (!IsOperatorKind(descriptor.kind)) {
     status = EraseState(context_, {descriptor, context_.groups});
   }
@@ -201,7 +205,12 @@ std::vector<OperatorPiece> Catalog::ShareOperatorState() {
   std::vector<OperatorPiece> pieces;
   for (auto& [id, slot] : slots_) {
     if (slot.unkeyed) pieces.push_back(slot.unkeyed->Share());
-    pieces.insert(pieces.end(), slot.restored_unkeyed.begin(), slot.restored_unkeyed.end());
+    for (const OperatorPiece& piece : slot.restored_unkeyed) {
+      // Every instance holds all of a union list. If each passed it on, it would multiply unused.
+      if (piece.descriptor.kind != StateKind::kUnionList || context_.groups.begin == 0) {
+        pieces.push_back(piece);
+      }
+    }
   }
   return pieces;
 }

@@ -40,7 +40,8 @@ void HeavyHitters::Prune() {
   std::ranges::nth_element(credits, median);
 
   for (auto counter = counters_.begin(); counter != counters_.end();) {
-    if ((counter->second.credit -= *median) > 0) {
+    counter->second.credit -= *median;
+    if (counter->second.credit > 0) {
       ++counter;
     } else {
       key_bytes_ -= counter->first.size();

@@ -29,8 +29,12 @@ class ClockTimes {
 };
 
 struct Clocks {
-  // The time from which the TTL of a write counts now.
+  // The time from which the TTL of a write counts now, or kUnset.
   std::int64_t Stamp(const Ttl& ttl) const {
+    // A restored processing time is as old as the snapshot, and would cut lives short.
+    if (ttl.domain == TimeDomain::kProcessingTime && host[ttl.domain] == ClockTimes::kUnset) {
+      return ClockTimes::kUnset;
+    }
     return ttl.domain == TimeDomain::kEventTime ? std::max(event_time, expiry[ttl.domain])
                                                 : expiry[ttl.domain];
   }

@@ -54,6 +54,7 @@ Status KeyedList::Append(Scope& scope, const ListElement& element) {
   const RowHeader header(head);
   store_.Put(space_, scope.Value(id_).row(),
              {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
+  ReleaseIfLarge(encoded);
   return {};
 }
 
@@ -79,6 +80,8 @@ Status KeyedList::ForEach(Scope& scope, FunctionRef<Result<bool>(const ListEleme
   bool more = true;
   if (head->chunks > 0) {
     const std::string end = ChunkSuffix(head->chunks);
+    std::optional<Scope> own;  // `visit` may change the current key.
+    if (ttl()) own = scope;
     WEIR_RETURN_IF_ERROR(store_.ForEachMember(
         space_, scope.Member(id_, {}).row(),
         [&](std::string_view number, std::string_view bytes) -> Result<bool> {
@@ -86,11 +89,20 @@ Status KeyedList::ForEach(Scope& scope, FunctionRef<Result<bool>(const ListEleme
           WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
           if (chunk) {
             WEIR_ASSIGN_OR_RETURN(more, VisitLive(*chunk, visit));
+          } else {
+            WEIR_RETURN_IF_ERROR(EraseIfExpired(own->Member(id_, number).row()));
           }
           return more;
         }));
   }
   return more ? VisitLive(*head, visit).status() : Status();
+}
+
+// Else every later scan would step over the chunk again.
+Status KeyedList::EraseIfExpired(const RowKey& chunk) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live, ReadLive(chunk));
+  if (!live) store_.Erase(space_, chunk);
+  return {};
 }
 
 Status KeyedList::RefreshRow(const RowKey& key, Row row) {

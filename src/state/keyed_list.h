@@ -20,6 +20,7 @@ class KeyedList final : public KeyedState {
   Status Append(Scope& scope, const ListElement& element);
   Status ForEach(Scope& scope, FunctionRef<Result<bool>(const ListElement&)> visit);
   Result<bool> VisitLive(const Row& row, FunctionRef<Result<bool>(const ListElement&)> visit);
+  Status EraseIfExpired(const RowKey& chunk);
   Status Refresh(Scope& scope);
   Status RefreshRow(const RowKey& key, Row row);
   Status Clear(Scope& scope);

@@ -48,7 +48,9 @@ Status RawMapState::ForEach(std::string_view from, std::optional<std::string_vie
         if (end && map_key >= *end) return false;
         if (!scope) return visit(map_key, PlainPayload(row));
         WEIR_RETURN_IF_ERROR(map.CheckOpen());
-        WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(scope->Member(map.id_, map_key)));
+        const Cell cell = scope->Member(map.id_, map_key);
+        WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(cell));
+        if (!live) map.Erase(cell);  // Else every later scan would step over it again.
         return !live || visit(map_key, value = *live);
       });
 }

@@ -45,21 +45,26 @@ Status RawValueState::MergeNamespaces(
   KeyedValue& state = *state_;
   WEIR_RETURN_IF_ERROR(state.Begin());
   std::optional<std::string> merged;
-  int parts = 0;
+  std::int64_t latest = state.context_.clocks.event_time;
+  bool found_source = false;
   const auto fold = [&](Scope& scope) -> Status {
     WEIR_ASSIGN_OR_RETURN(const auto found, state.Find(scope.Value(state.id_)));
     if (!found) return {};
-    ++parts;
+    found_source = &scope != &state.context_.scope;
+    latest = std::max(latest, found->refreshed);
     if (merged) return merge(*merged, found->row.payload);
     merged = found->row.payload;
     return {};
   };
   WEIR_RETURN_IF_ERROR(fold(state.context_.scope));
-  parts = 0;
   WEIR_RETURN_IF_ERROR(state.ForEachSource(sources, fold));
-  if (parts == 0) return state.store_.MakeRoom();
+  if (!found_source) return state.store_.MakeRoom();
 
-  WEIR_RETURN_IF_ERROR(Put(*merged));
+  // Under a TTL in event time, the result lives as long as any of its parts would have.
+  std::swap(state.context_.clocks.event_time, latest);
+  const Status written = Put(*merged);
+  std::swap(state.context_.clocks.event_time, latest);
+  WEIR_RETURN_IF_ERROR(written);
   return state.ForEachSource(sources, [&](Scope& source) {
     state.Erase(source.Value(state.id_));
     return state.store_.MakeRoom();

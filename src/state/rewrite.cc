@@ -21,7 +21,7 @@ Status TransformRows(StateContext& context, const StoredState& state, Transform 
   Store& store = context.store;
   const StateId id = StateIdOf(state.descriptor);
   const Space& space = store.SpaceOf(id);
-  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, store.DrainAll());
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, store.DrainAndEvict(id));
   RowCursor rows(tables->runs(Family::kRows), {.state = id});
   Scope scope;
   std::string row;
@@ -32,6 +32,7 @@ Status TransformRows(StateContext& context, const StoredState& state, Transform 
       if (!parts) return {StatusCode::kCorruption, "a stored key is malformed"};
       row.clear();
       WEIR_RETURN_IF_ERROR(transform(*tables, *parts, rows.row(), row));
+      WEIR_RETURN_IF_ERROR(store.status());  // A migration may have closed the backend.
       const RowKey key = KeyInStore(scope, *parts, state.descriptor.kind == StateKind::kMap);
       if (row.empty()) {
         store.Erase(space, key);
@@ -53,7 +54,7 @@ class Rewriter {
         migrate_(migrate),
         cutoff_(clocks.expiry.CutoffOf(stored.ttl)),
         stamped_(declared.ttl.has_value()) {
-    if (declared.ttl && (!stored.ttl || stored.ttl->domain != declared.ttl->domain)) {
+    if (TtlNeedsNewStamps(stored.ttl, declared.ttl)) {
       new_stamp_ = clocks.Stamp(*declared.ttl);
     }
   }
@@ -111,6 +112,10 @@ bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>&
   if (!stored || !declared) return stored.has_value() != declared.has_value();
   // A longer TTL would revive the expired rows that compaction has not reached yet.
   return stored->domain != declared->domain || declared->duration > stored->duration;
+}
+
+bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared) {
+  return declared && (!stored || stored->domain != declared->domain);
 }
 
 Status RewriteState(StateContext& context, const StoredState& stored,

@@ -10,6 +10,7 @@ namespace weir {
 
 // Whether rows stored under one TTL would be misread under the other.
 bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared);
+bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared);
 
 // Brings the rows into the declared form. `migrate` may be empty. What has expired under the stored
 // TTL is removed, and what has no stamp in the declared TTL's domain counts as written now.

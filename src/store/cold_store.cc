@@ -32,7 +32,8 @@ void EnterBackground(const char* name) {
 }
 
 // Runs `work` without the lock, and adds its CPU time to `total`.
-auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& total, auto work) {
+auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& total,
+              const auto& work) {
   lock.unlock();
   const std::chrono::nanoseconds start = ThreadCpuTime();
   auto result = work();
@@ -185,9 +186,11 @@ void ColdStore::DrainOne(Lock& lock) {
   rules_ = generation.rules;
   const std::shared_ptr<Ticket> ticket = next.ticket.lock();
   if (ticket && ticket->is_snapshot) tidying_allowed_ = true;
+  std::shared_ptr<const TableSet> before = tables_;
   Install(std::move(refs));
   if (ticket) ticket->tables = tables_;
   drained_.store(generation.number, std::memory_order_release);
+  ReleaseUnlocked(lock, std::move(before));
 }
 
 void ColdStore::Install(std::vector<TableRef> refs) {
@@ -270,8 +273,8 @@ void ColdStore::StartCompaction(Lock& lock, Merge merge) {
         return WriteMerged(*tables, merge, *rules, options_.home, stop_.get_token());
       });
   compaction_->written = true;
-  if (output.ok()) compaction_->output = *std::move(output);
   Record(output.status());
+  if (output.ok()) compaction_->output = *std::move(output);
 }
 
 void ColdStore::FinishCompaction(Lock& lock) {

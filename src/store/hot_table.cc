@@ -159,16 +159,17 @@ void HotTable::Free(Entry* entry) {
   Entry::Delete(entry);
 }
 
-std::size_t HotTable::DrainBytesOf(const Generation& generation) {
+std::size_t HotTable::active_drain_bytes() const {
   constexpr std::size_t kListAndSortBytes = 32;
-  return generation.entries.size() * kListAndSortBytes +
-         (generation.write_through ? generation.write_through->bytes() : 0);
+  return active_->entries.size() * kListAndSortBytes +
+         active_deletions_.size() * sizeof(std::uint32_t) +
+         (active_->write_through ? active_->write_through->bytes() : 0);
 }
 
 std::shared_ptr<Generation> HotTable::Freeze() {
   const Frozen& frozen = frozen_.emplace_back(Frozen{.number = active_number_,
                                                      .entry_bytes = active_entry_bytes_,
-                                                     .drain_bytes = DrainBytesOf(*active_),
+                                                     .drain_bytes = active_drain_bytes(),
                                                      .deletions = std::move(active_deletions_)});
   active_deletions_.clear();
   active_entry_bytes_ = 0;
@@ -229,6 +230,14 @@ bool HotTable::Evict(std::size_t bytes) {
     }
   }
   return entry_bytes_ <= target;
+}
+
+void HotTable::EvictState(StateId state) {
+  for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
+    for (Entry* entry : index_.bucket(number).entries) {
+      if (entry != nullptr && IsClean(*entry) && StateOf(entry->key()) == state) EvictOne(entry);
+    }
+  }
 }
 
 void HotTable::EvictOne(Entry* entry) {

@@ -81,9 +81,11 @@ class HotTable {
   bool RetireSome();
   // Drops clean entries that were not read of late. False if it could not free that much.
   bool Evict(std::size_t bytes);
+  // Drops all clean rows of the state.
+  void EvictState(StateId state);
 
   std::size_t bytes() const { return entry_bytes_ + index_.bytes() + drain_bytes(); }
-  std::size_t dirty_bytes() const { return active_entry_bytes_ + DrainBytesOf(*active_); }
+  std::size_t dirty_bytes() const { return active_entry_bytes_ + active_drain_bytes(); }
   std::size_t frozen_bytes() const { return frozen_entry_bytes_ + frozen_drain_bytes_; }
 
  private:
@@ -106,8 +108,8 @@ class HotTable {
     entry.row_size = static_cast<std::uint32_t>(pieces.size());
   }
 
-  static std::size_t DrainBytesOf(const Generation& generation);
-  std::size_t drain_bytes() const { return DrainBytesOf(*active_) + frozen_drain_bytes_; }
+  std::size_t active_drain_bytes() const;
+  std::size_t drain_bytes() const { return active_drain_bytes() + frozen_drain_bytes_; }
   bool IsClean(const Entry& entry) const { return entry.generation <= drained_number_; }
 
   Entry* Allocate(std::string_view key, std::uint32_t hash, Role role, std::size_t capacity);

@@ -95,6 +95,12 @@ inline void AppendElement(const ListElement& element, bool stamped, std::string&
   if (stamped) AppendTime(element.stamp, out);
 }
 
+// For buffers that are kept from call to call, and that one huge value must not leave huge.
+inline constexpr std::size_t kLargeRowBytes = 64 << 10;
+inline void ReleaseIfLarge(std::string& buffer) {
+  if (buffer.capacity() > kLargeRowBytes) std::string().swap(buffer);
+}
+
 // Stamps below it have expired. The default expires nothing.
 struct Cutoff {
   static Cutoff At(std::int64_t clock, std::int64_t duration) {

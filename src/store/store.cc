@@ -50,6 +50,7 @@ Status Store::GetMissing(const Space& space, const RowKey& key, std::string_view
   ++metrics_.disk_reads;
   if (Status status = cold_->tables()->Get(key.bytes, disk_row_); !status.ok()) return Fail(status);
   const Entry* entry = hot_->Cache(space, key, disk_row_);
+  ReleaseIfLarge(disk_row_);
   credit_ -= static_cast<std::int64_t>(entry->footprint());
   row = entry->row();
   return {};
@@ -100,6 +101,13 @@ Result<std::shared_ptr<const TableSet>> Store::DrainAll() {
   return tables;
 }
 
+Result<std::shared_ptr<const TableSet>> Store::DrainAndEvict(StateId state) {
+  WEIR_ASSIGN_OR_RETURN(std::shared_ptr<const TableSet> tables, DrainAll());
+  NoticeDrains();
+  hot_->EvictState(state);
+  return tables;
+}
+
 // Runs once in a few hundred operations, and in small portions, so that no single write waits long.
 Status Store::Maintain() {
   constexpr std::size_t kMaxCredit = 32 << 10;
@@ -107,6 +115,7 @@ Status Store::Maintain() {
   NoticeDrains();
   hot_->RetireSome();
   const Usage now = usage();
+  // Timer queues need a few timers of each group in memory, however small the budget is.
   limit_ = std::max(share_->Update(now.total, cold_->index_bytes()), 2 * now.fixed);
   credit_ = static_cast<std::int64_t>(std::min(kMaxCredit, limit_ / 32));
 

@@ -26,8 +26,8 @@ struct StoreOptions {
 // Ordered bytes by key group: a hot table and timer logs over files, within a memory budget. For
 // one thread.
 //
-// Only MakeRoom() and the scans evict, so a row that is read stays valid until one of them is
-// called or that row is written.
+// Only MakeRoom(), freezes and scans free rows, so a row that is read stays valid until one of them
+// is called or that row is written.
 class Store {
  public:
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
@@ -74,7 +74,7 @@ class Store {
   void Erase(const Space& space, const RowKey& key);
 
   // Visits the live rows of the scope from `from` on, until `visit` returns false. It works on
-  // copies, so `visit` may use the store.
+  // copies, so `visit` may use the store, and overwrite the bytes of `from`.
   Status ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit);
   // Tells that a scan has just erased every row of the scope, so that the next need not look.
   void MarkEmpty(const Space& space, const RowKey& member);
@@ -96,6 +96,9 @@ class Store {
   Result<std::shared_ptr<Ticket>> Freeze(bool is_snapshot);
   // Freezes, and waits for those files.
   Result<std::shared_ptr<const TableSet>> DrainAll();
+  // The same, and then those files are all that there is of the state. Else memory could still hold
+  // a row that the drain has left out as expired.
+  Result<std::shared_ptr<const TableSet>> DrainAndEvict(StateId state);
 
   // Null once the store is closed.
   const std::shared_ptr<ColdStore>& cold() const { return cold_; }

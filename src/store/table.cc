@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "store/rocksdb_bridge.h"
+#include "store/row.h"
 #include "store/scope_filter.h"
 
 namespace weir {
@@ -152,7 +153,11 @@ Table::Iterator::Iterator(Iterator&& other) noexcept
       key_(other.key_) {}
 
 Table::Iterator::~Iterator() {
-  if (rows_ != nullptr && access_ == Access::kScope) rows_ = table_.spare_.exchange(rows_);
+  // A spare iterator holds on to its block.
+  if (rows_ != nullptr && access_ == Access::kScope &&
+      (!valid() || row().size() < kLargeRowBytes)) {
+    rows_ = table_.spare_.exchange(rows_);
+  }
   delete rows_;
 }
 

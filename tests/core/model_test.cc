@@ -204,6 +204,7 @@ class StateModel : public testing::TestWithParam<int> {
         ModelMap& other = model_.Map(name, {scope.key, source});
         if (source == scope.name_space || other.empty()) continue;
         fold(other[""].bytes);
+        cell[""].stamp = std::max(cell[""].stamp, other[""].stamp);
         other.clear();
       }
     } else {

@@ -238,6 +238,16 @@ TEST_F(State, SkippedAndShortLivedWritesNeverReachTheDisk) {
   EXPECT_EQ(backend_.metrics().bytes_drained, before);
 }
 
+TEST(OperatorState, AnUndeclaredUnionListDoesNotMultiply) {
+  TestJob job;
+  const auto open = [&] {
+    return Must(OperatorListState::Declare(job[0], {.name = "u"}, Redistribution::kUnion));
+  };
+  ASSERT_OK(open().Append("one"));
+  for (int restart = 0; restart < 3; ++restart) job.Restore(job.Snapshot(), 4);
+  EXPECT_EQ(Must(open().Get()), Strings{"one"});
+}
+
 TEST_F(State, LoadNamesTheHottestKeys) {
   const auto value = Must(RawValueState::Declare(backend_, {.name = "v"}));
   for (int i = 0; i < 200'000; ++i) {

@@ -57,6 +57,17 @@ TEST(LargeState, AMapLargerThanMemoryStreamsFromAnyKey) {
   EXPECT_LE(peak, budget.capacity());
 }
 
+TEST(SharedBudget, PuttingAndClearingOneKeyCounts) {
+  TestJob job(1, {.memory = MemoryBudget(1)});
+  const auto value = Must(RawValueState::Declare(job[job.Enter("key")], {.name = "v"}));
+  for (int round = 0; round < 100'000; ++round) {
+    Must(value.Put("x"));
+    if (round == 0) Must(job[0].Flush());
+    Must(value.Clear());
+  }
+  EXPECT_GT(job[0].metrics().drains, 1U);
+}
+
 TEST(SharedBudget, Case32IdleBackendsNeverBlockOthers) {
   const MemoryBudget budget(32 * kMiB);
   const TempDir dir;

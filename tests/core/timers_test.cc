@@ -64,6 +64,15 @@ TEST(Timers, SetAndFiredBetweenTwoDrainsCostNoIo) {
   EXPECT_EQ(job[0].metrics().bytes_drained + job[0].metrics().disk_reads, 0U);
 }
 
+TEST(Timers, DroppedOnesStayGoneInWriteThroughToo) {
+  TestJob job(1, {.write_through = true});
+  RegisterMany(job[0], 0, 10);
+  ASSERT_OK(job[0].DropState("", "e"));
+  RegisterMany(job[0], 3, 4);
+  job.Restore(job.Snapshot(), 1);
+  EXPECT_EQ(FireAll(job[0], 100), Times{3});
+}
+
 TEST(Timers, Case11FilesAndDescriptionsLevelOff) {
   TestJob job(1, {}, {.threads = false});
   std::size_t files[2] = {};

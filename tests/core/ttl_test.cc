@@ -142,10 +142,10 @@ TEST_F(Expiry, Case24TtlGoesOnLongerAndOffWheneverCompactionRan) {
       At(time);
       const SavedSnapshot saved = job_.Snapshot();
       job_.Restore(saved, 1);
-      Must(RawMapState::Declare(job_[0], {.name = "m", .ttl = ttl}));
+      Must(RawMapState::Declare(At(time), {.name = "m", .ttl = ttl}));
       Must(job_[0].Flush());
       job_.Restore(saved, 1);
-      return AllKinds(job_[job_.Enter("key")], ttl);
+      return AllKinds(At(time), ttl);
     };
     AllKinds(At(0), std::nullopt).Write("from before");
 
@@ -190,6 +190,45 @@ TEST_F(Expiry, Case26ASkippedWriteKeepsItsEntryAlive) {
   ASSERT_OK(states.list.Append(a));
   ASSERT_OK(states.list.Append(a));
   EXPECT_EQ(ElementsOf(states.list).size(), 2U);
+}
+
+TEST_F(Expiry, ARestoredProcessingTimeStampsNothing) {
+  AllKinds(At(0), std::nullopt).Write("x");
+  Restart();
+  EXPECT_ERROR(RawValueState::Declare(job_[0], {.name = "v", .ttl = Ttl{10}}), kInvalidArgument,
+               "AdvanceClock()");
+  EXPECT_EQ(AllKinds(At(1'000), Ttl{10}).Count("x"), 5);
+}
+
+TEST_F(Expiry, DroppingAStateTakesItsExpiredRowsToo) {
+  AllKinds(At(0), Ttl{10}).Write("x");
+  for (const char* name : {"v", "r", "a", "l", "m"}) ASSERT_OK(At(100).DropState("", name));
+  const AllKinds fresh(At(100), std::nullopt);
+  EXPECT_EQ(Must(fresh.value.Get()), std::nullopt);
+  EXPECT_TRUE(KeysOf(fresh.map).empty());
+  EXPECT_TRUE(ElementsOf(fresh.list).empty());
+}
+
+TEST_F(Expiry, ScansDoNotMeetAnExpiredEntryTwice) {
+  const AllKinds states(At(0), Ttl{10});
+  for (int time = 0; time < 1'000; ++time) {
+    At(time);
+    states.Write(Noise(1'500, time));
+    EXPECT_LE(KeysOf(states.map).size() + ElementsOf(states.list).size(), 20U);
+  }
+  EXPECT_LT(job_[0].metrics().memory_bytes, 200'000U);
+}
+
+TEST_F(Expiry, MergingInstancesExpiresNothingThatWasAlive) {
+  TestJob job(2);
+  const StateDescriptor state = {.name = "v", .ttl = Ttl{100, kEvent}};
+  const std::uint32_t slow = job.Enter("key");
+  job[slow].AdvanceClock(kEvent, 0);
+  job[1 - slow].AdvanceClock(kEvent, 1'000);
+  ASSERT_OK(Must(RawValueState::Declare(job[slow], state)).Put("x"));
+  job.Restore(job.Snapshot(), 1);
+  ASSERT_OK(job[0].Compact());
+  EXPECT_EQ(Must(Must(RawValueState::Declare(job[job.Enter("key")], state)).Get()), "x");
 }
 
 TEST_F(Expiry, SkippedWritesDoNotRewriteTheValue) {
