@@ -8,7 +8,7 @@ add_executable(weir-stress
   table_ids.cc
   throttled_s3.cc)
 target_compile_options(weir-stress PRIVATE -O1)
-target_link_libraries(weir-stress PRIVATE weir_test_support)
+target_link_libraries(weir-stress PRIVATE weir_test_support absl::cleanup)
 set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For table_ids.cc.
 
 function(weir_stress_test name)

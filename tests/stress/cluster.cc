@@ -192,11 +192,26 @@ void Cluster::Step() {
   }
 }
 
+// Many small drains, which also come between the start and the end of a compaction.
+void Cluster::PileUpRuns() {
+  if (random_.OneIn(2)) AddBallast();
+  for (std::uint32_t round = random_.Below(16); round > 0; --round) {
+    for (std::uint32_t i = random_.Below(20); i > 0; --i) Step();
+    Freeze();
+    for (const Instance& instance : instances_) {
+      if (threads_) continue;
+      Seams::StepDrain(*instance.backend);
+      Seams::StepCompaction(*instance.backend);
+    }
+  }
+}
+
 void Cluster::StepBackground() {
   Backend& backend = *instances_[random_.Below(instances_.size())].backend;
   const std::uint32_t roll = random_.Below(20);
   if (roll == 0) return Try(backend.Compact());
   if (roll == 1) return Try(backend.Flush());
+  if (roll == 2) return PileUpRuns();
   if (threads_) return;
   if (roll < 8) {
     Seams::StepDrain(backend);

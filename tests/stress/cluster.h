@@ -81,6 +81,7 @@ class Cluster {
   void Redistribute(std::uint32_t parallelism);
   void CheckOperatorState();
   void ChangeOperatorState();
+  void PileUpRuns();
   void AdvanceTo(std::int64_t time);
 
   // These are in keyed_steps.cc.
@@ -96,6 +97,7 @@ class Cluster {
   void UseSums(const Scope& scope);
   void UseTimers(const Scope& scope);
   void UseWindows(const Scope& scope);
+  void AddBallast();
   void Fire(Instance& instance, std::size_t limit);
   Status OnWindow(std::string_view key, Window window, std::int64_t sum);
 

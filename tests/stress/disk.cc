@@ -1,5 +1,7 @@
 #include "stress/disk.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,6 +9,8 @@
 
 namespace weir::stress {
 namespace {
+
+thread_local bool unnoticed = false;
 
 bool IsDurable(const std::string& path) { return path == "/" || path.starts_with(Disk::kDurable); }
 
@@ -75,9 +79,10 @@ class Disk::OpenedFile final : public File {
 
 Disk::Disk(std::uint64_t seed) : random_(seed), root_(NewNode(true)) {}
 
-void Disk::Arm(Fault fault, std::uint64_t operations) {
+void Disk::Arm(Fault fault, std::uint64_t operations, std::string directory) {
   const std::lock_guard lock(mutex_);
   armed_ = fault;
+  faulty_directory_ = std::move(directory);
   until_fault_ = operations;
 }
 
@@ -130,13 +135,21 @@ void Disk::Interrupt(std::uint64_t operations, std::function<void()> intruder) {
   intruder_ = std::move(intruder);
 }
 
+void Disk::Unnoticed(FunctionRef<void()> look) {
+  const absl::Cleanup reset = [] { unnoticed = false; };
+  unnoticed = true;
+  look();
+}
+
 void Disk::FlipStoredBit(const std::string& path, std::uint64_t bit) {
   const std::lock_guard lock(mutex_);
   FlipBit(Find(path)->bytes, bit);
 }
 
-std::optional<Fault> Disk::NextFault(Access access) {
-  if (!armed_) return std::nullopt;
+std::optional<Fault> Disk::NextFault(const std::string& path, Access access) {
+  const bool counts =
+      faulty_directory_.empty() || (access == Access::kDirectorySync && path == faulty_directory_);
+  if (!armed_ || !counts) return std::nullopt;
   if (until_fault_ > 0) {
     --until_fault_;
     return std::nullopt;
@@ -157,6 +170,7 @@ std::optional<Fault> Disk::NextFault(Access access) {
 Status Disk::Perform(const std::string& path, Access access,
                      FunctionRef<Status(std::optional<Fault>)> effect) {
   std::unique_lock lock(mutex_);
+  if (unnoticed) return effect(std::nullopt);
   if (intruder_ && IsDurable(path) && until_intruder_-- == 0) {
     const std::function<void()> intruder = std::exchange(intruder_, nullptr);
     lock.unlock();
@@ -165,14 +179,14 @@ Status Disk::Perform(const std::string& path, Access access,
   }
   if (dead_) return Error(StatusCode::kIoError, "the process died before it reached '{}'", path);
   ++operations_;
-  const std::optional<Fault> fault = NextFault(access);
+  const std::optional<Fault> fault = NextFault(path, access);
   Status status = effect(fault);
   if (!fault || IsFlip(fault)) return status;
   return Error(StatusCode::kIoError, "simulated fault at '{}'", path);
 }
 
-Status Disk::Atomically(const std::string& path, FunctionRef<Status()> effect) {
-  return Perform(path, Access::kOther, [&](std::optional<Fault> fault) {
+Status Disk::Atomically(const std::string& path, FunctionRef<Status()> effect, Access access) {
+  return Perform(path, access, [&](std::optional<Fault> fault) {
     return !fault || random_.OneIn(2) ? effect() : Status();
   });
 }
@@ -259,11 +273,12 @@ Status Disk::RemoveEmptyDirectory(const std::string& path) {
 }
 
 Status Disk::SyncDirectory(const std::string& path) {
-  return Atomically(path, [&] {
+  const auto sync = [&] {
     const std::shared_ptr<Node> node = Find(path);
     if (node) node->synced_entries = node->entries;
     return node ? Status() : Missing(path);
-  });
+  };
+  return Atomically(path, sync, Access::kDirectorySync);
 }
 
 Result<std::vector<DirectoryEntry>> Disk::ListDirectory(const std::string& path) {

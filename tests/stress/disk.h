@@ -32,8 +32,8 @@ class Disk final : public FileSystem {
 
   explicit Disk(std::uint64_t seed);
 
-  // The fault comes after that many more operations.
-  void Arm(Fault fault, std::uint64_t operations);
+  // The fault comes after that many more operations, or syncs of one directory if it is named.
+  void Arm(Fault fault, std::uint64_t operations, std::string directory = {});
   // Ends the faults, but not a death.
   void Heal();
   // Whether a fault has come since the last Restart(). Its effects may last until the next.
@@ -46,6 +46,9 @@ class Disk final : public FileSystem {
 
   // Calls `intruder` once, before a later operation on a durable path. Empty to cancel.
   void Interrupt(std::uint64_t operations, std::function<void()> intruder);
+
+  // Operations of this thread within `look` meet no fault or intruder, and are not counted.
+  static void Unnoticed(FunctionRef<void()> look);
 
   // Doing it again undoes it.
   void FlipStoredBit(const std::string& path, std::uint64_t bit);
@@ -77,7 +80,7 @@ class Disk final : public FileSystem {
     Entries entries;
     Entries synced_entries;
   };
-  enum class Access : std::uint8_t { kOther, kRead, kWrite, kWriteOfData };
+  enum class Access : std::uint8_t { kOther, kDirectorySync, kRead, kWrite, kWriteOfData };
   struct Slot {
     Entries* entries;  // Null if the parent is missing.
     std::string name;
@@ -87,8 +90,9 @@ class Disk final : public FileSystem {
   Status Perform(const std::string& path, Access access,
                  FunctionRef<Status(std::optional<Fault>)> effect);
   // The same for an operation that happens wholly or not at all.
-  Status Atomically(const std::string& path, FunctionRef<Status()> effect);
-  std::optional<Fault> NextFault(Access access);
+  Status Atomically(const std::string& path, FunctionRef<Status()> effect,
+                    Access access = Access::kOther);
+  std::optional<Fault> NextFault(const std::string& path, Access access);
 
   Slot SlotOf(const std::string& path);
   std::shared_ptr<Node> Find(const std::string& path);
@@ -105,6 +109,7 @@ class Disk final : public FileSystem {
 
   std::optional<Fault> armed_;
   std::uint64_t until_fault_ = 0;
+  std::string faulty_directory_;
   std::function<void()> intruder_;
   std::uint64_t until_intruder_ = 0;
   std::atomic<bool> dead_ = false;

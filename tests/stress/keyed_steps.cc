@@ -206,6 +206,16 @@ void Cluster::UseWindows(const Scope& scope) {
   ExpectSame(accepted == (arrival == Arrival::kAccepted), "an event's lateness", scope);
 }
 
+// A large old file keeps the merges of newer ones from reaching the bottom.
+void Cluster::AddBallast() {
+  std::string noise;
+  while (noise.size() < 40'000) Encode(random_.Next(), noise);
+  for (const char* key : {"ballast", "more ballast", "yet more"}) {
+    Try(Enter({key}).value.Put(noise));
+    world_.keyed.Put(world_.keyed.Map("value", {key}), "", noise);
+  }
+}
+
 Status Cluster::OnWindow(std::string_view key, Window window, std::int64_t sum) {
   const auto open = world_.windows.extract({std::string(key), window});
   Expect(open && open.mapped() == sum && window.end - 1 <= world_.keyed.now,

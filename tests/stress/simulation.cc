@@ -36,7 +36,8 @@ class Simulation {
         random_(scenario.seed),
         disk_(random_.Next()),
         shape_(JobShape::Draw(random_)),
-        options_{.retain = random_.Pick({1U, 1U, 2U, 4U})} {
+        options_{.retain = random_.Pick({1U, 1U, 2U, 4U})},
+        least_retained_(random_.Pick({1U, options_.retain})) {
     seams_ = {.store = {.file_system = &disk_}, .threads = scenario.threads};
     seams_.new_token = [this] { return ContentHash{0, ++tokens_}; };
     seams_.now = [] { return Disk::kNow; };
@@ -58,7 +59,7 @@ class Simulation {
                                                   random_.Pick({2U, 15U, 40U}),
                                                   random_.Pick({6U, 12U}),
                                                   random_.Pick({15U, 30U}),
-                                                  random_.Pick({1U, 5U}),
+                                                  random_.Pick({2U, 15U}),
                                                   random_.Pick({1U, 3U}),
                                                   is_short ? 0 : random_.Pick({0U, 2U, 8U}),
                                                   is_short ? 0U : 1U};
@@ -105,6 +106,11 @@ class Simulation {
   }
 
   void Arm() {
+    if (random_.OneIn(4)) {
+      // These few operations decide what a crash leaves.
+      return disk_.Arm(random_.Pick({Fault::kError, Fault::kDeath}), random_.Below(4),
+                       uri_ + "/snapshots");
+    }
     const auto fault = static_cast<Fault>(random_.Below(kFaultKinds));
     // An upload to S3 cannot be read back, so it would store such a bit; see docs/guarantees.md.
     if (fault == Fault::kFlippedRead && s3_) return;
@@ -130,7 +136,7 @@ class Simulation {
       }
     };
     overlapping_ = true;
-    disk_.Interrupt(random_.Below(random_.Pick({12, 50})), [&] { guarded(inner); });
+    disk_.Interrupt(random_.Below(random_.Pick({12, 25, 60})), [&] { guarded(inner); });
     guarded(outer);
     disk_.Interrupt(0, nullptr);
     overlapping_ = false;
@@ -151,7 +157,8 @@ class Simulation {
     records_[id] = std::move(record);
 
     Running& running = running_.emplace_back(Running{*begun, std::nullopt, endangered});
-    if (!endangered && random_.OneIn(4)) running.joined = Try(Try(seams_.Open(uri_, options_)).Join(id));
+    if (!endangered && random_.OneIn(4))
+      running.joined = Try(Try(seams_.Open(uri_, options_)).Join(id));
     for (const PendingCut& cut : cuts) {
       (running.joined && &cut == &cuts.back() ? *running.joined : running.snapshot).Add(cut);
     }
@@ -163,7 +170,9 @@ class Simulation {
     const auto running = std::next(running_.begin(), random_.Below(running_.size()));
     const std::uint32_t roll = random_.Below(12);
     if (roll < 3) {
-      RepositorySeams::StepUpload(running->snapshot);
+      for (std::uint32_t i = random_.Pick({1U, 3U, 100U}); i > 0; --i) {
+        RepositorySeams::StepUpload(running->snapshot);
+      }
       return;
     }
     if (roll == 3) Abort(*running);
@@ -197,31 +206,35 @@ class Simulation {
   }
 
   // As another process does it. An impatient one takes every running snapshot for dead.
-  Status CollectElsewhere(bool impatient) {
+  Status CollectElsewhere(bool impatient, std::uint32_t retain = 0) {
     RepositoryOptions options = options_;
     if (impatient) options.grace_period = {};
     WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<Root> root, Root::Open(uri_, options, seams_));
-    return CollectGarbage(*root, {.retain = options.retain}).status();
+    return CollectGarbage(*root, {.retain = retain}).status();
   }
 
-  void Collect() {
+  void Collect() { CollectKeeping(random_.OneIn(5) ? least_retained_ : options_.retain); }
+
+  void CollectKeeping(std::uint32_t retain) {
     const bool impatient = random_.OneIn(4);
     for (Running& running : running_) running.may_be_abandoned |= impatient;
     const auto go_on = [&] {
-      AdvanceSeveral();
+      if (random_.OneIn(2)) AdvanceSeveral();
       Begin();
     };
     impatient_collectors_ += impatient ? 1 : 0;
     Status status;
     if (scenario_.threads) {
-      auto collector = std::async(std::launch::async, [&] { return CollectElsewhere(impatient); });
+      auto collector =
+          std::async(std::launch::async, [&] { return CollectElsewhere(impatient, retain); });
       go_on();
       status = collector.get();
     } else {
-      Overlap([&] { status = CollectElsewhere(impatient); }, go_on);
+      Overlap([&] { status = CollectElsewhere(impatient, retain); }, go_on);
     }
     impatient_collectors_ -= impatient ? 1 : 0;
     Succeeds(status);
+    Glance();
   }
 
   // The process dies: nothing that its destructors do reaches the disk.
@@ -232,6 +245,18 @@ class Simulation {
     cluster_.reset();
     impatient_collectors_ = 0;
     disk_.Restart(/*power_was_lost=*/random_.OneIn(2));
+    if (random_.OneIn(2)) {
+      // A collector acts on what the dead process did not sync, and only then the power goes.
+      Succeeds(CollectElsewhere(/*impatient=*/random_.OneIn(4)));
+      disk_.Restart(/*power_was_lost=*/true);
+    }
+    Glance();
+  }
+
+  // Every listed snapshot has its files at every moment, not only when one is restored.
+  void Glance() {
+    if (s3_) return;
+    Disk::Unnoticed([&] { CheckRoot(*Try(Root::Open(uri_, options_, seams_))); });
   }
 
   void Restart() {
@@ -245,7 +270,8 @@ class Simulation {
       return;
     }
     Expect(Try(snapshot).info().id >= newest_confirmed_, "snapshot {} is lost", newest_confirmed_);
-    if (random_.OneIn(6)) snapshot = seams_.Load(Try(repository_->List()).front().uri);
+    const bool rolls_back = random_.OneIn(4);
+    if (rolls_back) snapshot = seams_.Load(Try(repository_->List()).front().uri);
     Try(snapshot.status());
     cluster_ = Start(&*snapshot, "job");
     if (!random_.OneIn(5)) {
@@ -253,6 +279,8 @@ class Simulation {
       job_ = RecordOf(snapshot->info().id).job;
     }
     if (random_.OneIn(3)) cluster_->CheckEntries();
+    // This may expire the snapshot just as the next one begins to reuse it.
+    if (rolls_back) CollectKeeping(least_retained_);
   }
 
   const Record& RecordOf(SnapshotId id) const {
@@ -293,7 +321,7 @@ class Simulation {
       if (std::ranges::binary_search(listed, id)) {
         --newer[record.job];
       } else if (record.confirmed) {
-        Expect(newer[record.job] >= options_.retain, "snapshot {} expired too early", id);
+        Expect(newer[record.job] >= least_retained_, "snapshot {} expired too early", id);
       }
     }
     return needed;
@@ -357,6 +385,7 @@ class Simulation {
   Disk disk_;
   const JobShape shape_;
   const RepositoryOptions options_;
+  const std::uint32_t least_retained_;  // By the collectors of other processes.
   std::optional<ThrottledS3> s3_;
   std::string uri_ = std::string(Disk::kDurable) + "/root";
   std::atomic<std::uint64_t> tokens_ = 0;
