@@ -1,5 +1,9 @@
 #include "serializers/field_reader.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <bit>
 
@@ -86,6 +90,43 @@ bool SkipNestedStrings(std::size_t count, std::string_view& in) {
   return count == 0;
 }
 
+// The string after `count` others, if it has no escapes and ends within the first 64 bytes. That is
+// most indexed fields of most rows, and a drain pays for each mispredicted branch, so no branch
+// here depends on the lengths of the strings.
+std::optional<std::string_view> FindPlainString([[maybe_unused]] std::size_t count,
+                                                [[maybe_unused]] std::string_view in) {
+#ifdef __SSE2__
+  // NOLINTBEGIN(portability-simd-intrinsics): other processors take the general way.
+  constexpr std::size_t kWidth = sizeof(__m128i);
+  if (in.size() < kWidth) return std::nullopt;
+  std::uint64_t ends = 0;  // A bit for each byte.
+  std::uint64_t escapes = 0;
+  for (std::size_t block = 0; block < 4; ++block) {
+    const std::size_t at = std::min(block * kWidth, in.size() - kWidth);
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in.data() + at));
+    const auto positions_of = [&](char byte) {
+      const int bits = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)));
+      return static_cast<std::uint64_t>(bits) << at;
+    };
+    ends |= positions_of(detail::kEnd);
+    escapes |= positions_of(detail::kEscape);
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+  std::uint64_t starts = ends << 1 | 1;
+  for (; count > 0; --count) {
+    starts &= starts - 1;
+    ends &= ends - 1;
+  }
+  if (ends == 0) return std::nullopt;
+  const int start = std::countr_zero(starts);
+  const int end = std::countr_zero(ends);
+  if (std::countr_zero(escapes >> start) < end - start) return std::nullopt;
+  return std::string_view(in.data() + start, end - start);
+#else
+  return std::nullopt;
+#endif
+}
+
 }  // namespace
 
 void FieldReader::StepOver(const Type& type) {
@@ -123,6 +164,11 @@ Result<FieldReader> FieldReader::Resolve(const Type& type, std::string_view path
 
 Result<std::optional<std::string_view>> FieldReader::Extract(std::string_view encoded,
                                                              std::string& scratch) const {
+  const bool behind_strings = steps_.size() == 1 && steps_[0].over == Step::Over::kStrings;
+  if (IsStringOrBytes(kind_) && !whole_value_ && (behind_strings || steps_.empty())) {
+    const std::size_t count = behind_strings ? steps_[0].count : 0;
+    if (const auto text = FindPlainString(count, encoded)) return text;
+  }
   const auto damaged = [&] {
     return Error(StatusCode::kCorruption, "a value of {} bytes has no valid field {}",
                  encoded.size(), Quote(path_));

@@ -18,6 +18,9 @@ constexpr std::size_t kValuesPerCapacity = 4;
 constexpr std::size_t kCapacityPerPrefix = 4;
 constexpr std::size_t kTextPerCapacity = 64;
 
+// A smaller table is kept an eighth full, since each second probe is a mispredicted branch.
+constexpr std::size_t kSparseSlots = 8192;
+
 constexpr std::size_t kInlineBytes = 16;
 constexpr std::uint64_t kOddConstant = 0x9E3779B97F4A7C15;
 constexpr std::uint64_t kOtherOddConstant = 0xD6E8FEB86659FD93;
@@ -154,7 +157,7 @@ void PatternSet::Insert(std::string_view value, Slot key, Slot& free_slot) {
   }
   CountVariety(std::string_view(text_).substr(key.offset));
 
-  if (++count_ * 2 <= slots_.size()) return;
+  if (++count_ * (slots_.size() < kSparseSlots ? 8 : 2) <= slots_.size()) return;
   const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * 2));
   --hash_shift_;
   for (const Slot& slot : old) {
