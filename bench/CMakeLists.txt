@@ -4,6 +4,7 @@ add_executable(weir-bench
   amplification_bench.cc
   collection_bench.cc
   harness.cc
+  index_bench.cc
   plain_rocksdb.cc
   pruning_bench.cc
   snapshot_bench.cc
