@@ -12,6 +12,8 @@ namespace weir::query {
 namespace {
 
 constexpr std::size_t kHotKeys = 10;
+// Weights come from a sample, so a key below half a percent of its instance is there by chance.
+constexpr std::uint64_t kMostKeysOfEqualWeight = 200;
 
 class TimerTally final : public EntrySink {
  public:
@@ -128,6 +130,7 @@ std::vector<HotKeySummary> Hottest(const OperatorParts& parts, std::vector<HotKe
   std::vector<HotKeySummary> hottest;
   for (const Part& part : parts) {
     for (const HotKey& hot : part.load.*keys) {
+      if (hot.weight < (part.load.total.*total) / kMostKeysOfEqualWeight) continue;
       hottest.push_back({{}, hot.group, part.instance, hot.weight, part.load.total.*total});
       form.Append(hot.key, hottest.back().key);
     }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "snapshot/query/scan.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/writing.h"
 #include "tools/common/console.h"
@@ -32,6 +33,17 @@ Status AddLines(input::LineReader& lines, rewrite::Importer& importer, ProgressB
   }
 }
 
+// No lines are more likely the trace of a failed dump than a wish to lose all state.
+class RefuseAnyEntry final : public query::EntrySink {
+ public:
+  Status Begin(const DumpEntry&) override {
+    return {StatusCode::kInvalidArgument,
+            "the input is empty, though the --like snapshot has entries"};
+  }
+  Status Continue(std::string_view) override { return {}; }
+  Status End() override { return {}; }
+};
+
 Status Import(const Options& options) {
   ProgressBar bar("import");
   WEIR_ASSIGN_OR_RETURN(const auto like, query::Source::Open(options.like));
@@ -44,7 +56,8 @@ Status Import(const Options& options) {
     rewrite::Importer importer(*like, draft);
     WEIR_RETURN_IF_ERROR(AddLines(lines, importer, bar));
     WEIR_ASSIGN_OR_RETURN(imported, importer.Finish());
-    return {};
+    RefuseAnyEntry refusal;
+    return imported.entries > 0 ? Status() : query::Scan(*like, {}, refusal);
   };
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written, WriteTo(options.to, bar, fill));
 
