@@ -47,6 +47,7 @@ if(WEIR_BUILD_TOOLS)
   target_compile_definitions(weir_test_tool PRIVATE WEIR_TOOL_PATH="$<TARGET_FILE:weir-tool>")
   add_dependencies(weir_test_tool weir-tool)
 
+  add_subdirectory(commands)
   add_subdirectory(flink)
   add_subdirectory(input)
   add_subdirectory(replay)
