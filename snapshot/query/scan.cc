@@ -15,6 +15,7 @@ namespace {
 
 std::vector<const StateDescriptor*> StatesOf(const Part& part) {
   std::vector<const StateDescriptor*> states;
+  states.reserve(part.states.size() + part.operator_states.size());
   for (const auto& state : part.states) states.push_back(&state.descriptor);
   for (const auto& state : part.operator_states) states.push_back(&state.descriptor);
   return states;
