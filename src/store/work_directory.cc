@@ -77,17 +77,28 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
     return Error(StatusCode::kIoError, "cannot make the working directory '{}': {}",
                  Printable(root), error.message());
   }
-  WEIR_ASSIGN_OR_RETURN(const auto one_at_a_time, Lock::Take(absolute, LOCK_EX));
 
+  // Each takes its locks before it looks at others, so of two with one name, one at least sees
+  // both.
   const std::string prefix = fmt::format("{}{:016x}-", kFolderPrefix, Hash64(name));
+  std::string own = absolute + "/" + prefix + "XXXXXX";
+  if (mkdtemp(own.data()) == nullptr) return SystemError("make a folder in", root);
+  std::shared_ptr<WorkDirectory> directory(new WorkDirectory(own, file_system));
+  WEIR_ASSIGN_OR_RETURN(directory->folder_lock_, Lock::Take(own, LOCK_EX));
+  WEIR_ASSIGN_OR_RETURN(directory->name_lock_,
+                        Lock::Take(own + std::string(kNameLockFile), LOCK_EX, O_CREAT));
+
   std::vector<std::string> abandoned;
   for (fs::directory_iterator entry(absolute, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const std::string folder = entry->path().filename().string();
-    if (!folder.starts_with(kFolderPrefix) || folder.size() != kFolderNameBytes) continue;
+    if (!folder.starts_with(kFolderPrefix) || folder.size() != kFolderNameBytes ||
+        own.ends_with(folder)) {
+      continue;
+    }
     const std::string path = entry->path().string();
-    const auto name_lock = Lock::Take(path + std::string(kNameLockFile), LOCK_EX | LOCK_NB);
-    if (!name_lock.ok()) continue;  // Not ours, or just going.
+    const auto name_lock = Lock::Take(path + std::string(kNameLockFile), LOCK_SH | LOCK_NB);
+    if (!name_lock.ok()) continue;  // Not ours, or just coming or going.
     if (*name_lock == nullptr && folder.starts_with(prefix)) {
       return Error(StatusCode::kAlreadyExists, "{} is already open in '{}'", name, Printable(root));
     }
@@ -95,13 +106,6 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
     if (folder_lock.ok() && *folder_lock != nullptr) abandoned.push_back(path);
   }
   for (const std::string& path : abandoned) fs::remove_all(path, error);
-
-  std::string path = absolute + "/" + prefix + "XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) return SystemError("make a folder in", root);
-  std::shared_ptr<WorkDirectory> directory(new WorkDirectory(path, file_system));
-  WEIR_ASSIGN_OR_RETURN(directory->folder_lock_, Lock::Take(path, LOCK_EX));
-  WEIR_ASSIGN_OR_RETURN(directory->name_lock_,
-                        Lock::Take(path + std::string(kNameLockFile), LOCK_EX, O_CREAT));
   return directory;
 }
 

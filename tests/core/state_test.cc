@@ -1,5 +1,9 @@
 // The contract of backends, declarations, typed handles and write filters.
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <filesystem>
 
@@ -81,6 +85,8 @@ TEST(Backend, TakesGroupsFromFlinkOrFromTheHost) {
 TEST(Backend, LeavesNothingInItsDirectoryButOthersFiles) {
   const TempDir dir;
   WriteFile(dir / "notes.txt", "mine");
+  const int hosts_own_lock = open(dir.path().c_str(), O_RDONLY);
+  ASSERT_EQ(flock(hosts_own_lock, LOCK_EX), 0);
   std::optional<Cut> cut;
   {
     const auto backend = Must(Backend::Open({.directory = dir.path()}));
@@ -91,6 +97,7 @@ TEST(Backend, LeavesNothingInItsDirectoryButOthersFiles) {
   ASSERT_OK(Backend::Open({.directory = dir.path()}));
   EXPECT_OK(cut->Verify(cut->files().at(0)));
   cut.reset();
+  close(hosts_own_lock);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(dir.path()), {}), 1);
 }
 
