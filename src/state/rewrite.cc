@@ -17,7 +17,10 @@ RowKey KeyInStore(Scope& scope, const KeyParts& key, bool is_map) {
   return key.tag == Tag::kSide ? cell.side() : cell.row();
 }
 
-Status TransformRows(StateContext& context, const StoredState& state, Transform transform) {
+// Under a new schema even equal bytes move to new files, as the old ones' filters may mean other
+// fields.
+Status TransformRows(StateContext& context, const StoredState& state, bool new_schema,
+                     Transform transform) {
   Store& store = context.store;
   const StateId id = StateIdOf(state.descriptor);
   const Space& space = store.SpaceOf(id);
@@ -36,7 +39,7 @@ Status TransformRows(StateContext& context, const StoredState& state, Transform 
       const RowKey key = KeyInStore(scope, *parts, state.descriptor.kind == StateKind::kMap);
       if (row.empty()) {
         store.Erase(space, key);
-      } else if (row != rows.row()) {
+      } else if (new_schema || row != rows.row()) {
         store.Put(space, key, {.tail = row});
       }
       WEIR_RETURN_IF_ERROR(store.MakeRoom());
@@ -120,12 +123,13 @@ bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl
 
 Status RewriteState(StateContext& context, const StoredState& stored,
                     const StateDescriptor& declared, const Migration& migrate) {
-  return TransformRows(context, stored,
+  return TransformRows(context, stored, /*new_schema=*/migrate != nullptr,
                        Rewriter(context.clocks, stored.descriptor, declared, migrate));
 }
 
 Status EraseState(StateContext& context, const StoredState& state) {
-  return TransformRows(context, state, [](const auto&...) { return Status(); });
+  return TransformRows(context, state, /*new_schema=*/false,
+                       [](const auto&...) { return Status(); });
 }
 
 }  // namespace weir

@@ -255,6 +255,18 @@ TEST(OperatorState, AnUndeclaredUnionListDoesNotMultiply) {
   EXPECT_EQ(Must(open().Get()), Strings{"one"});
 }
 
+TEST_F(State, AMigrationThatKeepsTheBytesStillWritesThemAnew) {
+  ASSERT_OK(Must(ValueState<int>::Declare(backend_, {.name = "n"})).Put(4));
+  job_.Restore(job_.Snapshot(), 1);
+  const Migration keep = [](const StateDescriptor&, std::string_view value, std::string& out) {
+    out = value;
+    return Status();
+  };
+  ASSERT_OK(ValueState<unsigned>::Declare(job_[0], {.name = "n"}, keep));
+  ASSERT_OK(job_[0].Flush());
+  EXPECT_GT(job_[0].metrics().bytes_drained, 0U);
+}
+
 TEST_F(State, LoadNamesTheHottestKeys) {
   const auto value = Must(RawValueState::Declare(backend_, {.name = "v"}));
   for (int i = 0; i < 200'000; ++i) {
