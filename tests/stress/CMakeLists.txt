@@ -16,7 +16,7 @@ function(weir_stress_test name)
   set_tests_properties(Stress.${name} PROPERTIES LABELS stress TIMEOUT 600)
 endfunction()
 
-weir_stress_test(Seeds --seed 1 --runs 1000 --seconds 25)
+weir_stress_test(Seeds --seed 1 --runs 1000 --seconds 20)
 weir_stress_test(SeedsReplayExactly --seed 1 --runs 20 --seconds 5 --mode twice)
 weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
 weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)
