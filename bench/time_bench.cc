@@ -107,7 +107,7 @@ void Timeouts(benchmark::State& state) {
 
 // Registers all the timers, at random times, before it fires any.
 void ManyTimers(benchmark::State& state) {
-  for (const std::size_t millions : {5, 50}) {
+  for (const std::size_t millions : {5, 15, 50}) {
     const std::int64_t count = Span(millions * 1'000'000);
     ResetPeakMemory();
     WeirTimeouts job(16 * count);

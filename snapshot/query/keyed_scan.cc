@@ -197,7 +197,7 @@ class KeyedScan {
     bool begun = false;
     std::string& text = target.entry.value;
     const auto emit = [&](const ListElement& element) {
-      text = begun ? "," : "[";
+      text.assign(1, begun ? ',' : '[');
       AppendValue(target, element, text);
       return std::exchange(begun, true) ? sink_.Continue(text) : sink_.Begin(target.entry);
     };

@@ -39,7 +39,9 @@ class RowCursor::RunCursor {
       WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
       if (!may_hold) continue;
       if (!rows_) {
-        const Access access = selection_.scope.empty() ? Access::kScan : Access::kScope;
+        // Timers are read once, so caching their blocks would only take memory.
+        const bool again = !selection_.scope.empty() && ref().info().family == Family::kRows;
+        const Access access = again ? Access::kScope : Access::kScan;
         WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, ref().table->Iterate(access));
         rows_.emplace(std::move(rows));
       }

@@ -15,7 +15,7 @@ namespace weir {
 // Which rows a cursor is asked for. Files that cannot hold any are not opened.
 struct RowSelection {
   std::optional<StateId> state;
-  // Ends the cursor at the first key outside of it. Requires `state`, and implies Access::kScope.
+  // Ends the cursor at the first key outside of it. Requires `state`.
   std::string_view scope;
 };
 

@@ -28,7 +28,8 @@ struct Reader {
       : store(Must(OpenObjectStore(flink::DirectoryUri(uri)))) {}
 
   Result<Savepoint> Open() {
-    return Savepoint::Open({store.get(), [this](std::uint64_t bytes) { reads.push_back(bytes); }});
+    return Savepoint::Open(
+        {store.get(), [this](std::string_view, std::uint64_t bytes) { reads.push_back(bytes); }});
   }
 
   // Keeps the entries that came before a failure.
