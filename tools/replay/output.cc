@@ -33,7 +33,7 @@ Status Output::WriteHeader(std::span<const std::string> names) {
   if (file_) {
     PrintNote(fmt::format("column {} is new, so the output goes on below a second header",
                           Quote(names.back())));
-    header = "\n";
+    header += '\n';
   } else {
     WEIR_ASSIGN_OR_RETURN(file_, input::CsvFile::Create(*path_));
   }

@@ -118,9 +118,10 @@ class Run {
   static constexpr std::uint64_t kRowsPerProgressUpdate = 1024;
 
   Status Resume() {
-    WEIR_ASSIGN_OR_RETURN(const std::string bytes, job_->RestoredPosition());
+    const Result<std::string> bytes = job_->RestoredPosition();
+    WEIR_RETURN_IF_ERROR(bytes.status());
     Bookmark saved;
-    if (!Decode(bytes, saved)) return {StatusCode::kCorruption, "its input position is damaged"};
+    if (!Decode(*bytes, saved)) return {StatusCode::kCorruption, "its input position is damaged"};
     WEIR_RETURN_IF_ERROR(
         CheckSameFlag("--key", JoinColumns(saved.key), JoinColumns(bookmark_.key)));
     WEIR_RETURN_IF_ERROR(CheckSameFlag("--window", saved.window, bookmark_.window));
