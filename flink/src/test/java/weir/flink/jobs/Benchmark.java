@@ -12,6 +12,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
@@ -85,7 +86,10 @@ final class Benchmark {
     print("%n");
     List<JobRunner.Measurement> weir = runs.remove(Backend.WEIR);
     if (weir != null) {
-      runs.forEach((peer, theirs) -> printRatios(peer, theirs, weir));
+      runs.forEach((peer, theirs) -> {
+        printRatios(nameOf(peer) + ", wall", theirs, weir, run -> run.seconds);
+        printRatios(nameOf(peer) + ", CPU", theirs, weir, run -> run.cpuSeconds);
+      });
     }
   }
 
@@ -101,12 +105,12 @@ final class Benchmark {
     }
   }
 
-  private void printRatios(
-      Backend peer, List<JobRunner.Measurement> theirs, List<JobRunner.Measurement> weir) {
-    print("Weir's speed over %s:", nameOf(peer));
+  private void printRatios(String title, List<JobRunner.Measurement> theirs,
+      List<JobRunner.Measurement> weir, Function<JobRunner.Measurement, Double> time) {
+    print("Weir's speed over %s:", title);
     List<Double> windows = new ArrayList<>();
     for (int job = 0; job < jobs.size(); job++) {
-      double ratio = theirs.get(job).seconds / weir.get(job).seconds;
+      double ratio = time.apply(theirs.get(job)) / time.apply(weir.get(job));
       print(" %s %.2fx", nameOf(jobs.get(job)), ratio);
       if (jobs.get(job).hasWindows()) {
         windows.add(ratio);
