@@ -8,6 +8,7 @@ option(WEIR_BUILD_BENCHMARKS "Build weir-bench" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_JNI "Build the native part of the Flink backend" OFF)
 option(WEIR_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WERROR "Treat warnings as errors" OFF)
+set(WEIR_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +25,9 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+if(WEIR_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 set(weir_find_mode REQUIRED)
 include(cmake/dependencies.cmake)

@@ -1,9 +1,11 @@
 find_package(benchmark REQUIRED)
 
+add_library(weir_bench_harness STATIC harness.cc)
+target_link_libraries(weir_bench_harness PUBLIC weir weir_internal benchmark::benchmark)
+
 add_executable(weir-bench
   amplification_bench.cc
   collection_bench.cc
-  harness.cc
   index_bench.cc
   plain_rocksdb.cc
   pruning_bench.cc
@@ -11,7 +13,14 @@ add_executable(weir-bench
   time_bench.cc
   value_bench.cc)
 target_link_libraries(weir-bench PRIVATE
-  weir weir_internal weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)
+  weir_bench_harness weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)
 
 add_executable(weir-charts charts.cc)
 target_link_libraries(weir-charts PRIVATE fmt::fmt simdjson::simdjson)
+
+if(WEIR_BUILD_TOOLS)
+  add_executable(weir-scale scale.cc)
+  target_link_libraries(weir-scale PRIVATE weir_bench_harness)
+  target_compile_definitions(weir-scale PRIVATE WEIR_TOOL_PATH="$<TARGET_FILE:weir-tool>")
+  add_dependencies(weir-scale weir-tool)
+endif()

@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "backend/seams.h"
-
 namespace weir::bench {
 namespace {
 
@@ -75,10 +73,10 @@ Scratch::Scratch() : path_(std::filesystem::temp_directory_path() / "weir-bench-
 
 Scratch::~Scratch() { std::filesystem::remove_all(path_); }
 
-WeirUnderTest::WeirUnderTest(std::size_t memory, bool track_load)
-    : backend_(Check(Seams{.track_load = track_load}.Open({.directory = directory_.path(),
-                                                           .key_schema = {"u64"},
-                                                           .memory = MemoryBudget(memory)}))) {}
+WeirUnderTest::WeirUnderTest(std::size_t memory)
+    : backend_(Check(Backend::Open({.directory = directory_.path(),
+                                    .key_schema = {"u64"},
+                                    .memory = MemoryBudget(memory)}))) {}
 
 void ResetPeakMemory() {
   malloc_trim(0);

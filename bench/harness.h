@@ -71,7 +71,7 @@ class Scratch {
 // A backend with keys of type u64, in a directory of its own.
 class WeirUnderTest {
  public:
-  explicit WeirUnderTest(std::size_t memory, bool track_load = true);
+  explicit WeirUnderTest(std::size_t memory);
 
   Backend& operator*() const { return *backend_; }
   Backend* operator->() const { return backend_.get(); }

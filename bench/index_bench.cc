@@ -3,8 +3,7 @@
 //   pruning/cost/*   The CPU time of drains and of compaction for each row, with no index and with
 //                    two fields. `*_added` is the share that the fields add.
 //   pruning/by_run   For each run of the LSM tree, newest first, its rows and the share of its
-//   files
-//                    that an equality query skips, averaged over the field's values.
+//                    files that an equality query skips, averaged over the field's values.
 
 #include <fmt/format.h>
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "backend/seams.h"
 #include "bench/harness.h"
 #include "bench/plain_rocksdb.h"
 #include "bench/workload.h"
@@ -18,9 +19,8 @@ constexpr std::size_t kRecordAndKeyBytes = sizeof(Record) + sizeof(std::uint64_t
 
 class WeirCounter {
  public:
-  explicit WeirCounter(std::size_t memory, bool track_load = true)
-      : backend_(memory, track_load),
-        state_(Check(RawValueState::Declare(*backend_, {.name = "v"}))) {}
+  explicit WeirCounter(std::size_t memory)
+      : backend_(memory), state_(Check(RawValueState::Declare(*backend_, {.name = "v"}))) {}
 
   void Load(std::uint64_t key) {
     backend_.SetKey(key);
@@ -226,16 +226,15 @@ void SkippedWrite(benchmark::State& state) {
 
 void Sketch(benchmark::State& state) {
   const Job job = ResidentJob();
-  WeirCounter without(job.memory, /*track_load=*/false);
-  WeirCounter with(job.memory);
-  for (const std::uint32_t key : job.keys) {
-    without.Increment(key);
-    with.Increment(key);
-  }
-  Alternate(
-      state, {"without_sketch", "with_sketch"}, job.keys,
-      [&](std::uint64_t key) { without.Increment(key); },
-      [&](std::uint64_t key) { with.Increment(key); });
+  WeirCounter counter(job.memory);
+  for (const std::uint32_t key : job.keys) counter.Increment(key);
+  const auto increment = [&](bool with_sketch) {
+    return [&, with_sketch](std::uint64_t key) {
+      Seams::TrackLoad(*counter.backend(), with_sketch);
+      counter.Increment(key);
+    };
+  };
+  Alternate(state, {"without_sketch", "with_sketch"}, job.keys, increment(false), increment(true));
 }
 
 // The time that single events take, when they come at half the rate that the store can keep up.

@@ -30,6 +30,7 @@ target_sources(weir PRIVATE
   state/rewrite.cc
   state/scope.cc
   store/block_cache.cc
+  store/block_index.cc
   store/cold_store.cc
   store/compaction.cc
   store/compaction_plan.cc
@@ -49,6 +50,7 @@ target_sources(weir PRIVATE
   store/store_timers.cc
   store/stored_key.cc
   store/table.cc
+  store/table_block.cc
   store/table_info.cc
   store/table_set.cc
   store/table_stats.cc

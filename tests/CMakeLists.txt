@@ -6,6 +6,7 @@ add_compile_options(-O0)
 
 add_library(weir_test_support STATIC
   support/files.cc
+  support/history.cc
   support/job.cc
   support/loopback_server.cc
   support/mock_bucket.cc
@@ -49,6 +50,8 @@ if(WEIR_BUILD_TOOLS)
 
   add_subdirectory(commands)
   add_subdirectory(flink)
+  add_subdirectory(formats)
+  add_subdirectory(fuzz)
   add_subdirectory(input)
   add_subdirectory(replay)
 endif()

@@ -7,8 +7,8 @@
 //     on its instance:    backend.SetKey(key, group);  partial_windows.Add(time, input);
 //   For each partial:     group = salter.Home(key);
 //     on its instance:    backend.SetKey(key, group);  combined_windows.Add(window, partial);
-//   For each watermark:   partial_windows.Fire() on all instances, and then
-//   combined_windows.Fire().
+//   For each watermark:   partial_windows.Fire() on all instances,
+//     and then:           combined_windows.Fire().
 //
 // Results do not depend on the routes. So keys may be salted and unsalted at any moment, and no
 // snapshot needs to know which were.

@@ -3,11 +3,9 @@
 //
 // Errors   A call that can fail returns a weir_code, and leaves its outputs alone if it does.
 // Options  Zero a struct, set `struct_size` to its sizeof, and then the fields you need. Zero
-// always
-//          means the default. Structs only ever grow at their end, so old programs keep working.
+//          is always the default. Structs only grow at their end, so old programs keep working.
 // Bytes    What you pass is copied. What you get is valid until the next call on the same backend
-// or
-//          its handles, and may be an argument of that call. Names are NUL-terminated.
+//          or its handles, and may be an argument of that call. Names are NUL-terminated.
 // Threads  One thread at a time may use a backend and its handles. All else is thread-safe.
 // Handles  Those of states belong to their backend. Free the others with their own function, which
 //          takes NULL too, in any order. Callbacks must return, and must not free a handle in use.
@@ -262,8 +260,7 @@ typedef struct weir_repository_options {
   uint32_t deadline_millis;  // How long an S3 request may make no progress; 60000 by default.
 } weir_repository_options;
 
-// A complete snapshot. `uri` is a root, which means its newest one, or what weir_snapshot_uri()
-// gave.
+// A complete snapshot. `uri` is a root, which means its newest one, or from weir_snapshot_uri().
 typedef struct weir_snapshot weir_snapshot;
 weir_code weir_snapshot_load(const char* uri, const weir_repository_options* options,
                              weir_snapshot** snapshot);

@@ -181,7 +181,7 @@ class SnapshotReader {
     ExpectMagic(kNestedMagic);
     in_.Count();  // The version of this list.
     std::vector<DataType> parts;
-    for (auto left = in_.Count(); left > 0 && in_.ok(); --left) {
+    for (auto left = in_.ListSize(); left > 0 && in_.ok(); --left) {
       parts.push_back(SnapshotReader(in_, depth_ + 1).Read());
     }
     return parts;
@@ -229,14 +229,14 @@ class SnapshotReader {
 
   DataType Enum() {
     DataType type{kEnum, in_.Text(), sizeof(std::int32_t)};
-    for (auto left = in_.Count(); left > 0 && in_.ok(); --left) type.names.push_back(in_.Text());
+    for (auto left = in_.ListSize(); left > 0 && in_.ok(); --left) type.names.push_back(in_.Text());
     return type;
   }
 
   // Calls visit(name, value) for each entry. A value that Flink could not write is empty.
   void OptionalMap(auto visit) {
     in_.Expect(in_.Number<std::uint64_t>() == kOptionalMapMagic, "expected a map of classes");
-    for (auto left = in_.Count(); left > 0 && in_.ok(); --left) {
+    for (auto left = in_.ListSize(); left > 0 && in_.ok(); --left) {
       std::string name = in_.Text();
       if (in_.Flag()) in_.Skip(in_.Count());
       std::string value;

@@ -12,6 +12,7 @@ namespace {
 
 // Reads grow while they follow each other: a header costs little, and a scan few requests.
 constexpr std::uint64_t kFirstWindowBytes = 64 << 10;
+constexpr std::uint32_t kMaxListSize = 1 << 20;
 constexpr std::uint64_t kMaxWindowBytes = 4 << 20;
 
 constexpr std::string_view kEndsEarly = "the data ends early";
@@ -65,6 +66,12 @@ std::uint32_t Input::Count() {
   const auto count = Number<std::int32_t>();
   Expect(count >= 0, "a count is negative");
   return std::max(count, 0);
+}
+
+std::uint32_t Input::ListSize() {
+  const std::uint32_t size = Count();
+  Expect(size <= kMaxListSize, "a list is longer than the limit of 1,048,576 items");
+  return ok() ? size : 0;
 }
 
 std::uint64_t Input::Offset() {

@@ -65,6 +65,10 @@ class Input {
   std::uint64_t Offset();  // A long that is not negative.
   std::string Text();      // Java's writeUTF(), as UTF-8.
 
+  // The Count() of operators, files, fields and the like. It has a limit, as zeros are valid items,
+  // and each takes more memory than it has bytes.
+  std::uint32_t ListSize();
+
   // These replace `out`, which grows only as bytes arrive.
   void Read(std::uint64_t count, std::string& out);
   void ReadToEnd(std::string& out);

@@ -62,7 +62,7 @@ class MetadataParser {
 
  private:
   void Repeat(auto read) {
-    for (auto left = in_.Count(); left > 0 && in_.ok(); --left) read();
+    for (auto left = in_.ListSize(); left > 0 && in_.ok(); --left) read();
   }
 
   Handle NextHandle() { return static_cast<Handle>(in_.Number<std::uint8_t>()); }
@@ -122,7 +122,9 @@ class MetadataParser {
     Repeat([&] {
       std::vector<std::uint64_t>& offsets = result.offsets[in_.Text()];
       in_.Skip(1);  // Split, union or broadcast, which the stream's header says too.
-      Repeat([&] { offsets.push_back(in_.Offset()); });
+      const std::uint32_t elements = in_.Count();
+      in_.Expect(elements <= in_.remaining() / sizeof(std::int64_t), "offsets are missing");
+      for (auto left = elements; left > 0 && in_.ok(); --left) offsets.push_back(in_.Offset());
     });
     if (type == Handle::kMergedOperatorState) {
       in_.Text();  // Two directories of merged files, and whether the state is empty.

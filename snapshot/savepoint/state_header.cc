@@ -40,7 +40,7 @@ std::uint32_t ReadFormat(Input& in, std::uint32_t oldest) {
 EntryKind ReadKind(Input& in) {
   const auto family = static_cast<Family>(in.Count());
   std::string option;
-  for (auto left = in.Count(); left > 0 && in.ok(); --left) {
+  for (auto left = in.ListSize(); left > 0 && in.ok(); --left) {
     const std::string name = in.Text();
     const std::string value = in.Text();
     if (name == "KEYED_STATE_TYPE" || name == "OPERATOR_STATE_DISTRIBUTION_MODE") option = value;
@@ -86,7 +86,7 @@ Result<StateInfo> ReadState(Input& in, bool keyed) {
   WEIR_RETURN_IF_ERROR(in.status());
   state.kind = ReadKind(in);
   in.Expect(IsKeyed(state.kind) == keyed, "keyed and operator state are mixed");
-  for (auto left = in.Count(); left > 0 && in.ok(); --left) {
+  for (auto left = in.ListSize(); left > 0 && in.ok(); --left) {
     const std::string role = in.Text();
     DataType type = ReadSerializer(in);
     if (role == "VALUE_SERIALIZER") {

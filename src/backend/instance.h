@@ -16,7 +16,7 @@ namespace weir {
 class Instance {
  public:
   // `part` has the instance's identity, and its restored states and clocks.
-  Instance(Part part, RestoredFiles files, StoreOptions options, bool track_load);
+  Instance(Part part, RestoredFiles files, StoreOptions options);
 
   static Instance& Of(Backend& backend) { return *backend.instance_; }
 

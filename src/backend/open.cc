@@ -59,13 +59,13 @@ Part WithoutContent(Part part) {
 
 }  // namespace
 
-Instance::Instance(Part part, RestoredFiles files, StoreOptions options, bool track_load)
+Instance::Instance(Part part, RestoredFiles files, StoreOptions options)
     : identity(WithoutContent(part)),
       flink_key_type(FlinkKeyTypeOf(part.key_schema.type)),
       store(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
       context{.store = store,
               .groups = part.groups,
-              .load = LoadTracker(part.groups, track_load),
+              .load = LoadTracker(part.groups),
               .clocks = {.expiry = part.clocks}},
       catalog(context, part.key_schema, std::move(part.states), std::move(files.operator_state)) {}
 
@@ -110,13 +110,17 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
   if (source != nullptr) {
     WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, store.cold.home));
   }
-  return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
-      std::move(plan.part), std::move(files), std::move(store), seams.track_load)));
+  return std::unique_ptr<Backend>(new Backend(
+      std::make_unique<Instance>(std::move(plan.part), std::move(files), std::move(store))));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}
 
 Backend::~Backend() = default;
+
+void Seams::TrackLoad(Backend& backend, bool enabled) {
+  Instance::Of(backend).context.load.set_enabled(enabled);
+}
 
 bool Seams::StepDrain(Backend& backend) {
   const auto& cold = backend.instance_->store.cold();

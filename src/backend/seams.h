@@ -22,9 +22,11 @@ struct Seams {
   static bool StepDrain(Backend& backend);
   static bool StepCompaction(Backend& backend);
 
+  // For the benchmark of what Backend::load() costs.
+  static void TrackLoad(Backend& backend, bool enabled);
+
   FileSystem* file_system = nullptr;  // For all table files. It must outlive backend and cuts.
   bool threads = true;                // If not, whoever waits for background work does it.
-  bool track_load = true;
   // Small values give small state the many files and slices of large state.
   std::optional<std::uint64_t> max_file_bytes;
   std::optional<std::uint64_t> slice_bytes;

@@ -11,8 +11,9 @@ namespace weir {
 // Counts the load of each key group, and finds the hottest keys. A `Subject` has group() and key().
 class LoadTracker {
  public:
-  LoadTracker(KeyGroupRange groups, bool enabled)
-      : first_group_(groups.begin), enabled_(enabled), groups_(groups.size()) {}
+  explicit LoadTracker(KeyGroupRange groups) : first_group_(groups.begin), groups_(groups.size()) {}
+
+  void set_enabled(bool enabled) { enabled_ = enabled; }
 
   void CountOperation(const auto& subject) {
     if (!enabled_) return;
@@ -50,7 +51,7 @@ class LoadTracker {
 
  private:
   KeyGroup first_group_;
-  bool enabled_;  // Only the benchmark of its cost turns it off.
+  bool enabled_ = true;  // Only the benchmark of its cost turns it off.
   std::vector<GroupLoad> groups_;
   HeavyHitters by_operations_{1 << 10};
   HeavyHitters by_bytes_{1 << 17};

@@ -16,7 +16,8 @@ namespace weir {
 // made it, and each of its keys is valid until the next is asked for.
 class Cell {
  public:
-  RowKey row() const {
+  // A copy would have to wait for the stores that have just made the key.
+  const RowKey& row() const {
     bytes_[key_.scope_size] =
         static_cast<char>(key_.role == Role::kPlain ? Tag::kValue : Tag::kMember);
     return key_;

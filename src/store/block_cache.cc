@@ -23,7 +23,7 @@ struct BlockCache::Shared {
 BlockCache::BlockCache(std::size_t capacity) : shared_(std::make_shared<Shared>()) {
   shared_->blocks =
       rocksdb::NewLRUCache(capacity, /*num_shard_bits=*/capacity < (64 << 20) ? 0 : 3);
-  shared_->max_reserved = capacity / 3;
+  shared_->max_reserved = capacity / 5 * 2;
   shared_->capacity = capacity;
 }
 

@@ -9,7 +9,7 @@ class Cache;
 
 namespace weir {
 
-// The memory for reading table files: their blocks, and their filters. Copies share it.
+// The memory for reading table files: their blocks, indexes and filters. Copies share it.
 // Thread-safe.
 class BlockCache {
  public:
@@ -19,7 +19,7 @@ class BlockCache {
   std::size_t used() const;
 
   // Takes memory from the blocks for as long as the result lives. Null if that would make the sum
-  // more than a third of the first capacity.
+  // more than two fifths of the first capacity.
   std::shared_ptr<void> Reserve(std::size_t bytes) const;
 
   const std::shared_ptr<rocksdb::Cache>& blocks() const;

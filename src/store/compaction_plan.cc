@@ -18,7 +18,7 @@ constexpr double kMaxWaste = 0.3;
 constexpr std::size_t kTimerRunsPerRowRun = 4;
 std::size_t MergeWidth(Family family, double run_bytes) {
   constexpr double kSmallRunBytes = 256 << 10;
-  if (family == Family::kRows) return 4;
+  if (family == Family::kRows) return 6;
   return run_bytes < kSmallRunBytes ? 12 : kMaxMergeWidth;
 }
 

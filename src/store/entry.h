@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <initializer_list>
 #include <string_view>
 
 namespace weir {
@@ -41,8 +40,10 @@ struct Entry {
   }
 
   void Prefetch() const {
-    for (const int offset : {0, 64, 112})
-      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset);
+    const char* start = reinterpret_cast<const char*>(this);
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + 64);
+    __builtin_prefetch(start + 112);
   }
 
   // The memory that it takes, with its part of a collection.

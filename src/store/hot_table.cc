@@ -189,7 +189,7 @@ void HotTable::MarkDrained(std::uint32_t number) {
 }
 
 bool HotTable::RetireSome() {
-  constexpr int kPortion = 256;
+  constexpr int kPortion = 32;
   constexpr int kLookAhead = 8;
   int done = 0;
   for (; done < kPortion && !frozen_.empty() && frozen_.front().number <= drained_number_; ++done) {

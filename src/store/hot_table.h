@@ -76,7 +76,7 @@ class HotTable {
   // Makes the generations up to `number` clean.
   void MarkDrained(std::uint32_t number);
   std::uint32_t drained_number() const { return drained_number_; }
-  // Frees a few hundred of the old versions and deletions that drained generations have left. False
+  // Frees a few dozen of the old versions and deletions that drained generations have left. False
   // if there are none.
   bool RetireSome();
   // Drops clean entries that were not read of late. False if it could not free that much.

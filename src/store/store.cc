@@ -48,7 +48,8 @@ Status Store::GetMissing(const Space& space, const RowKey& key, std::string_view
     return {};
   }
   ++metrics_.disk_reads;
-  if (Status status = cold_->tables()->Get(key.bytes, disk_row_); !status.ok()) return Fail(status);
+  if (Status status = cold_->tables()->Get(key.bytes, disk_row_, &blocks_); !status.ok())
+    return Fail(status);
   const Entry* entry = hot_->Cache(space, key, disk_row_);
   ReleaseIfLarge(disk_row_);
   credit_ -= static_cast<std::int64_t>(entry->footprint());
@@ -111,13 +112,14 @@ Result<std::shared_ptr<const TableSet>> Store::DrainAndEvict(StateId state) {
 // Runs once in a few hundred operations, and in small portions, so that no single write waits long.
 Status Store::Maintain() {
   constexpr std::size_t kMaxCredit = 32 << 10;
+  constexpr std::size_t kCreditWhileRetiring = 2 << 10;
   if (Status status = cold_->status(); !status.ok()) return Fail(status);
   NoticeDrains();
-  hot_->RetireSome();
+  const std::size_t max_credit = hot_->RetireSome() ? kCreditWhileRetiring : kMaxCredit;
   const Usage now = usage();
   // Timer queues need a few timers of each group in memory, however small the budget is.
   limit_ = std::max(share_->Update(now.total, cold_->index_bytes()), 2 * now.fixed);
-  credit_ = static_cast<std::int64_t>(std::min(kMaxCredit, limit_ / 32));
+  credit_ = static_cast<std::int64_t>(std::min(max_credit, limit_ / 32));
 
   // Draining starts before memory is full, so that it is done by then.
   if (now.total > limit_ - limit_ / 4 && now.dirty > limit_ / 3) Submit({});

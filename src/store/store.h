@@ -12,6 +12,7 @@
 #include "store/cold_store.h"
 #include "store/hot_table.h"
 #include "store/memory_pool.h"
+#include "store/table_block.h"
 #include "weir/function_ref.h"
 #include "weir/metrics.h"
 
@@ -145,6 +146,7 @@ class Store {
   std::optional<MemoryPool::Share> share_;
   std::size_t limit_ = 0;
   std::function<std::shared_ptr<const RowRules>()> rules_;
+  BlockReader blocks_;
   std::string disk_row_;
   std::string spare_rows_;
 };

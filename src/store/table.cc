@@ -2,12 +2,14 @@
 
 #include <rocksdb/iterator.h>
 #include <rocksdb/sst_file_reader.h>
+#include <rocksdb/table_properties.h>
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "store/block_index.h"
 #include "store/rocksdb_bridge.h"
 #include "store/row.h"
 #include "store/scope_filter.h"
@@ -45,6 +47,10 @@ struct Table::Opened {
   std::unique_ptr<File> file;
   std::unique_ptr<rocksdb::Env> env;
   std::unique_ptr<rocksdb::SstFileReader> reader;
+
+  std::size_t stored_index_bytes = 0;  // Zero once it is clear that BlockIndex declines the file.
+  std::optional<BlockIndex> index;
+  std::shared_ptr<void> index_reservation;
 };
 
 struct Table::Filter {
@@ -67,8 +73,47 @@ Status Table::EnsureOpen() const {
   opened->env = NewSingleFileEnv(*opened->file, info_->size, nullptr);
   opened->reader = std::make_unique<rocksdb::SstFileReader>(TableOptions(*opened->env, &cache_));
   WEIR_RETURN_IF_ERROR(FromRocksDb(opened->reader->Open(source_->path()), source_->path()));
+  const auto properties = opened->reader->GetTableProperties();
+  if (properties->index_partitions > 0 && properties->index_key_is_user_key != 0 &&
+      properties->index_value_is_delta_encoded != 0) {
+    opened->stored_index_bytes = std::min<std::uint64_t>(properties->index_size, INT32_MAX);
+  }
   opened_ = std::move(opened);
   return {};
+}
+
+// Null while the budget has no room for it.
+Result<const BlockIndex*> Table::ResidentIndex() const {
+  WEIR_RETURN_IF_ERROR(EnsureOpen());
+  const std::lock_guard lock(mutex_);
+  Opened& opened = *opened_;
+  if (opened.index) return &*opened.index;
+  if (opened.stored_index_bytes == 0) return nullptr;
+  std::shared_ptr<void> room = cache_.Reserve(opened.stored_index_bytes);
+  if (!room) return nullptr;
+
+  const std::size_t max_bytes = std::exchange(opened.stored_index_bytes, 0);
+  WEIR_ASSIGN_OR_RETURN(opened.index, BlockIndex::Load(*opened.file, info_->size, max_bytes));
+  if (!opened.index) return nullptr;
+  room.reset();
+  opened.index_reservation = cache_.Reserve(opened.index->bytes());
+  if (!opened.index_reservation) opened.index.reset();
+  return opened.index ? &*opened.index : nullptr;
+}
+
+Result<bool> Table::Get(std::string_view key, BlockReader* reader, std::string& row) const {
+  if (reader != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(const BlockIndex* index, ResidentIndex());
+    if (index != nullptr) {
+      WEIR_ASSIGN_OR_RETURN(const BlockIndex::Answer answer, index->Get(key, *reader, row));
+      if (answer != BlockIndex::Answer::kDeclined) return answer == BlockIndex::Answer::kFound;
+    }
+  }
+  WEIR_ASSIGN_OR_RETURN(Iterator rows, Iterate(Access::kScope));
+  WEIR_RETURN_IF_ERROR(rows.Seek(key));
+  if (rows.key() != key) return false;
+  row = rows.row();
+  return true;
 }
 
 Result<Table::Iterator> Table::Iterate(Access access) const {

@@ -17,6 +17,9 @@ class Iterator;
 
 namespace weir {
 
+class BlockIndex;
+class BlockReader;
+
 // Where a file's bytes are: in a working directory, or in an object store.
 class FileSource {
  public:
@@ -74,6 +77,10 @@ class Table {
 
   Result<Iterator> Iterate(Access access) const;
 
+  // False if the key is absent. With a reader the index stays in memory and no block does, which
+  // suits many look-ups in a local file.
+  Result<bool> Get(std::string_view key, BlockReader* reader, std::string& row) const;
+
   // False is certain. `hash` is scope_filter::HashOf() a key.
   Result<bool> MayHoldScope(std::uint64_t hash) const;
   void PrefetchScope(std::uint64_t hash) const;
@@ -82,6 +89,7 @@ class Table {
   struct Opened;
   struct Filter;
   Status EnsureOpen() const;
+  Result<const BlockIndex*> ResidentIndex() const;
   Status LoadFilter() const;
   Result<std::string_view> ReadPage(Iterator& rows, std::uint32_t lines, std::size_t offset) const;
 

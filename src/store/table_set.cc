@@ -60,7 +60,7 @@ bool TableSet::RunsAreDisjoint() const {
          }) == refs_.end();
 }
 
-Status TableSet::Get(std::string_view key, std::string& row) const {
+Status TableSet::Get(std::string_view key, std::string& row, BlockReader* reader) const {
   row.clear();
   const std::uint64_t hash = scope_filter::HashOf(key);
   absl::InlinedVector<const Table*, 16> candidates;
@@ -75,19 +75,15 @@ Status TableSet::Get(std::string_view key, std::string& row) const {
   for (const Table* table : candidates) {
     WEIR_ASSIGN_OR_RETURN(const bool may_hold, table->MayHoldScope(hash));
     if (!may_hold) continue;
-    WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, table->Iterate(Access::kScope));
-    WEIR_RETURN_IF_ERROR(rows.Seek(key));
-    if (rows.key() == key) {
-      row = rows.row();
-      break;
-    }
+    WEIR_ASSIGN_OR_RETURN(const bool found, table->Get(key, reader, row));
+    if (found) break;
   }
   return {};
 }
 
 std::uint64_t TableSet::EstimateIndexBytes() const {
   constexpr double kFilterBytesPerRow = 1.4;
-  constexpr double kIndexBytesPerByte = 1.0 / 128;
+  constexpr double kIndexBytesPerByte = 1.0 / 256;
   double total = 0;
   for (const TableRef& ref : refs_) {
     if (ref.info().family != Family::kRows) continue;

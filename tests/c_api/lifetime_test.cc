@@ -7,6 +7,7 @@
 
 #include "support/assertions.h"
 #include "support/files.h"
+#include "support/sanitizers.h"
 #include "weir/backend.h"
 #include "weir/operator_state.h"
 #include "weir/raw_state.h"
@@ -108,7 +109,9 @@ TEST_F(Lifetime, Case33AThousandBackendsLeaveNothingBehind) {
   live(1000);
   EXPECT_TRUE(SettlesAt("/proc/self/task", threads));
   EXPECT_EQ(CountFiles("/proc/self/fd"), descriptors);
-  EXPECT_LE(HeapBytes() - budget.used(), heap + (64 << 10));
+  if (!kSanitized) {  // A sanitizer has a heap of its own, and finds leaks itself.
+    EXPECT_LE(HeapBytes() - budget.used(), heap + (64 << 10));
+  }
   EXPECT_EQ(CountFiles(options.directory), 0);
   EXPECT_LE(budget.used(), budget.capacity() / 2);
 }

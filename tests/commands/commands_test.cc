@@ -9,8 +9,8 @@
 #include <set>
 #include <sstream>
 
-#include "commands/history.h"
 #include "support/assertions.h"
+#include "support/history.h"
 #include "support/s3.h"
 #include "support/tool.h"
 

@@ -1,7 +1,7 @@
 // Properties of queries and rewrites, on random histories. These call the commands' logic directly,
 // which lets them sort in very little memory.
 
-#include "commands/history.h"
+#include "support/history.h"
 
 #include <algorithm>
 #include <functional>

@@ -11,6 +11,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "support/sanitizers.h"
+
 namespace weir::test {
 namespace {
 
@@ -46,6 +48,12 @@ std::uint64_t BytesWrittenBy(pid_t id) {
   return 0;
 }
 
+void Cap(pid_t id, auto resource, std::optional<std::uint64_t> most) {
+  if (!most || kSanitized) return;
+  const rlimit limit = {*most, *most};
+  prlimit(id, resource, &limit, nullptr);
+}
+
 }  // namespace
 
 ToolProcess::ToolProcess(const std::vector<std::string>& arguments, const ToolOptions& options)
@@ -78,6 +86,8 @@ ToolProcess::ToolProcess(const std::vector<std::string>& arguments, const ToolOp
     close(input_pipe_);
     throw std::runtime_error("cannot start " WEIR_TOOL_PATH);
   }
+  Cap(id_, RLIMIT_DATA, options.max_memory);
+  Cap(id_, RLIMIT_CPU, options.max_cpu_seconds);
 }
 
 ToolProcess::~ToolProcess() {
@@ -105,12 +115,10 @@ ToolResult ToolProcess::Wait() {
   waitid(P_PID, id_, &ended, WEXITED | WNOWAIT);
   result.bytes_written = BytesWrittenBy(id_);
   int status = 0;
-  rusage usage = {};
-  wait4(id_, &status, 0, &usage);
+  waitpid(id_, &status, 0);
   id_ = 0;
 
   result.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  result.peak_memory = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
   result.out = ReadFile(scratch_ / "out");
   result.err = ReadFile(scratch_ / "err");
   return result;

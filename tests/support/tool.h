@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ struct ToolOptions {
   std::map<std::string, std::string> environment;
   std::string directory;    // To run in, if not the current one.
   std::string output_path;  // Takes standard output in place of ToolResult::out.
+  // Beyond these the tool dies. Under a sanitizer, which maps terabytes, neither applies.
+  std::optional<std::uint64_t> max_memory;
+  std::optional<std::uint64_t> max_cpu_seconds;
 };
 
 struct ToolResult {
@@ -27,7 +31,6 @@ struct ToolResult {
   std::string out;
   std::string err;
   std::uint64_t bytes_written = 0;  // By all write calls: wchar of /proc/PID/io.
-  std::uint64_t peak_memory = 0;
 
   bool ok() const { return exit_code == 0; }
   friend std::ostream& operator<<(std::ostream& stream, const ToolResult& result) {

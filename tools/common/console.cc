@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <new>
 #include <string>
 #include <system_error>
 
@@ -27,6 +29,10 @@ void PrepareProcess() {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler([] {
+    std::fputs("weir: out of memory\n", stderr);
+    std::_Exit(1);
+  });
 }
 
 Status Print(std::string_view text) {

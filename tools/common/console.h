@@ -7,7 +7,7 @@
 namespace weir::tool {
 
 // Raises the soft limit on open files to the hard one, since every table file is kept open, and
-// makes a write past the limit on file size an error that can be reported.
+// makes a write past the limit on file size, and a lack of memory, errors that are reported.
 void PrepareProcess();
 
 // Writes to standard output through a buffer. A full disk is a failure.

@@ -1,4 +1,4 @@
-#include "commands/history.h"
+#include "support/history.h"
 
 #include <fmt/format.h>
 

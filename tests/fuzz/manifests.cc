@@ -1,0 +1,105 @@
+// A search cannot guess a checksum, so most inputs are sealed here. They stand for manifests that
+// are intact and yet tell lies.
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "fuzz/snapshots.h"
+#include "fuzz/target.h"
+#include "snapshot/envelope.h"
+#include "snapshot/pruning/filter_probe.h"
+#include "snapshot/repository/layout.h"
+#include "snapshot/repository/manifest.h"
+#include "snapshot/stores/object_name.h"
+#include "support/assertions.h"
+#include "support/files.h"
+
+namespace weir::fuzz {
+namespace {
+
+using test::Must;
+
+enum Choice : unsigned { kPart, kManifest, kIntent, kEnvelope, kFilter, kEntries, kChoices };
+
+constexpr EnvelopeKind kPartKind = {"part", "WEIP", 1};
+constexpr EnvelopeKind kManifestKind = {"manifest", "WEIM", 1};
+constexpr EnvelopeKind kIntentKind = {"intent", "WEII", 1};
+
+// Puts the manifest in a root that has the sample's files.
+void Store(const Manifest& manifest) {
+  const test::TempDir root;
+  const auto store = Must(OpenObjectStore(root.path()));
+  Must(store->Create(OutcomeName(manifest.id), Must(EncodeManifest(manifest))));
+  std::filesystem::copy(Sample().stored()->root->store().uri() + "/data", root / "data");
+  UseInEveryWay(root.path());
+}
+
+void TryPart(const std::string& description) {
+  const Result<Part> part = DecodePart(description);
+  if (!part.ok()) return;
+  Must(DecodePart(Must(EncodePart(*part))));
+  Manifest manifest = Sample().stored()->manifest;
+  manifest.operators = {{part->operator_id, {description}}};
+  Store(manifest);
+}
+
+void TryManifest(const std::string& bytes) {
+  const Result<Manifest> manifest = DecodeManifest(bytes);
+  if (!manifest.ok()) return;
+  for (const auto& [hash, file] : manifest->files) {
+    Require(CheckObjectName(DataName(file.uploader, hash)).ok(), "files lie inside the root");
+  }
+  Store(*manifest);
+}
+
+void TryFilter(std::string_view bytes) {
+  const auto filter = pruning::FieldFilter::Decode(bytes);
+  if (!filter.ok()) return;
+  Require(Must(pruning::FieldFilter::Decode(filter->Encode())) == *filter, "a filter stays itself");
+  std::ignore = pruning::FilterProbe(*filter).MayContainAny(std::array{filter->min + "x"});
+}
+
+void Run(std::string_view input) {
+  switch (TakeChoice(input) % kChoices) {
+    case kPart:
+      return TryPart(Must(Seal(kPartKind, input)));
+    case kManifest:
+      return TryManifest(Must(Seal(kManifestKind, input)));
+    case kIntent:
+      std::ignore = DecodeIntent(Must(Seal(kIntentKind, input)));
+      return;
+    case kEnvelope: {
+      std::string envelope(input);
+      const ContentHash checksum = ContentHash::Of(input);
+      for (const auto half : {checksum.high, checksum.low}) AppendBigEndian(half, envelope);
+      std::ignore = DecodeManifest(envelope);
+      std::ignore = DecodeAbandonment(envelope);
+      return;
+    }
+    case kFilter:
+      return TryFilter(input);
+    default:
+      std::ignore = OperatorEntries::Decode(input, StateKind::kSplitList);
+      std::ignore = OperatorEntries::Decode(input, StateKind::kBroadcastMap);
+  }
+}
+
+Seeds Contents() {
+  const Manifest& manifest = Sample().stored()->manifest;
+  const std::string sealed = Must(EncodeManifest(manifest));
+  const std::string intent = Must(EncodeIntent({.reusable = manifest.files}));
+  const pruning::FieldFilter filter = {true, "a", "z", "^(ab|c[d-f]*)$"};
+  return {WithChoice(kPart, Must(Unseal(kPartKind, Must(EncodePart(SamplePart()))))),
+          WithChoice(kManifest, Must(Unseal(kManifestKind, sealed))),
+          WithChoice(kIntent, Must(Unseal(kIntentKind, intent))),
+          WithChoice(kEnvelope, sealed.substr(0, sealed.size() - sizeof(ContentHash))),
+          WithChoice(kFilter, filter.Encode()),
+          WithChoice(kEntries, OperatorEntries{.list = {"key", "value"}}.Encode())};
+}
+
+}  // namespace
+
+const Target kManifests = {"manifests", Run, Contents};
+
+}  // namespace weir::fuzz

@@ -1,0 +1,63 @@
+// An input is a `_metadata` file, which holds its state inline or names the files beside it.
+
+#include <simdjson.h>
+
+#include <tuple>
+
+#include "fuzz/target.h"
+#include "snapshot/savepoint/savepoint.h"
+#include "snapshot/stores/object_name.h"
+#include "support/assertions.h"
+#include "support/files.h"
+
+namespace weir::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path kTests = WEIR_TESTS_DIR;
+const fs::path kWithFiles = kTests / "flink/fixtures/canonical";
+
+const test::TempDir& Folder() {
+  static const test::TempDir kFolder;
+  if (fs::is_empty(kFolder.path())) fs::copy(kWithFiles, kFolder.path());
+  return kFolder;
+}
+
+Status CheckLine(const DumpEntry& entry) {
+  static simdjson::dom::parser parser;
+  std::string line;
+  AppendDumpLine(entry, line);
+  // Java's BigDecimal is longer than any number that this parser takes.
+  const simdjson::error_code error = parser.parse(line).error();
+  Require(error == simdjson::SUCCESS || error == simdjson::NUMBER_ERROR ||
+              error == simdjson::BIGINT_ERROR,
+          "every line of a dump is JSON");
+  return {};
+}
+
+void Run(std::string_view metadata) {
+  test::WriteFile(Folder() / flink::kMetadataName, metadata);
+  const auto store = test::Must(OpenObjectStore(Folder().path()));
+  const auto savepoint =
+      flink::Savepoint::Open({store.get(), [](std::string_view file, std::uint64_t /*size*/) {
+                                Require(CheckObjectName(file).ok(), "reads stay in the directory");
+                              }});
+  if (!savepoint.ok()) return;
+  std::ignore = savepoint->Describe();
+  std::ignore = savepoint->Scan({}, [](const DumpEntry& entry) { return CheckLine(entry); });
+}
+
+Seeds Savepoints() {
+  Seeds seeds = {test::ReadFile(kWithFiles / flink::kMetadataName)};
+  for (const fs::path& fixture : fs::directory_iterator(kTests / "savepoint/fixtures")) {
+    if (is_directory(fixture)) seeds.push_back(test::ReadFile(fixture / flink::kMetadataName));
+  }
+  return seeds;
+}
+
+}  // namespace
+
+const Target kSavepoints = {"savepoints", Run, Savepoints};
+
+}  // namespace weir::fuzz

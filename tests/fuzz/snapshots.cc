@@ -1,0 +1,145 @@
+#include "fuzz/snapshots.h"
+
+#include <tuple>
+
+#include "backend/seams.h"
+#include "snapshot/query/scan.h"
+#include "snapshot/query/summary.h"
+#include "snapshot/rewrite/export.h"
+#include "support/assertions.h"
+#include "support/files.h"
+#include "weir/operator_state.h"
+#include "weir/raw_state.h"
+#include "weir/timers.h"
+
+namespace weir::fuzz {
+namespace {
+
+using test::Must;
+
+class Lines final : public query::EntrySink {
+ public:
+  Status Begin(const DumpEntry& begun) override {
+    entry_ = begun;
+    return {};
+  }
+  Status Continue(std::string_view more) override {
+    entry_.value += more;
+    return {};
+  }
+  Status End() override {
+    AppendDumpLine(entry_, text);
+    return {};
+  }
+
+  std::string text;
+
+ private:
+  DumpEntry entry_;
+};
+
+// Reads and changes the state of the current key.
+Status UseKeyed(Backend& backend, const StateDescriptor& state) {
+  const RawWriteFilter filter = {.clock = 0, .skip_equal_bytes = true};
+  if (state.kind == StateKind::kList) {
+    WEIR_ASSIGN_OR_RETURN(const RawListState list, RawListState::Declare(backend, state));
+    WEIR_RETURN_IF_ERROR(list.Append("x"));
+    WEIR_RETURN_IF_ERROR(list.ForEach([](std::string_view) { return true; }));
+    return list.Clear();
+  }
+  if (state.kind == StateKind::kMap) {
+    WEIR_ASSIGN_OR_RETURN(const RawMapState map, RawMapState::Declare(backend, state));
+    WEIR_RETURN_IF_ERROR(map.ForEach([](std::string_view, std::string_view) { return true; }));
+    return map.Put("k", "x", filter, 1).status();
+  }
+  WEIR_ASSIGN_OR_RETURN(const RawValueState value, RawValueState::Declare(backend, state));
+  WEIR_RETURN_IF_ERROR(value.Get().status());
+  return value.Put("x", filter, 1).status();
+}
+
+Status Use(Backend& backend, const StateDescriptor& state) {
+  if (state.kind == StateKind::kBroadcastMap) {
+    return BroadcastState::Declare(backend, state).status();
+  }
+  if (IsOperatorKind(state.kind)) {
+    const bool splits = state.kind == StateKind::kSplitList;
+    const Redistribution how = splits ? Redistribution::kSplit : Redistribution::kUnion;
+    return OperatorListState::Declare(backend, state, how).status();
+  }
+  if (IsTimerKind(state.kind)) {
+    const bool event_time = state.kind == StateKind::kEventTimers;
+    const TimeDomain domain = event_time ? TimeDomain::kEventTime : TimeDomain::kProcessingTime;
+    WEIR_ASSIGN_OR_RETURN(const TimerQueue queue, TimerQueue::Declare(backend, state, domain));
+    while (true) {
+      WEIR_ASSIGN_OR_RETURN(const std::optional<Timer> timer, queue.Pop());
+      if (!timer) return {};
+    }
+  }
+  return backend.ForEachKey(state.owner, state.name, [&](auto key, auto name_space) {
+    if (backend.SetKey(key).ok() && backend.SetNamespace(name_space).ok()) {
+      std::ignore = UseKeyed(backend, state);
+    }
+    return true;
+  });
+}
+
+Status RestoreAndUse(const std::string& uri, const Part& part) {
+  const test::TempDir work;
+  WEIR_ASSIGN_OR_RETURN(const Snapshot snapshot, Snapshot::Load(uri));
+  WEIR_ASSIGN_OR_RETURN(const RestoreSource source, snapshot.Source(part.operator_id));
+  const BackendOptions options = {.directory = work.path(),
+                                  .key_groups = part.key_groups,
+                                  .key_hash = part.key_hash,
+                                  .key_schema = part.key_schema,
+                                  .memory = MemoryBudget(8 << 20)};
+  WEIR_ASSIGN_OR_RETURN(const auto backend, Seams{.threads = false}.Open(options, &source));
+  for (const StateDescriptor& state : backend->states()) std::ignore = Use(*backend, state);
+  WEIR_RETURN_IF_ERROR(backend->Compact());
+  WEIR_ASSIGN_OR_RETURN(const PendingCut pending, backend->Snapshot());
+  WEIR_ASSIGN_OR_RETURN(const Cut cut, pending.Wait());
+  for (EntryCursor entries = cut.Entries();;) {
+    WEIR_ASSIGN_OR_RETURN(const StateEntry* entry, entries.Next());
+    if (entry == nullptr) return {};
+  }
+}
+
+}  // namespace
+
+query::Source& Sample() {
+  static const auto kSample =
+      Must(query::Source::Open(WEIR_TESTS_DIR "/formats/1/rocksdb-11/small"));
+  return *kSample;
+}
+
+const Part& SamplePart() { return Sample().operators().front().front(); }
+
+rewrite::Draft NewDraft(const std::string& root) {
+  query::Scratch scratch = Must(query::Scratch::Create());
+  scratch.sort_bytes = 4 << 10;  // So that small inputs spill too.
+  return Must(rewrite::Draft::Create(root, std::move(scratch)));
+}
+
+Result<std::string> Dump(query::Source& source) {
+  Lines lines;
+  WEIR_RETURN_IF_ERROR(query::Scan(source, {}, lines));
+  return std::move(lines.text);
+}
+
+void UseInEveryWay(const std::string& uri) {
+  const auto opened = query::Source::Open(uri);
+  if (!opened.ok()) return;
+  query::Source& source = **opened;
+  std::ignore = query::Summarize(source);
+  std::ignore = query::ForEachFile(source, [](const query::FileSummary&) { return Status(); });
+  std::ignore = Dump(source);
+  Lines matches;
+  std::ignore =
+      query::Scan(source, {.conditions = {{.field = "tag", .operands = {"t7"}}}}, matches);
+
+  const test::TempDir exported;
+  rewrite::Draft draft = NewDraft(exported.path());
+  std::ignore = rewrite::Export(source, {}, draft);
+  std::ignore = RestoreAndUse(uri, source.operators().front().front());
+}
+
+}  // namespace weir::fuzz
