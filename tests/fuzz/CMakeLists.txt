@@ -23,4 +23,8 @@ if(WEIR_SANITIZE MATCHES fuzzer)
   add_executable(weir-fuzz)
   target_link_libraries(weir-fuzz PRIVATE weir_fuzz_main)
   target_link_options(weir-fuzz PRIVATE -fsanitize=fuzzer)
+  # Else their unoptimised copies of inline functions would serve the library too.
+  foreach(target weir_fuzz_main weir_fuzz_targets weir_test_support)
+    target_compile_options(${target} PRIVATE -O1)
+  endforeach()
 endif()

@@ -1,6 +1,7 @@
 // An input is a family and then sized keys and rows. They become a table file with valid checksums,
 // which takes the place of the sample's.
 
+#include <algorithm>
 #include <map>
 
 #include "fuzz/snapshots.h"
@@ -35,6 +36,10 @@ void Run(std::string_view input) {
   Part part = SamplePart();
   part.tables.clear();
   part.operator_states.clear();
+  std::erase_if(part.states, [&](const StoredState& state) {  // They would only cost time.
+    return std::ranges::none_of(
+        rows, [&](const auto& row) { return StateOf(row.first) == StateIdOf(state.descriptor); });
+  });
 
   const test::TempDir root;
   rewrite::Draft draft = NewDraft(root.path());
