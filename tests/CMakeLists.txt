@@ -18,7 +18,6 @@ set_source_files_properties(support/files.cc PROPERTIES
   COMPILE_DEFINITIONS WEIR_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
 # weir_test(<name> [LABEL <label>] SOURCES <file>... [LIBRARIES <target>...])
-# Tests labelled `core` also run on the oldest supported libraries.
 function(weir_test name)
   cmake_parse_arguments(ARG "" LABEL "SOURCES;LIBRARIES" ${ARGN})
   if(NOT ARG_LABEL)

@@ -28,12 +28,12 @@ void Run(std::string_view body) {
 Seeds Replies() {
   return {
       "<?xml version=\"1.0\"?><Error><Code>SlowDown</Code><Message>a &amp; b</Message></Error>",
-      "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>"
-      "<NextContinuationToken>t</NextContinuationToken><Contents><Key>a%2Fb+c</Key><Size>12</Size>"
-      "<LastModified>2024-03-05T10:11:12.345Z</LastModified></Contents></ListBucketResult>",
-      "<ListMultipartUploadsResult><IsTruncated>true</IsTruncated><NextKeyMarker>k</NextKeyMarker>"
-      "<NextUploadIdMarker>u</NextUploadIdMarker><Upload><Key>k</Key><UploadId>u</UploadId>"
-      "<Initiated>2024-03-05T10:11:12Z</Initiated></Upload></ListMultipartUploadsResult>",
+      ("<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>"
+       "<NextContinuationToken>t</NextContinuationToken><Contents><Key>a%2Fb+c</Key><Size>12</Size>"
+       "<LastModified>2024-03-05T10:11:12.345Z</LastModified></Contents></ListBucketResult>"),
+      ("<ListMultipartUploadsResult><IsTruncated>true</IsTruncated><NextKeyMarker>k</NextKeyMarker>"
+       "<NextUploadIdMarker>u</NextUploadIdMarker><Upload><Key>k</Key><UploadId>u</UploadId>"
+       "<Initiated>2024-03-05T10:11:12Z</Initiated></Upload></ListMultipartUploadsResult>"),
       "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>",
       "<CompleteMultipartUploadResult><ETag>e</ETag></CompleteMultipartUploadResult>",
       "bytes 5-9/20\n5",

@@ -71,13 +71,14 @@ void Run(std::string_view input) {
 }
 
 Seeds Examples() {
-  return {"i64\ni64\n\n-12",
-          "f32\nf64\n\n1.5",
-          "string\nbytes\n\n\"a\\u0000\"",
-          "list<optional<tuple<bool,u8,i16,u32,bytes>>>\nlist<bool>\n0\n[null]",
-          "tuple<string,f64,u64,i8>\ntuple<string,f64,u64,i8>\n2\n[\"a\",2.5,7,-1]",
-          "struct<a:i32,b:optional<struct<c:string>>>\nstruct<b:optional<struct<d:u16,c:string>>>\n"
-          "b.c\n{\"a\":1,\"b\":{\"c\":\"x\"}}"};
+  return {
+      "i64\ni64\n\n-12",
+      "f32\nf64\n\n1.5",
+      "string\nbytes\n\n\"a\\u0000\"",
+      "list<optional<tuple<bool,u8,i16,u32,bytes>>>\nlist<bool>\n0\n[null]",
+      "tuple<string,f64,u64,i8>\ntuple<string,f64,u64,i8>\n2\n[\"a\",2.5,7,-1]",
+      ("struct<a:i32,b:optional<struct<c:string>>>\nstruct<b:optional<struct<d:u16,c:string>>>\n"
+       "b.c\n{\"a\":1,\"b\":{\"c\":\"x\"}}")};
 }
 
 }  // namespace

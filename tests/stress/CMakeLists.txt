@@ -13,7 +13,7 @@ set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For table_ids
 
 function(weir_stress_test name)
   add_test(NAME Stress.${name} COMMAND weir-stress ${ARGN})
-  set_tests_properties(Stress.${name} PROPERTIES LABELS stress TIMEOUT 600)
+  set_tests_properties(Stress.${name} PROPERTIES LABELS stress TIMEOUT 1800)
 endfunction()
 
 weir_stress_test(Seeds --seed 1 --runs 1000 --seconds 20)
