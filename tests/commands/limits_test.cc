@@ -75,6 +75,17 @@ TEST_F(Limits, DeepNesting) {
   ExpectImportRefusal("[\"a\"]", nest, "nest");
 }
 
+TEST_F(Limits, AnExportForHundredsOfInstancesHasASmallManifest) {
+  std::string rows = "k,v\n";
+  for (int row = 0; row < 50'000; ++row) rows += fmt::format("{},1\n", row);
+  Write("in.csv", rows);
+  Replay("in.csv --key k --snapshots one");
+  Weir("rescale one --parallelism 500 --max-parallelism 32768 --to wide");
+  Weir("export wide --to copy");
+  EXPECT_LT(std::filesystem::file_size(dir / "copy/snapshots/0000000001"), 2 * kMiB);
+  EXPECT_EQ(Weir("diff one copy --json"), "");
+}
+
 TEST_F(Limits, AHugeManifest) {
   WriteHuge("snaps/snapshots/0000000001", "WEIM");
   for (const std::string command : {"inspect", "dump", "replay small.csv --key k --restore"}) {
