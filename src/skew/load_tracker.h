@@ -53,8 +53,8 @@ class LoadTracker {
   KeyGroup first_group_;
   bool enabled_ = true;  // Only the benchmark of its cost turns it off.
   std::vector<GroupLoad> groups_;
-  HeavyHitters by_operations_{1 << 10};
-  HeavyHitters by_bytes_{1 << 17};
+  HeavyHitters by_operations_{1 << 13};
+  HeavyHitters by_bytes_{1 << 20};
 };
 
 }  // namespace weir
