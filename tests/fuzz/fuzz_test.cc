@@ -12,20 +12,19 @@ namespace fs = std::filesystem;
 
 class Fuzzer : public testing::TestWithParam<Target> {};
 
-TEST_P(Fuzzer, TakesItsSeedsWholeAndCutShort) {
-  const Seeds seeds = GetParam().seeds();
-  ASSERT_FALSE(seeds.empty());
-  for (const std::string_view seed : seeds) {
-    for (const std::size_t size : {seed.size(), seed.size() / 2, std::size_t{0}}) {
-      EXPECT_NO_THROW(GetParam().run(seed.substr(0, size)));
+TEST_P(Fuzzer, TakesItsSeedsAndFindingsWholeAndCutShort) {
+  Seeds inputs = GetParam().seeds();
+  ASSERT_FALSE(inputs.empty());
+  std::error_code no_findings;
+  for (const fs::path& finding : fs::directory_iterator(WEIR_FUZZ_FINDINGS, no_findings)) {
+    if (finding.filename().string().starts_with(GetParam().name)) {
+      inputs.push_back(test::ReadFile(finding));
     }
   }
-}
-
-TEST_P(Fuzzer, TakesWhatOnceBrokeIt) {
-  for (const fs::path& input : fs::directory_iterator(WEIR_FUZZ_FINDINGS)) {
-    if (!input.filename().string().starts_with(GetParam().name)) continue;
-    EXPECT_NO_THROW(GetParam().run(test::ReadFile(input))) << input;
+  for (const std::string_view input : inputs) {
+    for (const std::size_t size : {input.size(), input.size() / 2, std::size_t{0}}) {
+      EXPECT_NO_THROW(GetParam().run(input.substr(0, size)));
+    }
   }
 }
 
