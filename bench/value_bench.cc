@@ -266,6 +266,7 @@ void TailLatency(benchmark::State& state) {
   const double weir = state.counters["weir_us"] = TailMicroseconds<WeirCounter>(job);
   const double rocksdb = state.counters["rocksdb_us"] = TailMicroseconds<RocksDbCounter>(job);
   state.counters["rocksdb_ratio"] = rocksdb / weir;
+  state.counters["hash_map_us"] = TailMicroseconds<HashMapCounter>(job);
 }
 
 [[maybe_unused]] const bool kRegistered =

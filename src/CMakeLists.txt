@@ -43,6 +43,7 @@ target_sources(weir PRIVATE
   store/rocksdb_bridge.cc
   store/row.cc
   store/row_cursor.cc
+  store/row_pack.cc
   store/run_writer.cc
   store/scope_filter.cc
   store/store.cc

@@ -54,6 +54,8 @@ inline void AppendTime(std::int64_t time, std::string& out) {
 // A varint has 7 bits a byte, low bits first; the top bit says that more follow.
 inline constexpr std::size_t kMaxVarintBytes = 10;
 
+inline std::size_t VarintBytes(std::uint64_t value) { return (std::bit_width(value | 1) + 6) / 7; }
+
 // Returns the end of what it wrote.
 inline char* StoreVarint(std::uint64_t value, char* out) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);

@@ -1,26 +1,25 @@
 #include "skew/heavy_hitters.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
+
+#include "base/hash.h"
 
 namespace weir {
 namespace {
 
-constexpr std::size_t kMaxCounters = 512;
-constexpr std::size_t kMaxKeyBytesHeld = 256 << 10;
+constexpr std::size_t kSummaries = 64;
+constexpr std::size_t kCountersPerSummary = 8;
+// Long keys spread over fewer summaries, which bounds the memory that they take.
+constexpr std::size_t kKeyBytesAcrossSummaries = 32 << 10;
 constexpr std::int64_t kSamplesPerStride = 4096;
 
 }  // namespace
 
 void HeavyHitters::Sample(KeyGroup group, std::string_view key) {
   const std::int64_t samples = 1 + (-countdown_ - 1) / stride_;
-  const auto [counter, is_new] = counters_.try_emplace(std::string(key), Counter{group});
-  counter->second.seen += samples * stride_;
-  counter->second.credit += samples * stride_;
-  if (is_new) key_bytes_ += key.size();
-  if (counters_.size() > kMaxCounters || (key_bytes_ > kMaxKeyBytesHeld && counters_.size() > 8)) {
-    Prune();
-  }
+  Count(group, key, samples * stride_);
 
   // The gaps vary, so that a stream with a period does not always show the same key.
   random_ = random_ * 6364136223846793005 + 1442695040888963407;
@@ -32,39 +31,48 @@ void HeavyHitters::Sample(KeyGroup group, std::string_view key) {
   }
 }
 
-void HeavyHitters::Prune() {
-  std::vector<std::int64_t> credits;
-  credits.reserve(counters_.size());
-  for (const auto& [key, counter] : counters_) credits.push_back(counter.credit);
-  const auto median = credits.begin() + static_cast<std::ptrdiff_t>(credits.size() / 2);
-  std::ranges::nth_element(credits, median);
+void HeavyHitters::Count(KeyGroup group, std::string_view key, std::int64_t weight) {
+  counters_.resize(kSummaries * kCountersPerSummary);
+  const std::size_t summaries =
+      std::clamp<std::size_t>(kKeyBytesAcrossSummaries / (key.size() + 1), 1, kSummaries);
+  // The hash's other bits have chosen this instance.
+  const std::size_t number = MixHashes(Hash64(key), 0) % summaries;
+  const auto summary =
+      std::span(counters_).subspan(number * kCountersPerSummary, kCountersPerSummary);
 
-  for (auto counter = counters_.begin(); counter != counters_.end();) {
-    counter->second.credit -= *median;
-    if (counter->second.credit > 0) {
-      ++counter;
-    } else {
-      key_bytes_ -= counter->first.size();
-      counter = counters_.erase(counter);
-    }
+  auto counter = std::ranges::find_if(
+      summary, [&](const Counter& other) { return other.seen > 0 && other.key == key; });
+  if (counter != summary.end()) {
+    counter->seen += weight;
+    counter->credit += weight;
+    return;
   }
+  counter = std::ranges::min_element(summary, {}, &Counter::credit);
+  const std::int64_t taken = std::min(weight, counter->credit);
+  for (Counter& other : summary) other.credit -= taken;
+  if (taken == weight) return;
+  counter->key = key;
+  counter->group = group;
+  counter->seen = weight;
+  counter->credit = weight - taken;
 }
 
 std::vector<HotKey> HeavyHitters::Top(std::size_t count) const {
-  std::vector<const std::pair<const std::string, Counter>*> all;
+  std::vector<const Counter*> all;
   all.reserve(counters_.size());
-  for (const auto& counter : counters_) all.push_back(&counter);
+  for (const Counter& counter : counters_) {
+    if (counter.seen > 0) all.push_back(&counter);
+  }
   const auto end = all.begin() + static_cast<std::ptrdiff_t>(std::min(count, all.size()));
-  std::partial_sort(all.begin(), end, all.end(), [](const auto* a, const auto* b) {
-    return std::tie(b->second.seen, a->first) < std::tie(a->second.seen, b->first);
+  std::partial_sort(all.begin(), end, all.end(), [](const Counter* a, const Counter* b) {
+    return std::tie(b->seen, a->key) < std::tie(a->seen, b->key);
   });
   all.erase(end, all.end());
 
   std::vector<HotKey> top;
   top.reserve(all.size());
-  for (const auto* counter : all) {
-    const auto& [key, count_of_key] = *counter;
-    top.push_back({key, count_of_key.group, static_cast<std::uint64_t>(count_of_key.seen)});
+  for (const Counter* counter : all) {
+    top.push_back({counter->key, counter->group, static_cast<std::uint64_t>(counter->seen)});
   }
   return top;
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "weir/metrics.h"
@@ -11,7 +10,8 @@
 namespace weir {
 
 // Finds the keys with the most weight, in bounded memory and at the cost of one subtraction for
-// most calls: a Misra-Gries summary of a sample that thins out as the stream grows.
+// most calls: Misra-Gries summaries of a sample that thins out as the stream grows. A key's hash
+// picks one of many small summaries, so that no sample keeps the writer waiting.
 class HeavyHitters {
  public:
   explicit HeavyHitters(std::int64_t max_stride) : max_stride_(max_stride) {}
@@ -25,20 +25,20 @@ class HeavyHitters {
 
  private:
   struct Counter {
+    std::string key;
     KeyGroup group = 0;
     std::int64_t seen = 0;    // Since the key was last let in. This is what is reported.
-    std::int64_t credit = 0;  // The same, less what Prune() took. This decides who stays.
+    std::int64_t credit = 0;  // The same, less the weight of strangers. At zero it gives way.
   };
 
-  void Prune();
+  void Count(KeyGroup group, std::string_view key, std::int64_t weight);
 
   std::int64_t countdown_ = 0;
   std::int64_t stride_ = 1;  // The weight that one sample stands for.
   const std::int64_t max_stride_;
   std::int64_t samples_at_stride_ = 0;
   std::uint64_t random_ = 1;
-  std::unordered_map<std::string, Counter> counters_;
-  std::size_t key_bytes_ = 0;
+  std::vector<Counter> counters_;  // The summaries, one after the other.
 };
 
 }  // namespace weir

@@ -28,7 +28,7 @@ Result<std::optional<Row>> KeyedList::ReadHead(Scope& scope) {
   return head;
 }
 
-Status KeyedList::Append(Scope& scope, const ListElement& element) {
+[[gnu::noinline]] Status KeyedList::Append(Scope& scope, const ListElement& element) {
   std::string& encoded = context_.scratch;
   encoded.clear();
   AppendElement(element, ttl().has_value(), encoded);
@@ -58,8 +58,16 @@ Status KeyedList::Append(Scope& scope, const ListElement& element) {
   return {};
 }
 
-Result<bool> KeyedList::VisitLive(const Row& row,
-                                  FunctionRef<Result<bool>(const ListElement&)> visit) {
+// Most appends: with no stamp to raise, the header of a dirty head stays as it is.
+bool KeyedList::AppendInPlace(std::string_view element) {
+  if (ttl() || element.size() >= kLargeElementBytes) return false;
+  char* const added = store_.Extend(context_.scope.Value(id_).row(),
+                                    VarintBytes(element.size()) + element.size(), kChunkBytes);
+  if (added != nullptr) MoveBytes(element, StoreVarint(element.size(), added));
+  return added != nullptr;
+}
+
+Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
   const Cutoff expired = cutoff();
   for (ByteReader in(row.payload); !in.empty();) {
     const ListElement element = ReadElement(in, row.stamped());
@@ -71,7 +79,7 @@ Result<bool> KeyedList::VisitLive(const Row& row,
   return true;
 }
 
-Status KeyedList::ForEach(Scope& scope, FunctionRef<Result<bool>(const ListElement&)> visit) {
+Status KeyedList::ForEach(Scope& scope, const auto& visit) {
   WEIR_ASSIGN_OR_RETURN(std::optional<Row> head, ReadHead(scope));
   if (!head) return {};
   const std::string newest(head->payload);  // `visit` may change or evict the head.
@@ -151,7 +159,10 @@ Status KeyedList::Clear(Scope& scope) {
 [[gnu::flatten]] Status RawListState::Append(std::string_view element) const {
   KeyedList& list = *state_;
   WEIR_RETURN_IF_ERROR(list.BeginWrite(element));
-  WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, list.ttl() ? list.Stamp() : 0}));
+  if (!list.AppendInPlace(element)) {
+    const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
+    WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, stamp}));
+  }
   return list.EndWrite();
 }
 

@@ -18,8 +18,10 @@ class KeyedList final : public KeyedState {
 
   Result<std::optional<Row>> ReadHead(Scope& scope);
   Status Append(Scope& scope, const ListElement& element);
-  Status ForEach(Scope& scope, FunctionRef<Result<bool>(const ListElement&)> visit);
-  Result<bool> VisitLive(const Row& row, FunctionRef<Result<bool>(const ListElement&)> visit);
+  bool AppendInPlace(std::string_view element);
+  // For both, `visit` takes a ListElement, and gives a Result<bool> that is false to stop.
+  Status ForEach(Scope& scope, const auto& visit);
+  Result<bool> VisitLive(const Row& row, const auto& visit);
   Status EraseIfExpired(const RowKey& chunk);
   Status Refresh(Scope& scope);
   Status RefreshRow(const RowKey& key, Row row);

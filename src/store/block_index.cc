@@ -59,7 +59,7 @@ Result<std::optional<BlockIndex>> BlockIndex::Load(File& file, std::uint64_t fil
   BlockBuilder packed;
   const auto add_block = [&](std::string_view key, BlockHandle block) -> Result<bool> {
     packed.Add(key, block);
-    return packed.entries.size() <= std::min<std::size_t>(max_bytes, INT32_MAX);
+    return packed.entries.size() + packed.restarts.size() <= std::min<std::size_t>(max_bytes, INT32_MAX);
   };
   const auto add_partition = [&](std::string_view /*key*/, BlockHandle partition) {
     return ForEachIndexed(file, file_size, partition, add_block);
@@ -83,11 +83,18 @@ Result<BlockIndex::Answer> BlockIndex::Get(std::string_view key, BlockReader& re
                           reader.Read(*file_, file_size_, BlockHandle::Take(handle)));
     seek = block ? block->FirstFrom(key, kRowKeySuffixBytes, entry) : Block::Seek::kDeclined;
   }
-  const bool found = seek == Block::Seek::kFound && entry.key == key;
-  if (found) row = entry.value;
+  Answer answer = seek == Block::Seek::kDeclined ? Answer::kDeclined : Answer::kAbsent;
+  if (seek == Block::Seek::kFound) {
+    RowUnpacker& rows = reader.spare_unpacker();
+    rows.Open(entry.key, entry.value);
+    if (rows.NextFrom(key) && rows.key() == key) {
+      row = rows.row();
+      answer = Answer::kFound;
+    }
+    if (rows.malformed()) answer = Answer::kDeclined;
+  }
   reader.ReleaseIfLarge();
-  if (seek == Block::Seek::kDeclined) return Answer::kDeclined;
-  return found ? Answer::kFound : Answer::kAbsent;
+  return answer;
 }
 
 }  // namespace weir

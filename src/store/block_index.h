@@ -30,7 +30,7 @@ class BlockIndex {
 
   File* file_;
   std::uint64_t file_size_;
-  // Those of one Block. Each key is at least the last of its block, and below the next block's.
+  // Those of one Block. Each key is that of its block's last entry.
   std::string entries_;
   std::string restarts_;
 };

@@ -1,5 +1,7 @@
 #include "store/hash_index.h"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -12,10 +14,15 @@ namespace {
 constexpr std::size_t kMinBuckets = 16;
 constexpr std::uint64_t kStuck = 255;
 
+constexpr std::size_t kHugePageBytes = 2 << 20;
+
+// Look-ups jump all over a large index, so with small pages each would also miss the TLB.
 HashIndex::Bucket* NewBuckets(std::size_t count) {
   const std::size_t bytes = count * sizeof(HashIndex::Bucket);
-  void* memory = std::aligned_alloc(alignof(HashIndex::Bucket), bytes);
+  const bool huge = bytes >= kHugePageBytes;
+  void* memory = std::aligned_alloc(huge ? kHugePageBytes : alignof(HashIndex::Bucket), bytes);
   WEIR_CHECK(memory != nullptr);
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
   return static_cast<HashIndex::Bucket*>(std::memset(memory, 0, bytes));
 }
 

@@ -68,8 +68,8 @@ Entry* HotTable::Store(const RowKey& key, Entry* entry, const RowPieces& pieces,
   Entry* result = entry;
   if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
     const bool appends = pieces.keep > pieces.head.size();
-    result =
-        Allocate(key.bytes, key.hash, key.role, pieces.size() + (appends ? pieces.keep / 2 : 0));
+    const std::size_t room_to_grow = appends ? pieces.keep / 2 + 48 : 0;
+    result = Allocate(key.bytes, key.hash, key.role, pieces.size() + room_to_grow);
     if (appends) std::memcpy(result->mutable_row(), entry->row().data(), pieces.keep);
   }
   const bool stays_member =
@@ -108,8 +108,12 @@ Collection* HotTable::FindCollection(const RowKey& member) const {
 
 Collection& HotTable::OpenCollection(const Space& space, const RowKey& member) {
   if (Collection* collection = FindCollection(member)) return *collection;
-  Entry* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, 0);
-  auto* collection = new Collection{.anchor = anchor, .complete = !space.spilled};
+  // It takes the place of the anchor's row, so that both come from main memory together.
+  std::size_t room = sizeof(Collection) + alignof(Collection) - 1;
+  Entry* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, room);
+  void* place = anchor->mutable_row();
+  auto* collection = new (std::align(alignof(Collection), sizeof(Collection), place, room))
+      Collection{.anchor = anchor, .complete = !space.spilled};
   anchor->set_collection(collection);
   index_.Insert(anchor);
   return *collection;
@@ -155,7 +159,7 @@ void HotTable::Release(Entry* entry) {
 
 void HotTable::Free(Entry* entry) {
   entry_bytes_ -= entry->footprint();
-  if (entry->role == Role::kAnchor) delete entry->collection();
+  if (entry->role == Role::kAnchor) std::destroy_at(entry->collection());
   Entry::Delete(entry);
 }
 

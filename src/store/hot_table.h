@@ -64,6 +64,17 @@ class HotTable {
     return entry;
   }
 
+  // Lengthens a dirty row where it lies, to at most `max_size`. Returns where the new bytes go, or
+  // null if it takes a Write().
+  char* Extend(Entry* entry, std::size_t extra, std::size_t max_size) const {
+    if (entry == nullptr || !IsDirty(*entry) || entry->deleted()) return nullptr;
+    const std::size_t size = entry->row_size + extra;
+    if (size > entry->capacity || size > max_size) return nullptr;
+    entry->referenced = true;
+    entry->row_size = static_cast<std::uint32_t>(size);
+    return entry->mutable_row() + size - extra;
+  }
+
   void Erase(const Space& space, const RowKey& key, Entry* entry);
 
   Collection* FindCollection(const RowKey& member) const;

@@ -128,6 +128,8 @@ rocksdb::Options TableOptions(rocksdb::Env& env, const BlockCache* cache) {
   table.format_version = 5;  // The newest that all supported versions of RocksDB read.
   table.checksum = rocksdb::kXXH3;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  // A key past the last entry of a block may be in the next block's first pack.
+  table.index_shortening = rocksdb::BlockBasedTableOptions::IndexShorteningMode::kNoShortening;
   if (cache != nullptr) {
     table.block_cache = cache->blocks();
     table.cache_index_and_filter_blocks = true;

@@ -3,6 +3,7 @@
 #include <rocksdb/sst_file_writer.h>
 
 #include "store/rocksdb_bridge.h"
+#include "store/row_pack.h"
 #include "store/scope_filter.h"
 #include "store/table_stats.h"
 
@@ -11,9 +12,13 @@ namespace weir {
 struct RunWriter::OpenFile {
   explicit OpenFile(Family family) : stats(family) {}
 
-  Status Put(std::string_view key, std::string_view row) const {
-    const rocksdb::Status status = writer->Put(ToSlice(key), ToSlice(row));
-    return status.ok() ? Status() : FromRocksDb(status, source->path());
+  auto EntrySink() const {
+    return [this](std::string_view key, std::string_view value) {
+      return FromRocksDb(writer->Put(ToSlice(key), ToSlice(value)), source->path());
+    };
+  }
+  Status Put(std::string_view key, std::string_view row) {
+    return packer.Add(key, row, EntrySink());
   }
 
   std::shared_ptr<const FileSource> source;
@@ -22,6 +27,7 @@ struct RunWriter::OpenFile {
   std::unique_ptr<rocksdb::Env> env;
   std::unique_ptr<rocksdb::SstFileWriter> writer;
   std::unique_ptr<TableIndexer> indexer;
+  RowPacker packer;
   TableStats stats;
   scope_filter::Builder filter;
   std::uint64_t raw_bytes = 0;
@@ -40,7 +46,6 @@ Status RunWriter::Add(std::string_view key, std::string_view row) {
   if (row.empty() && deletions_ == Deletions::kDrop) return {};
   if (!file_) WEIR_RETURN_IF_ERROR(StartFile());
 
-  // A deletion is an empty value, because RocksDB's reader would hide one of its own.
   WEIR_RETURN_IF_ERROR(file_->Put(key, row));
   if (family_ == Family::kRows) file_->filter.Add(key);
   file_->stats.Add(key, row);
@@ -77,6 +82,7 @@ Status RunWriter::FinishFile() {
     WEIR_RETURN_IF_ERROR(file->filter.Finish(
         [&](std::string_view key, std::string_view page) { return file->Put(key, page); }));
   }
+  WEIR_RETURN_IF_ERROR(file->packer.Finish(file->EntrySink()));
   rocksdb::ExternalSstFileInfo written;
   WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Finish(&written), file->source->path()));
 

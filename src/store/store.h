@@ -66,10 +66,20 @@ class Store {
   // REQUIRES: if the pieces keep old bytes, Get() has just found the row.
   void Put(const Space& space, const RowKey& key, const RowPieces& pieces) {
     credit_ -= static_cast<std::int64_t>(key.bytes.size() + pieces.tail.size());
+    // A new member needs its collection too.
+    if (key.role == Role::kMember) __builtin_prefetch(&hot_->index().bucket(key.scope_hash));
     const Entry* entry = hot_->Write(space, key, hot_->Find(key), pieces);
     if (write_through_) [[unlikely]] {
       WriteThrough(Family::kRows, key.bytes, entry->row());
     }
+  }
+
+  // As in HotTable. The caller fills in the new bytes at once.
+  char* Extend(const RowKey& key, std::size_t extra, std::size_t max_size) {
+    if (write_through_) return nullptr;
+    char* added = hot_->Extend(hot_->Find(key), extra, max_size);
+    if (added != nullptr) ++metrics_.memory_reads;
+    return added;
   }
 
   void Erase(const Space& space, const RowKey& key);

@@ -48,7 +48,7 @@ struct Table::Opened {
   std::unique_ptr<rocksdb::Env> env;
   std::unique_ptr<rocksdb::SstFileReader> reader;
 
-  std::size_t stored_index_bytes = 0;  // Zero once it is clear that BlockIndex declines the file.
+  std::size_t index_bytes = 0;  // At most. Zero once it is clear that BlockIndex declines the file.
   std::optional<BlockIndex> index;
   std::shared_ptr<void> index_reservation;
 };
@@ -76,7 +76,7 @@ Status Table::EnsureOpen() const {
   const auto properties = opened->reader->GetTableProperties();
   if (properties->index_partitions > 0 && properties->index_key_is_user_key != 0 &&
       properties->index_value_is_delta_encoded != 0) {
-    opened->stored_index_bytes = std::min<std::uint64_t>(properties->index_size, INT32_MAX);
+    opened->index_bytes = std::min<std::uint64_t>(properties->index_size, INT32_MAX);
   }
   opened_ = std::move(opened);
   return {};
@@ -84,21 +84,26 @@ Status Table::EnsureOpen() const {
 
 // Null while the budget has no room for it.
 Result<const BlockIndex*> Table::ResidentIndex() const {
+  if (const BlockIndex* index = resident_index_.load(std::memory_order_acquire)) return index;
   WEIR_RETURN_IF_ERROR(EnsureOpen());
   const std::lock_guard lock(mutex_);
   Opened& opened = *opened_;
   if (opened.index) return &*opened.index;
-  if (opened.stored_index_bytes == 0) return nullptr;
-  std::shared_ptr<void> room = cache_.Reserve(opened.stored_index_bytes);
+  if (opened.index_bytes == 0) return nullptr;
+  std::shared_ptr<void> room = cache_.Reserve(opened.index_bytes);
   if (!room) return nullptr;
 
-  const std::size_t max_bytes = std::exchange(opened.stored_index_bytes, 0);
-  WEIR_ASSIGN_OR_RETURN(opened.index, BlockIndex::Load(*opened.file, info_->size, max_bytes));
-  if (!opened.index) return nullptr;
+  WEIR_ASSIGN_OR_RETURN(std::optional<BlockIndex> index,
+                        BlockIndex::Load(*opened.file, info_->size, opened.index_bytes));
+  if (!index) {
+    opened.index_bytes = 0;
+    return nullptr;
+  }
   room.reset();
-  opened.index_reservation = cache_.Reserve(opened.index->bytes());
-  if (!opened.index_reservation) opened.index.reset();
-  return opened.index ? &*opened.index : nullptr;
+  opened.index_reservation = cache_.Reserve(index->bytes());
+  if (!opened.index_reservation) return nullptr;  // Another thread has just taken the room.
+  resident_index_.store(&opened.index.emplace(*std::move(index)), std::memory_order_release);
+  return &*opened.index;
 }
 
 Result<bool> Table::Get(std::string_view key, BlockReader* reader, std::string& row) const {
@@ -117,14 +122,14 @@ Result<bool> Table::Get(std::string_view key, BlockReader* reader, std::string& 
 }
 
 Result<Table::Iterator> Table::Iterate(Access access) const {
-  rocksdb::Iterator* rows = access == Access::kScope ? spare_.exchange(nullptr) : nullptr;
-  if (rows == nullptr) {
+  rocksdb::Iterator* entries = access == Access::kScope ? spare_.exchange(nullptr) : nullptr;
+  if (entries == nullptr) {
     WEIR_RETURN_IF_ERROR(EnsureOpen());
     rocksdb::ReadOptions options;
     options.fill_cache = access == Access::kScope;
-    rows = opened_->reader->NewIterator(options);
+    entries = opened_->reader->NewIterator(options);
   }
-  return Iterator(*this, access, rows);
+  return Iterator(*this, access, entries);
 }
 
 Result<bool> Table::MayHoldScope(std::uint64_t hash) const {
@@ -187,47 +192,60 @@ Result<std::string_view> Table::ReadPage(Iterator& rows, std::uint32_t lines,
   const std::size_t size =
       std::min(kPageBytes, lines * scope_filter::kLineBytes - page * kPageBytes);
   if (rows.key() == key && rows.row().size() == size) return rows.row();
-  return Error(StatusCode::kCorruption, "table file '{}' holds a malformed filter",
-               Printable(source_->path()));
+  return rows.Malformed("filter");
 }
 
 Table::Iterator::Iterator(Iterator&& other) noexcept
     : table_(other.table_),
       access_(other.access_),
-      rows_(std::exchange(other.rows_, nullptr)),
+      entries_(std::exchange(other.entries_, nullptr)),
+      rows_(std::move(other.rows_)),
       key_(other.key_) {}
 
 Table::Iterator::~Iterator() {
   // A spare iterator holds on to its block.
-  if (rows_ != nullptr && access_ == Access::kScope &&
+  if (entries_ != nullptr && access_ == Access::kScope &&
       (!valid() || row().size() < kLargeRowBytes)) {
-    rows_ = table_.spare_.exchange(rows_);
+    entries_ = table_.spare_.exchange(entries_);
   }
-  delete rows_;
+  delete entries_;
 }
 
 Status Table::Iterator::Seek(std::string_view key) {
-  rows_->Seek(ToSlice(key));
-  return Land();
+  entries_->Seek(ToSlice(key));
+  return EnterEntry(key);
 }
 
 Status Table::Iterator::Next() {
-  rows_->Next();
-  return Land();
+  if (rows_.Next()) [[likely]] {
+    return Land();
+  }
+  key_ = {};
+  if (rows_.malformed()) return Malformed("pack of rows");
+  entries_->Next();
+  return EnterEntry({});
 }
 
-std::string_view Table::Iterator::row() const { return ToView(rows_->value()); }
+// Finds the first row from `from` on, in this entry or a later one.
+Status Table::Iterator::EnterEntry(std::string_view from) {
+  key_ = {};
+  for (; entries_->Valid(); entries_->Next()) {
+    rows_.Open(ToView(entries_->key()), ToView(entries_->value()));
+    if (rows_.NextFrom(from)) return Land();
+    if (rows_.malformed()) return Malformed("pack of rows");
+  }
+  return FromRocksDb(entries_->status(), table_.source_->path());
+}
 
 Status Table::Iterator::Land() {
-  key_ = {};
-  if (!rows_->Valid()) return FromRocksDb(rows_->status(), table_.source_->path());
-  const std::string_view key = ToView(rows_->key());
-  if (key.size() < ShortestKey(table_.info_->family)) {
-    return Error(StatusCode::kCorruption, "table file '{}' holds a malformed key",
-                 Printable(table_.source_->path()));
-  }
-  key_ = key;
-  return {};
+  const bool whole = rows_.key().size() >= ShortestKey(table_.info_->family);
+  key_ = whole ? rows_.key() : std::string_view();
+  return whole ? Status() : Malformed("key");
+}
+
+Status Table::Iterator::Malformed(std::string_view what) const {
+  return Error(StatusCode::kCorruption, "table file '{}' holds a malformed {}",
+               Printable(table_.source_->path()), what);
 }
 
 }  // namespace weir

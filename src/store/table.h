@@ -8,6 +8,7 @@
 
 #include "base/file_system.h"
 #include "store/block_cache.h"
+#include "store/row_pack.h"
 #include "store/table_info.h"
 #include "weir/status.h"
 
@@ -53,17 +54,20 @@ class Table {
 
     bool valid() const { return !key_.empty(); }
     std::string_view key() const { return key_; }
-    std::string_view row() const;
+    std::string_view row() const { return rows_.row(); }
 
    private:
     friend class Table;
-    Iterator(const Table& table, Access access, rocksdb::Iterator* rows)
-        : table_(table), access_(access), rows_(rows) {}
+    Iterator(const Table& table, Access access, rocksdb::Iterator* entries)
+        : table_(table), access_(access), entries_(entries) {}
+    Status EnterEntry(std::string_view from);
     Status Land();
+    Status Malformed(std::string_view what) const;
 
     const Table& table_;
     Access access_;
-    rocksdb::Iterator* rows_;
+    rocksdb::Iterator* entries_;
+    RowUnpacker rows_;
     std::string_view key_;
   };
 
@@ -101,6 +105,7 @@ class Table {
   mutable std::mutex filter_mutex_;
   mutable std::unique_ptr<Filter> filter_;
   mutable std::atomic<const Filter*> resident_filter_ = nullptr;  // Once all of it is in memory.
+  mutable std::atomic<const BlockIndex*> resident_index_ = nullptr;
   // Making an iterator costs more than most look-ups, so one is kept for the next.
   mutable std::atomic<rocksdb::Iterator*> spare_ = nullptr;
 };

@@ -134,6 +134,7 @@ Result<std::optional<BlockHandle>> BlockReader::FindIndex(File& file, std::uint6
 
 void BlockReader::ReleaseIfLarge() {
   for (std::string* buffer : {&stored_, &plain_, &entry_.key}) weir::ReleaseIfLarge(*buffer);
+  unpacker_.ReleaseIfLarge();
 }
 
 }  // namespace weir

@@ -20,6 +20,7 @@
 
 #include "base/coding.h"
 #include "base/file_system.h"
+#include "store/row_pack.h"
 
 namespace weir {
 
@@ -59,12 +60,14 @@ class BlockReader {
   static Result<std::optional<BlockHandle>> FindIndex(File& file, std::uint64_t file_size);
 
   Block::Entry& spare_entry() { return entry_; }
+  RowUnpacker& spare_unpacker() { return unpacker_; }
   void ReleaseIfLarge();
 
  private:
   std::string stored_;
   std::string plain_;
   Block::Entry entry_;
+  RowUnpacker unpacker_;
 };
 
 }  // namespace weir
