@@ -160,7 +160,8 @@ void Spilled(benchmark::State& state, double exponent) {
                    KeyStream(keys, exponent).Take(Scaled(2'000'000))};
   Compare(state, job.keys.size(),
           {{"weir", [&] { return Run<WeirCounter>(job); }},
-           {"rocksdb", [&] { return Run<RocksDbCounter>(job); }}});
+           {"rocksdb", [&] { return Run<RocksDbCounter>(job); }},
+           {"weir_batched", [&] { return Run<BatchingWeirCounter>(job); }}});
 }
 
 void PeakMemoryWithLargeState(benchmark::State& state) {

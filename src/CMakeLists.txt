@@ -29,9 +29,11 @@ target_sources(weir PRIVATE
   state/operator_state.cc
   state/rewrite.cc
   state/scope.cc
+  state/write_queue.cc
   store/block_cache.cc
   store/block_index.cc
   store/cold_store.cc
+  store/collection.cc
   store/compaction.cc
   store/compaction_plan.cc
   store/drain.cc
@@ -40,6 +42,7 @@ target_sources(weir PRIVATE
   store/hash_index.cc
   store/hot_table.cc
   store/memory_pool.cc
+  store/recent_timers.cc
   store/rocksdb_bridge.cc
   store/row.cc
   store/row_cursor.cc

@@ -38,6 +38,11 @@ Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, Ke
                instance.identity.key_schema.type);
 }
 
+Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
+  WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
+  return instance.store.DrainAll();
+}
+
 }  // namespace
 
 void Backend::Close() { instance_->store.Close(); }
@@ -98,7 +103,7 @@ Status Backend::ForEachKey(std::string_view owner, std::string_view name,
     return Error(StatusCode::kInvalidArgument, "state {} is a timer queue; a Cut can list timers",
                  Quote(FullName(owner, name)));
   }
-  WEIR_ASSIGN_OR_RETURN(auto tables, instance_->store.DrainAll());
+  WEIR_ASSIGN_OR_RETURN(auto tables, DrainAll(*instance_));
   EntryReader entries(std::move(tables), std::move(states), instance_->context.clocks.expiry);
   std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
   while (true) {
@@ -113,12 +118,14 @@ Status Backend::ForEachKey(std::string_view owner, std::string_view name,
 }
 
 Status Backend::DropState(std::string_view owner, std::string_view name) {
+  WEIR_RETURN_IF_ERROR(instance_->context.ApplyWrites());
   return instance_->catalog.Drop(owner, name);
 }
 
 Result<PendingCut> Backend::Snapshot() {
   Instance& instance = *instance_;
   WEIR_RETURN_IF_ERROR(instance.store.status());
+  WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
   CutPromise::Frozen frozen{.part = instance.identity,
                             .states = instance.catalog.keyed_states(),
                             .operator_state = instance.catalog.ShareOperatorState(),
@@ -132,7 +139,7 @@ Result<PendingCut> Backend::Snapshot() {
 
 Status Backend::Flush() {
   Store& store = instance_->store;
-  WEIR_RETURN_IF_ERROR(store.DrainAll().status());
+  WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
   store.cold()->AllowTidying();
   const Status status = store.cold()->AwaitCompaction();
   return status.ok() ? status : store.Fail(status);
@@ -140,7 +147,7 @@ Status Backend::Flush() {
 
 Status Backend::Compact() {
   Store& store = instance_->store;
-  WEIR_RETURN_IF_ERROR(store.DrainAll().status());
+  WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
   const Status status = store.cold()->CompactEverything();
   return status.ok() ? status : store.Fail(status);
 }

@@ -144,7 +144,7 @@ Status Catalog::Drop(std::string_view owner, std::string_view name) {
   if (IsTimerKind(descriptor.kind)) {
     // Clearing hides the timers of earlier generations only.
     status = context_.store.DrainAll().status();
-    if (status.ok()) context_.store.TimersOf(StateIdOf(descriptor)).Clear();
+    if (status.ok()) context_.store.ClearTimers(StateIdOf(descriptor));
   } else if (!IsOperatorKind(descriptor.kind)) {
     status = EraseState(context_, {descriptor, context_.groups});
   }

@@ -44,6 +44,8 @@ void MoveInHalves(std::string_view from, char* to) {
 inline void MoveBytes(std::string_view from, char* to) {
   if (from.size() >= 8 && from.size() <= 16) {
     MoveInHalves<8>(from, to);
+  } else if (from.size() > 16 && from.size() <= 32) {
+    MoveInHalves<16>(from, to);
   } else if (from.size() == 1) {
     *to = from[0];
   } else if (!from.empty()) {

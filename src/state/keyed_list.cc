@@ -13,6 +13,7 @@ constexpr std::size_t kChunkBytes = 2 << 10;
 // An element this large is a chunk at once. In the head it would be stored twice, and would keep
 // the heads of many lists, which every append needs, from staying in memory.
 constexpr std::size_t kLargeElementBytes = kChunkBytes / 4;
+static_assert(WriteQueue::kMaxBytes < kLargeElementBytes);
 
 std::string ChunkSuffix(std::uint64_t number) {
   std::string suffix;
@@ -58,13 +59,26 @@ Result<std::optional<Row>> KeyedList::ReadHead(Scope& scope) {
   return {};
 }
 
-// Most appends: with no stamp to raise, the header of a dirty head stays as it is.
-bool KeyedList::AppendInPlace(std::string_view element) {
-  if (ttl() || element.size() >= kLargeElementBytes) return false;
-  char* const added = store_.Extend(context_.scope.Value(id_).row(),
-                                    VarintBytes(element.size()) + element.size(), kChunkBytes);
-  if (added != nullptr) MoveBytes(element, StoreVarint(element.size(), added));
-  return added != nullptr;
+Status KeyedList::Enqueue(std::string_view element) {
+  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.scope);
+  write.key = write.scope.Value(id_).row();
+  store_.index().PrefetchBucket(write.key.hash);
+  write.set_value(element);
+  return context_.row_writes.ApplyIfFull();
+}
+
+void KeyedList::Prefetch(const WriteQueue::Write& write) const {
+  store_.index().PrefetchEntry(write.key.hash);
+}
+
+// With no stamp to raise, the header of a dirty head stays as it is.
+[[gnu::flatten]] Status KeyedList::Apply(WriteQueue::Write& write) {
+  const std::string_view element = write.value();
+  char* const added =
+      store_.Extend(write.key, VarintBytes(element.size()) + element.size(), kChunkBytes);
+  if (added == nullptr) return Append(write.scope, {element});
+  MoveBytes(element, StoreVarint(element.size(), added));
+  return {};
 }
 
 Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
@@ -158,8 +172,12 @@ Status KeyedList::Clear(Scope& scope) {
 
 [[gnu::flatten]] Status RawListState::Append(std::string_view element) const {
   KeyedList& list = *state_;
-  WEIR_RETURN_IF_ERROR(list.BeginWrite(element));
-  if (!list.AppendInPlace(element)) {
+  WEIR_RETURN_IF_ERROR(list.AdmitWrite(element));
+  // If the head may have to be read from disk, a failure should be this call's.
+  if (list.MayQueue(element.size()) && !list.space_.spilled) {
+    WEIR_RETURN_IF_ERROR(list.Enqueue(element));
+  } else {
+    WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
     const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
     WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, stamp}));
   }

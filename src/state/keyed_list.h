@@ -9,7 +9,7 @@ namespace weir {
 
 // What a RawListState stands for. The newest elements are in the head, which grows in place. A full
 // head becomes a chunk and is not written again, so no append copies more than a few kilobytes.
-class KeyedList final : public KeyedState {
+class KeyedList final : public KeyedState, private WriteQueue::Target {
  public:
   using KeyedState::KeyedState;
 
@@ -18,7 +18,9 @@ class KeyedList final : public KeyedState {
 
   Result<std::optional<Row>> ReadHead(Scope& scope);
   Status Append(Scope& scope, const ListElement& element);
-  bool AppendInPlace(std::string_view element);
+  Status Enqueue(std::string_view element);
+  void Prefetch(const WriteQueue::Write& write) const override;
+  Status Apply(WriteQueue::Write& write) override;
   // For both, `visit` takes a ListElement, and gives a Result<bool> that is false to stop.
   Status ForEach(Scope& scope, const auto& visit);
   Result<bool> VisitLive(const Row& row, const auto& visit);

@@ -2,6 +2,25 @@
 
 namespace weir {
 
+Status KeyedMap::Enqueue(std::string_view map_key, std::string_view value) {
+  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.scope);
+  write.key = write.scope.Member(id_, map_key).row();
+  store_.index().PrefetchBucket(write.key.hash);
+  store_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its collection.
+  write.set_value(value);
+  return context_.row_writes.ApplyIfFull();
+}
+
+void KeyedMap::Prefetch(const WriteQueue::Write& write) const {
+  store_.index().PrefetchEntry(write.key.hash);
+  store_.index().PrefetchEntry(write.key.scope_hash);
+}
+
+Status KeyedMap::Apply(WriteQueue::Write& write) {
+  store_.Put(space_, write.key, RowPieces::Of(kPlainHeader, write.value()));
+  return {};
+}
+
 [[gnu::flatten]] Result<std::optional<std::string_view>> RawMapState::Get(
     std::string_view map_key) const {
   WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
@@ -10,10 +29,16 @@ namespace weir {
 }
 
 [[gnu::flatten]] Status RawMapState::Put(std::string_view map_key, std::string_view value) const {
-  WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
-  WEIR_RETURN_IF_ERROR(state_->BeginWrite(value, map_key.size()));
-  WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(map_key), value));
-  return state_->EndWrite();
+  KeyedMap& map = *state_;
+  WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
+  WEIR_RETURN_IF_ERROR(map.AdmitWrite(value, map_key.size()));
+  if (map.MayQueue(map_key.size() + value.size())) {
+    WEIR_RETURN_IF_ERROR(map.Enqueue(map_key, value));
+  } else {
+    WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
+    WEIR_RETURN_IF_ERROR(map.Write(map.cell(map_key), value));
+  }
+  return map.EndWrite();
 }
 
 [[gnu::flatten]] Result<WriteOutcome> RawMapState::Put(

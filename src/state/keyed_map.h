@@ -5,12 +5,16 @@
 namespace weir {
 
 // What a RawMapState stands for: one row for each entry.
-class KeyedMap final : public CellState {
+class KeyedMap final : public CellState, private WriteQueue::Target {
  public:
   using CellState::CellState;
 
  private:
   friend class RawMapState;
+
+  Status Enqueue(std::string_view map_key, std::string_view value);
+  void Prefetch(const WriteQueue::Write& write) const override;
+  Status Apply(WriteQueue::Write& write) override;
   Status CheckKey(std::string_view map_key) const {
     if (map_key.size() <= kMaxKeyBytes) return {};
     return InState(TooLarge("map key", map_key.size(), kMaxKeyBytes));

@@ -7,6 +7,7 @@
 #include "skew/load_tracker.h"
 #include "state/clocks.h"
 #include "state/scope.h"
+#include "state/write_queue.h"
 #include "store/store.h"
 #include "weir/descriptor.h"
 #include "weir/metrics.h"
@@ -15,6 +16,12 @@ namespace weir {
 
 // What the states of one instance share.
 struct StateContext {
+  // Call it before the store is frozen.
+  Status ApplyWrites() {
+    WEIR_RETURN_IF_ERROR(row_writes.Apply());
+    return timer_writes.Apply();
+  }
+
   Store& store;
   KeyGroupRange groups;
   LoadTracker load;
@@ -22,6 +29,9 @@ struct StateContext {
   bool has_key = false;
   Clocks clocks;
   std::uint64_t bytes_accepted = 0;
+  // Apart, so that reading the one kind does not cut short the batches of the other.
+  WriteQueue row_writes{store};
+  WriteQueue timer_writes{store};
 
   // Free for any use that calls no code of the application.
   Scope spare_scope;
@@ -51,6 +61,18 @@ class KeyedState {
 
   // Starts an operation on the current key.
   Status Begin() {
+    WEIR_RETURN_IF_ERROR(Admit());
+    return context_.row_writes.Apply();
+  }
+
+  // Starts a write of `value`, and of `extra_bytes` of a map key.
+  Status BeginWrite(std::string_view value, std::size_t extra_bytes = 0) {
+    WEIR_RETURN_IF_ERROR(AdmitWrite(value, extra_bytes));
+    return context_.row_writes.Apply();
+  }
+
+  // These two are the same, but leave earlier writes in their queue.
+  Status Admit() {
     if (!store_.status().ok() || dropped_ || !context_.has_key) [[unlikely]] {
       return Refusal();
     }
@@ -58,15 +80,19 @@ class KeyedState {
     return {};
   }
 
-  // Starts a write of `value`, and of `extra_bytes` of a map key.
-  Status BeginWrite(std::string_view value, std::size_t extra_bytes = 0) {
-    WEIR_RETURN_IF_ERROR(Begin());
+  Status AdmitWrite(std::string_view value, std::size_t extra_bytes = 0) {
+    WEIR_RETURN_IF_ERROR(Admit());
     if (value.size() > kMaxValueBytes)
       return InState(TooLarge("value", value.size(), kMaxValueBytes));
     if (ttl() && Stamp() == ClockTimes::kUnset) return ClockIsUnset();
     offered_ = context_.scope.key().size() + extra_bytes + value.size();
     context_.load.CountBytes(context_.scope, offered_);
     return {};
+  }
+
+  // A write under a TTL needs the clocks as they are now.
+  bool MayQueue(std::size_t bytes) const {
+    return !ttl() && context_.scope.size() + bytes <= WriteQueue::kMaxBytes;
   }
 
   // Room is made last, because the value may have pointed into the store.

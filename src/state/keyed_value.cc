@@ -27,8 +27,11 @@ void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
   std::array<std::uint32_t, 64> hashes;
   while (!keys.empty() && state_->store_.status().ok()) {
     const std::size_t count = std::min(keys.size(), hashes.size());
-    for (std::size_t i = 0; i < count; ++i) hashes[i] = Scope::HashOfValue(keys[i], state_->id_);
-    state_->store_.Prefetch({hashes.data(), count});
+    const HashIndex& index = state_->store_.index();
+    for (std::size_t i = 0; i < count; ++i) {
+      index.PrefetchBucket(hashes[i] = Scope::HashOfValue(keys[i], state_->id_));
+    }
+    for (std::size_t i = 0; i < count; ++i) index.PrefetchEntry(hashes[i]);
     keys = keys.subspan(count);
   }
 }

@@ -62,7 +62,20 @@ class Scope {
     SetNamespace(name_space);
   }
 
+  // Unlike an assignment, it copies only the bytes that are in use.
+  void CopyFrom(const Scope& other) {
+    if (bytes_.size() < other.size() + 2) bytes_.resize(other.size() + 2);
+    MoveBytes({other.bytes_.data(), other.size()}, bytes_.data());
+    key_ = other.key_;
+    name_space_ = other.name_space_;
+    group_ = other.group_;
+    key_hash_ = other.key_hash_;
+    hash_ = other.hash_;
+  }
+
+  std::size_t size() const { return name_space_.end(); }
   KeyGroup group() const { return group_; }
+  std::uint64_t hash() const { return hash_; }  // Of the key and namespace.
   std::string_view key() const { return {&bytes_[key_.begin], key_.size}; }
   std::string_view sized_key() const {
     return {&bytes_[kStatePrefixBytes], key_.end() - kStatePrefixBytes};

@@ -59,7 +59,8 @@ Result<std::optional<BlockIndex>> BlockIndex::Load(File& file, std::uint64_t fil
   BlockBuilder packed;
   const auto add_block = [&](std::string_view key, BlockHandle block) -> Result<bool> {
     packed.Add(key, block);
-    return packed.entries.size() + packed.restarts.size() <= std::min<std::size_t>(max_bytes, INT32_MAX);
+    return packed.entries.size() + packed.restarts.size() <=
+           std::min<std::size_t>(max_bytes, INT32_MAX);
   };
   const auto add_partition = [&](std::string_view /*key*/, BlockHandle partition) {
     return ForEachIndexed(file, file_size, partition, add_block);

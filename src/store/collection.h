@@ -2,16 +2,20 @@
 
 #include <absl/container/btree_set.h>
 
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "store/entry.h"
 #include "store/key_chunk.h"
 
 namespace weir {
 
-// The live ordered rows of one scope that are in memory: a map, or a list's chunks.
-struct Collection {
+// The live ordered rows of one scope that are in memory: a map, or a list's chunks. New ones are
+// put in order only when that is asked for, since a join writes many maps that it never scans.
+class Collection {
+ public:
   struct Member {
     std::string_view key() const { return entry->key(); }
 
@@ -32,20 +36,47 @@ struct Collection {
       return a.chunk != b.chunk ? a.chunk < b.chunk : a.key() < b.key();
     }
   };
+  using Members = absl::btree_set<Member, Order>;
+  using Range = std::ranges::subrange<Members::const_iterator>;
 
-  Member MemberOf(Entry* entry) const { return {ProbeOf(entry->key()).chunk, entry}; }
-  Probe ProbeOf(std::string_view key) const {
-    return {KeyChunk::At(key, anchor->key_size + 1), key};
+  Collection(Entry* anchor, bool complete) : anchor_(anchor), complete_(complete) {}
+
+  Entry* anchor() const { return anchor_; }
+  bool empty() const { return sorted_.empty() && unsorted_.empty(); }
+
+  void Add(Entry* entry);
+  // REQUIRES, for both: `entry` is a member.
+  void Replace(const Entry* entry, Entry* successor);
+  void Remove(const Entry* entry);
+
+  // The members from this key on, in order.
+  Range From(std::string_view key);
+
+  // Unless the collection is complete, rows from the horizon on may be only on disk.
+  bool complete() const { return complete_; }
+  const std::string& horizon() const { return horizon_; }
+  // Whether a row with this key would be in memory if it were live.
+  bool Covers(std::string_view key) const { return complete_ || key < horizon_; }
+  void MarkComplete() {
+    complete_ = true;
+    horizon_.clear();
+  }
+  void SetHorizon(std::string_view key) {
+    complete_ = false;
+    horizon_ = key;
   }
 
-  // Whether a row with this key would be in memory if it were live.
-  bool Covers(std::string_view key) const { return complete || key < horizon; }
+ private:
+  Probe ProbeOf(std::string_view key) const {
+    return {KeyChunk::At(key, anchor_->key_size + 1), key};
+  }
+  void Sort();
 
-  Entry* anchor = nullptr;
-  absl::btree_set<Member, Order> members;
-  // Unless the collection is complete, rows from the horizon on may be only on disk.
-  std::string horizon;
-  bool complete = false;
+  Entry* anchor_;
+  bool complete_;
+  std::vector<Entry*> unsorted_;
+  Members sorted_;
+  std::string horizon_;
 };
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kAllocatorBytes = 8;
 constexpr std::size_t kAllocatorStep = 16;
 
-constexpr std::size_t kMemberBytes = 40;       // A slot in a B-tree that is two thirds full.
+constexpr std::size_t kMemberBytes = 40;      // A slot in a B-tree that is two thirds full.
 constexpr std::size_t kCollectionBytes = 72;  // Its horizon and its first node.
 
 std::size_t BytesAroundRow(std::size_t key_size, Role role) {

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-struct Collection;
+class Collection;
 
 enum class Role : std::uint8_t {
   kPlain,   // Only ever looked up by its key.

@@ -32,13 +32,6 @@ HashIndex::HashIndex() : buckets_(NewBuckets(kMinBuckets)), mask_(kMinBuckets - 
 
 HashIndex::~HashIndex() { std::free(buckets_); }
 
-void HashIndex::Prefetch(std::span<const std::uint32_t> hashes) const {
-  for (const std::uint32_t hash : hashes) __builtin_prefetch(&bucket(hash));
-  for (const std::uint32_t hash : hashes) {
-    if (const Entry* entry = FindIf(hash, [](const Entry*) { return true; })) entry->Prefetch();
-  }
-}
-
 void HashIndex::Insert(Entry* entry) {
   if (2 * ++size_ > 11 * bucket_count()) Rebuild(2 * bucket_count());  // At 5.5 of 7 slots.
   Place(entry);

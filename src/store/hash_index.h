@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "base/short_bytes.h"
@@ -43,8 +42,11 @@ class HashIndex {
     return slot != nullptr ? *slot : nullptr;
   }
 
-  // Brings the buckets, and then the entries, of these hashes into the processor's cache.
-  void Prefetch(std::span<const std::uint32_t> hashes) const;
+  // Ask for the bucket well before the entry, or that will wait for it.
+  void PrefetchBucket(std::size_t hash) const { __builtin_prefetch(&bucket(hash)); }
+  void PrefetchEntry(std::uint32_t hash) const {
+    if (const Entry* entry = FindIf(hash, [](const Entry*) { return true; })) entry->Prefetch();
+  }
 
   // REQUIRES: no entry has the same key.
   void Insert(Entry* entry);
@@ -60,6 +62,11 @@ class HashIndex {
 
   // Any number names a bucket. Free slots are null.
   const Bucket& bucket(std::size_t number) const { return buckets_[number & mask_]; }
+  void PrefetchEntries(std::size_t number) const {
+    for (const Entry* entry : bucket(number).entries) {
+      if (entry != nullptr) entry->Prefetch();
+    }
+  }
 
  private:
   static constexpr std::uint64_t kLowBits = 0x0001010101010101;

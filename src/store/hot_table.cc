@@ -11,6 +11,7 @@ HotTable::HotTable() : active_(std::make_shared<Generation>()) {}
 
 HotTable::~HotTable() {
   for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
+    index_.PrefetchEntries(number + 4);
     for (Entry* entry : index_.bucket(number).entries) {
       if (entry != nullptr) Free(entry);
     }
@@ -48,10 +49,8 @@ void HotTable::Erase(const Space& space, const RowKey& key, Entry* entry) {
   if (entry == nullptr ? KnowsAbsent(space, key) : entry->deleted()) return;
   if (entry != nullptr && entry->ordered()) {
     Collection& collection = *entry->collection();
-    Leave(entry);
-    if (collection.members.empty() && collection.complete && !space.spilled) {
-      Remove(collection.anchor);
-    }
+    collection.Remove(entry);
+    if (collection.empty() && collection.complete() && !space.spilled) Remove(collection.anchor());
   }
   if (entry != nullptr && IsDirty(*entry) && !entry->shadows) {
     Remove(entry);  // Made and removed within one generation, it never reaches the disk.
@@ -91,7 +90,7 @@ Entry* HotTable::Store(const RowKey& key, Entry* entry, const RowPieces& pieces,
     if (stays_member) {
       Collection* collection = entry->collection();
       result->set_collection(collection);
-      collection->members.find(collection->MemberOf(entry))->entry = result;
+      collection->Replace(entry, result);
     }
     index_.Replace(entry, result);
     Release(entry);
@@ -113,7 +112,7 @@ Collection& HotTable::OpenCollection(const Space& space, const RowKey& member) {
   Entry* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, room);
   void* place = anchor->mutable_row();
   auto* collection = new (std::align(alignof(Collection), sizeof(Collection), place, room))
-      Collection{.anchor = anchor, .complete = !space.spilled};
+      Collection(anchor, /*complete=*/!space.spilled);
   anchor->set_collection(collection);
   index_.Insert(anchor);
   return *collection;
@@ -121,13 +120,7 @@ Collection& HotTable::OpenCollection(const Space& space, const RowKey& member) {
 
 void HotTable::Join(Collection& collection, Entry* entry) {
   entry->set_collection(&collection);
-  // List chunks, and rows from disk, come in ascending order.
-  collection.members.insert(collection.members.end(), collection.MemberOf(entry));
-}
-
-void HotTable::Leave(Entry* entry) {
-  Collection& collection = *entry->collection();
-  WEIR_CHECK(collection.members.erase(collection.MemberOf(entry)) == 1);
+  collection.Add(entry);
 }
 
 Entry* HotTable::Allocate(std::string_view key, std::uint32_t hash, Role role,
@@ -223,10 +216,8 @@ bool HotTable::Evict(std::size_t bytes) {
   // One round to clear the marks, one for the entries, and one for the anchors that they leave.
   for (std::size_t left = 3 * index_.bucket_count(); left > 0 && entry_bytes_ > target; --left) {
     hand_ += kStride;
-    __builtin_prefetch(&index_.bucket(hand_ + 4 * kStride));
-    for (const Entry* entry : index_.bucket(hand_ + 2 * kStride).entries) {
-      if (entry != nullptr) __builtin_prefetch(entry);
-    }
+    index_.PrefetchBucket(hand_ + 4 * kStride);
+    index_.PrefetchEntries(hand_ + 2 * kStride);
     for (Entry* entry : index_.bucket(hand_).entries) {
       if (entry != nullptr && IsClean(*entry) && !std::exchange(entry->referenced, false)) {
         EvictOne(entry);
@@ -247,13 +238,12 @@ void HotTable::EvictState(StateId state) {
 void HotTable::EvictOne(Entry* entry) {
   if (entry->role == Role::kAnchor) {
     const Collection& collection = *entry->collection();
-    if (!collection.members.empty()) return;
-    if (!collection.complete) SpaceOf(StateOf(entry->key())).spilled = true;
+    if (!collection.empty()) return;
+    if (!collection.complete()) SpaceOf(StateOf(entry->key())).spilled = true;
   } else if (!entry->deleted() && entry->ordered()) {
     Collection& collection = *entry->collection();
-    if (collection.Covers(entry->key())) collection.horizon = entry->key();
-    collection.complete = false;
-    Leave(entry);
+    if (collection.Covers(entry->key())) collection.SetHorizon(entry->key());
+    collection.Remove(entry);
   } else if (!entry->deleted()) {
     SpaceOf(StateOf(entry->key())).spilled = true;
   }

@@ -127,7 +127,6 @@ class HotTable {
   Entry* Rewrite(const Space& space, const RowKey& key, Entry* entry, const RowPieces& pieces);
   Entry* Store(const RowKey& key, Entry* entry, const RowPieces& pieces, bool shadows);
   void Join(Collection& collection, Entry* entry);
-  void Leave(Entry* entry);
   void Remove(Entry* entry);
   void Release(Entry* entry);
   void Free(Entry* entry);

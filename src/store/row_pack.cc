@@ -81,9 +81,8 @@ bool RowUnpacker::Next() {
   const std::string_view rest = in_.Sized();
   row_ = in_.Sized();
   const auto byte = [](char c) { return static_cast<unsigned char>(c); };
-  const bool ascends =
-      !rest.empty() && (shared < key_.size() ? byte(rest[0]) > byte(key_[shared])
-                                             : shared == key_.size());
+  const bool ascends = !rest.empty() && (shared < key_.size() ? byte(rest[0]) > byte(key_[shared])
+                                                              : shared == key_.size());
   if (!ascends) in_.Fail();
   if (!in_.ok()) return false;
   key_ = {RoomFor(shared + rest.size(), key_bytes_), shared + rest.size()};

@@ -30,6 +30,7 @@ void Store::Close() {
   status_ = {StatusCode::kCancelled, "the backend is closed"};
   hot_.reset();
   timers_.clear();
+  recent_timers_.Clear();
   share_.reset();
 }
 
@@ -130,7 +131,7 @@ Status Store::Maintain() {
 }
 
 Store::Usage Store::usage() const {
-  Usage usage{hot_->bytes(), hot_->dirty_bytes(), hot_->frozen_bytes()};
+  Usage usage{hot_->bytes() + recent_timers_.bytes(), hot_->dirty_bytes(), hot_->frozen_bytes()};
   for (const auto& [queue, log] : timers_) {
     usage.total +=
         log.clean_bytes() + log.frozen_bytes() + log.dirty_bytes() + log.overhead_bytes();

@@ -12,6 +12,7 @@
 #include "store/cold_store.h"
 #include "store/hot_table.h"
 #include "store/memory_pool.h"
+#include "store/recent_timers.h"
 #include "store/table_block.h"
 #include "weir/function_ref.h"
 #include "weir/metrics.h"
@@ -50,6 +51,8 @@ class Store {
 
   // Leaves `row` empty if there is none.
   Status Get(const Space& space, const RowKey& key, std::string_view& row) {
+    // Whether a member is absent is known to its collection.
+    if (key.role == Role::kMember) index().PrefetchBucket(key.scope_hash);
     Entry* entry = hot_->Find(key);
     if (entry == nullptr) return GetMissing(space, key, row);
     entry->referenced = true;
@@ -58,7 +61,9 @@ class Store {
     return {};
   }
 
-  void Prefetch(std::span<const std::uint32_t> hashes) const { hot_->index().Prefetch(hashes); }
+  // To prefetch from.
+  const HashIndex& index() const { return hot_->index(); }
+  const RecentTimers& recent_timers() const { return recent_timers_; }
 
   // Whether writing the row again would add nothing to the next drain.
   bool IsDirty(const RowKey& key) const;
@@ -66,8 +71,6 @@ class Store {
   // REQUIRES: if the pieces keep old bytes, Get() has just found the row.
   void Put(const Space& space, const RowKey& key, const RowPieces& pieces) {
     credit_ -= static_cast<std::int64_t>(key.bytes.size() + pieces.tail.size());
-    // A new member needs its collection too.
-    if (key.role == Role::kMember) __builtin_prefetch(&hot_->index().bucket(key.scope_hash));
     const Entry* entry = hot_->Write(space, key, hot_->Find(key), pieces);
     if (write_through_) [[unlikely]] {
       WriteThrough(Family::kRows, key.bytes, entry->row());
@@ -90,12 +93,10 @@ class Store {
   // Tells that a scan has just erased every row of the scope, so that the next need not look.
   void MarkEmpty(const Space& space, const RowKey& member);
 
-  // Callers use the log directly, and the next three for what concerns the store.
+  // Callers read the log directly, and change it through the calls below.
   TimerLog& TimersOf(StateId queue);
-  void NoteChange(const TimerLog& log, TimerChange change) {
-    credit_ -= static_cast<std::int64_t>(change.key().size());
-    if (write_through_) WriteThrough(log, change.kind(), change.key());
-  }
+  void ChangeTimer(TimerLog& log, TimerChange::Kind kind, const TimerRef& timer);
+  void ClearTimers(StateId queue);
   void FireFirst(TimerLog& log) {
     if (write_through_) WriteThrough(log, TimerChange::Kind::kDelete, log.First(INT64_MAX)->key());
     log.RemoveFirst();
@@ -150,6 +151,7 @@ class Store {
   const bool write_through_;
   std::unique_ptr<HotTable> hot_;
   std::map<StateId, TimerLog> timers_;
+  RecentTimers recent_timers_;
   Metrics metrics_;
 
   std::shared_ptr<ColdStore> cold_;

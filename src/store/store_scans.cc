@@ -36,13 +36,13 @@ struct Store::Batch {
 Result<std::optional<std::string>> Store::Load(const Space& space, Collection& collection,
                                                const RowKey& from, std::size_t max_rows) {
   ++metrics_.disk_reads;
-  const std::string_view scope = collection.anchor->key();
+  const std::string_view scope = collection.anchor()->key();
   const std::shared_ptr<const TableSet> tables = cold_->tables();
   RowCursor cursor(tables->runs(Family::kRows), {.state = StateOf(scope), .scope = scope});
 
   const bool from_start = from.bytes.size() <= scope.size() + 1;
-  const bool contiguous = from_start || from.bytes <= collection.horizon;
-  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, collection.horizon));
+  const bool contiguous = from_start || from.bytes <= collection.horizon();
+  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, collection.horizon()));
   std::size_t bytes = 0;
   const auto at_member = [&] {
     return cursor.valid() && cursor.key().size() > scope.size() &&
@@ -68,10 +68,8 @@ Result<std::optional<std::string>> Store::Load(const Space& space, Collection& c
 
   std::optional<std::string> stop;
   if (at_member()) stop = cursor.key();
-  if (contiguous) {
-    collection.complete = !stop;
-    collection.horizon = stop.value_or("");
-  }
+  if (contiguous && stop) collection.SetHorizon(*stop);
+  if (contiguous && !stop) collection.MarkComplete();
   return stop;
 }
 
@@ -90,26 +88,27 @@ Status Store::ReadBatch(const Space& space, const RowKey& from, std::size_t max_
   std::optional<std::string> end;
   if (collection.Covers(from.bytes)) {
     ++metrics_.memory_reads;
-    if (!collection.complete) end = collection.horizon;
+    if (!collection.complete()) end = collection.horizon();
   } else {
     WEIR_ASSIGN_OR_RETURN(end, Load(space, collection, from, max_rows));
   }
 
-  auto member = collection.members.lower_bound(collection.ProbeOf(from.bytes));
-  auto ahead = member;
+  const Collection::Range members = collection.From(from.bytes);
+  auto ahead = members.begin();
   const auto prefetch = [&] {
-    if (ahead != collection.members.end()) (ahead++)->entry->Prefetch();
+    if (ahead != members.end()) (ahead++)->entry->Prefetch();
   };
   for (int i = 0; i < kLookAhead; ++i) prefetch();
-  for (; member != collection.members.end() && (!end || member->key() < *end); ++member) {
+  for (const Collection::Member& member : members) {
+    if (end && member.key() >= *end) break;
     if (max_rows-- == 0 || batch.rows.size() > MaxBatchBytes(limit_)) {
-      end = member->key();
+      end = member.key();
       break;
     }
     prefetch();
-    member->entry->referenced |= collection.complete;
-    AppendSized(member->key().substr(from.scope_size + 1), batch.rows);
-    AppendSized(member->entry->row(), batch.rows);
+    member.entry->referenced |= collection.complete();
+    AppendSized(member.key().substr(from.scope_size + 1), batch.rows);
+    AppendSized(member.entry->row(), batch.rows);
   }
   batch.next = std::move(end);
   return {};
@@ -139,7 +138,7 @@ Status Store::ForEachMember(const Space& space, const RowKey& from, MemberVisito
 
 void Store::MarkEmpty(const Space& space, const RowKey& member) {
   if (!space.spilled && hot_->FindCollection(member) == nullptr) return;
-  hot_->OpenCollection(space, member).complete = true;
+  hot_->OpenCollection(space, member).MarkComplete();
 }
 
 }  // namespace weir

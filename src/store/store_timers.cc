@@ -40,6 +40,23 @@ TimerLog& Store::TimersOf(StateId queue) {
   return timers_.try_emplace(queue, queue, latest, limit_).first->second;
 }
 
+void Store::ChangeTimer(TimerLog& log, Kind kind, const TimerRef& timer) {
+  if (kind == Kind::kDelete) {
+    recent_timers_.Forget(timer);
+  } else if (!write_through_ && timer.time > log.latest_removed() &&
+             recent_timers_.IsRepeat(timer, limit_ / 64)) {
+    return;
+  }
+  const TimerChange change = log.Add(kind, timer);
+  credit_ -= static_cast<std::int64_t>(change.key().size());
+  if (write_through_) WriteThrough(log, kind, change.key());
+}
+
+void Store::ClearTimers(StateId queue) {
+  TimersOf(queue).Clear();
+  recent_timers_.Clear();
+}
+
 void Store::WriteThrough(const TimerLog& log, Kind kind, std::string_view order_key) {
   std::string key;
   AppendStoredTimer(log.queue(), order_key, key);

@@ -24,6 +24,16 @@ inline KeyGroup GroupOfOrderKey(std::string_view key) { return GroupOf(key.subst
 void AppendStoredTimer(StateId queue, std::string_view order_key, std::string& out);
 void AppendOrderKey(std::string_view stored_timer, std::string& out);
 
+// A timer that a caller names.
+struct TimerRef {
+  StateId queue = 0;
+  std::int64_t time = 0;
+  KeyGroup group = 0;
+  std::string_view sized_key;  // The key after its length.
+  std::string_view name_space;
+  std::uint32_t hash = 0;  // Of all the above.
+};
+
 // Points to one change.
 class TimerChange {
  public:

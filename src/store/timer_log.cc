@@ -51,8 +51,8 @@ void TimerLog::RemindOfAllGroups(std::string_view from) {
   heap_.Push({start_reminder_.data(), start_reminder_.data() + start_reminder_.size(), kStoredAge});
 }
 
-TimerChange TimerLog::Add(Kind kind, std::int64_t time, KeyGroup group, std::string_view sized_key,
-                          std::string_view name_space) {
+TimerChange TimerLog::Add(Kind kind, const TimerRef& timer) {
+  const auto& [queue, time, group, sized_key, name_space, hash] = timer;
   const std::size_t key_size = kTimeBytes + kGroupBytes + sized_key.size() + name_space.size();
   const std::size_t size = TimerChange::kHeaderBytes + key_size;
   if (fresh_size_ + size > fresh_.size()) [[unlikely]] {
@@ -87,6 +87,9 @@ void TimerLog::RemoveFirst() {
   const TimerChange first = heap_.top().change;
   if (first.is_reminder()) return heap_.Next();
   if (first.key() > last_removed_) last_removed_ = first.key();
+  if (first.kind() == Kind::kRegister) {
+    latest_removed_ = std::max(latest_removed_, TimeOfOrderKey(first.key()));
+  }
   heap_.NextTimer();
 }
 

@@ -36,15 +36,16 @@ class TimerLog {
 
   StateId queue() const { return queue_; }
 
-  // `sized_key` is the key after its length. The result is valid until the next call.
-  TimerChange Add(TimerChange::Kind kind, std::int64_t time, KeyGroup group,
-                  std::string_view sized_key, std::string_view name_space);
+  // The result is valid until the next call.
+  TimerChange Add(TimerChange::Kind kind, const TimerRef& timer);
 
   // The first timer or reminder, if it is not later than `latest`. Valid until the next call.
   std::optional<TimerChange> First(std::int64_t latest);
 
   // Removes what First() gave. A reminder must be answered with AddStored() for its groups.
   void RemoveFirst();
+  // No timer with a later time has been removed that way.
+  std::int64_t latest_removed() const { return latest_removed_; }
 
   // Takes a sorted run from disk, which ends with a reminder unless the group has no more.
   void AddStored(KeyGroup group, std::string run);
@@ -92,6 +93,7 @@ class TimerLog {
   std::uint64_t next_age_ = kStoredAge + 1;
   std::int64_t latest_;  // Of all timers ever registered.
   std::int64_t latest_before_generation_;
+  std::int64_t latest_removed_ = INT64_MIN;
   std::string last_removed_;  // The highest order key of this generation.
 
   // The newest changes, unsorted. In the heap, each is a run of its own.

@@ -3,15 +3,42 @@
 namespace weir {
 
 Status Timers::Change(TimerChange::Kind kind, std::int64_t time) {
-  WEIR_RETURN_IF_ERROR(Begin());
-  const Scope& scope = context_.scope;
-  store_.NoteChange(log_,
-                    log_.Add(kind, time, scope.group(), scope.sized_key(), scope.name_space()));
+  WEIR_RETURN_IF_ERROR(Admit());
+  WriteQueue& queue = context_.timer_writes;
+  if (MayQueue(0)) {
+    WriteQueue::Write& write = queue.Add(*this, context_.scope);
+    write.change = kind;
+    write.timer = TimerOf(write.scope, time);
+    store_.recent_timers().PrefetchSlot(write.timer);
+    WEIR_RETURN_IF_ERROR(queue.ApplyIfFull());
+  } else {
+    WEIR_RETURN_IF_ERROR(queue.Apply());
+    store_.ChangeTimer(log_, kind, TimerOf(context_.scope, time));
+  }
   return store_.MakeRoom();
+}
+
+TimerRef Timers::TimerOf(const Scope& scope, std::int64_t time) const {
+  return {.queue = id_,
+          .time = time,
+          .group = scope.group(),
+          .sized_key = scope.sized_key(),
+          .name_space = scope.name_space(),
+          .hash = MixHashes(scope.hash() + static_cast<std::uint64_t>(time), id_)};
+}
+
+void Timers::Prefetch(const WriteQueue::Write& write) const {
+  store_.recent_timers().PrefetchRecord(write.timer);
+}
+
+Status Timers::Apply(WriteQueue::Write& write) {
+  store_.ChangeTimer(log_, write.change, write.timer);
+  return {};
 }
 
 Result<std::optional<Timer>> Timers::Peek(std::int64_t latest) {
   WEIR_RETURN_IF_ERROR(CheckOpen());
+  WEIR_RETURN_IF_ERROR(context_.timer_writes.Apply());
   WEIR_RETURN_IF_ERROR(store_.MakeRoom());
   std::optional<TimerChange> first = log_.First(latest);
   for (; first && first->is_reminder(); first = log_.First(latest)) {

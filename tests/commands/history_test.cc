@@ -12,6 +12,7 @@
 #include "snapshot/rewrite/import.h"
 #include "snapshot/rewrite/rescale.h"
 #include "support/assertions.h"
+#include "support/dump_sink.h"
 
 namespace weir::test {
 namespace {
@@ -21,25 +22,7 @@ using query::Query;
 using query::Source;
 using Lines = std::vector<std::string>;
 
-struct Collector final : query::EntrySink {
-  Status Begin(const DumpEntry& begun) override {
-    entry = begun;
-    return {};
-  }
-  Status Continue(std::string_view more) override {
-    entry.value += more;
-    return {};
-  }
-  Status End() override {
-    AppendDumpLine(entry, lines.emplace_back());
-    lines.back().pop_back();
-    if (IsKeyed(entry.kind)) keyed.push_back(lines.back());
-    return {};
-  }
-
-  DumpEntry entry;
-  Lines lines;
-  Lines keyed;
+struct Collector final : DumpSink {
   query::ReadStats stats;
 };
 

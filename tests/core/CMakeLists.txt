@@ -1,1 +1,2 @@
-weir_test(core_test SOURCES lookup_test.cc model_test.cc state_test.cc store_test.cc timers_test.cc ttl_test.cc)
+weir_test(core_test SOURCES
+  lookup_test.cc model_test.cc row_pack_test.cc state_test.cc store_test.cc timers_test.cc ttl_test.cc)

@@ -1,6 +1,8 @@
 #include "weir/timers.h"
 
+#include <random>
 #include <set>
+#include <tuple>
 
 #include "core/helpers.h"
 
@@ -71,6 +73,55 @@ TEST(Timers, DroppedOnesStayGoneInWriteThroughToo) {
   RegisterMany(job[0], 3, 4);
   job.Restore(job.Snapshot(), 1);
   EXPECT_EQ(FireAll(job[0], 100), Times{3});
+}
+
+// Repeats are dropped by a cache, which must never outlast a deletion, a firing or a drop.
+TEST(Timers, RepeatedAllTheTimeMatchASet) {
+  for (const std::size_t memory : {std::size_t{1}, kMiB, 64 * kMiB}) {
+    TestJob job(1, {.key_groups = 4, .memory = MemoryBudget(memory)});
+    std::mt19937_64 random(memory);
+    using Named = std::tuple<std::int64_t, std::string, std::string>;
+    std::array<std::set<Named>, 2> models;
+    std::array queues = {QueueOf(job[0], kEvent), QueueOf(job[0], kProcessing)};
+    for (std::int64_t step = 0; step < 100'000; ++step) {
+      const std::size_t which = random() % 2;
+      const Named timer = {step / 1'000 + static_cast<std::int64_t>(random() % 8),
+                           std::string(random() % 4 * 9, 'k'), std::string(random() % 3 * 9, 'k')};
+      job.Enter(std::get<1>(timer), std::get<2>(timer));
+      if (const auto roll = random() % 1'000; roll < 900) {
+        Must(queues[which].Register(std::get<0>(timer)));
+        models[which].insert(timer);
+      } else if (roll < 970) {
+        Must(queues[which].Delete(std::get<0>(timer)));
+        models[which].erase(timer);
+      } else if (roll < 998) {
+        const std::optional<Timer> first = Must(queues[which].Pop());
+        ASSERT_EQ(first.has_value(), !models[which].empty());
+        if (!first) continue;
+        ASSERT_EQ(first->time, std::get<0>(*models[which].begin()));
+        ASSERT_TRUE(models[which].erase(Named(first->time, first->key, first->name_space)));
+      } else if (roll == 998) {
+        Must(job[0].Snapshot());
+      } else if (random() % 8 == 0) {
+        Must(job[0].DropState("", "e"));
+        queues[0] = QueueOf(job[0]);
+        models[0].clear();
+      }
+    }
+    EXPECT_EQ(FireAll(job[0], INT64_MAX).size(), models[0].size());
+    EXPECT_EQ(FireAll(job[0], INT64_MAX, kProcessing).size(), models[1].size());
+  }
+}
+
+TEST(Timers, RegisteringThemAgainAddsNothingToASnapshot) {
+  TestJob job;
+  for (int round = 0; round < 2; ++round) RegisterMany(job[0], 0, 10);
+  ASSERT_OK(job[0].Flush());
+  const std::uint64_t drained = job[0].metrics().bytes_drained;
+  RegisterMany(job[0], 0, 10);
+  ASSERT_OK(job[0].Flush());
+  EXPECT_EQ(job[0].metrics().bytes_drained, drained);
+  EXPECT_EQ(FireAll(job[0], 10).size(), 10U);
 }
 
 TEST(Timers, Case11FilesAndDescriptionsLevelOff) {

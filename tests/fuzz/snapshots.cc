@@ -7,6 +7,7 @@
 #include "snapshot/query/summary.h"
 #include "snapshot/rewrite/export.h"
 #include "support/assertions.h"
+#include "support/dump_sink.h"
 #include "support/files.h"
 #include "weir/operator_state.h"
 #include "weir/raw_state.h"
@@ -16,27 +17,6 @@ namespace weir::fuzz {
 namespace {
 
 using test::Must;
-
-class Lines final : public query::EntrySink {
- public:
-  Status Begin(const DumpEntry& begun) override {
-    entry_ = begun;
-    return {};
-  }
-  Status Continue(std::string_view more) override {
-    entry_.value += more;
-    return {};
-  }
-  Status End() override {
-    AppendDumpLine(entry_, text);
-    return {};
-  }
-
-  std::string text;
-
- private:
-  DumpEntry entry_;
-};
 
 // Reads and changes the state of the current key.
 Status UseKeyed(Backend& backend, const StateDescriptor& state) {
@@ -120,9 +100,11 @@ rewrite::Draft NewDraft(const std::string& root) {
 }
 
 Result<std::string> Dump(query::Source& source) {
-  Lines lines;
-  WEIR_RETURN_IF_ERROR(query::Scan(source, {}, lines));
-  return std::move(lines.text);
+  test::DumpSink sink;
+  WEIR_RETURN_IF_ERROR(query::Scan(source, {}, sink));
+  std::string text;
+  for (const std::string& line : sink.lines) text += line + '\n';
+  return text;
 }
 
 void UseInEveryWay(const std::string& uri) {
@@ -132,7 +114,7 @@ void UseInEveryWay(const std::string& uri) {
   std::ignore = query::Summarize(source);
   std::ignore = query::ForEachFile(source, [](const query::FileSummary&) { return Status(); });
   std::ignore = Dump(source);
-  Lines matches;
+  test::DumpSink matches;
   std::ignore =
       query::Scan(source, {.conditions = {{.field = "tag", .operands = {"t7"}}}}, matches);
 

@@ -9,7 +9,10 @@ add_executable(weir-stress
   throttled_s3.cc)
 target_compile_options(weir-stress PRIVATE -O1)
 target_link_libraries(weir-stress PRIVATE weir_test_support absl::cleanup)
-set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For table_ids.cc.
+set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For what replaces others' functions.
+if(NOT WEIR_SANITIZE)
+  target_sources(weir-stress PRIVATE block_sizes.cc)
+endif()
 
 function(weir_stress_test name)
   add_test(NAME Stress.${name} COMMAND weir-stress ${ARGN})
@@ -21,9 +24,3 @@ weir_stress_test(SeedsReplayExactly --seed 1 --runs 20 --seconds 5 --mode twice)
 weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
 weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)
 weir_stress_test(RealKills --seed 1 --runs 50 --seconds 8 --mode kill)
-
-# On RocksDB 7.8 the number of disk operations can differ between two runs of a seed.
-file(STRINGS ${ROCKSDB_INCLUDE_DIR}/rocksdb/version.h rocksdb_major REGEX "^#define ROCKSDB_MAJOR ")
-if(rocksdb_major MATCHES " 7$")
-  set_tests_properties(Stress.SeedsReplayExactly PROPERTIES DISABLED ON)
-endif()
