@@ -16,8 +16,6 @@ target_sources(weir PRIVATE
   c_api/operator_state.cc
   c_api/snapshots.cc
   skew/heavy_hitters.cc
-  skew/salting.cc
-  skew/salting_phases.cc
   state/cell_state.cc
   state/descriptors.cc
   state/entry_reader.cc
@@ -64,6 +62,8 @@ target_sources(weir PRIVATE
   store/write_buffer.cc
   timers/timers.cc
   windows/aligned_windows.cc
+  windows/salting.cc
+  windows/salting_phases.cc
   windows/session_index.cc
   windows/session_windows.cc
   windows/window_store.cc

@@ -18,5 +18,8 @@ if(WEIR_INSTALL AND TARGET enrichment)
   endforeach()
 endif()
 
+add_test(NAME Docs.DependenciesPointOneWay COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh)
+set_tests_properties(Docs.DependenciesPointOneWay PROPERTIES LABELS docs)
+
 add_test(NAME Docs.SnippetsCompile COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/snippets_test.sh)
 set_tests_properties(Docs.SnippetsCompile PROPERTIES LABELS docs ENVIRONMENT "${environment}")
