@@ -1,2 +1,3 @@
 weir_test(core_test SOURCES
-  lookup_test.cc model_test.cc row_pack_test.cc state_test.cc store_test.cc timers_test.cc ttl_test.cc)
+  blind_writes_test.cc lookup_test.cc model_test.cc row_pack_test.cc state_test.cc store_test.cc
+  timers_test.cc ttl_test.cc)
