@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <ranges>
 #include <set>
 #include <type_traits>
 
@@ -244,7 +245,8 @@ Result<std::string> EncodePart(const Part& part) {
   std::map<ContentHash, std::uint64_t> numbers;
   for (const auto& [info, placement] : part.tables) {
     const auto [number, is_new] = numbers.emplace(info->hash, flat.tables.size());
-    if (is_new) flat.tables.push_back(*info);
+    // Hundreds of parts may share a file with thousands of groups.
+    if (is_new) flat.tables.emplace_back(*info).groups = info->ExtentsFor(part.groups);
     flat.placements.push_back(
         {number->second, placement.visible, placement.sequence, placement.floors.timers()});
   }
@@ -275,6 +277,30 @@ Result<Part> DecodePart(std::string_view description) {
     for (const std::string& timer : placement.floors) placed.placement.floors.Raise(timer);
   }
   return part;
+}
+
+Status JoinSharedTables(std::span<std::vector<Part>> operators) {
+  std::map<ContentHash, std::vector<PlacedTable*>> uses_by_file;
+  for (Part& part : operators | std::views::join) {
+    for (PlacedTable& table : part.tables) uses_by_file[table.info->hash].push_back(&table);
+  }
+  for (const auto& [hash, uses] : uses_by_file) {
+    if (uses.size() == 1) continue;
+    const auto joined = std::make_shared<TableInfo>(*uses.front()->info);
+    std::set<GroupExtent> extents;
+    bool agree = true;
+    for (PlacedTable* use : uses) {
+      agree &= use->info->family == joined->family && use->info->size == joined->size;
+      extents.insert(use->info->groups.begin(), use->info->groups.end());
+      use->info = joined;
+    }
+    joined->groups.assign(extents.begin(), extents.end());
+    if (!agree || !IsSound(*joined)) {
+      return Error(StatusCode::kCorruption, "the snapshot's parts disagree about file {}",
+                   hash.ToHex());
+    }
+  }
+  return {};
 }
 
 }  // namespace weir

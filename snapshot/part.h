@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,5 +60,9 @@ Result<std::string> EncodePart(const Part& part);
 
 // What it returns is consistent in itself: ranges and statistics can be relied on.
 Result<Part> DecodePart(std::string_view description);
+
+// A part knows a file only in its own groups. Before parts are used together, this gives all that
+// share a file one TableInfo, which knows the groups of them all.
+Status JoinSharedTables(std::span<std::vector<Part>> operators);
 
 }  // namespace weir

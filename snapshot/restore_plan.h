@@ -43,7 +43,8 @@ struct UnionSize {
 std::vector<UnionSize> UnionSizes(std::span<const Part> parts);
 Status CheckUnionSizes(std::span<const Part> parts, std::uint32_t parallelism, std::uint64_t limit);
 
-// `target` has an instance, a parallelism and groups. REQUIRES: CheckParts() passed.
+// `target` has an instance, a parallelism and groups.
+// REQUIRES: CheckParts() and JoinSharedTables() passed.
 RestorePlan PlanRestore(std::span<const Part> parts, Part target);
 
 }  // namespace weir

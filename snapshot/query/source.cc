@@ -49,6 +49,7 @@ Status Source::OpenSnapshot(std::string_view uri) {
   for (const std::string& id : stored_->info.operators) {
     WEIR_ASSIGN_OR_RETURN(operators_.emplace_back(), stored_->Parts(id));
   }
+  WEIR_RETURN_IF_ERROR(JoinSharedTables(operators_));
   for (const auto& [hash, file] : stored_->manifest.files) {
     objects_[hash] = {.name = stored_->ObjectOf(hash), .size = file.size};
   }

@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::uint64_t kFileBytes = std::uint64_t{64} << 20;  // Before compression.
 constexpr std::uint64_t kSequenceOfStreams = 1;
-// Each part that uses a file lists all of the file's groups, and there may be hundreds of parts.
-constexpr KeyGroup kGroupsPerFile = 512;
 
 std::shared_ptr<const RowRules> RulesFor(const OperatorParts& parts,
                                          const std::vector<std::string>& more_fields) {
@@ -68,9 +66,7 @@ std::unique_ptr<RunWriter> OperatorWriter::NewFile(Family family) const {
 
 Status OperatorWriter::Add(Family family, std::string_view key, std::string_view row) {
   Stream& stream = streams_[static_cast<int>(family)];
-  const KeyGroup band = GroupOf(key) / kGroupsPerFile;
-  const bool leaves_band = std::exchange(stream.band, band) != band && stream.file;
-  if (stream.cutter.CutsBefore(family, key, row) || leaves_band) {
+  if (stream.cutter.CutsBefore(family, key, row)) {
     WEIR_RETURN_IF_ERROR(Place(*std::exchange(stream.file, nullptr), kSequenceOfStreams));
   }
   if (!stream.file) stream.file = NewFile(family);

@@ -50,7 +50,6 @@ class OperatorWriter {
   struct Stream {
     FileCutter cutter;
     std::unique_ptr<RunWriter> file;
-    KeyGroup band = 0;  // Which stretch of groups the file is in.
   };
 
   std::unique_ptr<RunWriter> NewFile(Family family) const;

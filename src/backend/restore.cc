@@ -74,6 +74,7 @@ Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& targ
     parts.push_back(std::move(part));
   }
   WEIR_RETURN_IF_ERROR(CheckParts(parts, source.partial));
+  WEIR_RETURN_IF_ERROR(JoinSharedTables({&parts, 1}));
   WEIR_RETURN_IF_ERROR(CheckUnionSizes(parts, target.parallelism, max_union_bytes));
   return PlanRestore(parts, target);
 }

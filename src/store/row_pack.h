@@ -6,8 +6,7 @@
 //   a row   under its own key
 //   a pack  under a key that is at least that of its last row, and below the next entry's first
 //
-//   pack = 0x80 | { bytes shared with the key before varint | the key's other bytes sized | row
-//   sized }
+// docs/formats.md has the bytes.
 
 #include <cstddef>
 #include <string>

@@ -40,6 +40,15 @@ KeyGroupRange TableInfo::Occupied(KeyGroupRange range) const {
   return first < end ? KeyGroupRange{first->group, std::prev(end)->group + 1} : KeyGroupRange{};
 }
 
+std::vector<GroupExtent> TableInfo::ExtentsFor(KeyGroupRange range) const {
+  auto first = FirstFrom(groups, range.begin);
+  if (first != groups.begin()) --first;  // Its end is where the range starts.
+  const auto end = FirstFrom(groups, range.end);
+  std::vector<GroupExtent> extents(first, end);
+  if (end != groups.end()) extents.push_back(groups.back());
+  return extents;
+}
+
 void Floors::Raise(std::string_view fired_timer) {
   const auto floor = FindQueue(timers_, StateOf(fired_timer));
   if (floor == timers_.end() || StateOf(*floor) != StateOf(fired_timer)) {

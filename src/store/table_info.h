@@ -27,6 +27,8 @@ struct StateStats {
 struct GroupExtent {
   KeyGroup group = 0;
   std::uint64_t end = 0;  // The bytes of this group and all before it.
+
+  friend auto operator<=>(const GroupExtent&, const GroupExtent&) = default;
 };
 
 struct FieldSummary {
@@ -43,14 +45,18 @@ struct TableInfo {
   double ShareOf(KeyGroupRange range) const;
   // The narrowest part of the range that has all its rows. Empty if it has none.
   KeyGroupRange Occupied(KeyGroupRange range) const;
+  // The fewest extents that give the same answers as `groups` for all that lies in the range.
+  std::vector<GroupExtent> ExtentsFor(KeyGroupRange range) const;
 
   ContentHash hash;
   std::uint64_t size = 0;
   Family family = Family::kRows;
   std::string smallest_key;
   std::string largest_key;
-  std::vector<GroupExtent> groups;  // Those with rows, ascending. Never empty.
-  std::vector<StateStats> states;   // By ascending id.
+  // Those with rows, ascending. The last is always there; others may be missing if they are not
+  // owned, since a snapshot's part leaves them out.
+  std::vector<GroupExtent> groups;
+  std::vector<StateStats> states;  // By ascending id.
   std::vector<FieldSummary> fields;
 };
 

@@ -222,6 +222,34 @@ TEST_F(Restore, Case12DeletedKeysStayDeletedThroughRescales) {
   }
 }
 
+TEST_F(Restore, AFileThatWasSplitIsWholeAgainInAnyGrouping) {
+  for (const int keys : {1, 5, 1000}) {  // With few, most groups are empty.
+    auto job = std::make_unique<Operator>();
+    job->Fill(keys);
+    const Contents written = job->written;
+    for (const std::uint32_t parallelism : {7, 3, 16, 5, 1, 2}) {
+      job->Save(repository_);
+      job = Rescaled(parallelism);
+      ASSERT_EQ(job->Scan(), written);
+      for (const auto& [key, value] : written) ASSERT_EQ(job->Get(key), value);
+    }
+  }
+}
+
+TEST_F(Restore, PartsThatDisagreeAboutAFileAreRefused) {
+  Operator whole;
+  whole.Fill(1000);
+  whole.Save(repository_);
+  Rescaled(2)->Save(repository_);
+  RestoreSource source = Source();
+  Part part = Must(DecodePart(source.descriptions.at(0)));
+  auto altered = std::make_shared<TableInfo>(*part.tables.at(0).info);
+  ++altered->groups.back().end;
+  part.tables[0].info = altered;
+  source.descriptions[0] = Must(EncodePart(part));
+  EXPECT_ERROR(Backend::Restore(in_work_, source), kCorruption, "disagree about file");
+}
+
 TEST_F(Restore, Case13GroupsThatWereGivenAwayLeaveTheDisk) {
   Operator whole;
   for (int key = 0; key < 4000; ++key) {
