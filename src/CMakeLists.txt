@@ -25,6 +25,7 @@ target_sources(weir PRIVATE
   state/keyed_state.cc
   state/keyed_value.cc
   state/operator_state.cc
+  state/read_ahead.cc
   state/rewrite.cc
   state/scope.cc
   state/write_queue.cc

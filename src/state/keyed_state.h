@@ -6,6 +6,7 @@
 
 #include "skew/load_tracker.h"
 #include "state/clocks.h"
+#include "state/read_ahead.h"
 #include "state/scope.h"
 #include "state/write_queue.h"
 #include "store/store.h"
@@ -32,6 +33,7 @@ struct StateContext {
   // Apart, so that reading the one kind does not cut short the batches of the other.
   WriteQueue row_writes{store};
   WriteQueue timer_writes{store};
+  ReadAhead read_ahead;
 
   // Free for any use that calls no code of the application.
   Scope spare_scope;

@@ -7,6 +7,8 @@ namespace weir {
 
 [[gnu::flatten]] Result<std::optional<std::string_view>> RawValueState::Get() const {
   WEIR_RETURN_IF_ERROR(state_->Begin());
+  StateContext& context = state_->context_;
+  context.read_ahead.BeforeRead(context.scope, state_->id_, state_->store_.index());
   return state_->Read(state_->cell());
 }
 
@@ -29,7 +31,7 @@ void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
     const std::size_t count = std::min(keys.size(), hashes.size());
     const HashIndex& index = state_->store_.index();
     for (std::size_t i = 0; i < count; ++i) {
-      index.PrefetchBucket(hashes[i] = Scope::HashOfValue(keys[i], state_->id_));
+      index.PrefetchBucket(hashes[i] = Scope::HashOfValue(Hash64(keys[i]), 0, state_->id_));
     }
     for (std::size_t i = 0; i < count; ++i) index.PrefetchEntry(hashes[i]);
     keys = keys.subspan(count);

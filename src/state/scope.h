@@ -76,6 +76,8 @@ class Scope {
   std::size_t size() const { return name_space_.end(); }
   KeyGroup group() const { return group_; }
   std::uint64_t hash() const { return hash_; }  // Of the key and namespace.
+  std::uint64_t key_hash() const { return key_hash_; }
+  std::uint64_t namespace_hash() const { return hash_ - key_hash_; }  // Zero if it is empty.
   std::string_view key() const { return {&bytes_[key_.begin], key_.size}; }
   std::string_view sized_key() const {
     return {&bytes_[kStatePrefixBytes], key_.end() - kStatePrefixBytes};
@@ -92,9 +94,10 @@ class Scope {
 
   Cell Member(StateId state, std::string_view suffix);
 
-  // What Value() gives in the empty namespace.
-  static std::uint32_t HashOfValue(std::string_view key, StateId state) {
-    return MixHashes(Hash64(key), state);
+  // What Value() gives in a scope with these hashes.
+  static std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace_hash,
+                                   StateId state) {
+    return MixHashes(key_hash + namespace_hash, state);
   }
 
  private:
