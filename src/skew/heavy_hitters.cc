@@ -51,7 +51,7 @@ void HeavyHitters::Count(KeyGroup group, std::string_view key, std::int64_t weig
   const std::int64_t taken = std::min(weight, counter->credit);
   for (Counter& other : summary) other.credit -= taken;
   if (taken == weight) return;
-  counter->key = key;
+  std::string(key).swap(counter->key);  // An assignment would keep the room of a longer key.
   counter->group = group;
   counter->seen = weight;
   counter->credit = weight - taken;

@@ -92,9 +92,10 @@ class KeyedState {
     return {};
   }
 
-  // A write under a TTL needs the clocks as they are now.
+  // A write under a TTL needs the clocks as they are now, and write-through defers nothing.
   bool MayQueue(std::size_t bytes) const {
-    return !ttl() && context_.scope.size() + bytes <= WriteQueue::kMaxBytes;
+    return !ttl() && !store_.write_through() &&
+           context_.scope.size() + bytes <= WriteQueue::kMaxBytes;
   }
 
   // Room is made last, because the value may have pointed into the store.

@@ -83,6 +83,8 @@ Result<BlockIndex::Answer> BlockIndex::Get(std::string_view key, BlockReader& re
     WEIR_ASSIGN_OR_RETURN(const std::optional<Block> block,
                           reader.Read(*file_, file_size_, BlockHandle::Take(handle)));
     seek = block ? block->FirstFrom(key, kRowKeySuffixBytes, entry) : Block::Seek::kDeclined;
+    // The index key was not the block's last, so the row may be in the next block.
+    if (seek == Block::Seek::kPastTheEnd) seek = Block::Seek::kDeclined;
   }
   Answer answer = seek == Block::Seek::kDeclined ? Answer::kDeclined : Answer::kAbsent;
   if (seek == Block::Seek::kFound) {

@@ -29,11 +29,20 @@ std::uint32_t TagOf(const TimerRef& timer) { return timer.hash >> 20; }
 
 }  // namespace
 
-bool RecentTimers::IsRepeat(const TimerRef& timer, std::size_t max_bytes) {
-  if (slots_.empty() || bytes() > 2 * max_bytes) [[unlikely]] {
-    Clear();
-    const std::size_t slots = max_bytes / (sizeof(Slot) + kRecordBytesPerSlot);
-    slots_.resize(std::bit_floor(std::clamp<std::size_t>(slots, 1, kMaxSlots)));
+void RecentTimers::SetRoom(std::size_t bytes) {
+  const std::size_t slots = bytes / (sizeof(Slot) + kRecordBytesPerSlot);
+  wanted_slots_ = std::bit_floor(std::clamp<std::size_t>(slots, 1, kMaxSlots));
+  if (slots_.size() > 2 * wanted_slots_ || 2 * slots_.size() < wanted_slots_) Clear();
+}
+
+void RecentTimers::Clear() {
+  slots_ = std::vector<Slot>();
+  records_ = std::vector<char>();
+}
+
+bool RecentTimers::IsRepeat(const TimerRef& timer) {
+  if (slots_.empty()) [[unlikely]] {
+    slots_.resize(wanted_slots_);
   }
   Slot& slot = SlotOf(timer);
   if (slot.tag != TagOf(timer)) {

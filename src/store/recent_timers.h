@@ -15,10 +15,13 @@ namespace weir {
 // four bytes. It may forget any timer. It is not told of those that fire: do not ask about them.
 class RecentTimers {
  public:
+  // It takes at most twice this much, and nothing until it is used.
+  void SetRoom(std::size_t bytes);
+
   // Notes the registration. True if it is certain to change nothing.
-  bool IsRepeat(const TimerRef& timer, std::size_t max_bytes);
+  bool IsRepeat(const TimerRef& timer);
   void Forget(const TimerRef& timer);
-  void Clear() { *this = RecentTimers(); }
+  void Clear();
 
   // Ask for the slot well before the record, or that will wait for it.
   void PrefetchSlot(const TimerRef& timer) const {
@@ -39,6 +42,7 @@ class RecentTimers {
   bool Matches(const Slot& slot, const TimerRef& timer) const;
   void Record(const TimerRef& timer);
 
+  std::size_t wanted_slots_ = 1;
   std::vector<Slot> slots_;
   std::vector<char> records_;  // Each a Header, a key and a namespace. When full, it starts over.
 };

@@ -13,6 +13,9 @@ namespace {
 constexpr char kPackMarker = '\x80';  // No row has this flag.
 // A look-up walks half a pack.
 constexpr std::size_t kPackBytes = 1 << 10;
+// The index holds a lone row's key whole, and a pack's cut short. So a row goes alone only if it is
+// this many times its key.
+constexpr std::size_t kLoneRowBytesPerKeyByte = 256;
 
 bool IsPack(std::string_view value) { return !value.empty() && value[0] == kPackMarker; }
 
@@ -43,7 +46,8 @@ char* StoreSized(std::string_view bytes, char* out) {
 
 Status RowPacker::Add(std::string_view key, std::string_view row, Sink sink) {
   std::size_t shared = SharedBytes(last_key(), key);
-  const bool alone = row.size() >= kPackBytes && !IsPack(row);
+  const bool alone =
+      row.size() >= std::max(kPackBytes, kLoneRowBytesPerKeyByte * key.size()) && !IsPack(row);
   if (size_ > 0 && (alone || size_ >= kPackBytes)) {
     // The shortest key between the two keeps the file's index small.
     const std::string_view between = key.substr(0, shared + 1);

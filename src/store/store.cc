@@ -121,6 +121,7 @@ Status Store::Maintain() {
   // Timer queues need a few timers of each group in memory, however small the budget is.
   limit_ = std::max(share_->Update(now.total, cold_->index_bytes()), 2 * now.fixed);
   credit_ = static_cast<std::int64_t>(std::min(max_credit, limit_ / 32));
+  recent_timers_.SetRoom(limit_ / 64);
 
   // Draining starts before memory is full, so that it is done by then.
   if (now.total > limit_ - limit_ / 4 && now.dirty > limit_ / 3) Submit({});

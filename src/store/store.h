@@ -61,6 +61,8 @@ class Store {
     return {};
   }
 
+  bool write_through() const { return write_through_; }
+
   // To prefetch from.
   const HashIndex& index() const { return hot_->index(); }
   const RecentTimers& recent_timers() const { return recent_timers_; }

@@ -44,7 +44,7 @@ void Store::ChangeTimer(TimerLog& log, Kind kind, const TimerRef& timer) {
   if (kind == Kind::kDelete) {
     recent_timers_.Forget(timer);
   } else if (!write_through_ && timer.time > log.latest_removed() &&
-             recent_timers_.IsRepeat(timer, limit_ / 64)) {
+             recent_timers_.IsRepeat(timer)) {
     return;
   }
   const TimerChange change = log.Add(kind, timer);

@@ -53,8 +53,8 @@ struct TableInfo {
   Family family = Family::kRows;
   std::string smallest_key;
   std::string largest_key;
-  // Those with rows, ascending. The last is always there; others may be missing if they are not
-  // owned, since a snapshot's part leaves them out.
+  // Those with rows, ascending. The last is always there; after a restore, others may be
+  // missing where no placement makes them visible.
   std::vector<GroupExtent> groups;
   std::vector<StateStats> states;  // By ascending id.
   std::vector<FieldSummary> fields;

@@ -25,7 +25,7 @@ Rows Packed(const Rows& rows) {
 }
 
 TEST(RowPack, HasTheDocumentedBytes) {
-  const std::string large(1024, 'x');
+  const std::string large(2048, 'x');
   EXPECT_EQ(Packed({{"apple", "1"}, {"apply", ""}, {"banana", large}, {"cherry", "3"}}),
             (Rows{{"b", "\x80\0\5apple\1"s + "1\4\1y\0"s},
                   {"banana", large},
@@ -39,7 +39,7 @@ TEST(RowPack, EachRowIsInTheFirstEntryThatIsNotBelowItsKey) {
     for (int i = 0; i < 500; ++i) {
       std::string key(1 + random() % 20, 'k');
       for (auto left = random() % 5; left > 0; --left) key += "\0\x7F\x80\xFF"[random() % 4];
-      rows[key].assign(random() % (random() % 9 == 0 ? 3'000 : 99), "\0\x80"[random() % 2]);
+      rows[key].assign(random() % (random() % 9 == 0 ? 8'000 : 99), "\0\x80"[random() % 2]);
     }
     const Rows entries = Packed(rows);
     RowUnpacker unpacker;
@@ -53,6 +53,15 @@ TEST(RowPack, EachRowIsInTheFirstEntryThatIsNotBelowItsKey) {
     }
     ASSERT_EQ(unpacked, rows) << "seed " << seed;
   }
+}
+
+TEST(RowPack, LongKeysStayOutOfTheIndex) {
+  Rows rows;
+  for (int i = 100; i < 200; ++i) rows[std::to_string(i) + std::string(4096, 'k')].resize(2048);
+  Rows entries = Packed(rows);
+  ASSERT_EQ(entries.size(), 100U);
+  entries.erase(rows.rbegin()->first);
+  for (const auto& [key, pack] : entries) EXPECT_LE(key.size(), 3U);
 }
 
 TEST(RowPack, RefusesKeysThatDoNotAscendAndSizesThatDoNotFit) {
