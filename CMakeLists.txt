@@ -41,6 +41,8 @@ add_library(weir STATIC)
 add_library(weir::weir ALIAS weir)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_options(weir PRIVATE -fno-semantic-interposition)
+# Hot calls are flattened already, and with LTO, GCC 14 had not linked them after 25 minutes.
+target_compile_options(weir PRIVATE -fno-lto)
 target_include_directories(weir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(weir PRIVATE
   $<BUILD_INTERFACE:weir_internal> fmt::fmt PkgConfig::xxhash Threads::Threads)
