@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "backend/seams.h"
 #include "bench/harness.h"
@@ -238,36 +239,60 @@ void Sketch(benchmark::State& state) {
   Alternate(state, {"without_sketch", "with_sketch"}, job.keys, increment(false), increment(true));
 }
 
+// How often a stretch of time is broken by a pause of over 20 microseconds.
+class PauseRate {
+ public:
+  void Add(float microseconds) {
+    microseconds_ += microseconds;
+    pauses_ += microseconds > 20 ? 1 : 0;
+  }
+  double per_second() const { return pauses_ > 0 ? 1e6 * pauses_ / microseconds_ : 0; }
+
+ private:
+  double microseconds_ = 0;
+  int pauses_ = 0;
+};
+
 // The time that single events take, when they come at half the rate that the store can keep up.
+// Pauses in the wait between events are the machine's, and show how much of the tail is too.
 template <typename Counter>
-double TailMicroseconds(const Job& job) {
+double MeasureTail(benchmark::State& state, const std::string& name, const Job& job) {
   using Clock = std::chrono::steady_clock;
+  using Microseconds = std::chrono::duration<float, std::micro>;
   const double peak = Run<Counter>(job, Stopwatch::Of::kWall).seconds;
   const auto gap = std::chrono::duration<double>(2 * peak / static_cast<double>(job.keys.size()));
 
   Counter counter(job.memory);
   std::vector<float> times(job.keys.size());
+  PauseRate waiting;
   const Clock::time_point start = Clock::now();
   for (std::size_t event = 0; event < job.keys.size(); ++event) {
     Clock::time_point before = Clock::now();
-    while (before - start < gap * event) before = Clock::now();
+    while (before - start < gap * event) {
+      const Clock::time_point last = std::exchange(before, Clock::now());
+      waiting.Add(Microseconds(before - last).count());
+    }
     if ((event + 1) % job.snapshot_every == 0) counter.Snapshot();
     counter.Increment(job.keys[event]);
-    times[event] = std::chrono::duration<float, std::micro>(Clock::now() - before).count();
+    times[event] = Microseconds(Clock::now() - before).count();
   }
+  PauseRate working;
+  for (const float time : times) working.Add(time);
+  state.counters[name + "_pauses_per_s"] = working.per_second();
+  state.counters[name + "_waiting_pauses_per_s"] = waiting.per_second();
+
   const auto tail = times.end() - static_cast<std::ptrdiff_t>(times.size() / 10'000 + 1);
   std::ranges::nth_element(times, tail);
-  return *tail;
+  return state.counters[name + "_us"] = *tail;
 }
 
 void TailLatency(benchmark::State& state) {
   const Job job = {.memory = Scaled(512 * kMiB),
                    .snapshot_every = Scaled(500'000),
                    .keys = KeyStream(Scaled(1'000'000), kSkewed).Take(Scaled(2'000'000))};
-  const double weir = state.counters["weir_us"] = TailMicroseconds<WeirCounter>(job);
-  const double rocksdb = state.counters["rocksdb_us"] = TailMicroseconds<RocksDbCounter>(job);
+  const double weir = MeasureTail<WeirCounter>(state, "weir", job);
+  const double rocksdb = MeasureTail<RocksDbCounter>(state, "rocksdb", job);
   state.counters["rocksdb_ratio"] = rocksdb / weir;
-  state.counters["hash_map_us"] = TailMicroseconds<HashMapCounter>(job);
 }
 
 [[maybe_unused]] const bool kRegistered =
