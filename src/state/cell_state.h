@@ -46,7 +46,7 @@ class CellState : public KeyedState {
     if (ttl() || filter.clock || filter.judge) return WriteJudged(cell, value, filter, event_time);
     std::string_view row;
     if (filter.skip_equal_bytes) WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
-    if (!row.empty() && SameBytes(PlainPayload(row), value)) return Count(WriteOutcome::kUnchanged);
+    if (!row.empty() && PlainPayload(row) == value) return Count(WriteOutcome::kUnchanged);
     store_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
     return Count(WriteOutcome::kWritten);
   }
