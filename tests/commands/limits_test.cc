@@ -80,11 +80,13 @@ TEST_F(Limits, HundredsOfInstancesThatShareFilesHaveASmallManifest) {
   for (int row = 0; row < 50'000; ++row) rows += fmt::format("{},1\n", row);
   Write("in.csv", rows);
   Replay("in.csv --key k --snapshots one");
+  Weir("rescale one --parallelism 500 --max-parallelism 32768 --to wide");
+  Weir("export wide --to copy");
   Weir("rescale one --parallelism 1 --max-parallelism 32768 --to regrouped");
   Weir("rescale regrouped --parallelism 500 --to split");
   Weir("export split --to exported");
   Weir("rescale split --parallelism 3 --to joined");
-  for (const std::string root : {"split", "exported", "joined"}) {
+  for (const std::string root : {"wide", "copy", "split", "exported", "joined"}) {
     EXPECT_LT(std::filesystem::file_size(dir / (root + "/snapshots/0000000001")), kMiB) << root;
     EXPECT_EQ(Weir("diff one " + root + " --json"), "");
   }
