@@ -14,6 +14,13 @@ std::string KeyOf(const ServerRequest& request) {
   return request.path.substr(request.path.find('/', 1) + 1);
 }
 
+MockS3::Action ActionOf(const ServerRequest& request) {
+  using enum MockS3::Action;
+  if (KeyOf(request).empty()) return request.query.contains("uploads") ? kListUploads : kList;
+  if (request.method == "DELETE") return request.query.contains("uploadId") ? kAbortUpload : kDelete;
+  return request.method == "PUT" || request.method == "POST" ? kPut : kGet;
+}
+
 }  // namespace
 
 MockS3::MockS3(std::uint64_t seed)
@@ -78,6 +85,7 @@ ServerReply MockS3::ServeWithFaults(const ServerRequest& request) {
     return S3ErrorReply(503, "SlowDown", "too many requests");
   }
   if (!request.path.starts_with(kBucketPath)) return S3ErrorReply(404, "NoSuchBucket");
+  if (faults_.denied.contains(ActionOf(request))) return S3ErrorReply(403, "AccessDenied");
   ServerReply reply = bucket_.Answer(request, KeyOf(request), faults_.page_size);
   if (befalls(faults_.cut_bodies)) {
     reply.delivery = Delivery::kHalfTheBody;

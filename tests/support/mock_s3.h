@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ namespace weir::test {
 class MockS3 {
  public:
   enum class Outage { kNone, kHangUp, kSilence, kSlowDown };
+  // What a policy can deny.
+  enum class Action { kGet, kPut, kDelete, kList, kListUploads, kAbortUpload };
 
   struct Faults {
     // Shares of all requests, from 0 to 1.
@@ -28,6 +31,7 @@ class MockS3 {
     int max_connections = 0;  // Further ones are closed at once. Zero for no limit.
     Outage outage = Outage::kNone;  // What all requests meet. None is carried out.
     std::size_t page_size = 1000;
+    std::set<Action> denied;  // Answered with 403 AccessDenied.
   };
 
   struct LogEntry {
