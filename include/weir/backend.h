@@ -46,6 +46,11 @@ struct BackendOptions {
 
   // Hands every write to RocksDB at once. It is the slow baseline for measurements.
   bool write_through = false;
+
+  // For a host that keeps timestamps in its values and judges their age itself, as Flink does.
+  // A TTL then only frees the disk: reads return an expired entry until a drain or compaction has
+  // removed it, and these leave alone a state that is restored but not yet declared.
+  bool host_checks_expiry = false;
 };
 
 // One parallel instance of an operator: the keyed state and timers of a range of key groups, and
@@ -84,7 +89,8 @@ class Backend {
   std::string_view name_space() const;
 
   // The host supplies both clocks: the watermark, and processing time. They start at INT64_MIN,
-  // never go back, and decide which timers are due and which entries have expired.
+  // also after a restore, never go back, and decide which timers are due and which entries have
+  // expired. INT64_MAX ends time for this run only.
   void AdvanceClock(TimeDomain domain, std::int64_t time);
   std::int64_t clock(TimeDomain domain) const;
 

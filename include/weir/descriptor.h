@@ -14,8 +14,8 @@
 namespace weir {
 
 // Longer input is refused with kLimitExceeded.
-inline constexpr std::size_t kMaxKeyBytes = std::size_t{1} << 20;  // Namespaces and map keys too.
 inline constexpr std::size_t kMaxValueBytes = std::size_t{256} << 20;  // List elements too.
+inline constexpr std::size_t kMaxKeyBytes = kMaxValueBytes;  // Namespaces and map keys too.
 
 // Snapshots record these two enums, so the numbers are fixed.
 enum class StateKind : std::uint8_t {
@@ -43,6 +43,24 @@ struct Ttl {
   friend bool operator==(const Ttl&, const Ttl&) = default;
 };
 
+// What becomes of the fields that restored values have and the declared type lacks. A type that
+// both loses and gains fields must account for each that it loses, as a rename would look the same.
+// Stored fields are named by their paths, such as "amount", "offer.price" or "items[].count". Those
+// that the stored type does not have are passed over, so the lists can stay for later restores.
+struct FieldChanges {
+  struct Rename {
+    std::string from;
+    std::string to;  // The new name in the same struct.
+
+    friend bool operator==(const Rename&, const Rename&) = default;
+  };
+
+  std::vector<Rename> renamed;
+  std::vector<std::string> dropped;
+
+  friend bool operator==(const FieldChanges&, const FieldChanges&) = default;
+};
+
 // All that is stored about a state. Typed handles fill in the kind and the schemas of their types.
 struct StateDescriptor {
   // Together they identify the state, so two owners may use the same name. Tools show "owner/name".
@@ -61,6 +79,9 @@ struct StateDescriptor {
 
   // Anything that the host wants back after a restore, such as its own serializer's settings.
   std::string host_data;
+
+  // Guides the first declaration after a restore, and is not stored.
+  FieldChanges field_changes;
 
   friend bool operator==(const StateDescriptor&, const StateDescriptor&) = default;
 };

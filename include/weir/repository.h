@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -33,6 +34,8 @@ struct RepositoryOptions {
   std::chrono::milliseconds deadline = std::chrono::seconds(60);
   // How many files one snapshot or restore moves at a time.
   std::uint32_t transfers = 4;
+  // Gets each failure of the collector that runs within Publish() and Abort(), on their thread.
+  std::function<void(const Status& failure)> on_collector_failure;
 };
 
 struct SnapshotInfo {
@@ -78,10 +81,11 @@ class PendingSnapshot {
   Status Wait(const std::stop_token& cancel = {}) const;
 
   // Waits, and then makes the snapshot complete, durably and atomically. It may be repeated, also
-  // after a failure. Fails with kNotFound, naming it, while a part is missing, and with kCancelled
-  // if the snapshot was aborted or abandoned.
+  // after a failure. Fails with kNotFound, naming it, while a part is missing, with kCancelled
+  // if the snapshot was aborted or abandoned, and with kFenced if another has claimed the job.
   //
-  // Afterwards it runs Repository::Collect(), whose failure is none of the snapshot's.
+  // Afterwards it runs the collector, whose failures are none of the snapshot's. They go to
+  // `on_collector_failure`, and Repository::collector_failures() counts them.
   Result<SnapshotInfo> Publish(const std::stop_token& cancel = {}) const;
 
   // Stops the uploads, and makes sure that the snapshot is never published. It may be repeated. If
@@ -109,16 +113,23 @@ struct Collected {
 // only Backend::Snapshot() and PendingSnapshot::Add().
 class Repository {
  public:
-  // Opens a path or s3://bucket/prefix as a new job. Nothing is written before Begin().
+  // Opens a path or s3://bucket/prefix as a new job, and writes nothing.
   static Result<Repository> Open(std::string_view uri, const RepositoryOptions& options = {});
 
   // Continues the job that took the snapshot: its files are reused, and its snapshots expire in
   // their turn. Without a claim they stay untouched, and the first snapshot uploads everything.
   // Fails with kNotFound if the snapshot is not in this root. Call it before Begin().
+  //
+  // A job has one owner. Once this returns, the former one can neither publish nor expire a
+  // snapshot, and gets kFenced. So processes that only Join() must not claim.
   Status Claim(const Snapshot& snapshot) const;
 
+  // Lets later snapshots go without the operator. Its state then expires with those that hold it.
+  void DropOperator(std::string_view operator_id) const;
+
   // Starts a snapshot that needs a cut from every instance of each operator. Snapshots may overlap;
-  // the one begun later is the newer.
+  // the one begun later is the newer. Fails with kIncompatible if it leaves out an operator of the
+  // claimed snapshot, or of one published since, that has not been dropped.
   Result<PendingSnapshot> Begin(std::vector<std::string> operator_ids,
                                 const std::stop_token& cancel = {}) const;
 
@@ -130,8 +141,12 @@ class Repository {
   Result<std::vector<SnapshotInfo>> List(const std::stop_token& cancel = {}) const;
 
   // Expires this job's snapshots beyond `retain`, abandons those of any job that are past the grace
-  // period, and deletes every file that no complete or running snapshot needs.
+  // period, and deletes every file that no complete or running snapshot needs. If a step fails, it
+  // does what it can without that, and then returns the first failure.
   Result<Collected> Collect(const std::stop_token& cancel = {}) const;
+
+  // How many steps of this job's collector have failed. While it rises, the root may be growing.
+  std::uint64_t collector_failures() const;
 
  private:
   friend struct RepositorySeams;

@@ -19,6 +19,7 @@ enum class StatusCode {
   kCorruption,     // Stored bytes are damaged.
   kIoError,        // The disk or the object store failed.
   kCancelled,      // The work was aborted, or its owner was closed.
+  kFenced = 11,    // Another process has claimed the job. The numbers are those of weir.h.
 };
 
 // Success, or what failed and where. Success costs no allocation.

@@ -28,6 +28,8 @@ std::string_view Describe(StatusCode code) {
       return "I/O error";
     case StatusCode::kCancelled:
       return "cancelled";
+    case StatusCode::kFenced:
+      return "fenced";
   }
   return "unknown error";
 }
