@@ -18,6 +18,7 @@ dependencies:
   - fmt=12.2.0
   - re2=2025.11.05
   - libcurl=8.23.0
+  - openssl=3.6.5
   - pugixml=1.15
   - snappy=1.2.2
   - zlib=1.3.2
