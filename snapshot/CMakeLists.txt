@@ -4,6 +4,7 @@ target_sources(weir PRIVATE
   envelope.cc
   part.cc
   restore_plan.cc
+  settled_expiry.cc
   state_rules.cc)
 target_link_libraries(weir PRIVATE PkgConfig::lz4)
 

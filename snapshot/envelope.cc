@@ -9,6 +9,7 @@
 namespace weir {
 namespace {
 
+constexpr std::size_t kMagicBytes = 4;
 constexpr std::size_t kHeaderBytes = 12;
 constexpr std::size_t kChecksumBytes = 16;
 constexpr std::size_t kMaxLz4Ratio = 255;
@@ -64,6 +65,10 @@ Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope) 
     return damaged("it does not decompress");
   }
   return content;
+}
+
+std::uint32_t VersionOf(std::string_view envelope) {
+  return LoadBigEndian<std::uint32_t>(&envelope[kMagicBytes]);
 }
 
 }  // namespace weir

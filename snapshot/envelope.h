@@ -29,4 +29,7 @@ Result<std::string> Seal(const EnvelopeKind& kind, std::string_view content);
 // Fails with kIncompatible for a later version, and with kCorruption for anything else.
 Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope);
 
+// REQUIRES: Unseal() accepts the envelope.
+std::uint32_t VersionOf(std::string_view envelope);
+
 }  // namespace weir

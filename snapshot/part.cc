@@ -14,7 +14,7 @@ namespace weir {
 namespace {
 
 // Its version also covers the keys and rows in the table files that the description lists.
-constexpr EnvelopeKind kPartEnvelope = {"description of a snapshot's part", "WEIP", 1};
+constexpr EnvelopeKind kPartEnvelope = {"description of a snapshot's part", "WEIP", 2};
 
 // Writer and Reader have the same calls, so that each layout below is stated once for both.
 class Writer {
@@ -23,6 +23,11 @@ class Writer {
   void Fixed(std::uint64_t value) { AppendBigEndian(value, bytes); }
   void Time(std::int64_t time) { AppendTime(time, bytes); }
   void Text(const std::string& text) { AppendSized(text, bytes); }
+  void SharedText(const std::string& text) {
+    const auto [known, is_new] = shared_.emplace(text, shared_.size() + 1);
+    Number(is_new ? 0 : known->second);
+    if (is_new) Text(text);
+  }
   void List(const auto& items, auto each) {
     Number(items.size());
     for (const auto& item : items) each(item);
@@ -32,11 +37,17 @@ class Writer {
     if (item) each(*item);
   }
 
+  static constexpr std::uint32_t version = kPartEnvelope.version;
   std::string bytes;
+
+ private:
+  std::map<std::string_view, std::size_t> shared_;
 };
 
 class Reader {
  public:
+  Reader(std::string_view content, std::uint32_t format) : version(format), in(content) {}
+
   template <typename T>
   void Number(T& value) {
     using Integer = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
@@ -48,6 +59,11 @@ class Reader {
   void Fixed(std::uint64_t& value) { value = in.BigEndian<std::uint64_t>(); }
   void Time(std::int64_t& time) { time = in.Time(); }
   void Text(std::string& text) { text = in.Sized(); }
+  void SharedText(std::string& text) {
+    const std::uint64_t number = version >= 2 ? in.Varint() : 0;
+    if (number > shared_.size()) return in.Fail();
+    text = number == 0 ? shared_.emplace_back(in.Sized()) : shared_[number - 1];
+  }
   void List(auto& items, auto each) {
     for (std::uint64_t count = in.Varint(); count > 0 && in.ok(); --count)
       each(items.emplace_back());
@@ -59,7 +75,11 @@ class Reader {
     if (present) each(item.emplace(T()));
   }
 
+  const std::uint32_t version;
   ByteReader in;
+
+ private:
+  std::vector<std::string_view> shared_;
 };
 
 void LayOutSchema(auto& io, auto& schema) {
@@ -123,14 +143,49 @@ struct FlatPlacement {
   KeyGroupRange visible;
   std::uint64_t sequence = 0;
   std::vector<std::string> floors;
+  std::vector<std::pair<StateId, ExpiryFloor>> expiry;
+};
+
+struct FlatClocks {
+  static FlatClocks Of(const ClockTimes& clocks) {
+    return {clocks[TimeDomain::kEventTime], clocks[TimeDomain::kProcessingTime]};
+  }
+
+  ClockTimes Times() const {
+    ClockTimes clocks;
+    clocks.Advance(TimeDomain::kEventTime, event);
+    clocks.Advance(TimeDomain::kProcessingTime, processing);
+    return clocks;
+  }
+
+  std::int64_t event = ClockTimes::kUnset;
+  std::int64_t processing = ClockTimes::kUnset;
 };
 
 struct Flat {
-  std::int64_t event_clock = 0;
-  std::int64_t processing_clock = 0;
+  FlatClocks clocks;
+  FlatClocks latest_finite;
   std::vector<TableInfo> tables;
   std::vector<FlatPlacement> placements;
 };
+
+void LayOutClocks(auto& io, auto& clocks) {
+  io.Time(clocks.event);
+  io.Time(clocks.processing);
+}
+
+void LayOutPlacement(auto& io, auto& placement) {
+  io.Number(placement.table);
+  LayOutRange(io, placement.visible);
+  io.Number(placement.sequence);
+  io.List(placement.floors, [&](auto& timer) { io.SharedText(timer); });
+  if (io.version < 2) return;
+  io.List(placement.expiry, [&](auto& entry) {
+    io.Fixed(entry.first);
+    io.Time(entry.second.cutoff.first_live);
+    io.Time(entry.second.final_stamp);
+  });
+}
 
 void LayOutPart(auto& io, auto& part, auto& flat) {
   io.Text(part.operator_id);
@@ -140,8 +195,8 @@ void LayOutPart(auto& io, auto& part, auto& flat) {
   io.Number(part.key_hash);
   LayOutSchema(io, part.key_schema);
   LayOutRange(io, part.groups);
-  io.Time(flat.event_clock);
-  io.Time(flat.processing_clock);
+  LayOutClocks(io, flat.clocks);
+  if (io.version >= 2) LayOutClocks(io, flat.latest_finite);
   io.Number(part.holds_each_key_once);
   io.List(part.operator_states, [&](auto& state) {
     LayOutDescriptor(io, state.descriptor);
@@ -154,12 +209,7 @@ void LayOutPart(auto& io, auto& part, auto& flat) {
     io.Number(state.has_clocks);
   });
   io.List(flat.tables, [&](auto& table) { LayOutTable(io, table); });
-  io.List(flat.placements, [&](auto& placement) {
-    io.Number(placement.table);
-    LayOutRange(io, placement.visible);
-    io.Number(placement.sequence);
-    io.List(placement.floors, [&](auto& timer) { io.Text(timer); });
-  });
+  io.List(flat.placements, [&](auto& placement) { LayOutPlacement(io, placement); });
   io.Number(part.load.total.operations);
   io.Number(part.load.total.bytes);
   for (auto* keys : {&part.load.by_operations, &part.load.by_bytes}) {
@@ -213,6 +263,7 @@ bool IsSound(const Part& part, const Flat& flat) {
   const auto sound_placement = [&](const FlatPlacement& placement) {
     return placement.table < flat.tables.size() && Encloses(part.groups, placement.visible) &&
            (placement.floors.empty() || flat.tables[placement.table].family == Family::kTimers) &&
+           (placement.expiry.empty() || flat.tables[placement.table].family == Family::kRows) &&
            std::ranges::all_of(
                placement.floors,
                [](const std::string& timer) {
@@ -241,14 +292,18 @@ std::vector<StoredFile> Part::Files() const {
 }
 
 Result<std::string> EncodePart(const Part& part) {
-  Flat flat{part.clocks[TimeDomain::kEventTime], part.clocks[TimeDomain::kProcessingTime]};
+  Flat flat{FlatClocks::Of(part.clocks), FlatClocks::Of(part.latest_finite)};
   std::map<ContentHash, std::uint64_t> numbers;
   for (const auto& [info, placement] : part.tables) {
     const auto [number, is_new] = numbers.emplace(info->hash, flat.tables.size());
     // Hundreds of parts may share a file with thousands of groups.
     if (is_new) flat.tables.emplace_back(*info).groups = info->ExtentsFor(part.groups);
-    flat.placements.push_back(
-        {number->second, placement.visible, placement.sequence, placement.floors.timers()});
+    const auto& expiry = placement.expiry.by_state();
+    flat.placements.push_back({number->second,
+                               placement.visible,
+                               placement.sequence,
+                               placement.floors.timers(),
+                               {expiry.begin(), expiry.end()}});
   }
   Writer out;
   LayOutPart(out, part, flat);
@@ -257,7 +312,7 @@ Result<std::string> EncodePart(const Part& part) {
 
 Result<Part> DecodePart(std::string_view description) {
   WEIR_ASSIGN_OR_RETURN(const std::string content, Unseal(kPartEnvelope, description));
-  Reader reader{ByteReader(content)};
+  Reader reader(content, VersionOf(description));
   Part part;
   Flat flat;
   LayOutPart(reader, part, flat);
@@ -265,8 +320,8 @@ Result<Part> DecodePart(std::string_view description) {
     return Error(StatusCode::kCorruption, "the {} is malformed", kPartEnvelope.name);
   }
 
-  part.clocks.Advance(TimeDomain::kEventTime, flat.event_clock);
-  part.clocks.Advance(TimeDomain::kProcessingTime, flat.processing_clock);
+  part.clocks = flat.clocks.Times();
+  part.latest_finite = flat.latest_finite.Times();
   std::vector<std::shared_ptr<const TableInfo>> tables;
   tables.reserve(flat.tables.size());
   for (TableInfo& table : flat.tables)
@@ -275,6 +330,7 @@ Result<Part> DecodePart(std::string_view description) {
     PlacedTable& placed = part.tables.emplace_back(
         PlacedTable{tables[placement.table], {placement.visible, placement.sequence}});
     for (const std::string& timer : placement.floors) placed.placement.floors.Raise(timer);
+    for (const auto& [state, floor] : placement.expiry) placed.placement.expiry.Add(state, floor);
   }
   return part;
 }

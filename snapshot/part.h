@@ -46,7 +46,8 @@ struct Part {
   KeyHash key_hash = KeyHash::kXxh3;
   Schema key_schema;
   KeyGroupRange groups;
-  ClockTimes clocks;
+  ClockTimes clocks;         // What these have expired is no part of the snapshot.
+  ClockTimes latest_finite;  // See Clocks.
   // No key is in two files and none is deleted, so each file can be read on its own.
   bool holds_each_key_once = false;
 

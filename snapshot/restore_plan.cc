@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "serializers/type.h"
+#include "snapshot/settled_expiry.h"
 
 namespace weir {
 namespace {
@@ -59,7 +60,7 @@ Status CheckKinds(const std::vector<Part>& parts) {
 void AddTables(const Part& from, Part& to) {
   std::array<std::set<std::uint64_t>, 2> sequences;
   const std::size_t first = to.tables.size();
-  for (PlacedTable table : from.tables) {
+  for (PlacedTable& table : TablesWithSettledExpiry(from)) {
     table.placement.visible = table.info->Occupied(table.placement.visible.Intersect(to.groups));
     if (table.placement.visible.empty()) continue;
     sequences[static_cast<int>(table.info->family)].insert(table.placement.sequence);
@@ -87,6 +88,8 @@ void AddStates(const Part& from, Part& to, std::map<StateId, std::size_t>& lates
 }
 
 std::vector<OperatorShare> DealOperatorState(std::span<const Part> parts, const Part& target) {
+  const bool keeps_instances = std::ranges::all_of(
+      parts, [&](const Part& part) { return part.parallelism == target.parallelism; });
   std::vector<OperatorShare> shares;
   std::map<StateId, std::uint64_t> dealt;
   std::map<StateId, std::vector<const StoredOperatorState*>> copies;
@@ -97,6 +100,9 @@ std::vector<OperatorShare> DealOperatorState(std::span<const Part> parts, const 
         copies[id].push_back(&state);
       } else if (state.descriptor.kind == StateKind::kUnionList) {
         shares.push_back({state});
+      } else if (keeps_instances) {
+        const bool own = part.instance == target.instance;
+        shares.push_back({state, own ? 0 : state.entries});
       } else {
         const std::uint64_t stride = target.parallelism;
         shares.push_back({state, (target.instance + stride - dealt[id] % stride) % stride, stride});
@@ -183,18 +189,11 @@ Status CheckUnionSizes(std::span<const Part> parts, std::uint32_t parallelism,
 
 RestorePlan PlanRestore(std::span<const Part> parts, Part target) {
   std::map<StateId, std::size_t> latest;
-  std::vector<const Part*> sources;
   for (const Part& part : parts) {
     if (part.groups.Intersect(target.groups).empty()) continue;
-    sources.push_back(&part);
+    target.latest_finite.Advance(part.latest_finite);
     AddStates(part, target, latest);
     AddTables(part, target);
-  }
-  // A later clock would expire entries that are alive in the slowest part.
-  for (const TimeDomain domain : {TimeDomain::kEventTime, TimeDomain::kProcessingTime}) {
-    const auto clock_of = [&](const Part* part) { return part->clocks[domain]; };
-    if (sources.empty()) break;
-    target.clocks.Advance(domain, clock_of(std::ranges::min(sources, {}, clock_of)));
   }
   std::vector<OperatorShare> shares = DealOperatorState(parts, target);
   return {std::move(target), std::move(shares)};

@@ -22,7 +22,7 @@ struct OperatorShare {
 };
 
 struct RestorePlan {
-  // With the identity of the target. Its operator states are left to the shares.
+  // With the identity of the target, and no clocks. Its operator states are left to the shares.
   Part part;
   std::vector<OperatorShare> operator_shares;
 };

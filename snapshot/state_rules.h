@@ -16,6 +16,8 @@ class StateRules {
  public:
   StateRules(std::span<const StoredState> states, const Schema& key_schema);
 
+  void NeverExpire(StateId state) { ttls_.erase(state); }
+
   std::shared_ptr<const RowRules> At(const ClockTimes& clocks) const;
 
  private:

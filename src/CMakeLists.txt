@@ -38,8 +38,10 @@ target_sources(weir PRIVATE
   store/drain.cc
   store/entry.cc
   store/entry_sort.cc
+  store/expiry_floors.cc
   store/hash_index.cc
   store/hot_table.cc
+  store/key_bounds.cc
   store/memory_pool.cc
   store/recent_timers.cc
   store/rocksdb_bridge.cc

@@ -60,28 +60,26 @@ OperatorWriter::OperatorWriter(Draft& draft, OperatorParts parts, std::uint64_t 
   }
 }
 
-std::unique_ptr<RunWriter> OperatorWriter::NewFile(Family family) const {
+std::unique_ptr<RunWriter> OperatorWriter::NewRun(Family family) const {
   return std::make_unique<RunWriter>(home_, *rules_, family, RunWriter::Deletions::kDrop);
 }
 
 Status OperatorWriter::Add(Family family, std::string_view key, std::string_view row) {
   Stream& stream = streams_[static_cast<int>(family)];
-  if (stream.cutter.CutsBefore(family, key, row)) {
-    WEIR_RETURN_IF_ERROR(Place(*std::exchange(stream.file, nullptr), kSequenceOfStreams));
-  }
-  if (!stream.file) stream.file = NewFile(family);
-  return stream.file->Add(key, row);
+  if (!stream.run) stream.run = NewRun(family);
+  if (stream.cutter.CutsBefore(family, key, row)) WEIR_RETURN_IF_ERROR(stream.run->Cut());
+  return stream.run->Add(key, row);
 }
 
 Status OperatorWriter::AddFile(query::Sorter& rows) {
-  const std::unique_ptr<RunWriter> file = NewFile(Family::kRows);
+  const std::unique_ptr<RunWriter> file = NewRun(Family::kRows);
   WEIR_RETURN_IF_ERROR(
       rows.Drain([&](std::string_view key, std::string_view row) { return file->Add(key, row); }));
   return Place(*file, ++last_sequence_);
 }
 
-Status OperatorWriter::Place(RunWriter& file, std::uint64_t sequence) {
-  WEIR_ASSIGN_OR_RETURN(const auto tables, file.Finish());
+Status OperatorWriter::Place(RunWriter& run, std::uint64_t sequence) {
+  WEIR_ASSIGN_OR_RETURN(const auto tables, run.Finish());
   for (const std::shared_ptr<const Table>& table : tables) {
     draft_.Keep(*table);
     for (Part& part : parts_) {
@@ -94,7 +92,7 @@ Status OperatorWriter::Place(RunWriter& file, std::uint64_t sequence) {
 
 Status OperatorWriter::Finish() {
   for (Stream& stream : streams_) {
-    if (stream.file) WEIR_RETURN_IF_ERROR(Place(*stream.file, kSequenceOfStreams));
+    if (stream.run) WEIR_RETURN_IF_ERROR(Place(*stream.run, kSequenceOfStreams));
   }
   draft_.Add(parts_);
   return {};

@@ -49,11 +49,11 @@ class OperatorWriter {
  private:
   struct Stream {
     FileCutter cutter;
-    std::unique_ptr<RunWriter> file;
+    std::unique_ptr<RunWriter> run;
   };
 
-  std::unique_ptr<RunWriter> NewFile(Family family) const;
-  Status Place(RunWriter& file, std::uint64_t sequence);
+  std::unique_ptr<RunWriter> NewRun(Family family) const;
+  Status Place(RunWriter& run, std::uint64_t sequence);
 
   Draft& draft_;
   OperatorParts parts_;

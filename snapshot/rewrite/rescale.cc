@@ -8,6 +8,7 @@
 #include "snapshot/query/fields.h"
 #include "snapshot/rewrite/operator_writer.h"
 #include "snapshot/rewrite/settled_rows.h"
+#include "snapshot/settled_expiry.h"
 #include "weir/backend.h"
 
 namespace weir::rewrite {
@@ -35,7 +36,7 @@ Result<std::vector<StoredState>> UniformStates(const OperatorParts& parts) {
   return states;
 }
 
-// Gives a new group's owner all states and the latest clocks, as any old instance may feed it.
+// Gives a new group's owner all states, as any old instance may feed it.
 Status PrepareToRegroup(const OperatorParts& parts, std::vector<RestorePlan>& plans) {
   if (parts.front().key_hash == KeyHash::kHost) {
     return {StatusCode::kIncompatible,
@@ -46,11 +47,7 @@ Status PrepareToRegroup(const OperatorParts& parts, std::vector<RestorePlan>& pl
     target.tables.clear();
     target.states = states;
     for (StoredState& state : target.states) state.groups = target.groups;
-    for (const Part& part : parts) {
-      for (const TimeDomain domain : {TimeDomain::kEventTime, TimeDomain::kProcessingTime}) {
-        target.clocks.Advance(domain, part.clocks[domain]);
-      }
-    }
+    for (const Part& part : parts) target.latest_finite.Advance(part.latest_finite);
   }
   return {};
 }
@@ -152,7 +149,9 @@ class OperatorStateDealer {
 Status Regroup(Source& source, const OperatorParts& from, const OperatorParts& to, Draft& draft) {
   query::Sorter sorter(draft.scratch());
   std::string key;
-  for (const Part& part : from) {
+  for (Part part : from) {
+    part.tables = TablesWithSettledExpiry(part);
+    part.clocks = {};
     WEIR_RETURN_IF_ERROR(ForEachSettledRow(source, part, [&](const SettledRow& row) -> Status {
       const std::optional<KeyGroup> group = query::GroupOfKey(to.front(), row.key.key);
       if (!group) {

@@ -84,15 +84,14 @@ std::string_view Backend::key() const { return instance_->context.scope.key(); }
 std::string_view Backend::name_space() const { return instance_->context.scope.name_space(); }
 
 void Backend::AdvanceClock(TimeDomain domain, std::int64_t time) {
-  instance_->context.clocks.host.Advance(domain, time);
-  instance_->context.clocks.expiry.Advance(domain, time);
+  instance_->context.clocks.Advance(domain, time);
 }
 
 std::int64_t Backend::clock(TimeDomain domain) const {
   return instance_->context.clocks.host[domain];
 }
 
-void Backend::SetEventTime(std::int64_t time) { instance_->context.clocks.event_time = time; }
+void Backend::SetEventTime(std::int64_t time) { instance_->context.clocks.SetEventTime(time); }
 
 std::vector<StateDescriptor> Backend::states() const { return instance_->catalog.descriptors(); }
 
@@ -131,6 +130,7 @@ Result<PendingCut> Backend::Snapshot() {
                             .operator_state = instance.catalog.ShareOperatorState(),
                             .cold = instance.store.cold()};
   frozen.part.clocks = instance.context.clocks.expiry;
+  frozen.part.latest_finite = instance.context.clocks.latest_finite;
   frozen.part.load = instance.context.load.Summary();
   // Last, because it wakes the drain, which may take this thread's core.
   WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.store.Freeze(/*is_snapshot=*/true));

@@ -92,7 +92,7 @@ Status Catalog::Adopt(const std::vector<StoredState>& restored, const StateDescr
                    "AdvanceClock() before declaring it",
                    Quote(FullName(declared)));
     }
-    if (convert || TtlNeedsRewrite(stored.descriptor.ttl, declared.ttl)) {
+    if (convert || TtlNeedsRewrite(stored.descriptor.ttl, declared.ttl, context_.clocks)) {
       rewrites.emplace_back(&stored, std::move(convert));
     }
   }
@@ -193,12 +193,16 @@ std::shared_ptr<const std::vector<StoredState>> Catalog::keyed_states() {
   }
   states_with_clocks_ = with_clocks;
   rules_.emplace(*states, key_schema_);
+  for (const auto& [id, slot] : slots_) {
+    // The host may yet declare it with a longer TTL, and then expects all its entries.
+    if (context_.clocks.host_checks_expiry && !slot.keyed) rules_->NeverExpire(id);
+  }
   return keyed_states_ = std::move(states);
 }
 
 std::shared_ptr<const RowRules> Catalog::rules() {
   keyed_states();
-  return rules_->At(context_.clocks.expiry);
+  return rules_->At(context_.clocks.host);
 }
 
 std::vector<OperatorPiece> Catalog::ShareOperatorState() {

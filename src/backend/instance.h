@@ -15,8 +15,8 @@ namespace weir {
 // What a Backend stands for: the rooms of one parallel instance, wired together.
 class Instance {
  public:
-  // `part` has the instance's identity, and its restored states and clocks.
-  Instance(Part part, RestoredFiles files, StoreOptions options);
+  // `part` has the instance's identity, and its restored states.
+  Instance(Part part, RestoredFiles files, StoreOptions options, bool host_checks_expiry);
 
   static Instance& Of(Backend& backend) { return *backend.instance_; }
 

@@ -59,14 +59,15 @@ Part WithoutContent(Part part) {
 
 }  // namespace
 
-Instance::Instance(Part part, RestoredFiles files, StoreOptions options)
+Instance::Instance(Part part, RestoredFiles files, StoreOptions options, bool host_checks_expiry)
     : identity(WithoutContent(part)),
       flink_key_type(FlinkKeyTypeOf(part.key_schema.type)),
       store(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
       context{.store = store,
               .groups = part.groups,
               .load = LoadTracker(part.groups),
-              .clocks = {.expiry = part.clocks}},
+              .clocks = {.host_checks_expiry = host_checks_expiry,
+                         .latest_finite = part.latest_finite}},
       catalog(context, part.key_schema, std::move(part.states), std::move(files.operator_state)) {}
 
 Result<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
@@ -110,8 +111,8 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
   if (source != nullptr) {
     WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, store.cold.home));
   }
-  return std::unique_ptr<Backend>(new Backend(
-      std::make_unique<Instance>(std::move(plan.part), std::move(files), std::move(store))));
+  return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
+      std::move(plan.part), std::move(files), std::move(store), options.host_checks_expiry)));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}

@@ -13,13 +13,15 @@ constexpr std::size_t kSummaries = 64;
 constexpr std::size_t kCountersPerSummary = 8;
 // Long keys spread over fewer summaries, which bounds the memory that they take.
 constexpr std::size_t kKeyBytesAcrossSummaries = 32 << 10;
+// Every snapshot repeats the hottest keys.
+constexpr std::size_t kLongestKeyBytes = 1 << 20;
 constexpr std::int64_t kSamplesPerStride = 4096;
 
 }  // namespace
 
 void HeavyHitters::Sample(KeyGroup group, std::string_view key) {
   const std::int64_t samples = 1 + (-countdown_ - 1) / stride_;
-  Count(group, key, samples * stride_);
+  if (key.size() <= kLongestKeyBytes) Count(group, key, samples * stride_);
 
   // The gaps vary, so that a stream with a period does not always show the same key.
   random_ = random_ * 6364136223846793005 + 1442695040888963407;

@@ -20,6 +20,12 @@ class ClockTimes {
     times_[static_cast<int>(domain)] = std::max((*this)[domain], time);
   }
 
+  void Advance(const ClockTimes& other) {
+    for (const TimeDomain domain : {TimeDomain::kEventTime, TimeDomain::kProcessingTime}) {
+      Advance(domain, other[domain]);
+    }
+  }
+
   Cutoff CutoffOf(const std::optional<Ttl>& ttl) const {
     return ttl ? Cutoff::At((*this)[ttl->domain], ttl->duration) : Cutoff();
   }
@@ -29,20 +35,28 @@ class ClockTimes {
 };
 
 struct Clocks {
-  // The time from which the TTL of a write counts now, or kUnset.
-  std::int64_t Stamp(const Ttl& ttl) const {
-    // A restored processing time is as old as the snapshot, and would cut lives short.
-    if (ttl.domain == TimeDomain::kProcessingTime && host[ttl.domain] == ClockTimes::kUnset) {
-      return ClockTimes::kUnset;
-    }
-    return ttl.domain == TimeDomain::kEventTime ? std::max(event_time, expiry[ttl.domain])
-                                                : expiry[ttl.domain];
+  void Advance(TimeDomain domain, std::int64_t time) {
+    host.Advance(domain, time);
+    if (!host_checks_expiry) expiry.Advance(domain, time);
+    if (time != kEndOfTime) latest_finite.Advance(domain, time);
   }
 
+  void SetEventTime(std::int64_t time) {
+    event_time = time;
+    if (time != kEndOfTime) latest_finite.Advance(TimeDomain::kEventTime, time);
+  }
+
+  // The time from which the TTL of a write counts now, or kUnset.
+  std::int64_t Stamp(const Ttl& ttl) const {
+    return ttl.domain == TimeDomain::kEventTime ? std::max(event_time, host[ttl.domain])
+                                                : host[ttl.domain];
+  }
+
+  bool host_checks_expiry = false;
   ClockTimes host;
-  // These also survive a restore. Else what had expired would come back or not, depending on
-  // whether compaction had got to it.
-  ClockTimes expiry;
+  ClockTimes expiry;  // By which reads hide entries: the host's, unless it checks that itself.
+  // Over all runs of the job. No stamp is later, except those at the end of time.
+  ClockTimes latest_finite;
   std::int64_t event_time = ClockTimes::kUnset;
 };
 

@@ -21,8 +21,8 @@ Status Validate(const StateDescriptor& state, const Schema& key_schema) {
   if (state.owner.size() + state.name.size() > kMaxNameBytes) {
     return Error(StatusCode::kLimitExceeded, "owner and name may have {} bytes", kMaxNameBytes);
   }
-  if (state.host_data.size() > kMaxKeyBytes) {
-    return Error(StatusCode::kLimitExceeded, "host data may have {} bytes", kMaxKeyBytes);
+  if (state.host_data.size() > kMaxValueBytes) {
+    return Error(StatusCode::kLimitExceeded, "host data may have {} bytes", kMaxValueBytes);
   }
   WEIR_RETURN_IF_ERROR(ValidateSchema(state.value_schema).WithContext("value schema"));
   WEIR_RETURN_IF_ERROR(ValidateSchema(state.map_key_schema).WithContext("map key schema"));

@@ -111,10 +111,12 @@ class Rewriter {
 
 }  // namespace
 
-bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared) {
+bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared,
+                     const Clocks& clocks) {
   if (!stored || !declared) return stored.has_value() != declared.has_value();
-  // A longer TTL would revive the expired rows that compaction has not reached yet.
-  return stored->domain != declared->domain || declared->duration > stored->duration;
+  if (stored->domain != declared->domain) return true;
+  // A longer TTL would revive the hidden rows that compaction has not reached yet.
+  return declared->duration > stored->duration && !clocks.host_checks_expiry;
 }
 
 bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared) {

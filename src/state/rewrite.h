@@ -9,7 +9,8 @@
 namespace weir {
 
 // Whether rows stored under one TTL would be misread under the other.
-bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared);
+bool TtlNeedsRewrite(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared,
+                     const Clocks& clocks);
 bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl>& declared);
 
 // Brings the rows into the declared form. `migrate` may be empty. What has expired under the stored

@@ -29,8 +29,11 @@ double DeadShare(const TableRef& ref, const RowRules& rules) {
     if (state.times.empty()) continue;
     const std::optional<std::string_view> floor = ref.placement.floors.Of(state.state);
     const Cutoff cutoff = floor ? Cutoff{TimeOf(*floor)} : rules.CutoffOf(state.state);
-    const auto past =
-        std::ranges::lower_bound(state.times, cutoff.first_live) - state.times.begin();
+    const ExpiryFloor expiry = ref.placement.expiry.Of(state.state);
+    const auto past = std::ranges::count_if(state.times, [&](std::int64_t stored) {
+      const std::int64_t time = expiry.Restamp(stored);
+      return cutoff.Expires(time) || (time != stored && time == ExpiryFloor::kExpired);
+    });
     dead += static_cast<double>(state.bytes * past) / static_cast<double>(state.times.size());
   }
   return dead / static_cast<double>(ref.info().raw_bytes());

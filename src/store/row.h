@@ -50,6 +50,13 @@ struct Row {
   std::string_view payload;
 };
 
+// The final watermark. What is written then outlives every TTL, until a restore starts time again.
+inline constexpr std::int64_t kEndOfTime = INT64_MAX;
+
+inline bool IsStamped(std::string_view row) {
+  return !row.empty() && (row[0] & Row::kStamped) != 0;
+}
+
 // The bytes of a row before its payload.
 class RowHeader {
  public:

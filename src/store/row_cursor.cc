@@ -13,7 +13,7 @@ class RowCursor::RunCursor {
 
   bool valid() const { return !rest_.empty(); }
   std::string_view key() const { return rows_->key(); }
-  std::string_view row() const { return rows_->row(); }
+  std::string_view row() const { return row_; }
   const TableRef& ref() const { return rest_.front(); }
 
   Status Seek(std::string_view target) {
@@ -26,7 +26,7 @@ class RowCursor::RunCursor {
     WEIR_RETURN_IF_ERROR(rows_->Next());
     WEIR_RETURN_IF_ERROR(SkipFired());
     if (AtVisibleRow()) [[likely]] {
-      return {};
+      return Land();
     }
     LeaveFile();
     return Enter(selection_.scope.empty() ? StatePrefix(0) : std::string(selection_.scope));
@@ -46,9 +46,14 @@ class RowCursor::RunCursor {
         rows_.emplace(std::move(rows));
       }
       WEIR_RETURN_IF_ERROR(SeekInFile(target));
-      if (AtVisibleRow()) return {};
+      if (AtVisibleRow()) return Land();
     }
     rest_ = {};
+    return {};
+  }
+
+  Status Land() {
+    row_ = ref().placement.expiry.Apply(key(), rows_->row(), scratch_);
     return {};
   }
 
@@ -103,6 +108,8 @@ class RowCursor::RunCursor {
   Run rest_;
   const RowSelection& selection_;
   std::optional<Table::Iterator> rows_;
+  std::string_view row_;
+  std::string scratch_;
 };
 
 namespace {

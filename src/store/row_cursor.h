@@ -20,7 +20,7 @@ struct RowSelection {
 };
 
 // Merges runs into the newest version of each key, in key order. It hides foreign groups and fired
-// timers, but shows deletions, as empty rows. For one thread.
+// timers. Deletions show as empty rows, as does what is below an expiry floor. For one thread.
 class RowCursor {
  public:
   // The runs come newest first. Their files and the selected scope must outlive the cursor.

@@ -2,6 +2,7 @@
 
 #include <rocksdb/sst_file_writer.h>
 
+#include "store/key_bounds.h"
 #include "store/rocksdb_bridge.h"
 #include "store/row_pack.h"
 #include "store/scope_filter.h"
@@ -39,10 +40,17 @@ RunWriter::RunWriter(const TableHome& home, const RowRules& rules, Family family
 
 RunWriter::~RunWriter() = default;
 
+std::string_view RunWriter::Expire(std::string_view key, std::string_view row) {
+  const std::string_view live = WithoutExpired(row, rules_.CutoffOf(StateOf(key)), scratch_);
+  if (!live.empty() || deletions_ == Deletions::kDrop) return live;
+  // Older runs may hold a list's chunks, and only through its head can they be found and cleared.
+  const Row expired = *Row::Parse(row);
+  if (expired.chunks == 0 || key[ScopeSize(key)] != static_cast<char>(Tag::kValue)) return {};
+  return scratch_ = RowHeader(expired).bytes();
+}
+
 Status RunWriter::Add(std::string_view key, std::string_view row) {
-  if (!row.empty() && (row[0] & Row::kStamped) != 0) {
-    row = WithoutExpired(row, rules_.CutoffOf(StateOf(key)), scratch_);
-  }
+  if (IsStamped(row)) row = Expire(key, row);
   if (row.empty() && deletions_ == Deletions::kDrop) return {};
   if (!file_) WEIR_RETURN_IF_ERROR(StartFile());
 
@@ -51,12 +59,19 @@ Status RunWriter::Add(std::string_view key, std::string_view row) {
   file_->stats.Add(key, row);
   if (file_->indexer && !row.empty()) file_->indexer->Add(key, row);
   file_->raw_bytes += key.size() + row.size();
-  return file_->raw_bytes < home_.max_file_bytes ? Status() : FinishFile();
+  return file_->raw_bytes < home_.max_file_bytes ? Status() : Cut();
 }
 
 Result<std::vector<std::shared_ptr<const Table>>> RunWriter::Finish() {
-  if (file_) WEIR_RETURN_IF_ERROR(FinishFile());
-  return std::move(tables_);
+  WEIR_RETURN_IF_ERROR(Cut());
+  ShortenKeyBounds(infos_);
+  std::vector<std::shared_ptr<const Table>> tables;
+  tables.reserve(infos_.size());
+  for (std::size_t i = 0; i < infos_.size(); ++i) {
+    tables.push_back(std::make_shared<Table>(std::make_shared<TableInfo>(std::move(infos_[i])),
+                                             std::move(sources_[i]), home_.cache));
+  }
+  return tables;
 }
 
 Status RunWriter::StartFile() {
@@ -76,7 +91,8 @@ Status RunWriter::StartFile() {
   return {};
 }
 
-Status RunWriter::FinishFile() {
+Status RunWriter::Cut() {
+  if (!file_) return {};
   const std::unique_ptr<OpenFile> file = std::move(file_);
   if (family_ == Family::kRows) {
     WEIR_RETURN_IF_ERROR(file->filter.Finish(
@@ -86,11 +102,11 @@ Status RunWriter::FinishFile() {
   rocksdb::ExternalSstFileInfo written;
   WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Finish(&written), file->source->path()));
 
-  auto info = std::make_shared<TableInfo>(file->stats.Finish());
-  info->hash = file->hasher.Digest();
-  info->size = written.file_size;
-  if (file->indexer) info->fields = file->indexer->Finish();
-  tables_.push_back(std::make_shared<Table>(std::move(info), file->source, home_.cache));
+  TableInfo& info = infos_.emplace_back(file->stats.Finish());
+  info.hash = file->hasher.Digest();
+  info.size = written.file_size;
+  if (file->indexer) info.fields = file->indexer->Finish();
+  sources_.push_back(file->source);
   return {};
 }
 

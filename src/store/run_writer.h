@@ -33,19 +33,23 @@ class RunWriter {
   // An expired row is written as a deletion.
   Status Add(std::string_view key, std::string_view row);
 
+  // The next row starts a new file.
+  Status Cut();
+
   Result<std::vector<std::shared_ptr<const Table>>> Finish();
 
  private:
   struct OpenFile;
+  std::string_view Expire(std::string_view key, std::string_view row);
   Status StartFile();
-  Status FinishFile();
 
   const TableHome& home_;
   const RowRules& rules_;
   Family family_;
   Deletions deletions_;
   std::unique_ptr<OpenFile> file_;
-  std::vector<std::shared_ptr<const Table>> tables_;
+  std::vector<TableInfo> infos_;  // Of the finished files, as are the sources.
+  std::vector<std::shared_ptr<const FileSource>> sources_;
   std::string scratch_;
 };
 

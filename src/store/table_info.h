@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "store/expiry_floors.h"
 #include "store/stored_key.h"
 
 namespace weir {
@@ -51,6 +52,7 @@ struct TableInfo {
   ContentHash hash;
   std::uint64_t size = 0;
   Family family = Family::kRows;
+  // Bounds, which are shorter than long keys; see key_bounds.h.
   std::string smallest_key;
   std::string largest_key;
   // Those with rows, ascending. The last is always there; after a restore, others may be
@@ -87,7 +89,8 @@ struct Placement {
   // Files with the same family and sequence form a run and do not overlap. Where runs have the
   // same key, the higher sequence wins.
   std::uint64_t sequence = 0;
-  Floors floors;
+  Floors floors;        // For a file of timers.
+  ExpiryFloors expiry;  // For a file of rows.
 };
 
 }  // namespace weir

@@ -63,20 +63,24 @@ bool TableSet::RunsAreDisjoint() const {
 Status TableSet::Get(std::string_view key, std::string& row, BlockReader* reader) const {
   row.clear();
   const std::uint64_t hash = scope_filter::HashOf(key);
-  absl::InlinedVector<const Table*, 16> candidates;
+  absl::InlinedVector<const TableRef*, 16> candidates;
   for (const Run run : runs(Family::kRows)) {
     const auto ref =
         std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(key); });
     if (ref == run.end() || ref->StartsAfter(key)) continue;
     if (ref->info().StatsOf(StateOf(key)) == nullptr) continue;
-    candidates.push_back(ref->table.get());
+    candidates.push_back(&*ref);
     ref->table->PrefetchScope(hash);
   }
-  for (const Table* table : candidates) {
-    WEIR_ASSIGN_OR_RETURN(const bool may_hold, table->MayHoldScope(hash));
+  for (const TableRef* ref : candidates) {
+    WEIR_ASSIGN_OR_RETURN(const bool may_hold, ref->table->MayHoldScope(hash));
     if (!may_hold) continue;
-    WEIR_ASSIGN_OR_RETURN(const bool found, table->Get(key, reader, row));
-    if (found) break;
+    WEIR_ASSIGN_OR_RETURN(const bool found, ref->table->Get(key, reader, row));
+    if (!found) continue;
+    std::string scratch;
+    const std::string_view left = ref->placement.expiry.Apply(key, row, scratch);
+    if (left.data() != row.data()) row = left;
+    break;
   }
   return {};
 }

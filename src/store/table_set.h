@@ -48,8 +48,8 @@ class TableSet {
   // False only for a description that Weir did not write.
   bool RunsAreDisjoint() const;
 
-  // Leaves `row` empty if the key is absent or deleted. Not for timers. See Table::Get() for the
-  // reader.
+  // Leaves `row` empty if the key is absent, deleted or below its file's expiry floor. Not for
+  // timers. See Table::Get() for the reader.
   Status Get(std::string_view key, std::string& row, BlockReader* reader = nullptr) const;
 
   // The size of the Bloom filters and indexes that look-ups want to find in the cache.

@@ -48,7 +48,7 @@ void TableStats::Add(std::string_view key, std::string_view row) {
 
   if (family_ == Family::kTimers) {
     current_->times.Add(TimeOf(key));
-  } else if (row.size() > kTimeBytes && (row[0] & Row::kStamped) != 0) {
+  } else if (row.size() > kTimeBytes && IsStamped(row)) {
     current_->times.Add(LoadTime(&row[1]));
   }
 }

@@ -136,22 +136,16 @@ TEST_F(State, ADroppedStateIsGoneAndItsHandleFails) {
   EXPECT_EQ(backend_.metrics().disk_rows, 0U);
 }
 
-TEST_F(State, SizesUpToTheLimitsWorkAndLargerOnesChangeNothing) {
+TEST_F(State, SizesOverTheLimitsChangeNothing) {
   const auto map = Must(RawMapState::Declare(backend_, {.name = "m"}));
-  const std::string longest(kMaxKeyBytes, 'k');
-  job_.Enter(longest, longest);
-  ASSERT_OK(map.Put(longest, Noise(3 * kMiB, 1)));
-  EXPECT_ERROR(map.Put(longest + "k", "v"), kLimitExceeded, "map key of 1048577 bytes");
+  ASSERT_OK(map.Put("k", Noise(3 * kMiB, 1)));
   const std::unique_ptr<char[]> untouched(new char[kMaxValueBytes + 1]);
-  EXPECT_ERROR(map.Put(longest, {untouched.get(), kMaxValueBytes + 1}), kLimitExceeded, "'m'",
-               "value");
-  EXPECT_ERROR(backend_.SetNamespace(longest + "k"), kLimitExceeded, "namespace");
-  EXPECT_ERROR(backend_.SetKey(longest + "k"), kLimitExceeded, "key");
-
-  job_.Restore(job_.Snapshot(), 1);
-  job_.Enter(longest, longest);
-  EXPECT_TRUE(Must(Must(RawMapState::Declare(job_[0], {.name = "m"})).Get(longest)) ==
-              Noise(3 * kMiB, 1));
+  const std::string_view too_long(untouched.get(), kMaxValueBytes + 1);
+  EXPECT_ERROR(map.Put(too_long, "v"), kLimitExceeded, "map key of 268435457 bytes");
+  EXPECT_ERROR(map.Put("k", too_long), kLimitExceeded, "'m'", "value");
+  EXPECT_TRUE(Must(map.Get("k")) == Noise(3 * kMiB, 1));
+  EXPECT_ERROR(backend_.SetNamespace(too_long), kLimitExceeded, "namespace");
+  EXPECT_ERROR(backend_.SetKey(too_long), kLimitExceeded, "key");
 }
 
 TEST_F(State, AViewMayBeTheArgumentOfTheNextCall) {

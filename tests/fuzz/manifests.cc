@@ -22,7 +22,7 @@ using test::Must;
 
 enum Choice : unsigned { kPart, kManifest, kIntent, kEnvelope, kFilter, kEntries, kChoices };
 
-constexpr EnvelopeKind kPartKind = {"part", "WEIP", 1};
+constexpr EnvelopeKind kPartKind = {"part", "WEIP", 2};
 constexpr EnvelopeKind kManifestKind = {"manifest", "WEIM", 1};
 constexpr EnvelopeKind kIntentKind = {"intent", "WEII", 1};
 

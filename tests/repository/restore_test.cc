@@ -106,8 +106,8 @@ TEST_F(Restore, NewerFormatsAreRefusedAndLeftAlone) {
   Operator job;
   job.Fill(5);
   job.Save(repository_);
-  const RestoreSource newer = {{Must(Seal({"", "WEIP", 2}, "new"))}};
-  EXPECT_ERROR(Backend::Restore(in_work_, newer), kIncompatible, "newer format 2");
+  const RestoreSource newer = {{Must(Seal({"", "WEIP", 3}, "new"))}};
+  EXPECT_ERROR(Backend::Restore(in_work_, newer), kIncompatible, "newer format 3");
 
   WriteFile(place_.uri + "/" + OutcomeName(1), Must(Seal({"", "WEIM", 2}, "new")));
   const std::vector<std::string> before = place_.Names();
