@@ -1,7 +1,9 @@
 #include "serializers/evolution.h"
 
 #include <absl/container/inlined_vector.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -54,28 +56,80 @@ void AppendDefault(const Type& type, std::string& out) {
   }
 }
 
-Result<Step> PlanStep(const Type& from, const Type& to, const std::string& path);
+std::string PathOf(const std::string& parent, const std::string& field) {
+  return parent.empty() ? field : parent + '.' + field;
+}
 
-Result<std::vector<Step>> PlanFields(const Type& from, const Type& to, const std::string& path) {
-  std::map<std::string, std::size_t> stored;
-  for (std::size_t i = 0; i < from.children.size(); ++i) stored[from.FieldName(i)] = i;
+// Paths are those of the stored type.
+class Planner {
+ public:
+  explicit Planner(const FieldChanges& changes) : changes_(changes) {}
+
+  Result<Step> Plan(const Type& from, const Type& to) {
+    WEIR_ASSIGN_OR_RETURN(Step root, PlanStep(from, to, ""));
+    if (added_.empty() || lost_.empty()) return root;
+    return Error(StatusCode::kIncompatible,
+                 "the type loses field {} and gains {}, which may be a rename; say in the field "
+                 "changes what is renamed or dropped, or give a migration",
+                 fmt::join(lost_, ", "), fmt::join(added_, ", "));
+  }
+
+ private:
+  Result<Step> PlanStep(const Type& from, const Type& to, const std::string& path);
+  Result<std::vector<Step>> PlanFields(const Type& from, const Type& to, const std::string& path);
+  std::string NewName(const Type& from, const Type& to, const std::string& path,
+                      const std::string& field) const;
+
+  const FieldChanges& changes_;
+  std::vector<std::string> added_;
+  std::vector<std::string> lost_;  // And not accounted for.
+};
+
+std::string Planner::NewName(const Type& from, const Type& to, const std::string& path,
+                             const std::string& field) const {
+  const auto has = [](const Type& type, const std::string& name) {
+    return std::ranges::count(type.names, name) > 0;
+  };
+  for (const FieldChanges::Rename& rename : changes_.renamed) {
+    if (rename.from != PathOf(path, field) || !has(to, rename.to)) continue;
+    // If both types have both names, an earlier restore made the change and the old name is reused.
+    if (!has(from, rename.to) || !has(to, field)) return rename.to;
+  }
+  return field;
+}
+
+Result<std::vector<Step>> Planner::PlanFields(const Type& from, const Type& to,
+                                              const std::string& path) {
+  std::map<std::string, std::size_t> stored;  // By new name.
+  for (std::size_t i = 0; i < from.children.size(); ++i) {
+    const auto [other, is_new] = stored.emplace(NewName(from, to, path, from.FieldName(i)), i);
+    if (is_new) continue;
+    return Error(StatusCode::kIncompatible, "the fields {} and {} would both become {}",
+                 Quote(PathOf(path, from.FieldName(other->second))),
+                 Quote(PathOf(path, from.FieldName(i))), Quote(other->first));
+  }
 
   std::vector<Step> steps(to.children.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    const auto match = stored.find(to.FieldName(i));
-    if (match == stored.end()) {
+    const auto match = stored.extract(to.FieldName(i));
+    if (match.empty()) {
+      added_.push_back(Quote(PathOf(path, to.FieldName(i))));
       steps[i] = {.action = Action::kDefault, .to = &to.children[i]};
       continue;
     }
-    const auto& [name, source] = *match;
-    const std::string field = path.empty() ? name : path + '.' + name;
-    WEIR_ASSIGN_OR_RETURN(steps[i], PlanStep(from.children[source], to.children[i], field));
+    const std::size_t source = match.mapped();
+    WEIR_ASSIGN_OR_RETURN(steps[i], PlanStep(from.children[source], to.children[i],
+                                             PathOf(path, from.FieldName(source))));
     steps[i].source = source;
+  }
+  for (const auto& [name, source] : stored) {
+    const std::string field = PathOf(path, name);
+    if (std::ranges::count(changes_.dropped, field) == 0) lost_.push_back(Quote(field));
   }
   return steps;
 }
 
-Result<Step> PlanStep(const Type& from, const Type& to, const std::string& path) {
+Result<Step> Planner::PlanStep(const Type& from, const Type& to, const std::string& path) {
   Step step{.from = &from, .to = &to};
   if (from == to) return step;
 
@@ -161,7 +215,8 @@ Status Conversion::Convert(std::string_view stored, std::string& out) const {
   return {};
 }
 
-Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared) {
+Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared,
+                                  const FieldChanges& changes) {
   const auto refuse = [&](std::string_view cause) {
     return Error(StatusCode::kIncompatible, "{}; stored as {}, declared as {}", cause,
                  DescribeSchema(stored), DescribeSchema(declared));
@@ -171,7 +226,7 @@ Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared) 
   WEIR_ASSIGN_OR_RETURN(plan->to, ParseType(declared.type));
   if (declared.version < stored.version) return refuse("the schema's version cannot go down");
 
-  Result<Step> root = PlanStep(plan->from, plan->to, "");
+  Result<Step> root = Planner(changes).Plan(plan->from, plan->to);
   if (!root.ok()) return refuse(root.status().message());
   plan->root = *std::move(root);
 

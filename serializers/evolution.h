@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "weir/descriptor.h"
 #include "weir/schema.h"
 #include "weir/status.h"
 
@@ -22,13 +23,15 @@ class Conversion {
   Status Convert(std::string_view stored, std::string& out) const;
 
  private:
-  friend Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared);
+  friend Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared,
+                                           const FieldChanges& changes);
   struct Plan;
   std::shared_ptr<const Plan> plan_;
 };
 
 // Fails with kIncompatible, showing the field at fault and both schemas, or with kInvalidArgument
 // if a type does not parse.
-Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared);
+Result<Conversion> PlanConversion(const Schema& stored, const Schema& declared,
+                                  const FieldChanges& changes = {});
 
 }  // namespace weir

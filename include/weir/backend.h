@@ -73,6 +73,10 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   ~Backend();
 
+  // Makes every later call fail with `cause`, as after a failure of the disk. For a host that has
+  // failed halfway through a change, which no snapshot may then hold. REQUIRES: !cause.ok()
+  void Fail(const Status& cause);
+
   // Frees all that no Cut holds. Later calls fail with kCancelled. The destructor does it too.
   void Close();
 

@@ -58,6 +58,9 @@ struct WindowOptions {
   // A window gives its result when the watermark reaches end - 1, and closes this much later. Each
   // event that joins it in between gives the whole result again.
   std::int64_t allowed_lateness = 0;
+
+  // For restored accumulators or elements of another type. These alone may differ between runs.
+  FieldChanges field_changes;
 };
 
 enum class Arrival : std::uint8_t {
@@ -66,7 +69,8 @@ enum class Arrival : std::uint8_t {
 };
 
 // Takes the result of one window. It may use other state of the current key, but must not set the
-// key or call the windows. If it fails, so does the call that fired it, and that result is lost.
+// key or call the windows. If it fails, so do the call that fired it and the backend: the result
+// comes again after a restore, and no snapshot goes without it.
 template <typename T>
 using WindowSink = std::function<Status(std::string_view key, Window window, const T& result)>;
 

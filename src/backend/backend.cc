@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "backend/instance.h"
+#include "base/check.h"
 #include "base/error.h"
 #include "snapshot/cut_contents.h"
 #include "state/entry_reader.h"
@@ -44,6 +45,11 @@ Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
 }
 
 }  // namespace
+
+void Backend::Fail(const Status& cause) {
+  WEIR_CHECK(!cause.ok());
+  std::ignore = instance_->store.Fail(cause);
+}
 
 void Backend::Close() { instance_->store.Close(); }
 

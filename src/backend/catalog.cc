@@ -54,7 +54,7 @@ Result<Catalog::Slot*> Catalog::Admit(const StateDescriptor& descriptor) {
   Slot& slot = found->second;
   const StateDescriptor& known = slot.descriptor();
   const bool declared = slot.keyed || slot.unkeyed;
-  if (declared ? known != descriptor : known.kind != descriptor.kind) {
+  if (declared ? known != AsStored(descriptor) : known.kind != descriptor.kind) {
     return Error(StatusCode::kIncompatible, "state {} is {} as {}, and cannot be declared as {}",
                  Quote(FullName(known)), declared ? "already declared" : "stored",
                  DescribeState(known), DescribeState(descriptor));
@@ -73,8 +73,8 @@ Result<KeyedState*> Catalog::DeclareKeyed(const StateDescriptor& descriptor,
     has_clocks = std::ranges::any_of(restored, &StoredState::has_clocks);
     WEIR_RETURN_IF_ERROR(Adopt(restored, descriptor, migrate));
   }
-  Slot& slot =
-      slots_[StateIdOf(descriptor)] = {.keyed = NewKeyedState(context_, descriptor, has_clocks)};
+  Slot& slot = slots_[StateIdOf(descriptor)] = {
+      .keyed = NewKeyedState(context_, AsStored(descriptor), has_clocks)};
   keyed_states_.reset();
   return slot.keyed.get();
 }

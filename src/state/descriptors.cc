@@ -105,7 +105,8 @@ Result<Migration> PlanMigration(const StateDescriptor& stored, const StateDescri
   if (stored.value_schema == declared.value_schema) return Migration();
   if (migrate) return migrate;
 
-  const Result<Conversion> conversion = PlanConversion(stored.value_schema, declared.value_schema);
+  const Result<Conversion> conversion =
+      PlanConversion(stored.value_schema, declared.value_schema, declared.field_changes);
   if (!conversion.ok()) return conversion.status().WithContext("state " + Quote(FullName(stored)));
   if (conversion->is_identity()) return Migration();
   return Migration([plan = *conversion](const StateDescriptor&, std::string_view value,

@@ -36,6 +36,12 @@ std::string_view DescribeKind(StateKind kind);
 // For messages: the kind, the schemas, the TTL and the indexed fields.
 std::string DescribeState(const StateDescriptor& state);
 
+// Without what only guides a declaration.
+inline StateDescriptor AsStored(StateDescriptor declared) {
+  declared.field_changes = {};
+  return declared;
+}
+
 Status ValidateDescriptor(const StateDescriptor& state, const Schema& key_schema);
 
 // How values stored under one descriptor become values of the other: an empty function if they

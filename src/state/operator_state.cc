@@ -63,7 +63,7 @@ Result<std::unique_ptr<OperatorState>> OperatorState::Declare(
       WEIR_RETURN_IF_ERROR(carry(value, joined.map[key]));
     }
   }
-  return std::make_unique<OperatorState>(store, descriptor, std::move(joined));
+  return std::make_unique<OperatorState>(store, AsStored(descriptor), std::move(joined));
 }
 
 OperatorState::OperatorState(const Store& store, StateDescriptor descriptor,

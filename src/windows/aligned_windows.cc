@@ -27,6 +27,7 @@ class AlignedWindows final : public RawWindows {
     if (UsesPanes(store_.options(), store_.contents().role)) {
       StateDescriptor panes = store_.Describe("panes", store_.contents().schema);
       panes.kind = StateKind::kAggregating;
+      panes.field_changes = store_.options().field_changes;
       WEIR_ASSIGN_OR_RETURN(panes_, RawValueState::Declare(store_.backend(), panes));
     }
     if (store_.options().allowed_lateness > 0) {
@@ -135,7 +136,7 @@ class AlignedWindows final : public RawWindows {
     }
     if (shares_a_pane) WEIR_RETURN_IF_ERROR(SetTimer(start + slide_));
     WEIR_RETURN_IF_ERROR(store_.Enter(window));
-    return any ? store_.contents().sink(store_.backend().key(), window, sum_) : Status();
+    return any ? store_.Deliver(window, sum_) : Status();
   }
 
   WindowStore store_;

@@ -93,6 +93,7 @@ StateDescriptor RawWindows::DescribeContents(const WindowOptions& options,
   StateDescriptor state = DescribeState(options, contents.role, "contents");
   state.kind = contents.role == Role::kBuffer ? StateKind::kList : StateKind::kAggregating;
   state.value_schema = contents.schema;
+  state.field_changes = options.field_changes;
   return state;
 }
 
@@ -192,13 +193,21 @@ Result<bool> WindowStore::Collect(const RawValueState& state, bool sum_is_empty,
   return true;
 }
 
+Status WindowStore::Deliver(Window window, std::string_view result) const {
+  Status status = contents_.sink(backend_->key(), window, result);
+  // The window's timer is gone by now, and perhaps its contents.
+  if (!status.ok())
+    backend_->Fail(status.WithContext("the sink of windows " + Quote(options_.owner)));
+  return status;
+}
+
 Status WindowStore::Emit(Window shown) {
   WEIR_ASSIGN_OR_RETURN(const Window current, CurrentWindow());
   if (accumulators_) {
     WEIR_ASSIGN_OR_RETURN(const bool found, Collect(*accumulators_, true, result_));
     if (!found) return {};
   }
-  WEIR_RETURN_IF_ERROR(contents_.sink(backend_->key(), shown, result_));
+  WEIR_RETURN_IF_ERROR(Deliver(shown, result_));
   return Enter(current);
 }
 
@@ -214,7 +223,7 @@ Status WindowStore::EmitAndClear(Window shown) {
   WEIR_ASSIGN_OR_RETURN(const bool found, Collect(*accumulators_, true, result_));
   if (!found) return {};
   WEIR_RETURN_IF_ERROR(Clear());
-  return contents_.sink(backend_->key(), shown, result_);
+  return Deliver(shown, result_);
 }
 
 }  // namespace weir

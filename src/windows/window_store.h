@@ -63,6 +63,9 @@ class WindowStore {
   // Both at once. For an accumulator the sink comes last, so it may set the key.
   Status EmitAndClear(Window shown);
 
+  // Calls the sink for the current key.
+  Status Deliver(Window window, std::string_view result) const;
+
   // Merges the current namespace's value of `state`, if there is one, into `sum`.
   Result<bool> Collect(const RawValueState& state, bool sum_is_empty, std::string& sum) const;
   const RawValueState& accumulators() const { return *accumulators_; }

@@ -8,9 +8,9 @@ namespace {
 
 // Checks random values against a conversion written in C++, and damaged ones against Decode().
 template <typename From, typename To>
-void ExpectConversion(auto model) {
+void ExpectConversion(auto model, const FieldChanges& changes = {}) {
   SCOPED_TRACE(SchemaOf<From>().type + " to " + SchemaOf<To>().type);
-  const Conversion conversion = Must(PlanConversion(SchemaOf<From>(), SchemaOf<To>()));
+  const Conversion conversion = Must(PlanConversion(SchemaOf<From>(), SchemaOf<To>(), changes));
   ASSERT_FALSE(conversion.is_identity());
   Random random(1);
   for (int round = 0; round < 500; ++round) {
@@ -46,13 +46,62 @@ struct NewProduct {
 };
 
 TEST(Evolution, AddsRemovesAndReordersFieldsAtAnyDepth) {
-  ExpectConversion<Product, NewProduct>([](const Product& old) {
-    const auto renew = [](const Offer& offer) { return NewOffer{offer.stock, "", offer.price}; };
-    NewProduct product{.image = old.image, .name = old.name};
-    for (const Offer& offer : old.offers) product.offers.push_back(renew(offer));
-    if (old.best) product.best = renew(*old.best);
-    return product;
-  });
+  ExpectConversion<Product, NewProduct>(
+      [](const Product& old) {
+        const auto renew = [](const Offer& offer) {
+          return NewOffer{offer.stock, "", offer.price};
+        };
+        NewProduct product{.image = old.image, .name = old.name};
+        for (const Offer& offer : old.offers) product.offers.push_back(renew(offer));
+        if (old.best) product.best = renew(*old.best);
+        return product;
+      },
+      {.dropped = {"note", "views"}});
+}
+
+// The bytes "abc" of one type of three-byte values, as the other type has them.
+Result<std::string> Abc(const std::string& from, const std::string& to,
+                        const FieldChanges& changes = {}) {
+  WEIR_ASSIGN_OR_RETURN(const Conversion conversion, PlanConversion({from}, {to}, changes));
+  std::string out;
+  WEIR_RETURN_IF_ERROR(conversion.Convert("abc", out));
+  std::ranges::replace(out, '\0', '0');
+  return out;
+}
+
+TEST(Evolution, LosingAndGainingFieldsAtOnceIsRefused) {
+  const std::string stored = "struct<id:u8,amount:u8,in:struct<x:u8>>";
+  EXPECT_ERROR(Abc(stored, "struct<id:u8,total:u8,in:struct<x:u8>>"), kIncompatible,
+               "loses field 'amount' and gains 'total'", stored);
+  EXPECT_ERROR(Abc(stored, "struct<id:u8,in:struct<x:u8,amount:u8>>"), kIncompatible,
+               "loses field 'amount' and gains 'in.amount'");
+  EXPECT_ERROR(Abc(stored, "struct<total:u8,in:struct<x:u8>>", {.dropped = {"amount"}}),
+               kIncompatible, "loses field 'id' and");
+  EXPECT_ERROR(Abc(stored, "struct<id:u8,total:u8,in:struct<x:u8>>", {{{"amount", "totl"}}}),
+               kIncompatible, "loses field 'amount'");
+  EXPECT_ERROR(PlanConversion({"list<struct<a:u8>>"}, {"list<struct<b:u8>>"}), kIncompatible,
+               "loses field '[].a'");
+  EXPECT_EQ(Must(Abc(stored, "struct<amount:u8>")), "b");
+  EXPECT_EQ(Must(Abc(stored, "struct<id:u8,new:u8,amount:u8,in:struct<x:u8>>")), "a0bc");
+}
+
+TEST(Evolution, RenamesAndDropsThatAreNamedAreMade) {
+  const std::string stored = "struct<id:u8,amount:u8,in:struct<x:u8>>";
+  EXPECT_EQ(
+      Must(Abc(stored, "struct<out:struct<y:u8>,total:u16,new:u8>",
+               {{{"amount", "total"}, {"in", "out"}, {"in.x", "y"}, {"gone", "new"}}, {"id"}})),
+      "c0b0");
+  EXPECT_ERROR(Abc(stored, "struct<id:u8>", {{{"amount", "id"}}}), kIncompatible,
+               "'id' and 'amount' would both become 'id'");
+}
+
+TEST(Evolution, ARenameHappensOnceEvenIfTheOldNameIsReused) {
+  const FieldChanges changes = {{{"amount", "total"}}};
+  EXPECT_EQ(
+      Must(Abc("struct<a:u8,amount:u8,c:u8>", "struct<amount:u8,total:u8,a:u8,c:u8>", changes)),
+      "0bac");
+  EXPECT_EQ(Must(Abc("struct<amount:u8,total:u8,c:u8>", "struct<amount:u8,total:u8>", changes)),
+            "ab");
 }
 
 TEST(Evolution, WidensAndWraps) {

@@ -348,6 +348,21 @@ TEST(Windows, ASinkMayUseOtherStateAndItsFailureIsReturned) {
   EXPECT_ERROR(windows.Fire(), kIoError, "full");
 }
 
+TEST(Windows, NoSnapshotLacksAResultThatTheSinkRefused) {
+  for (const Shape shape : {Shape::Tumbling(10), Shape::Sliding(10, 5), Shape::Session(10)}) {
+    TestJob job;
+    const auto refuse = [](std::string_view, Window, std::uint64_t) {
+      return Status(StatusCode::kIoError, "full");
+    };
+    auto windows = Must(AggregatingWindows<Count>::Declare(job[0], {.shape = shape}, refuse));
+    job.Enter("k");
+    Must(windows.Add(1, {}));
+    SetWatermark(job, 100);
+    EXPECT_ERROR(windows.Fire(), kIoError, "full");
+    EXPECT_ERROR(job[0].Snapshot(), kIoError, "sink of windows 'windows'", "full");
+  }
+}
+
 template <Aggregate A>
 auto FoldInTwoParts(const std::vector<typename A::Input>& inputs) {
   typename A::Accumulator parts[2] = {};
