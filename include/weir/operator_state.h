@@ -21,7 +21,7 @@ class OperatorState;
 
 // What a restore does with the lists of all instances, once it has joined them in instance order.
 enum class Redistribution {
-  kSplit,  // Deals the entries round-robin, each to exactly one instance.
+  kSplit,  // Each instance keeps its own. At a new parallelism, all are dealt round-robin.
   kUnion,  // Gives all entries to every instance. Clear the list before adding to it again.
 };
 

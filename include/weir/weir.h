@@ -37,7 +37,9 @@ enum {
   WEIR_CANCELLED = 8,  // The work was aborted, or its owner was closed.
   // After one of these two, a backend refuses every call. Free it, and restore.
   WEIR_OUT_OF_MEMORY = 9,
-  WEIR_INTERNAL = 10
+  WEIR_INTERNAL = 10,
+
+  WEIR_FENCED = 11  // Another process has claimed the job.
 };
 
 // What went wrong in this thread's last failed call. Valid until its next failure.
@@ -132,6 +134,12 @@ typedef weir_code (*weir_merge_fn)(void* context, weir_bytes first, weir_bytes s
 typedef bool (*weir_element_fn)(void* context, weir_bytes element);
 typedef bool (*weir_pair_fn)(void* context, weir_bytes first, weir_bytes second);
 
+// A stored field, by its path, that the declared type has under another name or has lost.
+typedef struct weir_field_change {
+  const char* field;
+  const char* new_name;  // NULL if it is dropped.
+} weir_field_change;
+
 typedef struct weir_state_options {
   size_t struct_size;
   const char* owner;  // Together they identify the state. The name is required.
@@ -147,6 +155,9 @@ typedef struct weir_state_options {
   // Rewrites restored values of another schema. By default the rules of the type language do.
   weir_migrate_fn migrate;
   void* migrate_context;
+  // Without `migrate`, a type that both loses and gains fields must list each that it loses.
+  const weir_field_change* field_changes;
+  size_t field_change_count;
 } weir_state_options;
 
 // Visits each key and namespace for which a keyed state holds anything.
@@ -226,7 +237,8 @@ weir_code weir_timers_fire(weir_timers* timers, size_t limit, weir_timer_fn on_t
 
 // ---- Operator state ----
 
-// A restore deals the entries of all instances round-robin, or gives all of them to each.
+// A split list stays with its instance, and at a new parallelism the entries of all are dealt
+// round-robin. Of a union list, every instance gets all.
 enum { WEIR_SPLIT = 0, WEIR_UNION = 1 };
 
 typedef struct weir_operator_list weir_operator_list;
@@ -251,6 +263,9 @@ weir_code weir_broadcast_clear(weir_broadcast* state);
 
 #define WEIR_RETAIN_ALL UINT32_MAX
 
+// The message is valid until it returns.
+typedef void (*weir_failure_fn)(void* context, weir_code code, const char* message);
+
 // Where a function takes these, NULL means the defaults.
 typedef struct weir_repository_options {
   size_t struct_size;
@@ -258,6 +273,9 @@ typedef struct weir_repository_options {
   uint32_t transfers;        // How many files move at a time; 4 by default.
   uint32_t grace_seconds;    // After which an idle unpublished snapshot goes; 3600 by default.
   uint32_t deadline_millis;  // How long an S3 request may make no progress; 60000 by default.
+  // Gets each failure of the collector that runs within publishing and aborting, on their thread.
+  weir_failure_fn on_collector_failure;
+  void* failure_context;
 } weir_repository_options;
 
 // A complete snapshot. `uri` is a root, which means its newest one, or from weir_snapshot_uri().
@@ -276,10 +294,15 @@ weir_code weir_backend_restore(const weir_backend_options* options, const weir_s
 typedef struct weir_repository weir_repository;
 weir_code weir_repository_open(const char* uri, const weir_repository_options* options,
                                weir_repository** repository);
-// Continues the job that took the snapshot: its files are reused, and its snapshots expire.
+// Continues the job that took the snapshot: its files are reused, and its snapshots expire. The
+// former owner gets WEIR_FENCED from then on, so processes that only join must not claim.
 weir_code weir_repository_claim(weir_repository* repository, const weir_snapshot* snapshot);
+// Lets later snapshots go without an operator that the job's earlier ones hold.
+weir_code weir_repository_drop_operator(weir_repository* repository, const char* operator_id);
 // Expires old snapshots, and deletes the files that none needs. Publishing does it too.
 weir_code weir_repository_collect(weir_repository* repository);
+// How many steps of the collector have failed. While it rises, the root may be growing.
+uint64_t weir_repository_collector_failures(const weir_repository* repository);
 void weir_repository_free(weir_repository* repository);
 
 // A snapshot that is not yet published. It needs every instance of each operator.

@@ -4,8 +4,11 @@ target_sources(weir PRIVATE
   job.cc
   layout.cc
   manifest.cc
+  ownership.cc
   repository.cc
   root.cc
+  roster.cc
+  setbacks.cc
   stored_snapshot.cc
   uploader.cc
   write_snapshot.cc)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
+#include "snapshot/repository/ownership.h"
 #include "snapshot/restore_plan.h"
 
 namespace weir {
@@ -15,7 +16,7 @@ Result<std::shared_ptr<Attempt>> Attempt::Begin(std::shared_ptr<Job> job,
   if (operator_ids.empty()) {
     return Status(StatusCode::kInvalidArgument, "a snapshot needs at least one operator");
   }
-  WEIR_ASSIGN_OR_RETURN(Reservation reservation, job->Reserve(cancel));
+  WEIR_ASSIGN_OR_RETURN(Reservation reservation, job->Reserve(operator_ids, cancel));
   return std::shared_ptr<Attempt>(
       new Attempt(std::move(job), std::move(reservation), std::move(operator_ids)));
 }
@@ -37,7 +38,7 @@ Attempt::Attempt(std::shared_ptr<Job> job, Reservation reservation,
     : job_(std::move(job)),
       root_(*job_->root()),
       id_(reservation.id),
-      job_token_(reservation.job),
+      owner_(reservation.intent.owner.value_or(Owner())),
       token_(reservation.intent.attempt),
       operator_ids_(std::move(operator_ids)),
       uploader_(job_->root(), id_, std::move(reservation.intent.reusable)) {}
@@ -68,7 +69,7 @@ Result<SnapshotInfo> Attempt::Publish(const std::stop_token& cancel) {
   Result<std::set<std::string>> descriptions = uploader_.Wait(cancel);
   std::unique_lock lock(mutex_);
   if (published_) return *published_;
-  if (abandoned_) return Abandoned();
+  if (abandoned_) return WhyAbandoned(cancel);
   WEIR_RETURN_IF_ERROR(descriptions.status());
 
   std::stop_source either;
@@ -76,10 +77,10 @@ Result<SnapshotInfo> Attempt::Publish(const std::stop_token& cancel) {
   const std::stop_callback on_abort(aborting_.get_token(), [&] { either.request_stop(); });
   WEIR_RETURN_IF_ERROR(TryToPublish(*std::move(descriptions), either.get_token()));
   uploader_.Stop(Error(StatusCode::kCancelled, "snapshot {} has ended", id_));
-  if (!published_) return Abandoned();
+  if (!published_) return WhyAbandoned(cancel);
   SnapshotInfo info = *published_;
   lock.unlock();
-  std::ignore = job_->Collect(cancel);
+  job_->CollectAndReport(cancel);
   return info;
 }
 
@@ -102,7 +103,7 @@ Status Attempt::Abort(const std::stop_token& cancel) {
     return Error(StatusCode::kAlreadyExists, "snapshot {} is already published", id_);
   }
   lock.unlock();
-  if (!was_decided) std::ignore = job_->Collect(cancel);
+  if (!was_decided) job_->CollectAndReport(cancel);
   return {};
 }
 
@@ -117,11 +118,18 @@ Status Attempt::Abandoned() const {
                "snapshot {} was aborted, or abandoned after its grace period", id_);
 }
 
+Status Attempt::WhyAbandoned(const std::stop_token& cancel) const {
+  if (aborting_.stop_requested()) return Abandoned();
+  const Status standing = CheckOwner(root_, owner_, cancel);
+  if (standing.code() != StatusCode::kFenced) return Abandoned();
+  return standing.WithContext(fmt::format("snapshot {}", id_));
+}
+
 Status Attempt::LearnOutcome(const std::stop_token& cancel) {
   const auto outcome = root_.ReadOutcome(id_, cancel);
   if (outcome.status().code() == StatusCode::kNotFound) return {};
   WEIR_RETURN_IF_ERROR(outcome.status());
-  WEIR_RETURN_IF_ERROR(root_.SyncOutcomes());
+  WEIR_RETURN_IF_ERROR(root_.Sync(kOutcomeFolder));
   abandoned_ = (*outcome)->abandoned || (*outcome)->attempt != token_;
   if (!abandoned_) published_ = (*outcome)->info;
   return {};
@@ -150,6 +158,7 @@ Status Attempt::TryToPublish(std::set<std::string> descriptions, const std::stop
   WEIR_RETURN_IF_ERROR(manifest.status().WithContext(fmt::format("snapshot {}", id_)));
   WEIR_ASSIGN_OR_RETURN(const std::string bytes, EncodeManifest(*manifest));
 
+  if (!manifest_was_sent_) WEIR_RETURN_IF_ERROR(job_->RecordOperators(id_, operator_ids_));
   manifest_was_sent_ = true;
   Status created = root_.store().Create(OutcomeName(id_), bytes, cancel);
   if (created.ok()) published_ = root_.Describe(*manifest, bytes.size());
@@ -172,7 +181,7 @@ Status Attempt::AddJoinedParts(std::set<std::string>& descriptions,
 }
 
 Result<Manifest> Attempt::Assemble(const std::set<std::string>& descriptions) const {
-  Manifest manifest = {id_, job_token_, token_,
+  Manifest manifest = {id_, owner_.job, token_,
                        std::chrono::floor<std::chrono::milliseconds>(root_.Now())};
   std::map<std::string, std::vector<Part>> parts;
   std::map<std::pair<std::string, KeyGroup>, const std::string*> in_order;

@@ -36,6 +36,7 @@ class Attempt {
   bool joined() const { return operator_ids_.empty(); }
   Status OnlyForItsOwner() const;
   Status Abandoned() const;
+  Status WhyAbandoned(const std::stop_token& cancel) const;
 
   // All of these need the mutex.
   bool decided() const { return published_ || abandoned_; }
@@ -47,7 +48,7 @@ class Attempt {
   const std::shared_ptr<Job> job_;
   Root& root_;
   const SnapshotId id_;
-  const Token job_token_;
+  const Owner owner_;  // Unused if another process began the snapshot.
   const Token token_;
   const std::vector<std::string> operator_ids_;  // Empty if another process began the snapshot.
   std::stop_source aborting_;

@@ -12,6 +12,9 @@
 
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
+#include "snapshot/repository/ownership.h"
+#include "snapshot/repository/setbacks.h"
+#include "snapshot/stores/cancel.h"
 #include "snapshot/stores/parallel_parts.h"
 
 namespace weir {
@@ -33,15 +36,20 @@ struct Survey {
   std::vector<ObjectInfo> data;
   std::vector<UnfinishedUpload> unfinished;
   Holders holders;
+  // Listed last, so that an owner who is not fenced here was not when the holders were read.
+  std::vector<ObjectInfo> claims;
+  std::map<Token, std::uint64_t> latest_epochs;
 };
 
-// REQUIRES: the name is one of Weir's.
+// Zero for a claim.
 SnapshotId IdOf(const auto& object) { return IdInName(object.name).value_or(0); }
 
 template <typename Entry>
 Result<std::vector<Entry>> OnlyOurs(Result<std::vector<Entry>> entries) {
-  if (entries.ok())
-    std::erase_if(*entries, [](const Entry& entry) { return !IdInName(entry.name); });
+  if (!entries.ok()) return entries;
+  std::erase_if(*entries, [](const Entry& entry) {
+    return !IdInName(entry.name) && !OwnerInName(entry.name);
+  });
   return entries;
 }
 
@@ -80,24 +88,45 @@ Result<std::optional<Holders>> TryToReadHolders(Root& root, const std::stop_toke
   return holders;
 }
 
-Result<Survey> TakeSurvey(Root& root, const std::stop_token& cancel) {
-  ObjectStore& store = root.store();
-  Survey survey;
-  WEIR_ASSIGN_OR_RETURN(survey.data, OnlyOurs(store.List(kDataFolder, cancel)));
-  for (const std::string_view folder : {kDataFolder, kPendingFolder, kOutcomeFolder}) {
+Result<Holders> ReadHolders(Root& root, const std::stop_token& cancel) {
+  for (int i = 0; i < kSurveyTries; ++i) {
+    WEIR_ASSIGN_OR_RETURN(std::optional<Holders> holders, TryToReadHolders(root, cancel));
+    if (holders) return *std::move(holders);
+  }
+  return Error(StatusCode::kIoError, "the snapshots in '{}' change too fast to be collected",
+               Printable(root.store().uri()));
+}
+
+Status ListUnfinished(ObjectStore& store, std::vector<UnfinishedUpload>& all,
+                      const std::stop_token& cancel) {
+  for (const std::string_view folder :
+       {kDataFolder, kPendingFolder, kOutcomeFolder, kOwnerFolder}) {
     // On S3 only files travel in parts.
     if (folder != kDataFolder && !store.LocalPath(OutcomeName(1))) break;
     WEIR_ASSIGN_OR_RETURN(const auto uploads, OnlyOurs(store.ListUnfinished(folder, cancel)));
-    survey.unfinished.insert(survey.unfinished.end(), uploads.begin(), uploads.end());
+    all.insert(all.end(), uploads.begin(), uploads.end());
   }
-  for (int i = 0; i < kSurveyTries; ++i) {
-    WEIR_ASSIGN_OR_RETURN(std::optional<Holders> holders, TryToReadHolders(root, cancel));
-    if (!holders) continue;
-    survey.holders = *std::move(holders);
-    return survey;
+  return {};
+}
+
+Result<Survey> TakeSurvey(Root& root, Setbacks& setbacks, const std::stop_token& cancel) {
+  ObjectStore& store = root.store();
+  Survey survey;
+  WEIR_ASSIGN_OR_RETURN(survey.data, OnlyOurs(store.List(kDataFolder, cancel)));
+  setbacks.Try("list unfinished uploads",
+               [&] { return ListUnfinished(store, survey.unfinished, cancel); });
+  WEIR_ASSIGN_OR_RETURN(survey.holders, ReadHolders(root, cancel));
+  WEIR_ASSIGN_OR_RETURN(survey.claims, OnlyOurs(store.List(kOwnerFolder, cancel)));
+  for (const ObjectInfo& claim : survey.claims) {
+    const Owner owner = OwnerInName(claim.name).value();
+    survey.latest_epochs[owner.job] = std::max(survey.latest_epochs[owner.job], owner.epoch);
   }
-  return Error(StatusCode::kIoError, "the snapshots in '{}' change too fast to be collected",
-               Printable(store.uri()));
+  return survey;
+}
+
+bool IsFormer(const Survey& survey, const Owner& owner) {
+  const auto latest = survey.latest_epochs.find(owner.job);
+  return latest != survey.latest_epochs.end() && latest->second > owner.epoch;
 }
 
 bool IsPastGrace(const Root& root, TimePoint alive_at) {
@@ -111,7 +140,7 @@ std::vector<SnapshotId> ChooseExpired(const Holders& holders, const CollectionRu
   std::map<Token, std::uint64_t> newer;
   for (const auto& [id, outcome] : std::views::reverse(holders.outcomes)) {
     if (rules.retain == 0 || outcome->abandoned) continue;
-    if (rules.job && outcome->job != *rules.job) continue;
+    if (rules.owner && outcome->job != rules.owner->job) continue;
     if (++newer[outcome->job] > rules.retain) expired.push_back(id);
   }
   std::ranges::reverse(expired);
@@ -168,6 +197,9 @@ void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
       plan.garbage.push_back({OutcomeName(id)});
     }
   }
+  for (const ObjectInfo& claim : survey.claims) {
+    if (IsFormer(survey, OwnerInName(claim.name).value())) plan.garbage.push_back(claim);
+  }
   for (const UnfinishedUpload& upload : survey.unfinished) {
     // Only a file is sure to have an intent before its upload starts.
     const bool is_dead = upload.name.starts_with(kDataFolder) ||
@@ -177,39 +209,71 @@ void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
 }
 
 // Writes the marks and deletes the manifests, and leaves in `plan` only what it did.
-Status EndSnapshots(Root& root, const CollectionRules& rules, CollectionPlan& plan,
-                    const std::stop_token& cancel) {
+void EndSnapshots(Root& root, const CollectionRules& rules, CollectionPlan& plan,
+                  Setbacks& setbacks, const std::stop_token& cancel) {
   for (const SnapshotId id : std::exchange(plan.abandoned, {})) {
-    Status marked = root.Abandon(
-        id, rules.dropped.contains(id) ? Abandonment::kWithdrawn : Abandonment::kFenced, cancel);
-    if (marked.ok()) plan.abandoned.push_back(id);
-    if (!marked.ok() && marked.code() != StatusCode::kAlreadyExists) return marked;
+    setbacks.Try("abandon a snapshot", [&] {
+      const Status marked = root.Abandon(
+          id, rules.dropped.contains(id) ? Abandonment::kWithdrawn : Abandonment::kFenced, cancel);
+      if (marked.ok()) plan.abandoned.push_back(id);
+      return marked.code() == StatusCode::kAlreadyExists ? Status() : marked;
+    });
   }
-  if (!plan.expired.empty()) WEIR_RETURN_IF_ERROR(root.SyncOutcomes());
-  for (const SnapshotId id : plan.expired) {
-    WEIR_RETURN_IF_ERROR(root.store().Delete(IntentName(id), cancel));
-    WEIR_RETURN_IF_ERROR(root.store().Delete(OutcomeName(id), cancel));
+  constexpr std::string_view kExpire = "expire a snapshot";
+  const std::vector<SnapshotId> chosen = std::exchange(plan.expired, {});
+  if (chosen.empty() || !setbacks.Try(kExpire, [&] { return root.Sync(kOutcomeFolder); })) return;
+  for (const SnapshotId id : chosen) {
+    const auto expire = [&] {
+      WEIR_RETURN_IF_ERROR(root.store().Delete(IntentName(id), cancel));
+      return root.store().Delete(OutcomeName(id), cancel);
+    };
+    if (setbacks.Try(kExpire, expire)) plan.expired.push_back(id);
   }
-  return {};
 }
 
-Status DeleteGarbage(Root& root, const CollectionPlan& plan, const std::stop_token& cancel) {
-  if (!plan.garbage.empty()) WEIR_RETURN_IF_ERROR(root.SyncOutcomes());
+// What shows that an object is garbage must outlast its deletion.
+Status SyncEvidence(Root& root, const std::vector<ObjectInfo>& garbage) {
+  if (garbage.empty()) return {};
+  WEIR_RETURN_IF_ERROR(root.Sync(kOutcomeFolder));
+  const auto is_claim = [](const ObjectInfo& object) {
+    return object.name.starts_with(kOwnerFolder);
+  };
+  return std::ranges::any_of(garbage, is_claim) ? root.Sync(kOwnerFolder) : Status();
+}
+
+// Leaves in `plan` only what it deleted.
+Status DeleteGarbage(Root& root, CollectionPlan& plan, Setbacks& setbacks,
+                     const std::stop_token& cancel) {
+  const std::vector<ObjectInfo> garbage = std::exchange(plan.garbage, {});
+  WEIR_RETURN_IF_ERROR(SyncEvidence(root, garbage));
+  std::vector<std::uint8_t> deleted(garbage.size());
+  const auto delete_one = [&](std::uint64_t index, const std::stop_token& stop) {
+    deleted[index] = static_cast<std::uint8_t>(setbacks.Try(
+        "delete a file", [&] { return root.store().Delete(garbage[index].name, stop); }));
+    return Status();
+  };
   // Deleting is bound by round trips on S3, and by one directory's lock on a disk.
   const std::uint32_t threads = root.store().LocalPath(OutcomeName(1)) ? 1 : root.threads();
-  WEIR_RETURN_IF_ERROR(ForEachPart(plan.garbage.size(), static_cast<int>(std::max(threads, 1U)),
-                                   cancel, [&](std::uint64_t index, const std::stop_token& stop) {
-                                     return root.store().Delete(plan.garbage[index].name, stop);
-                                   }));
-  for (const UnfinishedUpload& upload : plan.unfinished) {
-    WEIR_RETURN_IF_ERROR(root.store().RemoveUnfinished(upload, cancel));
+  WEIR_RETURN_IF_ERROR(
+      ForEachPart(garbage.size(), static_cast<int>(std::max(threads, 1U)), cancel, delete_one));
+  for (std::size_t i = 0; i < garbage.size(); ++i) {
+    if (deleted[i] != 0) plan.garbage.push_back(garbage[i]);
   }
-  return {};
+  std::erase_if(plan.unfinished, [&](const UnfinishedUpload& upload) {
+    return !setbacks.Try("remove an unfinished upload",
+                         [&] { return root.store().RemoveUnfinished(upload, cancel); });
+  });
+  return CheckCancelled(cancel);
 }
 
 CollectionPlan ChooseEndings(const Root& root, const Survey& survey, const CollectionRules& rules) {
-  return {.expired = ChooseExpired(survey.holders, rules),
-          .abandoned = ChooseAbandoned(root, survey, rules)};
+  CollectionPlan plan = {.abandoned = ChooseAbandoned(root, survey, rules)};
+  if (rules.owner && IsFormer(survey, *rules.owner)) {
+    plan.failures.push_back(Fenced(root));
+  } else {
+    plan.expired = ChooseExpired(survey.holders, rules);
+  }
+  return plan;
 }
 
 }  // namespace
@@ -222,7 +286,8 @@ std::uint64_t CollectionPlan::bytes() const {
 
 Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel) {
-  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, cancel));
+  Setbacks setbacks(root);
+  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, setbacks, cancel));
   CollectionPlan plan = ChooseEndings(root, survey, rules);
   Holders& holders = survey.holders;
   for (const SnapshotId id : plan.expired) holders.outcomes.erase(id);
@@ -232,20 +297,23 @@ Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
     holders.decided.insert(std::ranges::upper_bound(holders.decided, id), id);
   }
   FindGarbage(root, survey, plan);
+  setbacks.AppendTo(plan.failures);
   return plan;
 }
 
 Result<CollectionPlan> CollectGarbage(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel) {
-  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, cancel));
+  Setbacks setbacks(root);
+  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, setbacks, cancel));
   CollectionPlan plan = ChooseEndings(root, survey, rules);
   if (!plan.expired.empty() || !plan.abandoned.empty()) {
-    WEIR_RETURN_IF_ERROR(EndSnapshots(root, rules, plan, cancel));
+    EndSnapshots(root, rules, plan, setbacks, cancel);
     // Until they ended, those snapshots could pass their files on to others.
-    WEIR_ASSIGN_OR_RETURN(survey, TakeSurvey(root, cancel));
+    WEIR_ASSIGN_OR_RETURN(survey, TakeSurvey(root, setbacks, cancel));
   }
   FindGarbage(root, survey, plan);
-  WEIR_RETURN_IF_ERROR(DeleteGarbage(root, plan, cancel));
+  WEIR_RETURN_IF_ERROR(DeleteGarbage(root, plan, setbacks, cancel));
+  setbacks.AppendTo(plan.failures);
   return plan;
 }
 

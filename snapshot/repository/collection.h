@@ -15,7 +15,7 @@ namespace weir {
 // The grace period is the root's.
 struct CollectionRules {
   std::uint32_t retain = 0;      // How many snapshots a job keeps, or 0 for all.
-  std::optional<Token> job;      // Whose snapshots expire. Without one, each job's do.
+  std::optional<Owner> owner;    // Whose snapshots expire. Without one, each job's do.
   std::set<SnapshotId> dropped;  // Known never to be published, so they get no grace period.
 };
 
@@ -29,13 +29,14 @@ struct CollectionPlan {
   std::vector<UnfinishedUpload> unfinished;
   // Manifests and intents that cannot be read. Every file that they might list is kept.
   std::vector<Status> damage;
+  std::vector<Status> failures;  // Of steps that the others did not need.
 };
 
 // What CollectGarbage() would do now. Changes nothing.
 Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel = {});
 
-// Returns what it did.
+// Returns what it did. Fails only if it cannot learn what is needed.
 Result<CollectionPlan> CollectGarbage(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel = {});
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
+#include "snapshot/repository/ownership.h"
 
 namespace weir {
 namespace {
@@ -53,16 +54,38 @@ Status Job::Claim(const Manifest& manifest) {
                  Printable(root_->store().uri()));
   }
   const std::lock_guard lock(mutex_);
-  if (has_begun_ && token_ != manifest.job) {
+  if (has_begun_ && owner_.job != manifest.job) {
     return {StatusCode::kInvalidArgument,
             "another job's snapshot can be claimed only before the first Begin()"};
   }
-  token_ = manifest.job;
+  const Status standing =
+      owner_.job == manifest.job ? CheckOwner(*root_, owner_, {}) : Fenced(*root_);
+  if (standing.code() == StatusCode::kFenced) {
+    WEIR_ASSIGN_OR_RETURN(owner_, TakeOver(*root_, manifest.job, {}));
+  } else {
+    WEIR_RETURN_IF_ERROR(standing);
+  }
   claimed_ = manifest.id;
+  roster_.Reset((*outcome)->info.operators);
   return {};
 }
 
-Result<Reservation> Job::Reserve(const std::stop_token& cancel) {
+void Job::DropOperator(std::string_view operator_id) {
+  const std::lock_guard lock(mutex_);
+  roster_.Drop(operator_id);
+}
+
+Status Job::RecordOperators(SnapshotId id, std::span<const std::string> operator_ids) {
+  const std::lock_guard lock(mutex_);
+  return roster_.Record(id, operator_ids);
+}
+
+Result<Reservation> Job::Reserve(std::span<const std::string> operator_ids,
+                                 const std::stop_token& cancel) {
+  {
+    const std::lock_guard lock(mutex_);
+    WEIR_RETURN_IF_ERROR(roster_.Admit(operator_ids));
+  }
   for (int i = 0; i < kReservationTries; ++i) {
     WEIR_ASSIGN_OR_RETURN(std::optional<Reservation> reservation, TryToReserve(cancel));
     if (reservation) return *std::move(reservation);
@@ -74,9 +97,12 @@ Result<Reservation> Job::Reserve(const std::stop_token& cancel) {
 Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& cancel) {
   std::unique_lock lock(mutex_);
   has_begun_ = true;
-  Reservation mine = {.job = token_};
+  const Owner owner = owner_;
   const std::optional<SnapshotId> claimed = claimed_;
   lock.unlock();
+
+  // So that a former owner writes nothing. The check that counts comes after the intent.
+  WEIR_RETURN_IF_ERROR(CheckOwner(*root_, owner, cancel));
 
   // An id moves from the first folder to the second, so this order cannot miss it.
   WEIR_ASSIGN_OR_RETURN(const auto pending, root_->store().List(kPendingFolder, cancel));
@@ -84,10 +110,10 @@ Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& canc
   SnapshotId last = outcomes.empty() ? 0 : outcomes.back();
   for (const ObjectInfo& object : pending) last = std::max(last, IdInName(object.name).value_or(0));
   if (last == INT64_MAX) return Status(StatusCode::kLimitExceeded, "the snapshot ids are used up");
-  mine.id = last + 1;
+  Reservation mine = {.id = last + 1};
 
-  WEIR_ASSIGN_OR_RETURN(Bases bases, FindBases(*root_, outcomes, mine.job, claimed, cancel));
-  mine.intent = {root_->NewToken(), std::move(bases.files)};
+  WEIR_ASSIGN_OR_RETURN(Bases bases, FindBases(*root_, outcomes, owner.job, claimed, cancel));
+  mine.intent = {root_->NewToken(), std::move(bases.files), owner};
   WEIR_ASSIGN_OR_RETURN(const std::string intent, EncodeIntent(mine.intent));
   const Status created = root_->store().Create(IntentName(mine.id), intent, cancel);
   if (created.code() == StatusCode::kAlreadyExists) return std::nullopt;
@@ -97,12 +123,13 @@ Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& canc
   // writing, and the id is new only if no outcome has reached it: the highest is never deleted.
   const auto now = root_->ListOutcomes(cancel);
   const auto remains = [&](SnapshotId id) { return std::ranges::binary_search(*now, id); };
-  if (now.ok() && (now->empty() || now->back() < mine.id) &&
+  const Status status = now.ok() ? CheckOwner(*root_, owner, cancel) : now.status();
+  if (status.ok() && (now->empty() || now->back() < mine.id) &&
       std::ranges::all_of(bases.ids, remains)) {
     return mine;
   }
   Drop(mine.id);
-  WEIR_RETURN_IF_ERROR(now.status());
+  WEIR_RETURN_IF_ERROR(status);
   return std::nullopt;
 }
 
@@ -111,14 +138,33 @@ void Job::Drop(SnapshotId id) {
   dropped_.insert(id);
 }
 
-Result<CollectionPlan> Job::Collect(const std::stop_token& cancel) {
+CollectionPlan Job::Collect(const std::stop_token& cancel) {
   std::unique_lock lock(mutex_);
-  const CollectionRules rules = {root_->options().retain, token_, dropped_};
+  const CollectionRules rules = {root_->options().retain, owner_, dropped_};
   lock.unlock();
-  WEIR_ASSIGN_OR_RETURN(CollectionPlan done, CollectGarbage(*root_, rules, cancel));
-  lock.lock();
-  for (const SnapshotId id : rules.dropped) dropped_.erase(id);
+  CollectionPlan done;
+  if (Result<CollectionPlan> result = CollectGarbage(*root_, rules, cancel); result.ok()) {
+    done = *std::move(result);
+    lock.lock();
+    for (const SnapshotId id : rules.dropped) {
+      if (!std::ranges::binary_search(done.running, id)) dropped_.erase(id);
+    }
+  } else {
+    done.failures.push_back(result.status().WithContext("the collector stopped"));
+  }
+  for (const Status& damage : done.damage) {
+    done.failures.push_back(
+        damage.WithContext("files that may belong to a damaged snapshot were kept"));
+  }
+  if (!cancel.stop_requested()) collector_failures_ += done.failures.size();
   return done;
+}
+
+void Job::CollectAndReport(const std::stop_token& cancel) {
+  const CollectionPlan done = Collect(cancel);
+  const auto& report = root_->options().on_collector_failure;
+  if (!report || cancel.stop_requested()) return;
+  for (const Status& failure : done.failures) report(failure);
 }
 
 }  // namespace weir

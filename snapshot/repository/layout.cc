@@ -16,6 +16,22 @@ std::string DataName(SnapshotId uploader, const ContentHash& hash) {
   return fmt::format("{}{:010}-{}", kDataFolder, uploader, hash.ToHex());
 }
 
+std::string OwnerPrefix(const Token& job) {
+  return fmt::format("{}{}-", kOwnerFolder, job.ToHex());
+}
+
+std::string OwnerName(const Owner& owner) {
+  return fmt::format("{}{:010}", OwnerPrefix(owner.job), owner.epoch);
+}
+
+std::optional<Owner> OwnerInName(std::string_view name) {
+  const std::string_view rest = name.substr(name.find('/') + 1);
+  const std::optional<Token> job = Token::FromHex(rest.substr(0, rest.find('-')));
+  const std::optional<std::uint64_t> epoch = ParseSnapshotId(rest.substr(rest.find('-') + 1));
+  if (!job || !epoch || name != OwnerName({*job, *epoch})) return std::nullopt;
+  return Owner{*job, *epoch};
+}
+
 std::optional<SnapshotId> IdInName(std::string_view name) {
   const std::string_view rest = name.substr(name.find('/') + 1);
   const std::optional<SnapshotId> id = ParseSnapshotId(rest.substr(0, rest.find_first_of("/-")));

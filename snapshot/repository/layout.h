@@ -8,13 +8,17 @@
 //   data/<id>-<hash>            a file. One that is uploaded again gets a new name, so a slow
 //                               collector cannot delete the new copy in place of the old.
 //
+// Beside them, and empty:
+//
+//   owners/<job>-<epoch>        a claim of the job. The highest epoch is its owner's.
+//
 // Ids have at least 10 digits, so that listings show them in order.
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/hash.h"
+#include "snapshot/repository/manifest.h"
 #include "weir/repository.h"
 
 namespace weir {
@@ -22,13 +26,18 @@ namespace weir {
 inline constexpr std::string_view kOutcomeFolder = "snapshots/";
 inline constexpr std::string_view kPendingFolder = "pending/";
 inline constexpr std::string_view kDataFolder = "data/";
+inline constexpr std::string_view kOwnerFolder = "owners/";
 
 std::string OutcomeName(SnapshotId id);
 std::string IntentName(SnapshotId id);
 std::string PartPrefix(SnapshotId id);
 std::string DataName(SnapshotId uploader, const ContentHash& hash);
 
-// The id in one of the names above. Nullopt for any other name, which Weir then leaves alone.
+std::string OwnerPrefix(const Token& job);
+std::string OwnerName(const Owner& owner);
+
+// Weir leaves alone any name for which both of these give nullopt.
+std::optional<Owner> OwnerInName(std::string_view name);
 std::optional<SnapshotId> IdInName(std::string_view name);
 
 // Decimal digits, with or without leading zeros.

@@ -10,7 +10,7 @@ namespace weir {
 namespace {
 
 constexpr EnvelopeKind kManifestEnvelope = {"manifest", "WEIM", 1};
-constexpr EnvelopeKind kIntentEnvelope = {"intent", "WEII", 1};
+constexpr EnvelopeKind kIntentEnvelope = {"intent", "WEII", 2};
 constexpr EnvelopeKind kAbandonmentEnvelope = {"mark of abandonment", "WEIA", 1};
 
 // About 285 years either side of 1970: what a clock that counts nanoseconds can hold.
@@ -90,6 +90,8 @@ Result<std::string> EncodeIntent(const Intent& intent) {
   std::string out;
   AppendHash(intent.attempt, out);
   AppendFiles(intent.reusable, out);
+  AppendHash(intent.owner.value().job, out);
+  AppendVarint(intent.owner.value().epoch, out);
   return Seal(kIntentEnvelope, out);
 }
 
@@ -97,6 +99,7 @@ Result<Intent> DecodeIntent(std::string_view bytes) {
   WEIR_ASSIGN_OR_RETURN(const std::string content, Unseal(kIntentEnvelope, bytes));
   ByteReader in(content);
   Intent intent = {ReadHash(in), ReadFiles(in, INT64_MAX)};
+  if (VersionOf(bytes) >= 2) intent.owner = Owner{ReadHash(in), in.Varint()};
   if (!in.ok() || !in.empty()) return Malformed(kIntentEnvelope);
   return intent;
 }

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,12 @@ namespace weir {
 
 // 128 random bits that tell one job, or one attempt, from all others.
 using Token = ContentHash;
+
+// Who runs a job: its creator at epoch 0, and then each process that claims it, at the next.
+struct Owner {
+  Token job;
+  std::uint64_t epoch = 0;
+};
 
 struct DataObject {
   std::uint64_t size = 0;
@@ -37,6 +44,7 @@ struct Manifest {
 struct Intent {
   Token attempt;
   DataObjects reusable;
+  std::optional<Owner> owner;  // Format 1 has none.
 };
 
 // The outcome of a snapshot that will never be published.
@@ -48,6 +56,7 @@ enum class Abandonment : std::uint8_t {
 Result<std::string> EncodeManifest(const Manifest& manifest);
 Result<Manifest> DecodeManifest(std::string_view bytes);
 
+// REQUIRES: it has an owner.
 Result<std::string> EncodeIntent(const Intent& intent);
 Result<Intent> DecodeIntent(std::string_view bytes);
 

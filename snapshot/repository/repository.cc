@@ -47,6 +47,10 @@ Status Repository::Claim(const Snapshot& snapshot) const {
   return job_->Claim(snapshot.stored_->manifest);
 }
 
+void Repository::DropOperator(std::string_view operator_id) const {
+  job_->DropOperator(operator_id);
+}
+
 Result<PendingSnapshot> Repository::Begin(std::vector<std::string> operator_ids,
                                           const std::stop_token& cancel) const {
   WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Begin(job_, std::move(operator_ids), cancel));
@@ -72,13 +76,13 @@ Result<std::vector<SnapshotInfo>> Repository::List(const std::stop_token& cancel
 }
 
 Result<Collected> Repository::Collect(const std::stop_token& cancel) const {
-  WEIR_ASSIGN_OR_RETURN(const CollectionPlan done, job_->Collect(cancel));
-  if (!done.damage.empty()) {
-    return done.damage.front().WithContext("files that may belong to a damaged snapshot were kept");
-  }
+  const CollectionPlan done = job_->Collect(cancel);
+  if (!done.failures.empty()) return done.failures.front();
   return Collected{done.expired.size(), done.abandoned.size(),
                    done.garbage.size() + done.unfinished.size(), done.bytes()};
 }
+
+std::uint64_t Repository::collector_failures() const { return job_->collector_failures(); }
 
 Result<Repository> RepositorySeams::Open(std::string_view uri,
                                          const RepositoryOptions& options) const {

@@ -142,11 +142,10 @@ Status Root::Abandon(SnapshotId id, Abandonment how, const std::stop_token& canc
   return store_->Create(OutcomeName(id), mark, cancel);
 }
 
-Status Root::SyncOutcomes() {
+Status Root::Sync(std::string_view folder) {
   if (!store_->LocalPath(OutcomeName(1))) return {};
   for (const std::string& directory :
-       {fmt::format("{}/{}", store_->uri(), kOutcomeFolder.substr(0, kOutcomeFolder.size() - 1)),
-        store_->uri()}) {
+       {fmt::format("{}/{}", store_->uri(), folder.substr(0, folder.size() - 1)), store_->uri()}) {
     Status synced = file_system().SyncDirectory(directory);
     if (!synced.ok() && synced.code() != StatusCode::kNotFound) return synced;
   }

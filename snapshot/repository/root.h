@@ -68,9 +68,9 @@ class Root {
   // Fails with kAlreadyExists if the snapshot has an outcome.
   Status Abandon(SnapshotId id, Abandonment how, const std::stop_token& cancel);
 
-  // Makes the outcomes durable as they are listed now. In a directory, a change can be seen before
-  // its writer has synced it, and even though that failed.
-  Status SyncOutcomes();
+  // Makes one of the layout's folders durable as it is listed now. In a directory, a change can be
+  // seen before its writer has synced it, and even though that failed.
+  Status Sync(std::string_view folder);
 
  private:
   Root(std::unique_ptr<ObjectStore> store, const RepositoryOptions& options, RepositorySeams seams);

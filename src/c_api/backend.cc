@@ -52,6 +52,8 @@ Result<StateDescriptor> ReadDescriptor(const weir_state_options& options) {
   }
   WEIR_ASSIGN_OR_RETURN(descriptor.indexed_fields,
                         ReadNames(options.indexed_fields, options.indexed_field_count));
+  WEIR_ASSIGN_OR_RETURN(descriptor.field_changes,
+                        ReadFieldChanges(options.field_changes, options.field_change_count));
   return descriptor;
 }
 

@@ -13,7 +13,8 @@ static_assert(static_cast<int>(StatusCode::kInvalidArgument) == WEIR_INVALID_ARG
               static_cast<int>(StatusCode::kLimitExceeded) == WEIR_LIMIT_EXCEEDED &&
               static_cast<int>(StatusCode::kCorruption) == WEIR_CORRUPTION &&
               static_cast<int>(StatusCode::kIoError) == WEIR_IO_ERROR &&
-              static_cast<int>(StatusCode::kCancelled) == WEIR_CANCELLED);
+              static_cast<int>(StatusCode::kCancelled) == WEIR_CANCELLED &&
+              static_cast<int>(StatusCode::kFenced) == WEIR_FENCED);
 
 // No version will be this large, so a greater size was never set.
 constexpr std::size_t kMaxStructBytes = 4096;
@@ -71,6 +72,21 @@ Result<std::vector<std::string>> ReadNames(const char* const* names, std::size_t
     copies.emplace_back(names[i]);
   }
   return copies;
+}
+
+Result<FieldChanges> ReadFieldChanges(const weir_field_change* changes, std::size_t count) {
+  FieldChanges read;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (changes == nullptr || changes[i].field == nullptr) {
+      return Error(StatusCode::kInvalidArgument, "field change {} of {} is NULL", i + 1, count);
+    }
+    if (changes[i].new_name == nullptr) {
+      read.dropped.emplace_back(changes[i].field);
+    } else {
+      read.renamed.push_back({changes[i].field, changes[i].new_name});
+    }
+  }
+  return read;
 }
 
 Schema ReadSchema(weir_schema schema) {

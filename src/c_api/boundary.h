@@ -71,6 +71,7 @@ struct PairVisitor {
 Result<std::string_view> CheckedView(weir_bytes bytes);
 
 Result<std::vector<std::string>> ReadNames(const char* const* names, std::size_t count);
+Result<FieldChanges> ReadFieldChanges(const weir_field_change* changes, std::size_t count);
 Schema ReadSchema(weir_schema schema);
 Result<TimeDomain> ReadDomain(std::int32_t domain);
 

@@ -18,6 +18,12 @@ Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* g
   if (in.transfers != 0) options.transfers = in.transfers;
   if (in.grace_seconds != 0) options.grace_period = std::chrono::seconds(in.grace_seconds);
   if (in.deadline_millis != 0) options.deadline = std::chrono::milliseconds(in.deadline_millis);
+  if (in.on_collector_failure != nullptr) {
+    options.on_collector_failure = [in](const Status& failure) {
+      in.on_collector_failure(in.failure_context, static_cast<weir_code>(failure.code()),
+                              std::string(failure.message()).c_str());
+    };
+  }
   return options;
 }
 
@@ -69,6 +75,17 @@ weir_code weir_repository_open(const char* uri, const weir_repository_options* o
 
 weir_code weir_repository_claim(weir_repository* repository, const weir_snapshot* snapshot) {
   return Guard({repository, snapshot}, [&] { return repository->Claim(*snapshot); });
+}
+
+weir_code weir_repository_drop_operator(weir_repository* repository, const char* operator_id) {
+  return Guard({repository, operator_id}, [&] {
+    repository->DropOperator(operator_id);
+    return Status();
+  });
+}
+
+uint64_t weir_repository_collector_failures(const weir_repository* repository) {
+  return repository != nullptr ? repository->collector_failures() : 0;
 }
 
 weir_code weir_repository_collect(weir_repository* repository) {

@@ -15,7 +15,7 @@ namespace {
 static_assert(WEIR_OK == 0 && WEIR_INVALID_ARGUMENT == 1 && WEIR_NOT_FOUND == 2 &&
               WEIR_ALREADY_EXISTS == 3 && WEIR_INCOMPATIBLE == 4 && WEIR_LIMIT_EXCEEDED == 5 &&
               WEIR_CORRUPTION == 6 && WEIR_IO_ERROR == 7 && WEIR_CANCELLED == 8 &&
-              WEIR_OUT_OF_MEMORY == 9 && WEIR_INTERNAL == 10);
+              WEIR_OUT_OF_MEMORY == 9 && WEIR_INTERNAL == 10 && WEIR_FENCED == 11);
 static_assert(WEIR_HASH_XXH3 == 0 && WEIR_HASH_FLINK == 1 && WEIR_HASH_HOST == 2);
 static_assert(WEIR_EVENT_TIME == 0 && WEIR_PROCESSING_TIME == 1);
 static_assert(WEIR_WRITTEN == 0 && WEIR_UNCHANGED == 1 && WEIR_STALE == 2);
@@ -325,6 +325,61 @@ TEST_F(CApi, SnapshotsAreJoinedAbortedClaimedAndRetained) {
   EXPECT_EQ(weir_snapshot_load(weir_snapshot_uri(first), nullptr, &again), WEIR_NOT_FOUND);
   weir_repository_free(repository);
   weir_snapshot_free(first);
+}
+
+TEST_F(CApi, FieldsAreRenamedAndDroppedByName) {
+  weir_state_options declared = Named("value");
+  declared.value_schema.type = "struct<amount:u8,old:u8>";
+  Ok(weir_value_put(Value(declared), B("ab")));
+  SnapshotAndRestore();
+  declared.value_schema.type = "struct<new:u8,total:u8>";
+  weir_value* state = nullptr;
+  EXPECT_TRUE(Fails(weir_value_declare(backend, &declared, &state), WEIR_INCOMPATIBLE, "'amount'"));
+  declared.field_change_count = 2;
+  EXPECT_TRUE(Fails(weir_value_declare(backend, &declared, &state), WEIR_INVALID_ARGUMENT, "NULL"));
+  const weir_field_change changes[] = {{"amount", "total"}, {"old", nullptr}};
+  declared.field_changes = changes;
+  EXPECT_EQ(Get(Value(declared)), std::string("\0a", 2));
+}
+
+TEST_F(CApi, AClaimFencesTheFormerOwnerAndKeepsTheOperators) {
+  Texts failures;
+  const weir_repository_options watched = {
+      .struct_size = sizeof watched,
+      .on_collector_failure =
+          [](void* texts, weir_code code, const char* message) {
+            Collect(texts, B(std::to_string(code) + " " + message));
+          },
+      .failure_context = &failures};
+  weir_repository* former = nullptr;
+  Ok(weir_repository_open(root.c_str(), &watched, &former));
+  weir_pending* pending = Begin(former);
+  Ok(weir_backend_snapshot(backend, pending));
+  Ok(weir_pending_publish(pending));
+  weir_pending_free(pending);
+
+  weir_snapshot* snapshot = nullptr;
+  weir_repository* owner = nullptr;
+  Ok(weir_snapshot_load(root.c_str(), nullptr, &snapshot));
+  Ok(weir_repository_open(root.c_str(), &watched, &owner));
+  Ok(weir_repository_claim(owner, snapshot));
+  weir_snapshot_free(snapshot);
+  EXPECT_TRUE(Fails(weir_repository_begin(former, &options.operator_id, 1, &pending), WEIR_FENCED,
+                    "claimed"));
+  weir_repository_free(former);
+
+  const char* const other = "other";
+  EXPECT_TRUE(Fails(weir_repository_begin(owner, &other, 1, &pending), WEIR_INCOMPATIBLE,
+                    options.operator_id));
+  Ok(weir_repository_drop_operator(owner, options.operator_id));
+  Ok(weir_repository_begin(owner, &other, 1, &pending));
+  WriteFile(root + "/snapshots/0000000009", "not a manifest");
+  Ok(weir_pending_abort(pending));
+  weir_pending_free(pending);
+  EXPECT_EQ(weir_repository_collector_failures(owner), 1U);
+  ASSERT_EQ(failures.size(), 1U);
+  EXPECT_TRUE(failures[0].starts_with("6 files that may belong")) << failures[0];
+  weir_repository_free(owner);
 }
 
 TEST_F(CApi, TheHostMayRouteKeysAndShareABudget) {

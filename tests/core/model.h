@@ -43,7 +43,7 @@ struct Model {
   std::int64_t Stamp() const {
     return ttl && ttl->domain == TimeDomain::kEventTime ? std::max(now, event_time) : now;
   }
-  bool Expired(const ModelValue& value) const { return ttl && value.stamp + ttl->duration <= now; }
+  bool Expired(const ModelValue& value) const { return ttl && value.stamp <= now - ttl->duration; }
   void Touch(ModelValue& value) const { value.stamp = std::max(value.stamp, Stamp()); }
   void Read(ModelValue& value) const {
     if (ttl && ttl->refresh_on_read) Touch(value);
@@ -79,18 +79,28 @@ struct Model {
     }
     Touch(value);
     if (!is_new && filter.skip_equal_bytes && value.bytes == bytes) return WriteOutcome::kUnchanged;
+    if (ttl && ttl->domain == TimeDomain::kProcessingTime) value.stamp = now;
     value.bytes = bytes;
     return WriteOutcome::kWritten;
   }
 
-  void ChangeTtl(const std::optional<Ttl>& next) {
-    const bool restamp = next && (!ttl || ttl->domain != next->domain);
+  // Removes what has expired, and visits the rest. Meanwhile `now` is `clock_of(key)`.
+  void ForEachLive(const auto& clock_of, const auto& visit) {
     for (auto& [id, map] : maps) {
-      for (auto& [key, value] : Map(id.first, id.second)) value.stamp = restamp ? now : value.stamp;
+      now = clock_of(id.second.key);
+      for (auto& [map_key, value] : Map(id.first, id.second)) visit(id.second.key, value);
     }
     for (auto& [scope, list] : lists) {
-      for (ModelValue& element : List(scope)) element.stamp = restamp ? now : element.stamp;
+      now = clock_of(scope.key);
+      for (ModelValue& element : List(scope)) visit(scope.key, element);
     }
+  }
+
+  void ChangeTtl(const std::optional<Ttl>& next, const auto& clock_of) {
+    const bool restamp = next && (!ttl || ttl->domain != next->domain);
+    ForEachLive(clock_of, [&](const std::string&, ModelValue& value) {
+      if (restamp) value.stamp = now;
+    });
     ttl = next;
   }
 

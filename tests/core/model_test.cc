@@ -322,7 +322,8 @@ class StateModel : public testing::TestWithParam<int> {
     frozen_.clear();
     job_->Restore(*saved_, 1 + Below(3));
     model_ = saved_model_;
-    if (Below(3) == 0) model_.ChangeTtl(RandomTtl());
+    if (Below(3) == 0)
+      model_.ChangeTtl(RandomTtl(), [&](const std::string&) { return model_.now; });
     Declare();
   }
 

@@ -24,7 +24,7 @@ enum Choice : unsigned { kPart, kManifest, kIntent, kEnvelope, kFilter, kEntries
 
 constexpr EnvelopeKind kPartKind = {"part", "WEIP", 2};
 constexpr EnvelopeKind kManifestKind = {"manifest", "WEIM", 1};
-constexpr EnvelopeKind kIntentKind = {"intent", "WEII", 1};
+constexpr EnvelopeKind kIntentKind = {"intent", "WEII", 2};
 
 // Puts the manifest in a root that has the sample's files.
 void Store(const Manifest& manifest) {
@@ -88,7 +88,7 @@ void Run(std::string_view input) {
 Seeds Contents() {
   const Manifest& manifest = Sample().stored()->manifest;
   const std::string sealed = Must(EncodeManifest(manifest));
-  const std::string intent = Must(EncodeIntent({.reusable = manifest.files}));
+  const std::string intent = Must(EncodeIntent({.reusable = manifest.files, .owner = Owner()}));
   const pruning::FieldFilter filter = {true, "a", "z", "^(ab|c[d-f]*)$"};
   return {WithChoice(kPart, Must(Unseal(kPartKind, Must(EncodePart(SamplePart()))))),
           WithChoice(kManifest, Must(Unseal(kManifestKind, sealed))),

@@ -10,6 +10,7 @@
 #include "snapshot/repository/stored_snapshot.h"
 #include "weir/operator_state.h"
 #include "weir/timers.h"
+#include "weir/windows.h"
 
 namespace weir::test {
 namespace {
@@ -336,12 +337,27 @@ TEST_F(Restore, Case16EachItemOfASplitListLandsExactlyOnce) {
       for (const std::size_t count : {0, 1, 13}) {
         for (std::uint32_t instance = 0; instance < to; ++instance) {
           Items share;
-          for (std::size_t i = instance; i < count; i += to) share.push_back(all[i]);
+          for (std::size_t i = 0; i < count; ++i) {
+            if ((to == from ? i * from / count : i % to) == instance) share.push_back(all[i]);
+          }
           EXPECT_EQ(Must(list(*next->backends[instance], count).Get()), share) << from << to;
         }
       }
     }
   }
+}
+
+TEST_F(Restore, SplitListsStayWithTheirInstancesAtTheSameParallelism) {
+  auto job = std::make_unique<Operator>(2);
+  for (const char* entry : {"a", "b"}) {
+    ASSERT_OK(ListOf(*job->backends[1], Redistribution::kSplit).Append(entry));
+  }
+  for (int undeclared_runs = 0; undeclared_runs < 2; ++undeclared_runs) {
+    job->Save(repository_);
+    job = Rescaled(2);
+  }
+  EXPECT_EQ(Must(ListOf(*job->backends[0], Redistribution::kSplit).Get()), Items());
+  EXPECT_EQ(Must(ListOf(*job->backends[1], Redistribution::kSplit).Get()), (Items{"a", "b"}));
 }
 
 struct Offer {
@@ -377,11 +393,13 @@ class Evolution : public Restore {
 
   // Restores, checks each key, and takes a snapshot for the next call.
   template <typename T>
-  void Check(std::uint32_t parallelism, const auto& expected, const Migration& migrate = {}) {
+  void Check(std::uint32_t parallelism, const auto& expected, const Migration& migrate = {},
+             const FieldChanges& changes = {}) {
     const auto job = Rescaled(parallelism);
     for (std::int64_t i = 0; i < kKeys; ++i) {
       Backend& backend = *job->backends[job->Enter(std::to_string(i))];
-      const auto state = Must(ValueState<T>::Declare(backend, {.name = "offer"}, migrate));
+      const auto state = Must(
+          ValueState<T>::Declare(backend, {.name = "offer", .field_changes = changes}, migrate));
       EXPECT_EQ(Encoded(Must(state.Get()).value()), Encoded(expected(i)));
     }
     job->Save(repository_);
@@ -392,9 +410,62 @@ class Evolution : public Restore {
 
 TEST_F(Evolution, FieldsMayBeAddedRemovedAndReordered) {
   const auto reshaped = [](std::int64_t i) { return Reshaped{i, "", "shop"}; };
-  Check<Reshaped>(3, reshaped);
+  Check<Reshaped>(3, reshaped, {}, {.dropped = {"in_stock"}});
   Check<Reshaped>(1, reshaped);
-  Check<Offer>(2, [](std::int64_t i) { return Offer{"shop", i, false}; });
+  Check<Offer>(2, [](std::int64_t i) { return Offer{"shop", i, false}; }, {},
+               {.dropped = {"note"}});
+}
+
+struct Renamed {
+  std::string seller;
+  std::int64_t total = 0;
+  bool in_stock = false;
+  WEIR_FIELDS(Renamed, seller, total, in_stock);
+};
+
+const FieldChanges kCentsToTotal = {.renamed = {{"cents", "total"}}};
+
+TEST_F(Evolution, ARenamedFieldKeepsItsDataOrIsRefused) {
+  EXPECT_ERROR(ValueState<Renamed>::Declare(*Rescaled(1)->backends[0], {.name = "offer"}),
+               kIncompatible, "state 'offer'", "loses field 'cents' and gains 'total'");
+  for (const std::uint32_t parallelism : {3, 1}) {
+    Check<Renamed>(
+        parallelism, [](std::int64_t i) { return Renamed{"shop", i, true}; }, {}, kCentsToTotal);
+  }
+}
+
+TEST_F(Evolution, OperatorStateAndWindowsFollowTheSameRule) {
+  WindowOptions options = {.shape = WindowShape::Tumbling(10)};
+  {
+    const auto job = Rescaled(1);
+    Backend& backend = *job->backends[job->Enter("key")];
+    Must(Must(OperatorListState::Declare(backend, {.name = "l", .value_schema = SchemaOf<Offer>()},
+                                         Redistribution::kSplit))
+             .Append(Encoded(Offer{"shop", 5})));
+    const auto ignore = [](std::string_view, Window, const ListState<Offer>&) { return Status(); };
+    Must(Must(BufferingWindows<Offer>::Declare(backend, options, ignore)).Add(1, {"shop", 7}));
+    job->Save(repository_);
+  }
+  const auto job = Rescaled(1);
+  Backend& backend = *job->backends[0];
+  StateDescriptor list = {.name = "l", .value_schema = SchemaOf<Renamed>()};
+  EXPECT_ERROR(OperatorListState::Declare(backend, list, Redistribution::kSplit), kIncompatible,
+               "'cents'");
+  list.field_changes = kCentsToTotal;
+  EXPECT_EQ(Must(Must(OperatorListState::Declare(backend, list, Redistribution::kSplit)).Get()),
+            Items{Encoded(Renamed{"shop", 5})});
+
+  std::int64_t total = 0;
+  const auto add_up = [&](std::string_view, Window, const ListState<Renamed>& elements) {
+    total += Must(elements.Get()).at(0).total;
+    return Status();
+  };
+  EXPECT_ERROR(BufferingWindows<Renamed>::Declare(backend, options, add_up), kIncompatible,
+               "'cents'");
+  options.field_changes = kCentsToTotal;
+  backend.AdvanceClock(kEvent, 10);
+  Must(Must(BufferingWindows<Renamed>::Declare(backend, options, add_up)).Fire());
+  EXPECT_EQ(total, 7);
 }
 
 TEST_F(Evolution, AMigrationRunsOnceForEachValue) {

@@ -1,39 +1,19 @@
 // Publishing, retention and collection: who owns which file, whatever comes in between.
 
-#include <atomic>
-#include <functional>
 #include <thread>
 
-#include "repository/helpers.h"
+#include "repository/fixtures.h"
 #include "snapshot/repository/collection.h"
 #include "snapshot/repository/layout.h"
 #include "snapshot/repository/stored_snapshot.h"
 #include "snapshot/repository/write_snapshot.h"
-#include "support/mock_s3.h"
 
 namespace weir::test {
 namespace {
 
 using namespace std::chrono_literals;
 
-Place OnS3(const S3Location& location) { return {location.uri, {.store = location.options()}}; }
-
-Place Later(Place place, std::chrono::hours by) {
-  place.seams.now = [by] { return std::chrono::system_clock::now() + by; };
-  return place;
-}
-
-class Snapshots : public testing::TestWithParam<std::string> {
- protected:
-  void SetUp() override {
-    if (GetParam() != "S3") return;
-    SKIP_WITHOUT_S3();
-    place_ = OnS3(FreshS3Location());
-  }
-
-  TempDir directory_;
-  Place place_ = {directory_ / "root"};
-};
+class Snapshots : public OnEitherStore {};
 INSTANTIATE_TEST_SUITE_P(On, Snapshots, testing::Values("Directory", "S3"),
                          [](const auto& test) { return test.param; });
 
@@ -105,7 +85,8 @@ TEST_P(Snapshots, Case2APausedSnapshotKeepsTheFilesThatItReuses) {
 
   Operator other;
   other.Put("other", "state");
-  other.Save(place_.Claiming(place_.Load(), {.retain = 1}));
+  other.Save(repository);
+  ASSERT_OK(CollectGarbage(*Must(Root::Open(place_.uri, {}, place_.seams)), {.retain = 1}));
   ASSERT_EQ(place_.Listed(), Ids{3});
   EXPECT_LT(Must(paused.Publish()).uploaded_bytes, 4000);
   EXPECT_EQ(place_.Restored(2), job.written);
@@ -296,24 +277,6 @@ TEST_F(OnDisk, ToolsWriteSnapshotsThatShareNothing) {
   EXPECT_EQ(place_.Restored(2), job_.written);
 }
 
-class OnAMock : public testing::Test {
- protected:
-  // Runs `intruder` just before request `n` of `work`, or returns false if there are too few.
-  bool Interleave(int n, const std::function<void()>& work, const std::function<void()>& intruder) {
-    std::atomic<int> requests = 0;
-    s3_.Intercept([&](const ServerRequest&, const MockS3::Serve& serve) {
-      if (requests++ == n) intruder();
-      return serve();
-    });
-    work();
-    s3_.Intercept(nullptr);
-    return requests > n;
-  }
-
-  MockS3 s3_;
-  Place place_ = OnS3(s3_.location());
-};
-
 TEST_F(OnAMock, Case2ExpiryAtAnyPointOfASnapshotLeavesItWhole) {
   Operator job;
   job.Fill(10);
@@ -322,10 +285,13 @@ TEST_F(OnAMock, Case2ExpiryAtAnyPointOfASnapshotLeavesItWhole) {
     const Place place = OnS3(s3_.location(std::to_string(n)));
     const Repository repository = place.Open({.retain = 0});
     job.Save(repository);
-    const Repository rival = place.Claiming(place.Load(), {.retain = 1});
+    const std::shared_ptr<Root> root = Must(Root::Open(place.uri, {}, place.seams));
     std::set<SnapshotId> ids;
     SnapshotId id = 0;
-    const auto expire = [&] { ids = {empty.Save(rival).id, empty.Save(rival).id}; };
+    const auto expire = [&] {
+      ids = {empty.Save(repository).id, empty.Save(repository).id};
+      EXPECT_OK(CollectGarbage(*root, {.retain = 1}));
+    };
     if (!Interleave(n, [&] { id = job.Save(repository).id; }, expire)) break;
     EXPECT_FALSE(ids.contains(id)) << n;
     if (std::ranges::count(place.Listed(), id) > 0) {

@@ -6,7 +6,8 @@ add_executable(weir-stress
   main.cc
   simulation.cc
   table_ids.cc
-  throttled_s3.cc)
+  throttled_s3.cc
+  world.cc)
 target_compile_options(weir-stress PRIVATE -O1)
 target_link_libraries(weir-stress PRIVATE weir_test_support absl::cleanup)
 set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For what replaces others' functions.

@@ -13,15 +13,15 @@ constexpr std::array<const char*, 2> kTimerNames = {"event timers", "processing 
 using Line = std::array<std::string, 5>;
 
 std::vector<Line> LinesOf(World& world) {
-  test::Model& model = world.keyed;
+  world.Expire();
+  const test::Model& model = world.keyed;
   std::vector<Line> lines;
-  for (const auto& [id, unused] : model.maps) {
-    for (const auto& [map_key, value] : model.Map(id.first, id.second)) {
+  for (const auto& [id, map] : model.maps) {
+    for (const auto& [map_key, value] : map) {
       lines.push_back({id.first, id.second.key, id.second.name_space, map_key, value.bytes});
     }
   }
-  for (const auto& [scope, unused] : model.lists) {
-    const test::ModelList& list = model.List(scope);
+  for (const auto& [scope, list] : model.lists) {
     for (std::size_t i = 0; i < list.size(); ++i) {
       lines.push_back({"list", scope.key, scope.name_space, std::to_string(i), list[i].bytes});
     }
@@ -85,21 +85,30 @@ Cluster::Cluster(const JobShape& shape, World world, const RestoreSource* source
                             .write_through = random_.OneIn(10)};
   if (random_.OneIn(2))
     seams.max_file_bytes = seams.slice_bytes = random_.Pick({8 << 10, 40 << 10});
+  // A host may start again from earlier input, or on a machine whose clock is behind.
+  const std::int64_t latest = std::ranges::max(world_.times, {}, &InstanceTime::finite).finite;
+  std::vector<std::int64_t> clocks(options.parallelism, latest);
+  if (random_.OneIn(4)) {
+    for (std::int64_t& clock : clocks)
+      clock -= random_.Below(std::min<std::int64_t>(latest, 200) + 1);
+  }
+  world_.key_groups = shape.key_groups;
+  world_.Restart(clocks);
   if (source == nullptr || random_.OneIn(4)) {
     const Ttl ttl = {20 + random_.Below(300), static_cast<TimeDomain>(random_.Below(2)),
                      random_.OneIn(2)};
-    world_.keyed.ChangeTtl(random_.OneIn(2) ? std::optional(ttl) : std::nullopt);
+    world_.ChangeTtl(random_.OneIn(2) ? std::optional(ttl) : std::nullopt);
   }
   for (; options.instance < options.parallelism; ++options.instance) {
-    instances_.push_back(Declare(Try(seams.Open(options, source))));
+    instances_.push_back(Declare(Try(seams.Open(options, source)), clocks[options.instance]));
   }
   Redistribute(options.parallelism);
 }
 
-Cluster::Instance Cluster::Declare(std::unique_ptr<Backend> owned) {
+Cluster::Instance Cluster::Declare(std::unique_ptr<Backend> owned, std::int64_t now) {
   Backend& backend = *owned;
-  backend.AdvanceClock(TimeDomain::kEventTime, world_.keyed.now);
-  backend.AdvanceClock(TimeDomain::kProcessingTime, world_.keyed.now);
+  backend.AdvanceClock(TimeDomain::kEventTime, now);
+  backend.AdvanceClock(TimeDomain::kProcessingTime, now);
   const auto named = [&](const char* name) {
     return StateDescriptor{.name = name, .ttl = world_.keyed.ttl};
   };
@@ -120,10 +129,12 @@ Cluster::Instance Cluster::Declare(std::unique_ptr<Backend> owned) {
 }
 
 void Cluster::Redistribute(std::uint32_t parallelism) {
-  const Strings split = Joined(world_.split_lists);
-  world_.split_lists.assign(parallelism, {});
-  for (std::size_t i = 0; i < split.size(); ++i) {
-    world_.split_lists[i % parallelism].push_back(split[i]);
+  if (parallelism != world_.split_lists.size()) {
+    const Strings split = Joined(world_.split_lists);
+    world_.split_lists.assign(parallelism, {});
+    for (std::size_t i = 0; i < split.size(); ++i) {
+      world_.split_lists[i % parallelism].push_back(split[i]);
+    }
   }
   world_.union_lists.assign(parallelism, Joined(world_.union_lists));
   CheckOperatorState();
@@ -167,11 +178,22 @@ void Cluster::ChangeOperatorState() {
   Try(model.empty() ? list.Clear() : list.Append(entry));
 }
 
-void Cluster::AdvanceTo(std::int64_t time) {
-  world_.keyed.now = time;
-  for (const Instance& instance : instances_) {
-    instance.backend->AdvanceClock(TimeDomain::kEventTime, time);
-    instance.backend->AdvanceClock(TimeDomain::kProcessingTime, time);
+void Cluster::AdvanceTo(std::size_t instance, std::int64_t time) {
+  if (world_.times[instance].has_ended()) return;
+  world_.times[instance].Advance(time);
+  instances_[instance].backend->AdvanceClock(TimeDomain::kEventTime, time);
+  instances_[instance].backend->AdvanceClock(TimeDomain::kProcessingTime, time);
+}
+
+void Cluster::AdvanceClocks() {
+  const std::size_t chosen = random_.Below(instances_.size());
+  if (time_may_end_ && random_.OneIn(20)) {
+    AdvanceTo(chosen, INT64_MAX);
+    return Fire(chosen, SIZE_MAX);
+  }
+  const std::uint32_t by = random_.Below(clocks_differ_ ? random_.Pick({4, 4, 60}) : 4);
+  for (std::size_t i = 0; i < instances_.size(); ++i) {
+    if (i == chosen || !clocks_differ_) AdvanceTo(i, world_.times[i].finite + by);
   }
 }
 
@@ -183,9 +205,9 @@ void Cluster::Step() {
   if (kind < kKeyedSteps.size()) {
     (this->*kKeyedSteps[kind])({RandomName(shape_.keys), RandomName(2)});
   } else if (kind == kKeyedSteps.size()) {
-    AdvanceTo(world_.keyed.now + random_.Below(4));
+    AdvanceClocks();
   } else if (kind == kKeyedSteps.size() + 1) {
-    Instance& instance = instances_[random_.Below(instances_.size())];
+    const std::size_t instance = random_.Below(instances_.size());
     Fire(instance, random_.Below(10));
   } else {
     ChangeOperatorState();
@@ -241,8 +263,10 @@ void Cluster::CheckEntries() {
 
 void Cluster::CheckToTheEnd() {
   CheckEntries();
-  AdvanceTo(world_.keyed.now + 1'000'000);
-  for (Instance& instance : instances_) Fire(instance, SIZE_MAX);
+  for (std::size_t instance = 0; instance < instances_.size(); ++instance) {
+    AdvanceTo(instance, INT64_MAX);
+    Fire(instance, SIZE_MAX);
+  }
 }
 
 }  // namespace weir::stress

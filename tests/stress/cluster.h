@@ -8,25 +8,13 @@
 #include <vector>
 
 #include "backend/seams.h"
-#include "core/model.h"
 #include "stress/basics.h"
+#include "stress/world.h"
 #include "weir/operator_state.h"
 #include "weir/timers.h"
 #include "weir/windows.h"
 
 namespace weir::stress {
-
-using Strings = std::vector<std::string>;
-
-// All that a job's state should hold.
-struct World {
-  test::Model keyed;  // Its timers are those in event time.
-  std::set<test::ModelTimer> processing_timers;
-  std::map<std::pair<std::string, Window>, std::int64_t> windows;
-  std::vector<Strings> split_lists;  // By instance, as the next.
-  std::vector<Strings> union_lists;
-  std::map<std::string, std::string> broadcast;
-};
 
 // What a seed fixes for all runs of its job.
 struct JobShape {
@@ -43,7 +31,7 @@ struct JobShape {
 // which the two no longer agree. A wrong answer throws a Violation.
 class Cluster {
  public:
-  // Draws its parallelism, budget and TTL. Without a source, `world` must be empty.
+  // Draws its parallelism, clocks, budget and TTL. Without a source, `world` must be empty.
   Cluster(const JobShape& shape, World world, const RestoreSource* source,
           const std::string& directory, Seams seams, std::uint64_t seed);
 
@@ -77,18 +65,18 @@ class Cluster {
   };
   using Scope = test::ModelScope;
 
-  Instance Declare(std::unique_ptr<Backend> backend);
+  Instance Declare(std::unique_ptr<Backend> backend, std::int64_t now);
   void Redistribute(std::uint32_t parallelism);
   void CheckOperatorState();
   void ChangeOperatorState();
   void PileUpRuns();
-  void AdvanceTo(std::int64_t time);
+  void AdvanceClocks();
+  void AdvanceTo(std::size_t instance, std::int64_t time);
 
   // These are in keyed_steps.cc.
   std::string RandomName(std::uint32_t choices);
   std::string RandomValue();
   RawWriteFilter RandomFilter();
-  Instance& OwnerOf(std::string_view key);
   Instance& Enter(const Scope& scope);
   std::set<test::ModelTimer>& TimersOf(std::size_t domain);
   void UseValue(const Scope& scope);
@@ -98,13 +86,15 @@ class Cluster {
   void UseTimers(const Scope& scope);
   void UseWindows(const Scope& scope);
   void AddBallast();
-  void Fire(Instance& instance, std::size_t limit);
+  void Fire(std::size_t number, std::size_t limit);
   Status OnWindow(std::string_view key, Window window, std::int64_t sum);
 
   const JobShape shape_;
   const bool threads_;
   World world_;
   Random random_;
+  const bool clocks_differ_ = random_.OneIn(2);
+  const bool time_may_end_ = random_.OneIn(4);
   std::vector<Instance> instances_;
 };
 

@@ -38,17 +38,15 @@ RawWriteFilter Cluster::RandomFilter() {
           .skip_equal_bytes = random_.OneIn(2)};
 }
 
-Cluster::Instance& Cluster::OwnerOf(std::string_view key) {
-  return instances_[InstanceOfGroup(Xxh3KeyGroup(key, shape_.key_groups),
-                                    static_cast<std::uint32_t>(instances_.size()),
-                                    shape_.key_groups)];
-}
-
 Cluster::Instance& Cluster::Enter(const Scope& scope) {
-  Instance& instance = OwnerOf(scope.key);
+  Instance& instance = instances_[world_.OwnerOf(scope.key)];
   Try(instance.backend->SetKey(scope.key));
   Try(instance.backend->SetNamespace(scope.name_space));
-  world_.keyed.event_time = world_.keyed.now - 15 + random_.Below(50);
+  InstanceTime& time = world_.TimeOf(scope.key);
+  world_.keyed.now = time.now;
+  world_.keyed.event_time = time.finite - 15 + random_.Below(50);
+  std::int64_t& latest = time.latest[static_cast<int>(TimeDomain::kEventTime)];
+  latest = std::max(latest, world_.keyed.event_time);
   instance.backend->SetEventTime(world_.keyed.event_time);
   return instance;
 }
@@ -159,8 +157,8 @@ void Cluster::UseSums(const Scope& scope) {
 void Cluster::UseTimers(const Scope& scope) {
   const std::size_t domain = random_.Below(2);
   std::set<test::ModelTimer>& timers = TimersOf(domain);
-  const test::ModelTimer timer = {world_.keyed.now - 5 + random_.Below(random_.Pick({10, 200})),
-                                  scope};
+  const test::ModelTimer timer = {
+      world_.TimeOf(scope.key).finite - 5 + random_.Below(random_.Pick({10, 200})), scope};
   const auto existing = timers.lower_bound(timer);
   if (existing != timers.end() && random_.OneIn(4)) {
     Try(Enter(existing->scope).timers[domain].Delete(existing->time));
@@ -173,6 +171,8 @@ void Cluster::UseTimers(const Scope& scope) {
 
 void Cluster::UseWindows(const Scope& scope) {
   Instance& instance = Enter(scope);
+  // Until the watermark is back, an event could reopen a window that has fired.
+  if (world_.keyed.now < world_.latest_of_earlier_runs) return;
   const std::int64_t time = world_.keyed.event_time;
   const std::int64_t addend = 1 + random_.Below(1000);
   const Arrival arrival = Try(instance.windows.Add(time, addend));
@@ -224,15 +224,16 @@ Status Cluster::OnWindow(std::string_view key, Window window, std::int64_t sum) 
   return {};
 }
 
-void Cluster::Fire(Instance& instance, std::size_t limit) {
-  const std::int64_t now = world_.keyed.now;
+void Cluster::Fire(std::size_t number, std::size_t limit) {
+  Instance& instance = instances_[number];
+  const std::int64_t now = world_.keyed.now = world_.times[number].now;
   for (const std::size_t domain : {0, 1}) {
     std::set<test::ModelTimer>& timers = TimersOf(domain);
     const auto next_time = [&] {
-      const auto next = std::ranges::find(timers, &instance, [&](const test::ModelTimer& timer) {
-        return &OwnerOf(timer.scope.key);
+      const auto next = std::ranges::find(timers, number, [&](const test::ModelTimer& timer) {
+        return world_.OwnerOf(timer.scope.key);
       });
-      return next == timers.end() ? INT64_MAX : next->time;
+      return next == timers.end() ? std::nullopt : std::optional(next->time);
     };
     const auto on_timer = [&](std::int64_t time) {
       const Scope scope = {std::string(instance.backend->key()),
@@ -242,11 +243,12 @@ void Cluster::Fire(Instance& instance, std::size_t limit) {
       return Status();
     };
     const std::size_t fired = Try(instance.timers[domain].Fire(on_timer, limit));
-    Expect(fired == limit || next_time() > now, "a timer that is due by {} did not fire", now);
+    Expect(fired == limit || !next_time() || next_time() > now,
+           "a timer that is due by {} did not fire", now);
   }
   if (Try(instance.windows.Fire(limit)) == limit) return;
   for (const auto& [id, sum] : world_.windows) {
-    Expect(&OwnerOf(id.first) != &instance || id.second.end - 1 > now,
+    Expect(world_.OwnerOf(id.first) != number || id.second.end - 1 > now,
            "the window that ends at {} did not fire", id.second.end);
   }
 }

@@ -29,6 +29,14 @@ struct Running {
   bool aborted = false;
 };
 
+// A process that stopped without dying, and whose job another has claimed.
+struct Stalled {
+  std::unique_ptr<Cluster> cluster;
+  Repository repository;
+  std::list<Running> running;
+  std::uint64_t job = 0;
+};
+
 class Simulation {
  public:
   explicit Simulation(const Scenario& scenario)
@@ -51,18 +59,20 @@ class Simulation {
 
   Tally Run() {
     using Action = void (Simulation::*)();
-    static constexpr std::array<Action, 8> kActions = {
-        &Simulation::Work,    &Simulation::Background, &Simulation::Begin, &Simulation::Advance,
-        &Simulation::Collect, &Simulation::Restart,    &Simulation::Arm,   &Simulation::Audit};
+    static constexpr std::array<Action, 9> kActions = {
+        &Simulation::Work,    &Simulation::Background, &Simulation::Begin,
+        &Simulation::Advance, &Simulation::Collect,    &Simulation::Restart,
+        &Simulation::Arm,     &Simulation::Audit,      &Simulation::Wake};
     const bool is_short = scenario_.is_short;
-    const std::array<std::uint32_t, 8> weights = {30,
+    const std::array<std::uint32_t, 9> weights = {30,
                                                   random_.Pick({2U, 15U, 40U}),
                                                   random_.Pick({6U, 12U}),
                                                   random_.Pick({15U, 30U}),
                                                   random_.Pick({2U, 15U}),
                                                   random_.Pick({1U, 3U}),
                                                   is_short ? 0 : random_.Pick({0U, 2U, 8U}),
-                                                  is_short ? 0U : 1U};
+                                                  is_short ? 0U : 1U,
+                                                  3};
     const int steps = is_short || s3_ ? 40 : 150;
     if (scenario_.chosen) disk_.Arm(scenario_.chosen->fault, scenario_.chosen->operation);
     for (int step = 0; step < steps; ++step) {
@@ -210,7 +220,8 @@ class Simulation {
     RepositoryOptions options = options_;
     if (impatient) options.grace_period = {};
     WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<Root> root, Root::Open(uri_, options, seams_));
-    return CollectGarbage(*root, {.retain = retain}).status();
+    WEIR_ASSIGN_OR_RETURN(const CollectionPlan done, CollectGarbage(*root, {.retain = retain}));
+    return done.failures.empty() ? Status() : done.failures.front();
   }
 
   void Collect() { CollectKeeping(random_.OneIn(5) ? least_retained_ : options_.retain); }
@@ -240,6 +251,7 @@ class Simulation {
   // The process dies: nothing that its destructors do reaches the disk.
   void Stop() {
     disk_.Kill();
+    stalled_.reset();
     running_.clear();
     repository_.reset();
     cluster_.reset();
@@ -260,12 +272,18 @@ class Simulation {
   }
 
   void Restart() {
-    Stop();
+    if (cluster_ && !stalled_ && random_.OneIn(3)) {
+      stalled_ = {std::move(cluster_), *repository_, std::exchange(running_, {}), job_};
+    } else {
+      Stop();
+    }
+    const std::string folder = stalled_ ? fmt::format("successor-{}", tally_.restores) : "job";
     repository_ = Try(seams_.Open(uri_, options_));
     job_ = ++tokens_;
     Result<Snapshot> snapshot = seams_.Load(uri_);
     if (snapshot.status().code() == StatusCode::kNotFound) {
       Expect(newest_confirmed_ == 0, "snapshot {} is lost", newest_confirmed_);
+      stalled_.reset();
       cluster_ = Start(nullptr, "job");
       return;
     }
@@ -273,14 +291,48 @@ class Simulation {
     const bool rolls_back = random_.OneIn(4);
     if (rolls_back) snapshot = seams_.Load(Try(repository_->List()).front().uri);
     Try(snapshot.status());
-    cluster_ = Start(&*snapshot, "job");
-    if (!random_.OneIn(5)) {
-      Try(repository_->Claim(*snapshot));
-      job_ = RecordOf(snapshot->info().id).job;
-    }
+    cluster_ = Start(&*snapshot, folder);
+    if (stalled_ || !random_.OneIn(5)) Claim(*snapshot);
+    if (stalled_ && stalled_->job != job_) stalled_.reset();
     if (random_.OneIn(3)) cluster_->CheckEntries();
     // This may expire the snapshot just as the next one begins to reuse it.
     if (rolls_back) CollectKeeping(least_retained_);
+  }
+
+  // The former owner may publish until the claim has returned, and so expire what is claimed.
+  void Claim(const Snapshot& snapshot) {
+    bool raced = false;
+    const auto publish_one = [&] {
+      if (!stalled_ || stalled_->running.empty()) return;
+      raced = stalled_->running.front().may_be_abandoned = true;
+      Publish(stalled_->running.front());
+    };
+    Status claimed;
+    Overlap([&] { claimed = repository_->Claim(snapshot); }, publish_one);
+    if (raced && claimed.code() == StatusCode::kNotFound) return;
+    Try(claimed);
+    job_ = RecordOf(snapshot.info().id).job;
+  }
+
+  // The former owner goes on as if nothing had happened.
+  void Wake() {
+    if (!stalled_) return;
+    const auto listed = [&] {
+      return Try(Try(Root::Open(uri_, options_, seams_))->ListSnapshots());
+    };
+    const std::vector<SnapshotId> before = listed();
+    for (const Running& running : stalled_->running) {
+      if (running.joined) std::ignore = running.joined->Wait();
+      std::ignore = running.snapshot.Publish();
+    }
+    const Repository& repository = stalled_->repository;
+    for (const Status& status :
+         {repository.Begin({"default"}).status(), repository.Collect().status()}) {
+      Expect(status.code() == StatusCode::kFenced || (!status.ok() && disk_.tainted()),
+             "a former owner was not fenced: {}", status.ToString());
+    }
+    Expect(listed() == before, "a former owner published or expired a snapshot");
+    if (random_.OneIn(3)) stalled_.reset();
   }
 
   const Record& RecordOf(SnapshotId id) const {
@@ -288,7 +340,7 @@ class Simulation {
     return records_.at(id);
   }
 
-  std::unique_ptr<Cluster> Start(const Snapshot* from, const char* folder) {
+  std::unique_ptr<Cluster> Start(const Snapshot* from, const std::string& folder) {
     const RestoreSource source = from ? Try(from->Source("default")) : RestoreSource();
     tally_.restores += from ? 1 : 0;
     return std::make_unique<Cluster>(shape_, from ? RecordOf(from->info().id).world : World(),
@@ -372,8 +424,11 @@ class Simulation {
     Try(CollectElsewhere(/*impatient=*/true));
     const std::shared_ptr<Root> root = Try(Root::Open(uri_, options_, seams_));
     const std::set<std::string> needed = CheckRoot(*root);
+    std::set<Token> owned_jobs;
     for (const ObjectInfo& object : Try(root->store().List(""))) {
-      Expect(needed.contains(object.name) || object.name.starts_with(kOutcomeFolder),
+      const std::optional<Owner> owner = OwnerInName(object.name);
+      Expect(needed.contains(object.name) || object.name.starts_with(kOutcomeFolder) ||
+                 (owner && owned_jobs.insert(owner->job).second),
              "the collector left '{}'", object.name);
     }
     Expect(Try(root->store().ListUnfinished("")).empty(), "the collector left an upload");
@@ -403,6 +458,7 @@ class Simulation {
   std::unique_ptr<Cluster> cluster_;
   std::optional<Repository> repository_;
   std::list<Running> running_;
+  std::optional<Stalled> stalled_;
 };
 
 }  // namespace

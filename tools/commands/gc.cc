@@ -35,7 +35,9 @@ std::string AsJson(const CollectionPlan& plan, bool dry_run) {
     for (const SnapshotId id : *ids) json.Number(id);
     json.EndArray();
   }
-  return json.EndObject().TakeLine();
+  json.Key("failures").BeginArray();
+  for (const Status& failure : plan.failures) json.String(failure.message());
+  return json.EndArray().EndObject().TakeLine();
 }
 
 std::string AsText(const CollectionPlan& plan, bool dry_run) {
@@ -66,13 +68,16 @@ Status Collect(const Options& options) {
   WEIR_ASSIGN_OR_RETURN(const CollectionPlan plan,
                         options.dry_run ? PlanCollection(root, {}) : CollectGarbage(root, {}));
   if (outcomes.empty() && plan.abandoned.empty() && plan.running.empty() && plan.garbage.empty() &&
-      plan.unfinished.empty() && plan.damage.empty()) {
+      plan.unfinished.empty() && plan.damage.empty() && plan.failures.empty()) {
     return Error(StatusCode::kNotFound, "there are no Weir snapshots in {}", Quote(options.uri));
   }
   WEIR_RETURN_IF_ERROR(Print((options.json ? AsJson : AsText)(plan, options.dry_run)));
-  if (plan.damage.empty()) return {};
+  for (const Status& failure : plan.failures) PrintNote(failure.message());
   for (const Status& damage : plan.damage) PrintNote(damage.message());
-  return {StatusCode::kCorruption, "every file that those may need was kept"};
+  if (!plan.damage.empty())
+    return {StatusCode::kCorruption, "every file that those may need was kept"};
+  if (plan.failures.empty()) return {};
+  return {plan.failures.front().code(), "some garbage may remain"};
 }
 
 }  // namespace
