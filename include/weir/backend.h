@@ -110,6 +110,11 @@ class Backend {
   Status ForEachKey(std::string_view owner, std::string_view name,
                     FunctionRef<bool(std::string_view key, std::string_view name_space)> visit);
 
+  // Gives a declared keyed state or timer queue other host data, or a TTL of another duration. Its
+  // handles stay valid. Any other change is kIncompatible, and so is a longer TTL unless the host
+  // checks expiry.
+  Status AmendState(const StateDescriptor& descriptor);
+
   // Removes a state of any kind with all its data. Its handles fail from then on.
   Status DropState(std::string_view owner, std::string_view name);
 

@@ -122,6 +122,10 @@ Status Backend::ForEachKey(std::string_view owner, std::string_view name,
   }
 }
 
+Status Backend::AmendState(const StateDescriptor& descriptor) {
+  return instance_->catalog.Amend(descriptor);
+}
+
 Status Backend::DropState(std::string_view owner, std::string_view name) {
   WEIR_RETURN_IF_ERROR(instance_->context.ApplyWrites());
   return instance_->catalog.Drop(owner, name);

@@ -137,6 +137,26 @@ Result<std::vector<StoredState>> Catalog::FindKeyed(std::string_view owner,
                Quote(FullName(owner, name)), DescribeKind(slot->descriptor().kind));
 }
 
+Status Catalog::Amend(const StateDescriptor& descriptor) {
+  WEIR_RETURN_IF_ERROR(ValidateDescriptor(descriptor, key_schema_));
+  WEIR_ASSIGN_OR_RETURN(const Slot* slot, Find(descriptor.owner, descriptor.name));
+  if (!slot->keyed) {
+    return Error(StatusCode::kInvalidArgument, "state {} is not a declared keyed state",
+                 Quote(FullName(descriptor)));
+  }
+  const StateDescriptor& known = slot->descriptor();
+  StateDescriptor amended = known;
+  amended.host_data = descriptor.host_data;
+  if (amended.ttl && descriptor.ttl) amended.ttl->duration = descriptor.ttl->duration;
+  if (amended != AsStored(descriptor) || TtlNeedsRewrite(known.ttl, amended.ttl, context_.clocks)) {
+    return Error(StatusCode::kIncompatible, "state {} is declared as {}, and cannot become {}",
+                 Quote(FullName(known)), DescribeState(known), DescribeState(descriptor));
+  }
+  slot->keyed->Amend(std::move(amended));
+  keyed_states_.reset();
+  return {};
+}
+
 Status Catalog::Drop(std::string_view owner, std::string_view name) {
   WEIR_ASSIGN_OR_RETURN(const Slot* known, Find(owner, name));
   const StateDescriptor descriptor = known->descriptor();

@@ -24,6 +24,7 @@ class Catalog {
   Result<OperatorState*> DeclareOperator(const StateDescriptor& descriptor,
                                          const Migration& migrate);
 
+  Status Amend(const StateDescriptor& descriptor);
   Status Drop(std::string_view owner, std::string_view name);
 
   std::vector<StateDescriptor> descriptors() const;

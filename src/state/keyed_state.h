@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "skew/load_tracker.h"
 #include "state/clocks.h"
@@ -54,6 +55,9 @@ class KeyedState {
   const StateDescriptor& descriptor() const { return descriptor_; }
   const StateMetrics& metrics() const { return metrics_; }
   bool has_clocks() const { return has_clocks_; }
+
+  // REQUIRES: stored rows mean the same under both descriptors.
+  void Amend(StateDescriptor descriptor) { descriptor_ = std::move(descriptor); }
 
   // The object stays, so that its handles can fail cleanly.
   void MarkDropped() { dropped_ = true; }
@@ -143,7 +147,7 @@ class KeyedState {
 
   bool dropped_ = false;
   std::size_t offered_ = 0;
-  const StateDescriptor descriptor_;
+  StateDescriptor descriptor_;
 };
 
 }  // namespace weir
