@@ -83,7 +83,8 @@ JNIEXPORT jlong Java_weir_flink_Native_open(JNIEnv* env, jclass, jbyteArray dire
                                  .key_hash = KeyHash::kHost,
                                  .groups = KeyGroupRange{static_cast<KeyGroup>(first_group),
                                                          static_cast<KeyGroup>(end_group)},
-                                 .memory = Borrow<MemoryBudget>(budget)};
+                                 .memory = Borrow<MemoryBudget>(budget),
+                                 .host_checks_expiry = true};
     const RestoreSource source{
         .descriptions = FromJava(env, descriptions),
         .fetch = [&](std::span<const CutFile> files) { return FetchThrough(env, fetch, files); },
@@ -101,24 +102,32 @@ JNIEXPORT jobject Java_weir_flink_Native_memory(JNIEnv* env, jclass, jlong port)
 }
 
 JNIEXPORT jint Java_weir_flink_Native_declare(JNIEnv* env, jclass, jlong port, jbyteArray name,
-                                              jint kind, jbyteArray host_data, jint version,
-                                              jlong ttl, jlong now, jobject migrate) {
+                                              jint kind, jbyteArray host_data, jlong ttl,
+                                              jlong now) {
   return Guarded(env, [&]() -> Result<jint> {
     Session& session = Borrow<Port>(port).session;
     StateDescriptor descriptor{.name = FromJava(env, name),
                                .kind = static_cast<StateKind>(kind),
-                               .value_schema = {.version = static_cast<std::uint32_t>(version)},
                                .host_data = FromJava(env, host_data)};
     if (ttl > 0) descriptor.ttl = Ttl{.duration = ttl, .domain = TimeDomain::kEventTime};
     session.backend().SetEventTime(now);
-    return session.Declare(
-        std::move(descriptor),
-        [&](const StateDescriptor& stored, std::string_view value, std::string& out) -> Status {
-          WEIR_ASSIGN_OR_RETURN(const std::string migrated,
-                                CallBack(env, migrate, stored.host_data, value));
-          out += migrated;
-          return {};
-        });
+    return session.Declare(std::move(descriptor));
+  });
+}
+
+JNIEXPORT void Java_weir_flink_Native_describe(JNIEnv* env, jclass, jlong port, jbyteArray name,
+                                               jbyteArray host_data) {
+  Guarded(env, [&]() -> Result<bool> {
+    Session& session = Borrow<Port>(port).session;
+    WEIR_RETURN_IF_ERROR(session.Describe(FromJava(env, name), FromJava(env, host_data)));
+    return true;
+  });
+}
+
+JNIEXPORT void Java_weir_flink_Native_drop(JNIEnv* env, jclass, jlong port, jbyteArray name) {
+  Guarded(env, [&]() -> Result<bool> {
+    WEIR_RETURN_IF_ERROR(Borrow<Port>(port).session.Drop(FromJava(env, name)));
+    return true;
   });
 }
 

@@ -1,6 +1,7 @@
 // The methods of Native.java that concern cuts and their entries.
 
 #include <algorithm>
+#include <utility>
 
 #include "java.h"
 #include "weir/cut.h"
@@ -24,11 +25,11 @@ Result<jbyteArray> NextBatch(JNIEnv* env, Scan& scan) {
   while (batch.size() < kBatchBytes) {
     WEIR_ASSIGN_OR_RETURN(const StateEntry* entry, scan.cursor.Next());
     if (entry == nullptr) break;
-    if (entry->state != state) {
-      state = entry->state;
-      name = std::ranges::find(scan.names, state->name);
-    }
+    const bool new_state = std::exchange(state, entry->state) != entry->state;
+    if (new_state) name = std::ranges::find(scan.names, state->name);
     if (name == scan.names.end()) continue;
+    batch.AddInteger(static_cast<std::uint8_t>(new_state));
+    if (new_state) batch.AddPiece(state->host_data);
     batch.AddInteger(static_cast<std::int32_t>(name - scan.names.begin()));
     batch.AddInteger(entry->group);
     batch.AddInteger(entry->time);

@@ -20,20 +20,42 @@ Status Unsupported() { return {StatusCode::kInvalidArgument, "this state has no 
 
 }  // namespace
 
-Result<int> Session::Declare(StateDescriptor descriptor, const Migration& migrate) {
-  if (descriptor.value_schema.version == 0) {
-    descriptor.value_schema = {};
-    for (const StateDescriptor& stored : backend_->states()) {
-      if (stored.name == descriptor.name) descriptor.value_schema = stored.value_schema;
-    }
+Result<int> Session::Declare(StateDescriptor descriptor) {
+  if (const auto stored = Stored(descriptor.name)) descriptor.value_schema = stored->value_schema;
+  if (const auto known = numbers_.find(descriptor.name); known != numbers_.end()) {
+    WEIR_RETURN_IF_ERROR(backend_->AmendState(descriptor));
+    return known->second;
   }
-  WEIR_ASSIGN_OR_RETURN(const Handle handle, DeclareHandle(descriptor, migrate));
+  WEIR_ASSIGN_OR_RETURN(const Handle handle, DeclareHandle(descriptor));
   states_.push_back({handle, descriptor.ttl.has_value()});
-  return static_cast<int>(states_.size() - 1);
+  return numbers_[descriptor.name] = static_cast<int>(states_.size() - 1);
 }
 
-Result<Session::Handle> Session::DeclareHandle(const StateDescriptor& descriptor,
-                                               const Migration& migrate) {
+Status Session::Describe(const std::string& name, std::string host_data) {
+  StateDescriptor descriptor = Stored(name).value_or(StateDescriptor{.name = name});
+  descriptor.host_data = std::move(host_data);
+  return backend_->AmendState(descriptor);
+}
+
+Status Session::Drop(const std::string& name) {
+  numbers_.erase(name);
+  return backend_->DropState("", name);
+}
+
+std::optional<StateDescriptor> Session::Stored(std::string_view name) const {
+  for (StateDescriptor& state : backend_->states()) {
+    if (state.name == name) return std::move(state);
+  }
+  return std::nullopt;
+}
+
+Result<Session::Handle> Session::DeclareHandle(const StateDescriptor& descriptor) {
+  // In checkpoints of format 1, groups may differ in the version of their values. Java has found
+  // that its serializers read them all.
+  const Migration migrate = [](const StateDescriptor&, std::string_view value, std::string& out) {
+    out += value;
+    return Status();
+  };
   const auto as_handle = [](const auto& declared) -> Result<Handle> {
     if (!declared.ok()) return declared.status();
     return *declared;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -35,8 +37,10 @@ class Session {
 
   Backend& backend() { return *backend_; }
 
-  // A value schema of version 0 stands for the stored one, so that nothing is migrated.
-  Result<int> Declare(StateDescriptor descriptor, const Migration& migrate);
+  // Returns the state's number. Declaring it again amends it.
+  Result<int> Declare(StateDescriptor descriptor);
+  Status Describe(const std::string& name, std::string host_data);
+  Status Drop(const std::string& name);
 
   // False if there is no value or timer to reply with.
   Result<bool> Execute(int state, const Request& request, Reply& reply);
@@ -51,7 +55,8 @@ class Session {
     bool has_ttl = false;
   };
 
-  Result<Handle> DeclareHandle(const StateDescriptor& descriptor, const Migration& migrate);
+  std::optional<StateDescriptor> Stored(std::string_view name) const;
+  Result<Handle> DeclareHandle(const StateDescriptor& descriptor);
   Status Enter(const Request& request);
   void TakeTimestamp(std::string_view value);
   Status ReplaceList(const RawListState& list, std::string_view elements);
@@ -64,6 +69,7 @@ class Session {
 
   std::unique_ptr<Backend> backend_;
   std::vector<State> states_;
+  std::map<std::string, int> numbers_;  // Of the declared states, by name.
   const RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true};
   std::optional<KeyGroup> group_;  // Of the backend's current key, if it has one.
   bool has_ttl_ = false;           // Of the state that is being used.

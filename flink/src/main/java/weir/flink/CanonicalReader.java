@@ -55,8 +55,8 @@ final class CanonicalReader<K> {
         StateMeta meta = StateMeta.of(snapshot);
         CanonicalState state = new CanonicalState(snapshot, keySerializer());
         states.add(meta);
-        loaders.add(loader(state,
-            store.declare(meta.name, state.kind, meta.bytes, Store.STORED_VERSION, 0, 0, null)));
+        int id = store.declare(meta.name, state.kind, meta.bytes, Store.NO_TTL, 0);
+        loaders.add(loader(state, id));
       }
       while (groups.hasNext()) {
         if (cancellation.isClosed()) {

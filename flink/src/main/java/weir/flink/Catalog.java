@@ -2,194 +2,221 @@ package weir.flink;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import org.apache.flink.api.common.state.StateDescriptor;
+import java.util.function.IntSupplier;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
-import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
-import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
 import org.apache.flink.runtime.state.StateSnapshotTransformer;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
-import org.apache.flink.util.function.FunctionWithException;
 
 /**
- * The serializers of a backend's states, whether the job has opened them or they are only restored.
+ * The serializers of a backend's states, whether they are open or only restored.
  *
  * <p>A job opens a state when it first needs it, so subtasks migrate at different times. After a
  * rescale, one state may therefore be stored in several forms until it is opened.
  */
 final class Catalog {
-  /** A state that the job has opened. */
-  static final class Opened<I extends RegisteredStateMetaInfoBase> {
-    final int id;
-    final I meta;
-    final StateSnapshotTransformFactory<?> transforms;
-
-    private Opened(
-        int id, I meta, StateSnapshotTransformFactory<?> transforms) {
-      this.id = id;
-      this.meta = meta;
-      this.transforms = transforms;
-    }
-  }
+  private static final long FOREVER = Long.MAX_VALUE;
 
   private final Store store;
   private final ClassLoader userCode;
   private final TtlTimeProvider clock;
+  /** As the store has them. An open state has one. */
   private final Map<String, List<StateMeta>> forms = new LinkedHashMap<>();
-  private final Map<String, Opened<?>> opened = new HashMap<>();
-  private int lastVersion;
+  private final Map<String, OpenState> open = new HashMap<>();
 
-  Catalog(Store store, List<MetaStream> restored, ClassLoader userCode, TtlTimeProvider clock) {
-    this.store = store;
+  Catalog(Restored<?> restored, ClassLoader userCode, TtlTimeProvider clock)
+      throws IOException, StateMigrationException {
     this.userCode = userCode;
     this.clock = clock;
-    lastVersion = restored.stream().mapToInt(part -> part.lastVersion).max().orElse(1);
-    restored.stream().flatMap(part -> part.states.stream()).distinct()
+    store = restored.store();
+    restored.parts().stream().flatMap(part -> part.states.stream()).distinct()
         .forEach(form -> forms.computeIfAbsent(form.name, name -> new ArrayList<>()).add(form));
-  }
-
-  /** Migrates the state's values if its serializer demands it. */
-  <N, V> Opened<RegisteredKeyValueStateBackendMetaInfo<N, V>> openState(
-      StateDescriptor<?, V> descriptor, TypeSerializer<N> namespaceSerializer,
-      StateSnapshotTransformFactory<?> transforms)
-      throws IOException, StateMigrationException {
-    RegisteredKeyValueStateBackendMetaInfo<N, V> meta =
-        new RegisteredKeyValueStateBackendMetaInfo<>(descriptor.getType(), descriptor.getName(),
-            namespaceSerializer, descriptor.getSerializer());
-    boolean migrates = false;
-    boolean first = true;
-    for (StateMeta form : storedForms(descriptor.getName())) {
-      SerializerChange<N, V> change = changeFrom(form, descriptor, meta);
-      // A serializer can be reconfigured to suit only one form.
-      migrates |= first
-          ? change.verdict.isCompatibleAfterMigration()
-          : !change.verdict.isCompatibleAsIs();
-      meta = first ? change.meta : meta;
-      first = false;
-    }
-    return declare(meta, transforms, migrates ? ++lastVersion : Store.STORED_VERSION,
-        cleanupAge(descriptor.getTtlConfig()), migration(descriptor, meta));
-  }
-
-  private <N, V> SerializerChange<N, V> changeFrom(StateMeta form, StateDescriptor<?, V> descriptor,
-      RegisteredKeyValueStateBackendMetaInfo<N, V> to) throws IOException, StateMigrationException {
-    return new SerializerChange<>(
-        form.read(userCode), descriptor, to.getNamespaceSerializer(), to.getStateSerializer());
-  }
-
-  private <N, V> Native.Callback migration(
-      StateDescriptor<?, V> descriptor, RegisteredKeyValueStateBackendMetaInfo<N, V> to) {
-    Map<StateMeta, FunctionWithException<byte[], byte[], IOException>> converters = new HashMap<>();
-    return (storedMeta, value) -> {
-      StateMeta form = new StateMeta(storedMeta);
-      try {
-        if (!converters.containsKey(form)) {
-          converters.put(form, changeFrom(form, descriptor, to).converter(clock));
+    if (restored.keys().areMixed()) {
+      for (String name : names()) {
+        if (!kindOf(name).isQueue()) {
+          openForWeir(toCommonLayout(name).alsoOf(restored.keys()));
         }
-        return converters.get(form).apply(value);
-      } catch (IOException | RuntimeException e) {
-        throw new StateMigrationException("Cannot migrate the state '" + form.name + "'.", e);
       }
-    };
+    }
   }
 
-  /** The age at which Weir drops an entry, or 0 if the job wants no cleanup. */
+  /** Opens a state or queue with the job's serializers, and migrates it if they demand that. */
+  OpenState open(Layout own, StateTtlConfig ttl, StateSnapshotTransformFactory<?> transforms)
+      throws IOException, StateMigrationException {
+    List<StateMeta> stored = formsOf(own.meta.getName());
+    List<StateMeta> foreign = new ArrayList<>();
+    Layout layout = own;
+    // A serializer can be reconfigured to suit only one form, and may then not hold the others.
+    boolean reconfigures = stored.size() == 1;
+    for (StateMeta form : stored) {
+      SerializerChange change = SerializerChange.of(form.read(userCode), own);
+      layout = reconfigures ? change.suited : own;
+      if (reconfigures ? change.migrates : !change.fitsAsIs) {
+        foreign.add(form);
+      }
+    }
+    Rewrite rewrite = new Rewrite(store, layout, foreign, userCode, clock);
+    return adopt(rewrite, layout, cleanupAge(ttl), transforms);
+  }
+
+  /** The age at which compaction may remove an entry. */
   private static long cleanupAge(StateTtlConfig ttl) {
     StateTtlConfig.CleanupStrategies cleanup = ttl.getCleanupStrategies();
-    boolean wanted = cleanup.isCleanupInBackground() || cleanup.inFullSnapshot()
-        || cleanup.inRocksdbCompactFilter() || cleanup.getIncrementalCleanupStrategy() != null;
-    return ttl.isEnabled() && wanted ? ttl.getTimeToLive().toMillis() : 0;
+    boolean inBackground =
+        cleanup.inRocksdbCompactFilter() || cleanup.getIncrementalCleanupStrategy() != null;
+    return ttl.isEnabled() && inBackground ? ttl.getTimeToLive().toMillis() : FOREVER;
   }
 
-  <T> Opened<RegisteredPriorityQueueStateBackendMetaInfo<T>> openQueue(
-      String name, TypeSerializer<T> serializer) throws IOException, StateMigrationException {
-    RegisteredPriorityQueueStateBackendMetaInfo<T> meta =
-        new RegisteredPriorityQueueStateBackendMetaInfo<>(name, serializer);
-    for (StateMeta form : storedForms(name)) {
-      StateMetaInfoSnapshot stored = form.read(userCode);
-      if (!Kind.of(stored).isQueue()) {
-        throw SerializerChange.refusal(stored, "it is no timer queue");
-      }
-      TypeSerializer<T> wanted = meta.getElementSerializer();
-      meta = new RegisteredPriorityQueueStateBackendMetaInfo<>(stored);
-      if (!SerializerChange.keepsBytes(meta.updateElementSerializer(wanted))) {
-        throw SerializerChange.refusal(stored, "a queue's serializer cannot change its bytes");
+  /**
+   * Opens a state or queue for the replay of a changelog. Nothing expires, as the job may yet open
+   * it with a longer TTL. After a rescale the log may be older than what other subtasks stored.
+   */
+  OpenState openForReplay(Layout logged) throws IOException, StateMigrationException {
+    String name = logged.meta.getName();
+    Rewrite toLogged = toForm(logged.form());
+    Rewrite chosen = toLogged;
+    if (!toLogged.losesNothing()) {
+      List<Rewrite> others = toEachForm(name);
+      others.removeIf(other -> other.target.hasTimestamps() != logged.hasTimestamps());
+      chosen = firstLossless(others).orElse(toLogged);
+    }
+    return adopt(chosen, logged, FOREVER, StateSnapshotTransformFactory.noTransform());
+  }
+
+  /** Leaves the state with one form, though the job's serializers are not known. */
+  private void unify(String name) throws IOException, StateMigrationException {
+    if (forms.get(name).size() > 1) {
+      openForWeir(toCommonLayout(name));
+    }
+  }
+
+  private void openForWeir(Rewrite rewrite) throws IOException, StateMigrationException {
+    adopt(rewrite, rewrite.target, FOREVER, StateSnapshotTransformFactory.noTransform());
+  }
+
+  private Rewrite toCommonLayout(String name) throws IOException, StateMigrationException {
+    List<Rewrite> candidates = toEachForm(name);
+    // A job that has no TTL removes the timestamps, but one that has could not get them back.
+    candidates.sort(Comparator.comparing(candidate -> !candidate.target.hasTimestamps()));
+    return firstLossless(candidates).orElseThrow(() -> new StateMigrationException("The state '"
+        + name + "' was restored from subtasks with different serializers, and none of them can "
+        + "hold all of it. Let the job use the state first."));
+  }
+
+  private static Optional<Rewrite> firstLossless(List<Rewrite> candidates)
+      throws StateMigrationException {
+    for (Rewrite candidate : candidates) {
+      if (candidate.losesNothing()) {
+        return Optional.of(candidate);
       }
     }
-    return declare(meta, StateSnapshotTransformFactory.noTransform(),
-        Store.STORED_VERSION, 0, null);
+    return Optional.empty();
   }
 
-  private <I extends RegisteredStateMetaInfoBase> Opened<I> declare(I meta,
-      StateSnapshotTransformFactory<?> transforms, int version, long ttl,
-      Native.Callback migration) throws IOException, StateMigrationException {
-    StateMetaInfoSnapshot snapshot = meta.snapshot();
-    StateMeta form = StateMeta.of(snapshot);
-    int id = store.declare(form.name, Kind.of(snapshot), form.bytes, version, ttl,
-        clock.currentTimestamp(), migration);
-    Opened<I> state = new Opened<>(id, meta, transforms);
+  private List<Rewrite> toEachForm(String name) throws IOException, StateMigrationException {
+    List<Rewrite> rewrites = new ArrayList<>();
+    for (StateMeta form : formsOf(name)) {
+      // A restored serializer may write another form than it reads, as Avro's does.
+      rewrites.add(toForm(Layout.restore(form, userCode).form()));
+    }
+    return rewrites;
+  }
+
+  private Rewrite toForm(StateMeta form) throws IOException, StateMigrationException {
+    Layout target = Layout.restore(form, userCode);
+    List<StateMeta> foreign = new ArrayList<>(formsOf(form.name));
+    foreign.remove(form);
+    for (StateMeta other : foreign) {
+      SerializerChange.checkKind(other.read(userCode), target);
+    }
+    return new Rewrite(store, target, foreign, userCode, clock);
+  }
+
+  private OpenState adopt(Rewrite rewrite, Layout shown, long cleanupAge,
+      StateSnapshotTransformFactory<?> transforms) throws IOException, StateMigrationException {
+    Layout layout = rewrite.target;
+    StateMeta form = layout.form();
+    long ttl = layout.hasTimestamps() ? cleanupAge : Store.NO_TTL;
+    IntSupplier declare =
+        () -> store.declare(form.name, layout.kind, form.bytes, ttl, clock.currentTimestamp());
+    OpenState before = open.get(form.name);
+    // The store cannot add a TTL to an open state or take it away, even if the state is empty.
+    boolean switchesTtl = before != null && before.layout.hasTimestamps() != layout.hasTimestamps();
+    if (switchesTtl || rewrite.changesBytes()) {
+      rewrite.run(declare);
+    }
+    OpenState state = new OpenState(declare.getAsInt(), layout, shown, transforms);
     forms.put(form.name, List.of(form));
-    opened.put(form.name, state);
+    open.put(form.name, state);
     return state;
   }
 
-  private List<StateMeta> storedForms(String name) {
+  /** Tells the store what the serializers of an open state have learned. */
+  private List<StateMeta> formsOf(String name) throws IOException {
+    OpenState state = open.get(name);
+    if (state != null) {
+      StateMeta form = state.layout.form();
+      if (!forms.put(name, List.of(form)).contains(form)) {
+        store.describe(name, form.bytes);
+      }
+    }
     return forms.getOrDefault(name, List.of());
+  }
+
+  private Kind kindOf(String name) throws IOException, StateMigrationException {
+    return open.containsKey(name)
+        ? open.get(name).layout.kind
+        : Kind.of(forms.get(name).get(0).read(userCode));
   }
 
   List<String> names() {
     return new ArrayList<>(forms.keySet());
   }
 
-  List<StateMeta> allForms() {
-    return forms.values().stream().flatMap(List::stream).collect(Collectors.toList());
-  }
-
-  /** No state's values have a higher version, so a migration takes the next. */
-  int lastVersion() {
-    return lastVersion;
+  /** Call it before the store is frozen for a checkpoint, whose cut then has the same. */
+  List<StateMeta> allForms() throws IOException {
+    List<StateMeta> all = new ArrayList<>();
+    for (String name : names()) {
+      all.addAll(formsOf(name));
+    }
+    return all;
   }
 
   /** Null if there is no such state, or if it is a queue. */
   @SuppressWarnings("unchecked")
-  <N> TypeSerializer<N> namespaceSerializer(String name) throws IOException {
-    if (!forms.containsKey(name)) {
+  <N> TypeSerializer<N> namespaceSerializer(String name)
+      throws IOException, StateMigrationException {
+    if (!forms.containsKey(name) || kindOf(name).isQueue()) {
       return null;
     }
-    RegisteredStateMetaInfoBase meta = opened.containsKey(name)
-        ? opened.get(name).meta
-        : RegisteredStateMetaInfoBase.fromMetaInfoSnapshot(forms.get(name).get(0).read(userCode));
-    return meta instanceof RegisteredKeyValueStateBackendMetaInfo
-        ? ((RegisteredKeyValueStateBackendMetaInfo<N, ?>) meta).getNamespaceSerializer()
-        : null;
+    unify(name);
+    return (TypeSerializer<N>) (open.containsKey(name)
+        ? open.get(name).layout.namespace()
+        : snapshot(name).getTypeSerializerSnapshot(CommonSerializerKeys.NAMESPACE_SERIALIZER)
+            .restoreSerializer());
   }
 
   /** For a canonical savepoint, which has room for one form of each state. */
-  StateMetaInfoSnapshot snapshot(String name) throws IOException {
-    if (opened.containsKey(name)) {
-      return opened.get(name).meta.snapshot();
-    }
-    if (forms.get(name).size() > 1) {
-      throw new IOException("The state '" + name + "' was restored from subtasks with different "
-          + "serializers. It fits a canonical savepoint once the job has used it; until then, "
-          + "take a native one.");
-    }
-    return forms.get(name).get(0).read(userCode);
+  StateMetaInfoSnapshot snapshot(String name) throws IOException, StateMigrationException {
+    unify(name);
+    return open.containsKey(name)
+        ? open.get(name).layout.meta.snapshot()
+        : forms.get(name).get(0).read(userCode);
   }
 
   Optional<StateSnapshotTransformer<byte[]>> newTransformer(String name) {
-    return opened.containsKey(name)
-        ? opened.get(name).transforms.createForSerializedState()
+    return open.containsKey(name)
+        ? open.get(name).transforms.createForSerializedState()
         : Optional.empty();
   }
 }

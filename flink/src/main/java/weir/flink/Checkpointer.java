@@ -16,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.SnapshotType;
@@ -47,14 +48,14 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
 
   /** The state at a barrier. */
   static final class Frozen implements SnapshotResources {
-    private final Cut cut;
-    private final int lastVersion;
+    private final byte[] keySerializer;
     private final List<StateMeta> states;
+    private final Cut cut;
 
-    private Frozen(Cut cut, Catalog catalog) {
+    private Frozen(byte[] keySerializer, List<StateMeta> states, Cut cut) {
+      this.keySerializer = keySerializer;
+      this.states = states;
       this.cut = cut;
-      lastVersion = catalog.lastVersion();
-      states = catalog.allForms();
     }
 
     @Override
@@ -67,17 +68,17 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
   private final Store store;
   private final Catalog catalog;
   private final KeyGroupRange groups;
-  private final byte[] keySerializer;
+  private final TypeSerializer<?> keySerializer;
   private final SharedFiles shared;
   private final LocalRecoveryConfig localRecovery;
 
   Checkpointer(Restored<?> restored, Catalog catalog, KeyGroupRange groups,
-      LocalRecoveryConfig localRecovery) throws IOException {
+      LocalRecoveryConfig localRecovery) {
     this.catalog = catalog;
     this.groups = groups;
     this.localRecovery = localRecovery;
     store = restored.store();
-    keySerializer = MetaStream.snapshotOf(restored.keySerializer());
+    keySerializer = restored.keys().serializer();
     shared = new SharedFiles(restored.sharedFiles());
   }
 
@@ -90,8 +91,8 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
   }
 
   @Override
-  public Frozen syncPrepareResources(long checkpoint) {
-    return new Frozen(store.snapshot(), catalog);
+  public Frozen syncPrepareResources(long checkpoint) throws IOException {
+    return new Frozen(MetaStream.snapshotOf(keySerializer), catalog.allForms(), store.snapshot());
   }
 
   @Override
@@ -147,8 +148,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
           : Map.of();
       storage.reusePreviousStateHandle(reused.values());
 
-      byte[] meta = new MetaStream(
-          cut.description, frozen.lastVersion, keySerializer, frozen.states).encode();
+      byte[] meta = new MetaStream(cut.description, frozen.keySerializer, frozen.states).encode();
       StreamStateHandle metaHandle = Transfers.upload(
           new ByteArrayInputStream(meta), storage, CheckpointedStateScope.EXCLUSIVE,
           registry);

@@ -2,14 +2,14 @@ package weir.flink;
 
 import java.io.IOException;
 import java.util.Collection;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalMergingState;
+import org.apache.flink.util.function.FunctionWithException;
 
 /** A state that folds inputs I into an accumulator A, and yields an O. */
 abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
     implements InternalMergingState<K, N, I, A, O> {
-  FoldingState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, A> meta) {
-    super(keys, id, meta);
+  FoldingState(Keys<K> keys, OpenState state) {
+    super(keys, state);
   }
 
   abstract A merge(A first, A second) throws Exception;
@@ -24,7 +24,18 @@ abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
     write(request(), accumulator);
   }
 
-  /** Merges in the order of the heap backend, which shows if the function is not commutative. */
+  /**
+   * Replaces the accumulator at the request's key and namespace. The job's function may use any
+   * state, and so leave the request elsewhere.
+   */
+  final <X extends Exception> void fold(Request request, FunctionWithException<A, A, X> function)
+      throws IOException, X {
+    Request.Scope scope = request.scope();
+    A folded = function.apply(read(request));
+    write(scope.enter(keys.spare()), folded);
+  }
+
+  /** Merges in the order of the RocksDB backend, which shows if the function is not commutative. */
   @Override
   public final void mergeNamespaces(N target, Collection<N> sources) throws Exception {
     if (sources == null) {
@@ -40,9 +51,8 @@ abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
       }
     }
     if (merged != null) {
-      Request request = requestIn(target);
-      A present = read(request);
-      write(request, present == null ? merged : merge(present, merged));
+      A all = merged;
+      fold(requestIn(target), present -> present == null ? all : merge(all, present));
     }
   }
 }

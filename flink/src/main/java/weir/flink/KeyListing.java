@@ -13,7 +13,9 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.InstantiationUtil;
+import org.apache.flink.util.StateMigrationException;
 import org.apache.flink.util.function.BiFunctionWithException;
 
 /** Lists the keys of states as they are at the call, so that the caller may change them. */
@@ -64,7 +66,7 @@ final class KeyListing<K> {
       return Stream.empty();
     }
     AtomicReference<Scan.Entry> last = new AtomicReference<>();
-    return new ScanIterator<T>(store.scan(states), entry -> {
+    return new ScanIterator<T>(store.scan(states, false), entry -> {
       Scan.Entry previous = last.getAndSet(entry);
       return entry.hasScopeOf(previous) ? null : decoder.apply(entry, previous);
     }).stream();
@@ -73,8 +75,8 @@ final class KeyListing<K> {
   private <N> TypeSerializer<N> namespaceSerializer(String state) {
     try {
       return catalog.namespaceSerializer(state);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    } catch (IOException | StateMigrationException e) {
+      throw new FlinkRuntimeException(e);
     }
   }
 

@@ -1,8 +1,9 @@
 package weir.flink;
 
-import static org.apache.flink.util.Preconditions.checkNotNull;
+import static org.apache.flink.util.Preconditions.checkState;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.InternalKeyContext;
 import org.apache.flink.runtime.state.KeyGroupRange;
@@ -21,7 +22,7 @@ final class Keys<K> {
   private final Request current;
   private final Request spare;
   private long selections;
-  private long serializedSelection = -1;
+  private boolean hasKey;
 
   Keys(Store store, InternalKeyContext<K> context, TypeSerializer<K> serializer,
       TtlTimeProvider clock) {
@@ -33,27 +34,30 @@ final class Keys<K> {
     spare = new Request(store);
   }
 
+  /** Serializes the key at once, because the job may change the object that it is. */
   void onKeySelected() {
-    if (++selections % KEYS_PER_EXPIRY == 0) {
+    hasKey = false;
+    K key = context.getCurrentKey();
+    if (key != null) {
+      try {
+        current.key(context.getCurrentKeyGroupIndex(), key, serializer);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      hasKey = true;
+    }
+    // Whoever goes through a listing of keys expects to find their entries, even expired ones.
+    if (++selections % KEYS_PER_EXPIRY == 0 && !store.isBeingScanned()) {
       store.expire(clock.currentTimestamp());
     }
   }
 
-  /** Changes whenever a key is selected. */
-  long selection() {
-    return selections;
-  }
-
   boolean isCurrent(Object key) {
-    return key == context.getCurrentKey();
+    return hasKey && key == context.getCurrentKey();
   }
 
-  Request current() throws IOException {
-    if (serializedSelection != selections) {
-      K key = checkNotNull(context.getCurrentKey(), "Keyed state was used with no key set.");
-      current.key(context.getCurrentKeyGroupIndex(), key, serializer);
-      serializedSelection = selections;
-    }
+  Request current() {
+    checkState(hasKey, "Keyed state was used with no key set.");
     return current;
   }
 

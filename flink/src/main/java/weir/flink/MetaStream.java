@@ -16,13 +16,11 @@ final class MetaStream {
   private static final int FORMAT = 1;
 
   final byte[] description;
-  final int lastVersion;
   final byte[] keySerializer;
   final List<StateMeta> states;
 
-  MetaStream(byte[] description, int lastVersion, byte[] keySerializer, List<StateMeta> states) {
+  MetaStream(byte[] description, byte[] keySerializer, List<StateMeta> states) {
     this.description = description;
-    this.lastVersion = lastVersion;
     this.keySerializer = keySerializer;
     this.states = states;
   }
@@ -39,7 +37,7 @@ final class MetaStream {
     out.writeInt(MAGIC);
     out.writeInt(FORMAT);
     Pieces.write(description, out);
-    out.writeInt(lastVersion);
+    out.writeInt(0); // Unused.
     Pieces.write(keySerializer, out);
     out.writeInt(states.size());
     for (StateMeta state : states) {
@@ -63,8 +61,9 @@ final class MetaStream {
     if (ByteBuffer.wrap(bytes).getInt(end) != checksum(bytes, end)) {
       throw new IOException("The checkpoint's meta stream is damaged: its checksum differs.");
     }
-    MetaStream meta =
-        new MetaStream(Pieces.read(in), in.readInt(), Pieces.read(in), new ArrayList<>());
+    byte[] description = Pieces.read(in);
+    in.skipBytesToRead(Integer.BYTES);
+    MetaStream meta = new MetaStream(description, Pieces.read(in), new ArrayList<>());
     for (int count = in.readInt(); count > 0; count--) {
       meta.states.add(new StateMeta(Pieces.read(in)));
     }

@@ -26,9 +26,12 @@ final class Native {
   /** The first half is for requests and the second for replies. It is freed with the backend. */
   static native ByteBuffer memory(long backend);
 
-  /** {@code migrate} gets the host data under which a value was stored, and the value. */
-  static native int declare(long backend, byte[] name, int kind, byte[] hostData, int version,
-      long ttl, long now, Callback migrate);
+  static native int declare(
+      long backend, byte[] name, int kind, byte[] hostData, long ttl, long now);
+
+  static native void describe(long backend, byte[] name, byte[] hostData);
+
+  static native void drop(long backend, byte[] name);
 
   /** Returns the size of the reply, or -1 if there is none. */
   static native int execute(long backend, int verb, int state, int group, int keyEnd,

@@ -8,11 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshotSerializationUtil;
 import org.apache.flink.core.fs.CloseableRegistry;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
@@ -20,7 +16,6 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
-import org.apache.flink.runtime.state.StateSerializerProvider;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.StateMigrationException;
@@ -34,13 +29,13 @@ final class Restored<K> {
   private final Map<String, StreamStateHandle> remoteFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> sharedFiles = new HashMap<>();
   private final Store store;
-  private TypeSerializer<K> keySerializer;
+  private final KeyForms<K> keys;
 
   Restored(StateBackend.KeyedStateBackendParameters<K> parameters, Store.Home home)
       throws Exception {
     userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
     cancellation = parameters.getCancelStreamRegistry();
-    keySerializer = parameters.getKeySerializer();
+    keys = new KeyForms<>(parameters.getKeySerializer(), userCode);
     KeyGroupRange groups = parameters.getKeyGroupRange();
 
     try (CloseableRegistry importedCuts = new CloseableRegistry()) {
@@ -48,8 +43,7 @@ final class Restored<K> {
         if (handle instanceof IncrementalKeyedStateHandle) {
           addCheckpoint((IncrementalKeyedStateHandle) handle);
         } else if (handle instanceof SavepointKeyedStateHandle) {
-          addCanonical(handle.getIntersection(groups), home, parameters.getNumberOfKeyGroups(),
-              importedCuts);
+          addCanonical(handle.getIntersection(groups), home, parameters, importedCuts);
         } else if (handle != null) {
           throw MetaStream.foreign();
         }
@@ -64,9 +58,7 @@ final class Restored<K> {
   private void addCheckpoint(IncrementalKeyedStateHandle handle) throws Exception {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     Transfers.download(handle.getMetaDataStateHandle(), bytes, cancellation);
-    MetaStream part = MetaStream.decode(bytes.toByteArray());
-    checkKeySerializer(part);
-    parts.add(part);
+    addPart(handle.getKeyGroupRange(), MetaStream.decode(bytes.toByteArray()));
 
     handle.getSharedStateHandles()
         .forEach(file -> sharedFiles.put(file.getLocalPath(), file.getHandle()));
@@ -83,35 +75,30 @@ final class Restored<K> {
     }
   }
 
-  private void checkKeySerializer(MetaStream part) throws IOException, StateMigrationException {
-    TypeSerializerSnapshot<K> stored = TypeSerializerSnapshotSerializationUtil
-        .readSerializerSnapshot(new DataInputDeserializer(part.keySerializer), userCode);
-    StateSerializerProvider<K> provider =
-        StateSerializerProvider.fromNewRegisteredSerializer(keySerializer);
-    if (!SerializerChange.keepsBytes(
-        provider.setPreviousSerializerSnapshotForRestoredState(stored))) {
-      throw new StateMigrationException("The new key serializer " + keySerializer
-          + " must be compatible with the stored one without migration.");
-    }
-    keySerializer = provider.currentSchemaSerializer();
+  private void addPart(KeyGroupRange groups, MetaStream part)
+      throws IOException, StateMigrationException {
+    keys.add(groups, part.keySerializer);
+    parts.add(part);
   }
 
   /** Makes a cut of the savepoint, so that its states are restored and not yet opened. */
-  private void addCanonical(KeyedStateHandle handle, Store.Home home, int keyGroups,
-      CloseableRegistry importedCuts) throws Exception {
+  private void addCanonical(KeyedStateHandle handle, Store.Home home,
+      StateBackend.KeyedStateBackendParameters<K> parameters, CloseableRegistry importedCuts)
+      throws Exception {
     if (handle == null) {
       return;
     }
     try (Store scratch = new Store(home, handle.getKeyGroupRange(), List.of(), files -> { })) {
-      CanonicalReader<K> reader = new CanonicalReader<>(scratch, keyGroups, keySerializer);
+      CanonicalReader<K> reader = new CanonicalReader<>(
+          scratch, parameters.getNumberOfKeyGroups(), parameters.getKeySerializer());
       List<StateMeta> states = reader.load(handle, userCode, cancellation);
-      keySerializer = reader.keySerializer();
       Cut cut = scratch.snapshot();
       importedCuts.registerCloseable(cut);
       Cut.Contents contents = cut.await();
       localFiles.putAll(contents.files);
-      parts.add(
-          new MetaStream(contents.description, 1, MetaStream.snapshotOf(keySerializer), states));
+      byte[] keySerializer = MetaStream.snapshotOf(reader.keySerializer());
+      addPart(
+          handle.getKeyGroupRange(), new MetaStream(contents.description, keySerializer, states));
     }
   }
 
@@ -133,9 +120,8 @@ final class Restored<K> {
     return parts;
   }
 
-  /** The job's, reconfigured if the stored one demands it. */
-  TypeSerializer<K> keySerializer() {
-    return keySerializer;
+  KeyForms<K> keys() {
+    return keys;
   }
 
   /** The files, by id, that the job manager keeps track of. */

@@ -10,6 +10,8 @@ final class Scan extends NativeObject {
   static final class Entry {
     /** Its place in the list of states that were asked for. */
     final int state;
+    /** In which it is stored. */
+    final StateMeta form;
     final int group;
     final long time;
     final byte[] key;
@@ -17,14 +19,25 @@ final class Scan extends NativeObject {
     final byte[] mapKey;
     final byte[] value;
 
-    private Entry(DataInputDeserializer in) throws IOException {
-      state = in.readInt();
-      group = in.readInt();
-      time = in.readLong();
-      key = Pieces.read(in);
-      namespace = Pieces.read(in);
-      mapKey = Pieces.read(in);
-      value = Pieces.read(in);
+    private Entry(int state, StateMeta form, int group, long time, byte[] key, byte[] namespace,
+        byte[] mapKey, byte[] value) {
+      this.state = state;
+      this.form = form;
+      this.group = group;
+      this.time = time;
+      this.key = key;
+      this.namespace = namespace;
+      this.mapKey = mapKey;
+      this.value = value;
+    }
+
+    Entry with(byte[] newKey, byte[] newNamespace, byte[] newMapKey, byte[] newValue) {
+      return new Entry(state, form, group, time, newKey, newNamespace, newMapKey, newValue);
+    }
+
+    boolean hasBytesOf(Entry other) {
+      return hasScopeOf(other) && Arrays.equals(mapKey, other.mapKey)
+          && Arrays.equals(value, other.value);
     }
 
     boolean hasScopeOf(Entry other) {
@@ -34,6 +47,7 @@ final class Scan extends NativeObject {
   }
 
   private final DataInputDeserializer batch = new DataInputDeserializer();
+  private StateMeta form;
 
   Scan(long address) {
     super(address);
@@ -44,7 +58,14 @@ final class Scan extends NativeObject {
     if (batch.available() == 0) {
       batch.setBuffer(Native.nextBatch(address()));
     }
-    return batch.available() == 0 ? null : new Entry(batch);
+    if (batch.available() == 0) {
+      return null;
+    }
+    if (batch.readBoolean()) {
+      form = new StateMeta(Pieces.read(batch));
+    }
+    return new Entry(batch.readInt(), form, batch.readInt(), batch.readLong(), Pieces.read(batch),
+        Pieces.read(batch), Pieces.read(batch), Pieces.read(batch));
   }
 
   @Override

@@ -1,93 +1,94 @@
 package weir.flink;
 
-import java.io.IOException;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializerSnapshot;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
-import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
-import org.apache.flink.util.function.FunctionWithException;
 
-/** Flink's verdict on the serializers that a job brings to a stored state. */
-final class SerializerChange<N, V> {
-  /** Has the serializers to use, which may be reconfigured ones. */
-  final RegisteredKeyValueStateBackendMetaInfo<N, V> meta;
-  final TypeSerializerSchemaCompatibility<V> verdict;
-  private final Kind kind;
+/** Flink's verdict on the serializers that a job brings to one stored form of a state. */
+final class SerializerChange {
+  /** The job's serializers, reconfigured where that suits the stored form. */
+  final Layout suited;
+  /** Whether the job's serializers read the form without being reconfigured. */
+  final boolean fitsAsIs;
+  /** Whether even the suited ones cannot read it. */
+  final boolean migrates;
+
+  private SerializerChange(RegisteredStateMetaInfoBase suited, boolean fitsAsIs, boolean migrates)
+      throws StateMigrationException {
+    this.suited = new Layout(suited);
+    this.fitsAsIs = fitsAsIs;
+    this.migrates = migrates;
+  }
 
   /** Fails unless at most the values need migration. */
-  SerializerChange(StateMetaInfoSnapshot stored, StateDescriptor<?, V> descriptor,
+  static SerializerChange of(StateMetaInfoSnapshot stored, Layout own)
+      throws StateMigrationException {
+    checkKind(stored, own);
+    return own.kind.isQueue()
+        ? ofQueue(stored, own.whole())
+        : ofState(stored, own.namespace(), own.whole());
+  }
+
+  static void checkKind(StateMetaInfoSnapshot stored, Layout own) throws StateMigrationException {
+    if (Kind.of(stored) != own.kind) {
+      throw refusal(stored, "it is of kind " + Kind.of(stored) + ", not " + own.kind);
+    }
+  }
+
+  private static <T> SerializerChange ofQueue(StateMetaInfoSnapshot stored,
+      TypeSerializer<T> serializer) throws StateMigrationException {
+    RegisteredPriorityQueueStateBackendMetaInfo<T> meta =
+        new RegisteredPriorityQueueStateBackendMetaInfo<>(stored);
+    TypeSerializerSchemaCompatibility<T> verdict = meta.updateElementSerializer(serializer);
+    if (!keepsBytes(verdict)) {
+      throw refusal(stored, "a queue's serializer cannot change its bytes");
+    }
+    return new SerializerChange(meta, verdict.isCompatibleAsIs(), false);
+  }
+
+  private static <N, V> SerializerChange ofState(StateMetaInfoSnapshot stored,
       TypeSerializer<N> namespaceSerializer, TypeSerializer<V> serializer)
       throws StateMigrationException {
-    kind = Kind.of(stored);
-    if (kind.isQueue()) {
-      throw refusal(stored, "it is a timer queue");
-    }
-    meta = new RegisteredKeyValueStateBackendMetaInfo<>(stored);
-    if (!keepsBytes(meta.updateNamespaceSerializer(namespaceSerializer))) {
+    RegisteredKeyValueStateBackendMetaInfo<N, V> meta =
+        new RegisteredKeyValueStateBackendMetaInfo<>(stored);
+    TypeSerializerSchemaCompatibility<N> onNamespaces =
+        meta.updateNamespaceSerializer(namespaceSerializer);
+    if (!keepsBytes(onNamespaces)) {
       throw refusal(stored, "the new namespace serializer must be compatible without migration");
     }
-    meta.checkStateMetaInfo(descriptor);
-    verdict = meta.updateStateSerializer(serializer);
-    if (verdict.isIncompatible()) {
+    TypeSerializerSchemaCompatibility<V> onValues = meta.updateStateSerializer(serializer);
+    if (onValues.isIncompatible()) {
       throw refusal(stored, "the new serializer " + serializer + " is incompatible");
     }
-    if (kind == Kind.MAP && verdict.isCompatibleAfterMigration() && !keepsMapKeys()) {
+    boolean migrates = onValues.isCompatibleAfterMigration();
+    if (migrates && Kind.of(stored) == Kind.MAP && !keepsMapKeys(meta)) {
       throw refusal(stored, "a map's values can migrate, but its keys cannot");
     }
+    return new SerializerChange(
+        meta, onNamespaces.isCompatibleAsIs() && onValues.isCompatibleAsIs(), migrates);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <M> boolean keepsMapKeys(RegisteredKeyValueStateBackendMetaInfo<?, ?> meta) {
+    MapSerializerSnapshot<M, ?> before =
+        (MapSerializerSnapshot<M, ?>) meta.getPreviousStateSerializerSnapshot();
+    MapSerializer<M, ?> after = (MapSerializer<M, ?>) meta.getStateSerializer();
+    return keepsBytes(after.getKeySerializer().snapshotConfiguration()
+        .resolveSchemaCompatibility(before.getKeySerializerSnapshot()));
   }
 
   static boolean keepsBytes(TypeSerializerSchemaCompatibility<?> verdict) {
     return verdict.isCompatibleAsIs() || verdict.isCompatibleWithReconfiguredSerializer();
   }
 
-  static StateMigrationException refusal(StateMetaInfoSnapshot stored, String cause) {
+  private static StateMigrationException refusal(StateMetaInfoSnapshot stored, String cause) {
     return new StateMigrationException(
         "Cannot restore the state '" + stored.getName() + "': " + cause + ".");
-  }
-
-  @SuppressWarnings("unchecked")
-  private <M> boolean keepsMapKeys() {
-    MapSerializerSnapshot<M, ?> before =
-        (MapSerializerSnapshot<M, ?>) meta.getPreviousStateSerializerSnapshot();
-    MapSerializer<M, ?> after = (MapSerializer<M, ?>) meta.getStateSerializer();
-    return after.getKeySerializer().snapshotConfiguration()
-        .resolveSchemaCompatibility(before.getKeySerializerSnapshot())
-        .isCompatibleAsIs();
-  }
-
-  /** Converts one value, list element or map value, adding or removing a TTL's timestamp. */
-  FunctionWithException<byte[], byte[], IOException> converter(TtlTimeProvider clock) {
-    if (verdict.isCompatibleAsIs()) {
-      return value -> value;
-    }
-    TtlAwareSerializer<Object, ?> before = ofValue(meta.getPreviousStateSerializer());
-    TtlAwareSerializer<Object, ?> after = ofValue(meta.getStateSerializer());
-    DataOutputSerializer out = new DataOutputSerializer(256);
-    return value -> {
-      DataInputDeserializer in = new DataInputDeserializer(value);
-      out.clear();
-      if (kind == Kind.MAP) {
-        if (in.readBoolean()) {
-          return value;
-        }
-        out.writeBoolean(false);
-      }
-      after.migrateValueFromPriorSerializer(before, () -> before.deserialize(in), out, clock);
-      return out.getCopyOfBuffer();
-    };
-  }
-
-  @SuppressWarnings("unchecked")
-  private TtlAwareSerializer<Object, ?> ofValue(TypeSerializer<V> ofState) {
-    return (TtlAwareSerializer<Object, ?>)
-        TtlAwareSerializer.wrapTtlAwareSerializer(kind.valueSerializer(ofState));
   }
 }

@@ -3,12 +3,11 @@ package weir.flink;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 
 /** A state that is stored as one value. */
 abstract class SingleValueState<K, N, V> extends WeirState<K, N, V> {
-  SingleValueState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, V> meta) {
-    super(keys, id, meta);
+  SingleValueState(Keys<K> keys, OpenState state) {
+    super(keys, state);
   }
 
   final V read(Request request) throws IOException {

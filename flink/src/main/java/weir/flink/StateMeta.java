@@ -7,14 +7,16 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshotReadersWriters;
 
-/** A state's name, kind and serializer snapshots, in the bytes that Flink's savepoints use. */
+/** A form of a state: its name, kind and serializer snapshots, as Flink's savepoints have them. */
 final class StateMeta {
   final String name;
   final byte[] bytes;
+  private final int hash;
 
   StateMeta(byte[] bytes) throws IOException {
     this.bytes = bytes;
     name = new DataInputDeserializer(bytes).readUTF();
+    hash = Arrays.hashCode(bytes);
   }
 
   static StateMeta of(StateMetaInfoSnapshot snapshot) throws IOException {
@@ -37,6 +39,6 @@ final class StateMeta {
 
   @Override
   public int hashCode() {
-    return Arrays.hashCode(bytes);
+    return hash;
   }
 }

@@ -23,8 +23,7 @@ final class Store extends NativeObject {
   /** The bytes of a request, and of a reply, that can cross without an allocation. */
   static final int DIRECT_BYTES = 32 << 10;
 
-  /** As a version of a state's values: keep the stored one, and migrate nothing. */
-  static final int STORED_VERSION = 0;
+  static final long NO_TTL = 0;
 
   /** Where and with what memory a store is opened. */
   static final class Home {
@@ -68,11 +67,18 @@ final class Store extends NativeObject {
     return null;
   }
 
-  /** Returns the state's number. With a {@code ttl} of 0, nothing expires. */
-  synchronized int declare(String name, Kind kind, byte[] meta, int version, long ttl, long now,
-      Native.Callback migrate) {
-    return Native.declare(
-        address(), name.getBytes(UTF_8), kind.number, meta, version, ttl, now, migrate);
+  /** Returns the state's number. Declaring it again may change its form and its TTL's length. */
+  synchronized int declare(String name, Kind kind, byte[] form, long ttl, long now) {
+    return Native.declare(address(), name.getBytes(UTF_8), kind.number, form, ttl, now);
+  }
+
+  /** Replaces the form of a declared state, whose entries stay as they are. */
+  synchronized void describe(String name, byte[] form) {
+    Native.describe(address(), name.getBytes(UTF_8), form);
+  }
+
+  synchronized void drop(String name) {
+    Native.drop(address(), name.getBytes(UTF_8));
   }
 
   /** Returns null if there is no reply. */
@@ -95,7 +101,7 @@ final class Store extends NativeObject {
         : new DataInputDeserializer(Native.takeLargeReply(backend));
   }
 
-  /** Lets go of all entries whose TTL has run out by this time. */
+  /** Lets compaction remove the entries whose TTL has run out by this time. */
   synchronized void expire(long now) {
     Native.expire(address(), now);
   }
@@ -110,13 +116,17 @@ final class Store extends NativeObject {
   }
 
   /** Scans the states as they are now. If the caller does not close the scan, the store does. */
-  synchronized Scan scan(List<String> states) {
+  synchronized Scan scan(List<String> states, boolean withValues) {
     scans.removeIf(Scan::isClosed);
     try (Cut cut = snapshot()) {
-      Scan scan = cut.scan(states, false);
+      Scan scan = cut.scan(states, withValues);
       scans.add(scan);
       return scan;
     }
+  }
+
+  synchronized boolean isBeingScanned() {
+    return !scans.stream().allMatch(Scan::isClosed);
   }
 
   @Override

@@ -21,17 +21,16 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   private final int id;
   private final TypeSerializer<K> keySerializer;
   private final TypeSerializer<N> namespaceSerializer;
-  // A timer can be remembered only if nobody changes its namespace afterwards.
+  private final boolean sharesKeyBytes;
+  // A timer can be remembered only if nobody changes its key or namespace afterwards.
   private final boolean remembers;
 
   private Head known = Head.UNKNOWN;
   private long headTime;
   private TimerHeapInternalTimer<K, N> head;
 
-  // These hold only until the next key is selected, which may reuse the object that is the key.
   private TimerHeapInternalTimer<K, N> present;
   private TimerHeapInternalTimer<K, N> absent;
-  private long selection;
 
   TimerQueue(Keys<?> keys, int id, TimerSerializer<K, N> serializer, Supplier<Scan> scans) {
     super(scans);
@@ -39,7 +38,8 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
     this.id = id;
     keySerializer = serializer.getKeySerializer();
     namespaceSerializer = serializer.getNamespaceSerializer();
-    remembers = namespaceSerializer.isImmutableType();
+    sharesKeyBytes = keySerializer == keys.serializer() && keySerializer.isImmutableType();
+    remembers = keySerializer.isImmutableType() && namespaceSerializer.isImmutableType();
   }
 
   @Override
@@ -84,7 +84,6 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   /** Returns whether the head may have changed. */
   @Override
   public boolean add(TimerHeapInternalTimer<K, N> timer) {
-    forgetEarlierKeys();
     if (timer.equals(present)) {
       return false;
     }
@@ -102,7 +101,6 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   /** Returns whether the head may have changed. */
   @Override
   public boolean remove(TimerHeapInternalTimer<K, N> timer) {
-    forgetEarlierKeys();
     if (timer.equals(absent) || isEmpty()) {
       return false;
     }
@@ -117,22 +115,13 @@ final class TimerQueue<K, N> extends ScannedQueue<TimerHeapInternalTimer<K, N>> 
   }
 
   private TimerHeapInternalTimer<K, N> memoryOf(TimerHeapInternalTimer<K, N> timer) {
-    forgetEarlierKeys();
-    return remembers && keys.isCurrent(timer.getKey()) ? timer : null;
-  }
-
-  private void forgetEarlierKeys() {
-    if (selection != keys.selection()) {
-      selection = keys.selection();
-      present = null;
-      absent = null;
-    }
+    return remembers ? timer : null;
   }
 
   private void send(Verb verb, TimerHeapInternalTimer<K, N> timer) {
     K key = timer.getKey();
     try {
-      Request request = keys.isCurrent(key) && keys.serializer() == keySerializer
+      Request request = sharesKeyBytes && keys.isCurrent(key)
           ? keys.current()
           : keys.spare().key(keys.groupOf(key), key, keySerializer);
       request.namespace(timer.getNamespace(), namespaceSerializer)

@@ -2,16 +2,14 @@ package weir.flink;
 
 import java.io.IOException;
 import org.apache.flink.api.common.functions.AggregateFunction;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalAggregatingState;
 
 final class WeirAggregatingState<K, N, I, A, O> extends FoldingState<K, N, I, A, O>
     implements InternalAggregatingState<K, N, I, A, O> {
   private final AggregateFunction<I, A, O> function;
 
-  WeirAggregatingState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, A> meta,
-      AggregateFunction<I, A, O> function) {
-    super(keys, id, meta);
+  WeirAggregatingState(Keys<K> keys, OpenState state, AggregateFunction<I, A, O> function) {
+    super(keys, state);
     this.function = function;
   }
 
@@ -23,9 +21,8 @@ final class WeirAggregatingState<K, N, I, A, O> extends FoldingState<K, N, I, A,
 
   @Override
   public void add(I value) throws IOException {
-    Request request = request();
-    A present = read(request);
-    write(request, function.add(value, present == null ? function.createAccumulator() : present));
+    fold(request(),
+        present -> function.add(value, present == null ? function.createAccumulator() : present));
   }
 
   @Override

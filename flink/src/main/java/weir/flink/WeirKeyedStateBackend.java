@@ -12,6 +12,7 @@ import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.fs.CloseableRegistry;
@@ -55,9 +56,9 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   WeirKeyedStateBackend(StateBackend.KeyedStateBackendParameters<K> parameters,
       Restored<K> restored, OpaqueMemoryResource<Budget> memory,
       LatencyTrackingStateConfig latencyTracking, SizeTrackingStateConfig sizeTracking)
-      throws IOException {
+      throws IOException, StateMigrationException {
     // Flink closes the registry in the parameters as soon as the restore is over.
-    super(parameters.getKvStateRegistry(), restored.keySerializer(),
+    super(parameters.getKvStateRegistry(), restored.keys().serializer(),
         parameters.getEnv().getUserCodeClassLoader().asClassLoader(),
         parameters.getEnv().getExecutionConfig(), parameters.getTtlTimeProvider(), latencyTracking,
         sizeTracking, new CloseableRegistry(), new InternalKeyContextImpl<>(
@@ -65,7 +66,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     this.memory = memory;
     store = restored.store();
     keys = new Keys<>(store, keyContext, keySerializer, ttlTimeProvider);
-    catalog = new Catalog(store, restored.parts(), userCodeClassLoader, ttlTimeProvider);
+    catalog = new Catalog(restored, userCodeClassLoader, ttlTimeProvider);
     listing = new KeyListing<>(store, catalog, keySerializer);
     checkpointer = new Checkpointer(restored, catalog, keyGroupRange,
         parameters.getEnv().getTaskStateManager().createLocalRecoveryConfig());
@@ -91,52 +92,78 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   }
 
   @Override
-  @SuppressWarnings("unchecked")
   public <N, V, E, S extends State, I extends S> I createOrUpdateInternalState(
       TypeSerializer<N> namespaceSerializer, StateDescriptor<S, V> descriptor,
       StateSnapshotTransformFactory<E> transforms) throws Exception {
-    Catalog.Opened<RegisteredKeyValueStateBackendMetaInfo<N, V>> state =
-        catalog.openState(descriptor, namespaceSerializer, transforms);
-    return (I) newState(descriptor, state.id, state.meta);
+    return createOrUpdateInternalState(namespaceSerializer, descriptor, transforms, false);
+  }
+
+  /** Flink's changelog opens a state {@code forReplay}, and the job may then open it again. */
+  @Override
+  @SuppressWarnings("unchecked")
+  public <N, V, E, S extends State, I extends S> I createOrUpdateInternalState(
+      TypeSerializer<N> namespaceSerializer, StateDescriptor<S, V> descriptor,
+      StateSnapshotTransformFactory<E> transforms, boolean forReplay) throws Exception {
+    Layout layout = new Layout(new RegisteredKeyValueStateBackendMetaInfo<>(descriptor.getType(),
+        descriptor.getName(), namespaceSerializer, descriptor.getSerializer()));
+    return (I) newState(descriptor, forReplay
+        ? catalog.openForReplay(layout)
+        : catalog.open(layout, descriptor.getTtlConfig(), transforms));
   }
 
   /** The descriptor's type says what V is, which the compiler cannot know. */
   @SuppressWarnings({"unchecked", "rawtypes"})
-  private State newState(
-      StateDescriptor descriptor, int id, RegisteredKeyValueStateBackendMetaInfo meta) {
+  private State newState(StateDescriptor descriptor, OpenState state) {
     switch (descriptor.getType()) {
       case LIST:
-        return new WeirListState(keys, id, meta);
+        return new WeirListState(keys, state);
       case MAP:
-        return new WeirMapState(keys, id, meta);
+        return new WeirMapState(keys, state);
       case REDUCING:
         return new WeirReducingState(
-            keys, id, meta, ((ReducingStateDescriptor) descriptor).getReduceFunction());
+            keys, state, ((ReducingStateDescriptor) descriptor).getReduceFunction());
       case AGGREGATING:
         return new WeirAggregatingState(
-            keys, id, meta, ((AggregatingStateDescriptor) descriptor).getAggregateFunction());
+            keys, state, ((AggregatingStateDescriptor) descriptor).getAggregateFunction());
       default:
-        return new WeirValueState(keys, id, meta, descriptor.getDefaultValue());
+        return new WeirValueState(keys, state, descriptor.getDefaultValue());
     }
+  }
+
+  @Override
+  public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
+    return create(name, serializer, false);
   }
 
   @Override
   @SuppressWarnings("unchecked")
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-      KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
-    Catalog.Opened<RegisteredPriorityQueueStateBackendMetaInfo<T>> queue;
+      KeyGroupedInternalPriorityQueue<T> create(
+          String name, TypeSerializer<T> serializer, boolean forReplay) {
     try {
-      queue = catalog.openQueue(name, serializer);
+      Layout layout =
+          new Layout(new RegisteredPriorityQueueStateBackendMetaInfo<>(name, serializer));
+      if (forReplay) {
+        return (ScannedQueue<T>) newQueue(name, catalog.openForReplay(layout));
+      }
+      // A second object would not know when the first one changes the head.
+      if (!queues.containsKey(name)) {
+        queues.put(name, newQueue(name, catalog.open(
+            layout, StateTtlConfig.DISABLED, StateSnapshotTransformFactory.noTransform())));
+      }
+      return (ScannedQueue<T>) queues.get(name);
     } catch (IOException | StateMigrationException e) {
       throw new FlinkRuntimeException(e);
     }
-    TypeSerializer<T> ofElement = queue.meta.getElementSerializer();
-    Supplier<Scan> scans = () -> store.scan(List.of(name));
-    // A second object would not know when the first one changes the head.
-    return (ScannedQueue<T>) queues.computeIfAbsent(name, unused ->
-        ofElement instanceof TimerSerializer
-            ? new TimerQueue<>(keys, queue.id, (TimerSerializer<?, ?>) ofElement, scans)
-            : new ElementQueue<>(keys, queue.id, ofElement, scans));
+  }
+
+  @SuppressWarnings({"unchecked", "rawtypes"})
+  private ScannedQueue<?> newQueue(String name, OpenState queue) {
+    Supplier<Scan> scans = () -> store.scan(List.of(name), false);
+    return queue.layout.kind.isTimers()
+        ? new TimerQueue<>(keys, queue.id, (TimerSerializer<?, ?>) queue.layout.whole(), scans)
+        : new ElementQueue(keys, queue.id, queue.layout.whole(), scans);
   }
 
   @Override

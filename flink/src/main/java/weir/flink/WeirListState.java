@@ -11,7 +11,6 @@ import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.ListDelimitedSerializer;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalListState;
 
 final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
@@ -20,8 +19,8 @@ final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
 
   private final TypeSerializer<E> elementSerializer;
 
-  WeirListState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, List<E>> meta) {
-    super(keys, id, meta);
+  WeirListState(Keys<K> keys, OpenState state) {
+    super(keys, state);
     elementSerializer = ((ListSerializer<E>) serializer).getElementSerializer();
   }
 

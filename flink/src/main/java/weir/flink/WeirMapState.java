@@ -9,7 +9,6 @@ import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalMapState;
 
 /** A map from M to V. Each value is stored behind a flag that says whether it is null. */
@@ -17,8 +16,8 @@ final class WeirMapState<K, N, M, V> extends WeirState<K, N, Map<M, V>>
     implements InternalMapState<K, N, M, V> {
   private final MapSerializer<M, V> types;
 
-  WeirMapState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, Map<M, V>> meta) {
-    super(keys, id, meta);
+  WeirMapState(Keys<K> keys, OpenState state) {
+    super(keys, state);
     types = (MapSerializer<M, V>) serializer;
   }
 

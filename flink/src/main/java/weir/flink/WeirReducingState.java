@@ -2,16 +2,14 @@ package weir.flink;
 
 import java.io.IOException;
 import org.apache.flink.api.common.functions.ReduceFunction;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalReducingState;
 
 final class WeirReducingState<K, N, V> extends FoldingState<K, N, V, V, V>
     implements InternalReducingState<K, N, V> {
   private final ReduceFunction<V> function;
 
-  WeirReducingState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, V> meta,
-      ReduceFunction<V> function) {
-    super(keys, id, meta);
+  WeirReducingState(Keys<K> keys, OpenState state, ReduceFunction<V> function) {
+    super(keys, state);
     this.function = function;
   }
 
@@ -22,9 +20,8 @@ final class WeirReducingState<K, N, V> extends FoldingState<K, N, V, V, V>
 
   @Override
   public void add(V value) throws Exception {
-    Request request = request();
-    V present = read(request);
-    write(request, present == null || value == null ? value : function.reduce(present, value));
+    fold(request(),
+        present -> present == null || value == null ? value : function.reduce(present, value));
   }
 
   @Override

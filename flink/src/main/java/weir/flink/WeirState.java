@@ -5,7 +5,6 @@ import java.io.UncheckedIOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalKvState;
 
 /** What all kinds of keyed state have in common. */
@@ -14,13 +13,16 @@ abstract class WeirState<K, N, V> implements InternalKvState<K, N, V> {
   final int id;
   final TypeSerializer<N> namespaceSerializer;
   final TypeSerializer<V> serializer;
+  private final Layout shown;
   private N namespace;
 
-  WeirState(Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, V> meta) {
+  @SuppressWarnings("unchecked")
+  WeirState(Keys<K> keys, OpenState state) {
     this.keys = keys;
-    this.id = id;
-    namespaceSerializer = meta.getNamespaceSerializer();
-    serializer = meta.getStateSerializer();
+    id = state.id;
+    namespaceSerializer = (TypeSerializer<N>) state.layout.namespace();
+    serializer = (TypeSerializer<V>) state.layout.whole();
+    shown = state.shown;
   }
 
   /** A request for the current key and namespace. */
@@ -65,13 +67,15 @@ abstract class WeirState<K, N, V> implements InternalKvState<K, N, V> {
   }
 
   @Override
+  @SuppressWarnings("unchecked")
   public final TypeSerializer<N> getNamespaceSerializer() {
-    return namespaceSerializer;
+    return (TypeSerializer<N>) shown.namespace();
   }
 
   @Override
+  @SuppressWarnings("unchecked")
   public final TypeSerializer<V> getValueSerializer() {
-    return serializer;
+    return (TypeSerializer<V>) shown.whole();
   }
 
   @Override

@@ -14,7 +14,6 @@ import org.apache.flink.runtime.state.BackendBuildingException;
 import org.apache.flink.runtime.state.ConfigurableStateBackend;
 import org.apache.flink.runtime.state.DefaultOperatorStateBackendBuilder;
 import org.apache.flink.runtime.state.OperatorStateBackend;
-import org.apache.flink.runtime.state.v2.adaptor.AsyncKeyedStateBackendAdaptor;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 
@@ -74,22 +73,10 @@ public final class WeirStateBackend extends AbstractManagedMemoryStateBackend
     return true;
   }
 
-  /** Flink's own adaptor, which would otherwise be used, never closes the backend inside it. */
   @Override
   public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws IOException {
-    AbstractKeyedStateBackend<K> backend = createKeyedStateBackend(parameters);
-    return new AsyncKeyedStateBackendAdaptor<>(backend) {
-      @Override
-      public void close() throws IOException {
-        backend.close();
-      }
-
-      @Override
-      public void dispose() {
-        backend.dispose();
-      }
-    };
+    return new AsyncAdaptor<>(createKeyedStateBackend(parameters));
   }
 
   @Override

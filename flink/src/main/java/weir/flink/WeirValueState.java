@@ -1,16 +1,14 @@
 package weir.flink;
 
 import java.io.IOException;
-import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 
 final class WeirValueState<K, N, V> extends SingleValueState<K, N, V>
     implements InternalValueState<K, N, V> {
   private final V defaultValue;
 
-  WeirValueState(
-      Keys<K> keys, int id, RegisteredKeyValueStateBackendMetaInfo<N, V> meta, V defaultValue) {
-    super(keys, id, meta);
+  WeirValueState(Keys<K> keys, OpenState state, V defaultValue) {
+    super(keys, state);
     this.defaultValue = defaultValue;
   }
 

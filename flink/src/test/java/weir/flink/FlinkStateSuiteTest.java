@@ -25,7 +25,7 @@ class FlinkStateSuiteTest extends StateBackendTestBase<WeirStateBackend> {
   }
 
   @Override
-  protected ConfigurableStateBackend getStateBackend() {
+  protected ConfigurableStateBackend getStateBackend() throws Exception {
     return new WeirStateBackend();
   }
 

@@ -5,7 +5,7 @@ import org.apache.flink.runtime.state.ttl.StateBackendTestContext;
 import org.apache.flink.runtime.state.ttl.TtlStateTestBase;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 
-/** Flink's suite for TTL, including cleanup in snapshots. */
+/** Flink's suite for TTL, with checkpoints. */
 class FlinkTtlSuiteTest extends TtlStateTestBase {
   @Override
   protected StateBackendTestContext createStateBackendTestContext(TtlTimeProvider clock) {
@@ -15,5 +15,10 @@ class FlinkTtlSuiteTest extends TtlStateTestBase {
         return new WeirStateBackend();
       }
     };
+  }
+
+  @Override
+  public boolean isSavepoint() {
+    return false;
   }
 }

@@ -107,12 +107,14 @@ class LifecycleTest {
 
   @Test
   void nativeFailureIsAnExceptionThatLosesNothing() throws Exception {
-    try (Subtask subtask = Subtask.weir(folder).open()) {
-      subtask.state("k", VALUE).update(new byte[] {1});
-      assertThatThrownBy(() -> subtask.state("k".repeat(2 << 20), VALUE).value())
+    try (Subtask subtask = Subtask.weir(folder).instance(0, 2).open();
+        Subtask other = Subtask.weir(folder).instance(1, 2).open()) {
+      subtask.state(subtask.ownKey(), VALUE).update(new byte[] {1});
+      assertThatThrownBy(() -> subtask.timers(StringSerializer.INSTANCE, LongSerializer.INSTANCE)
+          .add(new TimerHeapInternalTimer<>(0, other.ownKey(), 0L)))
           .isInstanceOf(WeirException.class)
-          .hasMessageContaining("key");
-      assertThat(subtask.state("k", VALUE).value()).containsExactly(1);
+          .hasMessageContaining("group");
+      assertThat(subtask.state(subtask.ownKey(), VALUE).value()).containsExactly(1);
     }
   }
 

@@ -17,7 +17,6 @@ import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.runtime.state.InternalPriorityQueue;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
-import org.apache.flink.streaming.api.operators.TimerSerializer;
 
 /** All kinds of state and a timer for each of some keys, to write and to check. */
 final class SampleState {
@@ -51,8 +50,7 @@ final class SampleState {
   }
 
   private static InternalPriorityQueue<TimerHeapInternalTimer<String, Long>> timers(Subtask of) {
-    return of.backend.create("_timer_state/event_test",
-        new TimerSerializer<>(StringSerializer.INSTANCE, LongSerializer.INSTANCE));
+    return of.timers(StringSerializer.INSTANCE, LongSerializer.INSTANCE);
   }
 
   private static TimerHeapInternalTimer<String, Long> timerOf(String key) {

@@ -17,8 +17,6 @@ import org.apache.flink.runtime.checkpoint.CheckpointType;
 import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
-import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,11 +26,7 @@ class SavepointTest {
   @TempDir private Path folder;
 
   private Subtask.Builder backend(String name) {
-    return name.equals("weir")
-        ? Subtask.weir(folder)
-        : new Subtask.Builder(
-            name.equals("heap") ? new HashMapStateBackend() : new EmbeddedRocksDBStateBackend(true),
-            folder);
+    return Subtask.of(name, folder);
   }
 
   @ParameterizedTest
@@ -111,8 +105,9 @@ class SavepointTest {
   }
 
   /** A TTL changes the stored bytes, as any migration does. */
-  @Test
-  void subtasksThatMigratedAtDifferentTimesCanBeJoined() throws Exception {
+  @ParameterizedTest
+  @CsvSource({"checkpoint", "native", "canonical"})
+  void subtasksThatMigratedAtDifferentTimesCanBeJoined(String kind) throws Exception {
     ValueStateDescriptor<String> before = new ValueStateDescriptor<>("state", Types.STRING);
     ValueStateDescriptor<String> after = new ValueStateDescriptor<>("state", Types.STRING);
     after.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofDays(1)).build());
@@ -132,8 +127,7 @@ class SavepointTest {
       SnapshotType full = CheckpointType.FULL_CHECKPOINT;
       try (Subtask both =
           backend("weir").open(migrated.snapshot(2, full), idle.snapshot(2, full))) {
-        assertThatThrownBy(both::canonicalSavepoint).hasMessageContaining("different serializers");
-        joined = both.snapshot(3, full);
+        joined = both.save(kind);
       }
     }
     try (Subtask subtask = backend("weir").open(joined)) {

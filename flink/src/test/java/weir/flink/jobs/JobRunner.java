@@ -5,12 +5,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Function;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
@@ -51,6 +54,11 @@ final class JobRunner implements AutoCloseable {
   private final MiniCluster cluster;
 
   JobRunner(Backend backend, int managedMegabytes, Path folder) throws Exception {
+    this(backend, managedMegabytes, folder, Map.of());
+  }
+
+  JobRunner(Backend backend, int managedMegabytes, Path folder, Map<String, String> options)
+      throws Exception {
     config = backend.configuration();
     config.addAll(Backend.onLoopback());
     config.addAll(Configuration.fromMap(Map.of(
@@ -67,6 +75,7 @@ final class JobRunner implements AutoCloseable {
     String writeBuffer = Math.min(64 << 10, managedMegabytes << 8) + "kb";
     config.setString("state.backend.rocksdb.writebuffer.size", writeBuffer);
     config.setString("state.backend.forst.writebuffer.size", writeBuffer);
+    config.addAll(Configuration.fromMap(options));
     cluster = new MiniCluster(
         new MiniClusterConfiguration.Builder().setConfiguration(config).build());
     cluster.start();
@@ -76,11 +85,23 @@ final class JobRunner implements AutoCloseable {
     return run(env -> job.results(workload.stream(env), workload.span));
   }
 
-  Measurement run(Function<StreamExecutionEnvironment, DataStream<Long>> job) throws Exception {
+  private JobGraph graphOf(Function<StreamExecutionEnvironment, DataStream<Long>> job) {
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
     job.apply(env).flatMap(new Digest()).sinkTo(new DiscardingSink<>());
-    JobGraph graph = env.getStreamGraph().getJobGraph();
+    return env.getStreamGraph().getJobGraph();
+  }
 
+  /** Runs an endless job until the latch opens, and returns the path of a native savepoint. */
+  String stop(Function<StreamExecutionEnvironment, DataStream<Long>> job, CountDownLatch ready,
+      Path folder) throws Exception {
+    JobID id = cluster.submitJob(graphOf(job)).get().getJobID();
+    ready.await();
+    return cluster.stopWithSavepoint(id, folder.toString(), false, SavepointFormatType.NATIVE)
+        .get();
+  }
+
+  Measurement run(Function<StreamExecutionEnvironment, DataStream<Long>> job) throws Exception {
+    JobGraph graph = graphOf(job);
     Duration cpuBefore = cpuTime();
     JobExecutionResult result = cluster.executeJobBlocking(graph);
     Duration cpu = cpuTime().minus(cpuBefore);

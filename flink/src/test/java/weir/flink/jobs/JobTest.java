@@ -6,8 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -25,6 +28,21 @@ class JobTest {
         assertThat(expected).doesNotStartWith("0/");
         assertThat(weir.run(job, workload).digest).as(job.name()).isEqualTo(expected);
       }
+    }
+  }
+
+  @Test
+  void sqlJoinWithNoUniqueKeyTakesARowOfOverAMegabyte() throws Exception {
+    Function<StreamExecutionEnvironment, DataStream<Long>> job = env -> {
+      StreamTableEnvironment tables = StreamTableEnvironment.create(env);
+      tables.createTemporaryView("notes", env.fromSequence(1, 1).map(
+          id -> Tuple2.of(id, "x".repeat(1_100_000)), Types.TUPLE(Types.LONG, Types.STRING)));
+      return tables.toDataStream(tables.sqlQuery("SELECT a.f1, b.f1 FROM notes a JOIN notes b "
+          + "ON a.f0 = b.f0")).map(row -> (long) row.<String>getFieldAs(0).length());
+    };
+    try (JobRunner weir = new JobRunner(Backend.WEIR, 16, folder)) {
+      assertThat(weir.run(job).digest)
+          .isEqualTo(weir.run(env -> env.fromData(1_100_000L)).digest);
     }
   }
 

@@ -1,0 +1,73 @@
+package weir.flink;
+
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
+import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
+import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
+import org.apache.flink.util.StateMigrationException;
+
+/** A state's serializers, by the part of an entry that each writes. */
+final class Layout {
+  final RegisteredStateMetaInfoBase meta;
+  final Kind kind;
+
+  Layout(RegisteredStateMetaInfoBase meta) throws StateMigrationException {
+    this.meta = meta;
+    kind = Kind.of(meta.snapshot());
+  }
+
+  /** The serializers that read what was stored in this form. */
+  static Layout restore(StateMeta form, ClassLoader userCode)
+      throws IOException, StateMigrationException {
+    return new Layout(RegisteredStateMetaInfoBase.fromMetaInfoSnapshot(form.read(userCode)));
+  }
+
+  /** It changes with use: the serializer of a POJO learns each subclass when it first meets it. */
+  StateMeta form() throws IOException {
+    return StateMeta.of(meta.snapshot());
+  }
+
+  /** Of the state as Flink sees it: a value, a whole list or map, or an element of a queue. */
+  TypeSerializer<?> whole() {
+    return kind.isQueue()
+        ? ((RegisteredPriorityQueueStateBackendMetaInfo<?>) meta).getElementSerializer()
+        : ((RegisteredKeyValueStateBackendMetaInfo<?, ?>) meta).getStateSerializer();
+  }
+
+  /** Null for all but timers. The others use the backend's. */
+  TypeSerializer<?> key() {
+    return kind.isTimers() ? ((TimerSerializer<?, ?>) whole()).getKeySerializer() : null;
+  }
+
+  /** Null if the entries have none. So are the next two. */
+  TypeSerializer<?> namespace() {
+    if (kind.isQueue()) {
+      return kind.isTimers() ? ((TimerSerializer<?, ?>) whole()).getNamespaceSerializer() : null;
+    }
+    return ((RegisteredKeyValueStateBackendMetaInfo<?, ?>) meta).getNamespaceSerializer();
+  }
+
+  TypeSerializer<?> mapKey() {
+    if (kind == Kind.MAP) {
+      return ((MapSerializer<?, ?>) whole()).getKeySerializer();
+    }
+    return kind == Kind.ELEMENT_QUEUE ? whole() : null;
+  }
+
+  @SuppressWarnings("unchecked")
+  TtlAwareSerializer<Object, ?> value() {
+    return kind.isQueue()
+        ? null
+        : (TtlAwareSerializer<Object, ?>)
+            TtlAwareSerializer.wrapTtlAwareSerializer(kind.valueSerializer(whole()));
+  }
+
+  /** Whether each value carries the timestamp of a TTL. */
+  boolean hasTimestamps() {
+    return !kind.isQueue() && value().isTtlEnabled();
+  }
+}

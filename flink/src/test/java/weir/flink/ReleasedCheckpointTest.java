@@ -1,0 +1,126 @@
+package weir.flink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.StateTtlConfig;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.runtime.checkpoint.metadata.MetadataV3Serializer;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Restores the handles in tests/flink/fixtures/handles, which {@link #main} wrote with the jar of
+ * release 0.1.0. Those stand for what users have stored, so add to them, and replace none.
+ */
+final class ReleasedCheckpointTest {
+  private static final Path FIXTURES = Paths.get("../tests/flink/fixtures/handles");
+  private static final StringSerializer TEXT = StringSerializer.INSTANCE;
+  private static final List<String> KEYS = List.of("a", "b", "c", "d", "e", "f", "g", "h");
+  private static final ListStateDescriptor<String> LIST = new ListStateDescriptor<>("list", TEXT);
+  private static final MapStateDescriptor<String, String> MAP =
+      new MapStateDescriptor<>("map", TEXT, TEXT);
+
+  @TempDir private Path folder;
+
+  private static ValueStateDescriptor<String> value(boolean withTtl) {
+    ValueStateDescriptor<String> value = new ValueStateDescriptor<>("value", Types.STRING);
+    if (withTtl) {
+      value.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofSeconds(10)).build());
+    }
+    return value;
+  }
+
+  /** Of the subtasks in "uneven", two have migrated a different number of times, and one never. */
+  @ParameterizedTest
+  @CsvSource({"changelog,true", "changelog,false", "uneven,false"})
+  void opensWhole(String name, boolean changelog) throws Exception {
+    Subtask.Builder weir = Subtask.weir(folder).clock(() -> 9_000).changelog(changelog);
+    try (Subtask first = weir.open(read(name));
+        Subtask unused = weir.open(first.save("checkpoint"));
+        Subtask moved = weir.open(unused.save("canonical"))) {
+      for (Subtask subtask : List.of(first, unused, moved)) {
+        for (String key : KEYS) {
+          assertThat(subtask.state(key, value(true)).value()).isEqualTo(key);
+          assertThat(subtask.state(key, LIST).get()).containsExactly(key, "last");
+          assertThat(subtask.state(key, MAP).get("m")).isEqualTo(key);
+          assertThat(subtask.timers(TEXT, TEXT).poll()).isEqualTo(timer(key));
+        }
+      }
+    }
+  }
+
+  private static TimerHeapInternalTimer<String, String> timer(String key) {
+    return new TimerHeapInternalTimer<>(KEYS.indexOf(key), key, "n");
+  }
+
+  private static KeyedStateHandle[] read(String name) throws IOException {
+    List<KeyedStateHandle> handles = new ArrayList<>();
+    try (DataInputStream in = new DataInputStream(Files.newInputStream(FIXTURES.resolve(name)))) {
+      while (in.available() > 0) {
+        handles.add(MetadataV3Serializer.INSTANCE.deserializeKeyedStateHandleUtil(in));
+      }
+    }
+    return handles.toArray(new KeyedStateHandle[0]);
+  }
+
+  private static void write(Path file, List<KeyedStateHandle> handles) throws IOException {
+    try (DataOutputStream out = new DataOutputStream(Files.newOutputStream(file))) {
+      for (KeyedStateHandle handle : handles) {
+        MetadataV3Serializer.INSTANCE.serializeKeyedStateHandleUtil(handle, out);
+      }
+    }
+  }
+
+  private static void fill(Subtask subtask, List<String> keys, boolean withTtl) throws Exception {
+    for (String key : keys) {
+      subtask.state(key, value(withTtl)).update(key);
+      subtask.state(key, LIST).addAll(List.of(key, "last"));
+      subtask.state(key, MAP).put("m", key);
+      subtask.timers(TEXT, TEXT).add(timer(key));
+    }
+  }
+
+  /** The argument is a folder for new fixtures. */
+  public static void main(String[] args) throws Exception {
+    Path folder = Paths.get(args[0]);
+    Subtask.Builder weir = Subtask.weir(folder).clock(() -> 0).inline();
+    try (Subtask subtask = weir.changelog(true).open()) {
+      fill(subtask, KEYS.subList(0, 4), true);
+      subtask.materialize();
+      fill(subtask, KEYS.subList(4, KEYS.size()), true);
+      write(folder.resolve("changelog"), List.of(subtask.checkpoint(1)));
+    }
+    List<KeyedStateHandle> uneven = new ArrayList<>();
+    try (Subtask whole = weir.changelog(false).open()) {
+      fill(whole, KEYS, false);
+      KeyedStateHandle start = whole.checkpoint(1);
+      for (int migrations : new int[] {0, 1, 3}) {
+        KeyedStateHandle handle = start;
+        for (int run = 0; run <= migrations; run++) {
+          try (Subtask subtask = weir.instance(uneven.size(), 3).open(handle)) {
+            subtask.state(subtask.ownKey(), value(run % 2 == 1));
+            handle = subtask.save("checkpoint");
+          }
+        }
+        uneven.add(handle);
+      }
+    }
+    write(folder.resolve("uneven"), uneven);
+  }
+}
