@@ -84,7 +84,7 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
   RestorePlan plan;
   WEIR_ASSIGN_OR_RETURN(plan.part, IdentityOf(options));
   if (source != nullptr) {
-    WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, plan.part, options.max_union_bytes));
+    WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, plan.part, options));
   }
 
   const KeyGroupRange groups = plan.part.groups;

@@ -61,11 +61,12 @@ Status AddShare(
 }  // namespace
 
 Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& target,
-                                   std::uint64_t max_union_bytes) {
+                                   const BackendOptions& options) {
   std::vector<Part> parts;
   for (const std::string& description : source.descriptions) {
     WEIR_ASSIGN_OR_RETURN(Part part, DecodePart(description));
     WEIR_RETURN_IF_ERROR(CheckSameKeys(part, target));
+    if (options.host_checks_expiry) part.clocks = {};
     // With hundreds of parts, holding them all would cost more than the state.
     if (part.groups.Intersect(target.groups).empty()) {
       part.states = {};
@@ -75,7 +76,7 @@ Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& targ
   }
   WEIR_RETURN_IF_ERROR(CheckParts(parts, source.partial));
   WEIR_RETURN_IF_ERROR(JoinSharedTables({&parts, 1}));
-  WEIR_RETURN_IF_ERROR(CheckUnionSizes(parts, target.parallelism, max_union_bytes));
+  WEIR_RETURN_IF_ERROR(CheckUnionSizes(parts, target.parallelism, options.max_union_bytes));
   return PlanRestore(parts, target);
 }
 

@@ -12,7 +12,7 @@ namespace weir {
 
 // Reads only the descriptions, and refuses all that they show to be wrong.
 Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& target,
-                                   std::uint64_t max_union_bytes);
+                                   const BackendOptions& options);
 
 struct RestoredFiles {
   std::vector<TableRef> tables;

@@ -438,7 +438,7 @@ TEST_F(CApi, BadArgumentsAreErrors) {
   EXPECT_TRUE(Fails(weir_value_put(Value(), {nullptr, 1}), kBad, "NULL"));
   EXPECT_TRUE(Fails(weir_timers_fire(Timers(), 1, nullptr, nullptr, nullptr), kBad, "NULL"));
   EXPECT_TRUE(Fails(weir_advance_clock(backend, 2, 0), kBad, "time domain"));
-  EXPECT_EQ(weir_set_key(backend, B(std::string(2 << 20, 'k'))), WEIR_LIMIT_EXCEEDED);
+  EXPECT_EQ(weir_set_key(backend, B(std::string((256 << 20) + 1, 'k'))), WEIR_LIMIT_EXCEEDED);
 }
 
 TEST_F(CApi, NoExceptionCrossesItAndTheBackendThenRefuses) {

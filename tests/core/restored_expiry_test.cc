@@ -215,6 +215,17 @@ TEST_F(HostChecksExpiry, AStateThatIsDeclaredLateWithALongerTtlKeepsItsEntries) 
   EXPECT_EQ(job_[0].metrics().bytes_to_rocksdb, 0U);
 }
 
+TEST_F(HostChecksExpiry, TheClocksOfARestoredSnapshotHideNothing) {
+  TestJob earlier;
+  earlier[0].PauseCompaction(true);
+  earlier[earlier.Enter("key")].AdvanceClock(kProcessing, 0);
+  ASSERT_OK(Must(RawListState::Declare(earlier[0], {.name = "l", .ttl = Ttl{10}})).Append("x"));
+  ASSERT_OK(earlier[0].Flush());
+  earlier[0].AdvanceClock(kProcessing, 100);
+  job_.Restore(earlier.Snapshot(), 1);
+  EXPECT_EQ(ElementsOf(List(10)).size(), 1U);
+}
+
 TEST_F(HostChecksExpiry, AListWhoseNewestRowsExpiredFirstCanStillBeCleared) {
   job_[0].PauseCompaction(true);
   At(0);

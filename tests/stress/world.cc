@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "weir/key_groups.h"
+
 namespace weir::stress {
 namespace {
 
