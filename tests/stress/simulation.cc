@@ -318,7 +318,9 @@ class Simulation {
   void Wake() {
     if (!stalled_) return;
     const auto listed = [&] {
-      return Try(Try(Root::Open(uri_, options_, seams_))->ListSnapshots());
+      std::vector<SnapshotId> ids;
+      Disk::Unnoticed([&] { ids = Try(Try(Root::Open(uri_, options_, seams_))->ListSnapshots()); });
+      return ids;
     };
     const std::vector<SnapshotId> before = listed();
     for (const Running& running : stalled_->running) {
