@@ -1,13 +1,16 @@
 package weir.flink;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntSupplier;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -199,11 +202,21 @@ final class Catalog {
     if (!forms.containsKey(name) || kindOf(name).isQueue()) {
       return null;
     }
-    unify(name);
-    return (TypeSerializer<N>) (open.containsKey(name)
-        ? open.get(name).layout.namespace()
-        : snapshot(name).getTypeSerializerSnapshot(CommonSerializerKeys.NAMESPACE_SERIALIZER)
-            .restoreSerializer());
+    if (!open.containsKey(name)) {
+      TypeSerializer<?> stored = null;
+      Set<ByteBuffer> snapshots = new HashSet<>();
+      for (StateMeta form : forms.get(name)) {
+        stored = form.read(userCode)
+            .getTypeSerializerSnapshot(CommonSerializerKeys.NAMESPACE_SERIALIZER)
+            .restoreSerializer();
+        snapshots.add(ByteBuffer.wrap(MetaStream.snapshotOf(stored)));
+      }
+      if (snapshots.size() == 1) {
+        return (TypeSerializer<N>) stored;
+      }
+      unify(name);
+    }
+    return (TypeSerializer<N>) open.get(name).layout.namespace();
   }
 
   /** For a canonical savepoint, which has room for one form of each state. */

@@ -194,11 +194,13 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     if (cancelStreamRegistry.isClosed()) {
       throw new IOException("The state backend is closed.");
     }
-    store.expire(ttlTimeProvider.currentTimestamp());
-    return new SnapshotStrategyRunner<>(
+    RunnableFuture<SnapshotResult<KeyedStateHandle>> result = new SnapshotStrategyRunner<>(
             "Weir checkpoint", checkpointer, cancelStreamRegistry,
             SnapshotExecutionType.ASYNCHRONOUS)
         .snapshot(checkpoint, timestamp, storage, options);
+    // Afterwards, so that this snapshot has what was written since the last, as RocksDB's would.
+    store.expire(ttlTimeProvider.currentTimestamp());
+    return result;
   }
 
   @Override

@@ -229,7 +229,8 @@ class CheckpointTest {
         smallestLater = round > 25 ? Math.min(smallestLater, size) : smallestLater;
       }
       assertThat(smallestLater).isLessThan(10 * bytesOfOneRound);
-      assertThat(subtask.backend.getKeys("ttl", "n")).hasSize(100);
+      assertThat(subtask.backend.getKeys("ttl", "n").filter(key -> key.startsWith("40/")))
+          .hasSize(100);
     }
   }
 }

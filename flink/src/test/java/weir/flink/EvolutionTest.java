@@ -234,6 +234,7 @@ class EvolutionTest {
     List<String> keys = new ArrayList<>();
     KeyedStateHandle[] handles = orders(keys, "cents", "qty");
     try (UserCode job = orderWith("cents, qty"); Subtask joined = weir().open(handles)) {
+      assertThat(joined.backend.getKeys("s", "n")).containsExactlyInAnyOrderElementsOf(keys);
       assertThatThrownBy(joined::canonicalSavepoint).hasMessageContaining("use the state first");
       assertThat(show(Place.VALUE.get(joined, keys.get(0), job.serializer("Order"))))
           .isEqualTo("Order{cents=5, qty=0}");

@@ -1,27 +1,9 @@
 package weir.flink;
 
-import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.StateBackend;
-import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
-import org.apache.flink.runtime.state.ttl.StateBackendTestContext;
-import org.apache.flink.runtime.state.ttl.TtlStateTestBase;
-import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
-
 /** Flink's suite for TTL, with canonical savepoints, which can leave out what has expired. */
-class FlinkTtlSavepointSuiteTest extends TtlStateTestBase {
+class FlinkTtlSavepointSuiteTest extends FlinkTtlSuiteTest {
   @Override
-  protected StateBackendTestContext createStateBackendTestContext(TtlTimeProvider clock) {
-    return new StateBackendTestContext(clock) {
-      @Override
-      protected StateBackend createStateBackend() {
-        return new WeirStateBackend();
-      }
-
-      @Override
-      public KeyedStateHandle takeSnapshot() throws Exception {
-        return Subtask.canonicalSavepoint(
-            getKeyedStateBackend(), new MemCheckpointStreamFactory(Integer.MAX_VALUE));
-      }
-    };
+  public boolean isSavepoint() {
+    return true;
   }
 }

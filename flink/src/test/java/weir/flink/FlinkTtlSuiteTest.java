@@ -1,6 +1,8 @@
 package weir.flink;
 
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.runtime.state.ttl.StateBackendTestContext;
 import org.apache.flink.runtime.state.ttl.TtlStateTestBase;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
@@ -13,6 +15,14 @@ class FlinkTtlSuiteTest extends TtlStateTestBase {
       @Override
       protected StateBackend createStateBackend() {
         return new WeirStateBackend();
+      }
+
+      @Override
+      public KeyedStateHandle takeSnapshot() throws Exception {
+        return isSavepoint()
+            ? Subtask.canonicalSavepoint(
+                getKeyedStateBackend(), new MemCheckpointStreamFactory(Integer.MAX_VALUE))
+            : super.takeSnapshot();
       }
     };
   }

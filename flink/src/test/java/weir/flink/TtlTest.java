@@ -109,6 +109,18 @@ class TtlTest {
   }
 
   @Test
+  void savepointKeepsWhatHasExpiredSinceTheLastCheckpoint() throws Exception {
+    try (Subtask subtask = weir().open()) {
+      subtask.checkpoint(1);
+      write(subtask, seconds(4));
+      now.set(5_000);
+      try (Subtask restored = weir().open(subtask.save("native"))) {
+        expectAll(restored, seconds(3600));
+      }
+    }
+  }
+
+  @Test
   void longerTtlRewritesNothing() throws Exception {
     try (Subtask subtask = weir().open()) {
       write(subtask, seconds(4));
