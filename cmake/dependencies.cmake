@@ -3,6 +3,7 @@
 foreach(weir_package Threads absl fmt CURL pugixml Snappy simdjson PkgConfig)
   find_package(${weir_package} ${weir_find_mode})
 endforeach()
+find_package(OpenSSL 3 ${weir_find_mode} COMPONENTS Crypto)
 
 # Distributions ship these without CMake packages, or with ones that need every optional codec.
 if(PKG_CONFIG_FOUND)

@@ -34,7 +34,7 @@ install(FILES ${generated}/weir-config.cmake ${generated}/weir-config-version.cm
 set(pc_requires ${weir_dependencies})
 list(FILTER pc_requires INCLUDE REGEX "^absl::")
 list(TRANSFORM pc_requires REPLACE "::" "_")
-list(APPEND pc_requires fmt libcurl liblz4 libxxhash pugixml re2 simdjson)
+list(APPEND pc_requires fmt libcrypto libcurl liblz4 libxxhash pugixml re2 simdjson)
 list(JOIN pc_requires " " pc_requires)
 cmake_path(GET ROCKSDB_LIBRARY PARENT_PATH rocksdb_dir)
 set(pc_rocksdb "-L${rocksdb_dir} -lrocksdb")

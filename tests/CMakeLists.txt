@@ -11,9 +11,11 @@ add_library(weir_test_support STATIC
   support/loopback_server.cc
   support/mock_bucket.cc
   support/mock_s3.cc
+  support/mock_signature.cc
   support/s3.cc)
 target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weir_test_support PUBLIC weir weir_internal GTest::gmock GTest::gtest_main)
+target_link_libraries(weir_test_support PRIVATE OpenSSL::Crypto)
 set_source_files_properties(support/files.cc PROPERTIES
   COMPILE_DEFINITIONS WEIR_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 

@@ -3,27 +3,9 @@
 #include <system_error>
 
 #include "base/error.h"
-#include "base/file_system.h"
 #include "snapshot/repository/layout.h"
-#include "store/table.h"
 
 namespace weir {
-namespace {
-
-class FileAt final : public FileSource {
- public:
-  FileAt(FileSystem& file_system, std::string path)
-      : file_system_(file_system), path_(std::move(path)) {}
-
-  Result<std::unique_ptr<File>> Open() const override { return file_system_.OpenFile(path_); }
-  const std::string& path() const override { return path_; }
-
- private:
-  FileSystem& file_system_;
-  std::string path_;
-};
-
-}  // namespace
 
 Uploader::Uploader(std::shared_ptr<Root> root, SnapshotId id, DataObjects reusable)
     : root_(std::move(root)), id_(id), reusable_(std::move(reusable)) {}
@@ -122,27 +104,12 @@ Status Uploader::Admit(LocalPart made) {
     if (Place(*hash, file.size).uploader != id_) continue;
     if (const std::lock_guard lock(mutex_); !taken_.insert(*hash).second) continue;
     Enqueue([this, part, &file, hash](const std::stop_token& cancel) {
-      return Upload(file, *hash, cancel);
+      return root_->store().Upload({file.path, file.size, *hash}, DataName(id_, *hash), cancel);
     });
   }
   const std::lock_guard lock(mutex_);
   descriptions_.insert(part->description);
   return {};
-}
-
-Status Uploader::Upload(const CutFile& file, const ContentHash& hash,
-                        const std::stop_token& cancel) const {
-  const auto verify = [&](const std::string& path) {
-    return VerifyContent(FileAt(root_->file_system(), path), file.size, hash);
-  };
-  const std::string name = DataName(id_, hash);
-  WEIR_RETURN_IF_ERROR(verify(file.path));
-  WEIR_RETURN_IF_ERROR(root_->store().Upload(file.path, name, cancel));
-  // The upload read the file a second time. Where its copy is still in the cache, check that too.
-  const std::optional<std::string> copy = root_->store().LocalPath(name);
-  Status checked = copy ? verify(*copy) : Status();
-  if (checked.code() != StatusCode::kNotFound) return checked;
-  return Error(StatusCode::kCancelled, "it was abandoned, and its file '{}' removed", name);
 }
 
 }  // namespace weir

@@ -53,7 +53,6 @@ class Uploader {
   void Enqueue(Task task);
   void Work();
   Status Admit(LocalPart made);
-  Status Upload(const CutFile& file, const ContentHash& hash, const std::stop_token& cancel) const;
 
   const std::shared_ptr<Root> root_;
   const SnapshotId id_;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/file_system.h"
 #include "snapshot/stores/cancel.h"
+#include "snapshot/stores/checked_range.h"
 #include "snapshot/stores/object_name.h"
 
 namespace weir {
@@ -42,7 +44,8 @@ Status Copy(File& from, File& to, const std::stop_token& cancel) {
   return {};
 }
 
-// An object is written as "<name>.<id>.weir-upload", synced, and only then given its name.
+// An object is written as "<name>.<id>.weir-upload", synced, read back, and only then given its
+// name.
 std::string TemporaryName(std::string_view name, std::string_view id) {
   return fmt::format("{}.{}{}", name, id, kUploadSuffix);
 }
@@ -92,14 +95,20 @@ class DirectoryStore final : public ObjectStore {
                        [&](File& local) { return Copy(*object, local, cancel); });
   }
 
-  Status DoUpload(const std::string& local_path, std::string_view name,
+  Status DoUpload(const LocalFile& local, std::string_view name,
                   const std::stop_token& cancel) override {
-    WEIR_ASSIGN_OR_RETURN(const auto local, file_system_.OpenFile(local_path));
-    return Publish(name, IfTaken::kReplace, [&](File& file) { return Copy(*local, file, cancel); });
+    WEIR_ASSIGN_OR_RETURN(CheckedRange bytes, CheckedRange::Open(file_system_, local));
+    const auto copy = [&](File& file) {
+      return bytes.ReadAll(std::bind_front(&File::WriteAt, &file), cancel);
+    };
+    return Publish({PathOf(name), local.size, local.hash}, IfTaken::kReplace, copy, cancel);
   }
 
-  Status DoCreate(std::string_view name, std::string_view bytes, const std::stop_token&) override {
-    return Publish(name, IfTaken::kFail, [&](File& file) { return file.WriteAt(0, bytes); });
+  Status DoCreate(std::string_view name, std::string_view bytes,
+                  const std::stop_token& cancel) override {
+    const auto write = [&](File& file) { return file.WriteAt(0, bytes); };
+    return Publish({PathOf(name), bytes.size(), ContentHash::Of(bytes)}, IfTaken::kFail, write,
+                   cancel);
   }
 
   Status DoDelete(std::string_view name, const std::stop_token&) override {
@@ -157,13 +166,15 @@ class DirectoryStore final : public ObjectStore {
     return fmt::format("{}/{}", uri() == "/" ? "" : uri(), name);
   }
 
-  Status Publish(std::string_view name, IfTaken if_taken, FunctionRef<Status(File&)> fill) {
-    const std::string path = PathOf(name);
+  Status Publish(const LocalFile& object, IfTaken if_taken, FunctionRef<Status(File&)> fill,
+                 const std::stop_token& cancel) {
+    const std::string& path = object.path;
     const std::string temporary = TemporaryName(path, NewWriteId());
     WEIR_ASSIGN_OR_RETURN(std::unique_ptr<File> file, CreateWithParents(temporary));
     Status status = fill(*file);
     if (status.ok()) status = file->Sync();
     file.reset();
+    if (status.ok()) status = ReadBack({temporary, object.size, object.hash}, cancel);
     if (status.ok()) {
       status = if_taken == IfTaken::kReplace ? file_system_.Rename(temporary, path)
                                              : file_system_.RenameIfAbsent(temporary, path);
@@ -173,6 +184,11 @@ class DirectoryStore final : public ObjectStore {
     if (status.code() != StatusCode::kNotFound) return status;
     return Error(StatusCode::kIoError, "the upload of '{}' was removed before it ended",
                  Printable(path));
+  }
+
+  Status ReadBack(const LocalFile& file, const std::stop_token& cancel) {
+    WEIR_ASSIGN_OR_RETURN(CheckedRange bytes, CheckedRange::Open(file_system_, file));
+    return bytes.ReadAll([](std::uint64_t, std::string_view) { return Status(); }, cancel);
   }
 
   Result<std::unique_ptr<File>> CreateWithParents(const std::string& path) {

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "snapshot/stores/cancel.h"
+#include "snapshot/stores/s3_signature.h"
 
 namespace weir {
 namespace {
@@ -44,6 +45,10 @@ bool IsTransient(CURLcode code) {
     default:
       return false;
   }
+}
+
+bool HasBody(const HttpRequest& request) {
+  return request.method == "PUT" || request.method == "POST";
 }
 
 // What libcurl's callbacks share during one attempt.
@@ -118,12 +123,14 @@ class CurlConnection final : public HttpConnection {
 
   HttpAttempt Exchange(const HttpRequest& request, Deadline& deadline,
                        FunctionRef<void()> on_progress, const std::stop_token& cancel) override {
+    Result<std::vector<std::string>> headers = HeadersOf(request);
+    if (!headers.ok()) return {std::move(headers).status()};
     Transfer transfer{request, easy_.get()};
     curl_easy_reset(easy_.get());
     refusal_ = CURLE_OK;
     reason_[0] = '\0';
     SetTransport();
-    SetRequest(transfer);
+    SetRequest(transfer, *headers);
     if (refusal_ != CURLE_OK || curl_multi_add_handle(multi_.get(), easy_.get()) != CURLM_OK) {
       return {Error(StatusCode::kIoError, "libcurl {} cannot make the request: {}",
                     curl_version_info(CURLVERSION_NOW)->version, curl_easy_strerror(refusal_))};
@@ -162,10 +169,6 @@ class CurlConnection final : public HttpConnection {
     Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (IsOnThisMachine()) Set(CURLOPT_PROXY, "");
     if (!settings_.ca_bundle.empty()) Set(CURLOPT_CAINFO, settings_.ca_bundle.c_str());
-    if (settings_.access_key_id.empty()) return;
-    Set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", settings_.region).c_str());
-    Set(CURLOPT_USERNAME, settings_.access_key_id.c_str());
-    Set(CURLOPT_PASSWORD, settings_.secret_access_key.c_str());
   }
 
   // A proxy would take such an address for its own.
@@ -175,23 +178,28 @@ class CurlConnection final : public HttpConnection {
         [&](const char* host) { return settings_.endpoint.find(host) != std::string::npos; });
   }
 
-  void SetRequest(Transfer& transfer) {
+  // Signed for each attempt, because a signature soon expires.
+  Result<std::vector<std::string>> HeadersOf(const HttpRequest& request) const {
+    std::vector<std::string> headers = request.headers;
+    if (HasBody(request)) headers.emplace_back("Content-Type: application/octet-stream");
+    if (settings_.access_key_id.empty()) return headers;
+    return SignHeaders(request.method, request.url, headers, settings_,
+                       std::chrono::system_clock::now());
+  }
+
+  void SetRequest(Transfer& transfer, const std::vector<std::string>& headers) {
     const HttpRequest& request = transfer.request;
     headers_.reset();
-    for (const std::string& header : request.headers) AddHeader(header);
-    AddHeader("x-amz-content-sha256: UNSIGNED-PAYLOAD");
-    if (!settings_.session_token.empty()) {
-      AddHeader("x-amz-security-token: " + settings_.session_token);
-    }
-    if (request.method == "PUT" || request.method == "POST") {
+    for (const std::string& header : headers) AddHeader(header);
+    if (HasBody(request)) {
       // As an upload, even a small body would wait a round trip for "100 Continue".
       Set(CURLOPT_POST, 1L);
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body_bytes));
-      AddHeader("Content-Type: application/octet-stream");
     }
     if (request.method == "HEAD") Set(CURLOPT_NOBODY, 1L);
     Set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     Set(CURLOPT_URL, request.url.c_str());
+    Set(CURLOPT_PATH_AS_IS, 1L);  // As it was signed.
     Set(CURLOPT_HTTPHEADER, headers_.get());
     Set(CURLOPT_PREREQFUNCTION, &Transfer::OnRequest);
     Set(CURLOPT_READFUNCTION, &Transfer::OnRead);

@@ -34,6 +34,7 @@ struct HttpRequest {
   std::vector<std::string> headers;  // Like "Name: value".
 
   std::uint64_t body_bytes = 0;
+  // Each attempt reads the body in order, from its first byte.
   std::function<Status(std::uint64_t offset, std::span<char> out)> read_body;
 
   // Takes the body of a successful reply piece by piece; HttpReply::body_bytes came before the

@@ -40,10 +40,10 @@ Status ObjectStore::Download(std::string_view name, const std::string& local_pat
   return DoDownload(name, local_path, cancel);
 }
 
-Status ObjectStore::Upload(const std::string& local_path, std::string_view name,
+Status ObjectStore::Upload(const LocalFile& file, std::string_view name,
                            const std::stop_token& cancel) {
   WEIR_RETURN_IF_ERROR(CheckCall(name, cancel));
-  return DoUpload(local_path, name, cancel);
+  return DoUpload(file, name, cancel);
 }
 
 Status ObjectStore::Create(std::string_view name, std::string_view bytes,

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/hash.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -20,6 +21,13 @@ struct ObjectInfo {
   std::uint64_t size = 0;
   // By the store's clock, which may differ from ours and may count whole seconds.
   std::chrono::system_clock::time_point modified;
+};
+
+// A file on this machine, and what it must hold.
+struct LocalFile {
+  std::string path;
+  std::uint64_t size = 0;
+  ContentHash hash;
 };
 
 // What an upload leaves until it ends, and for ever if its process is killed: a temporary file or
@@ -66,12 +74,13 @@ class ObjectStore {
   Status Download(std::string_view name, const std::string& local_path,
                   const std::stop_token& cancel = {});
 
-  // Stores a durable copy of the file, in place of any object of that name.
-  Status Upload(const std::string& local_path, std::string_view name,
-                const std::stop_token& cancel = {});
+  // Stores a durable copy of the file, in place of any object of that name. Bytes that do not
+  // match its size and hash are never stored: the call is then kCorruption.
+  Status Upload(const LocalFile& file, std::string_view name, const std::stop_token& cancel = {});
 
   // Stores the bytes durably if the name is free, and is kAlreadyExists otherwise. Of several
-  // callers exactly one succeeds, even if they bring the same bytes.
+  // callers exactly one succeeds, even if they bring the same bytes. A server or a file system that
+  // cannot promise this is kIncompatible, and stores nothing.
   Status Create(std::string_view name, std::string_view bytes, const std::stop_token& cancel = {});
 
   // Durable, and succeeds whether or not the object exists.
@@ -88,6 +97,9 @@ class ObjectStore {
   // Frees what the upload holds, and so makes it fail if it still runs. Never touches a finished
   // object, and succeeds if the upload has ended.
   Status RemoveUnfinished(const UnfinishedUpload& upload, const std::stop_token& cancel = {});
+
+  // Deletes what stores wrote for their own needs and left behind, which no listing shows.
+  virtual Status RemoveLeftovers(const std::stop_token& /*cancel*/) { return {}; }
 
   // Where the object can be read in place, if it exists. Nullopt on S3 and for a bad name.
   std::optional<std::string> LocalPath(std::string_view name) const;
@@ -108,7 +120,7 @@ class ObjectStore {
                                           std::uint64_t length, const std::stop_token& cancel) = 0;
   virtual Status DoDownload(std::string_view name, const std::string& local_path,
                             const std::stop_token& cancel) = 0;
-  virtual Status DoUpload(const std::string& local_path, std::string_view name,
+  virtual Status DoUpload(const LocalFile& file, std::string_view name,
                           const std::stop_token& cancel) = 0;
   virtual Status DoCreate(std::string_view name, std::string_view bytes,
                           const std::stop_token& cancel) = 0;

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-// Sorted by name, as signatures need and libcurl 7.88 does not see to.
+// Sorted by name, as signatures need.
 using S3Query = std::map<std::string_view, std::string>;
 
 // Where a store's objects are. Holds no secret.

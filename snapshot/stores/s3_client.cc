@@ -19,17 +19,20 @@ using Clock = Deadline::Clock;
 
 constexpr Clock::duration kFirstBackoff = std::chrono::milliseconds(25);
 constexpr Clock::duration kLongestBackoff = std::chrono::seconds(5);
+constexpr std::chrono::seconds kPassingDeadline{1};
 constexpr std::size_t kLongestExplanation = 400;
 
 bool MayPass(int http_code, std::string_view error_code) {
   constexpr std::array kHttpCodes = {408, 429, 500, 502, 503, 504};
-  constexpr std::array<std::string_view, 7> kErrorCodes = {"ConditionalRequestConflict",
+  constexpr std::array<std::string_view, 9> kErrorCodes = {"BadDigest",
+                                                           "ConditionalRequestConflict",
                                                            "IncompleteBody",
                                                            "InternalError",
                                                            "OperationAborted",
                                                            "RequestTimeout",
                                                            "ServiceUnavailable",
-                                                           "SlowDown"};
+                                                           "SlowDown",
+                                                           "XAmzContentSHA256Mismatch"};
   return std::ranges::count(kHttpCodes, http_code) + std::ranges::count(kErrorCodes, error_code) >
          0;
 }
@@ -72,6 +75,16 @@ S3Outcome S3Client::Send(const S3Request& request, const std::stop_token& cancel
     if (cancel.stop_requested()) return {CheckCancelled(cancel)};
     backoff = std::min(2 * backoff, longest_backoff);
   }
+}
+
+Status S3Client::Delete(std::string url, const std::stop_token& cancel) {
+  const S3Outcome outcome = Send({{"DELETE", std::move(url)}}, cancel);
+  const bool is_gone = outcome.error_code == "NoSuchKey" || outcome.error_code == "NoSuchUpload";
+  return is_gone ? Status() : outcome.status;
+}
+
+void S3Client::DeleteInPassing(std::string url) {
+  Send({.http = {"DELETE", std::move(url)}, .deadline = Deadline::Fixed(kPassingDeadline)}, {});
 }
 
 bool S3Client::Judge(const S3Request& request, HttpAttempt attempt, S3Outcome& outcome) const {

@@ -40,6 +40,11 @@ class S3Client {
 
   S3Outcome Send(const S3Request& request, const std::stop_token& cancel);
 
+  // Of an object or an upload. Succeeds if that is gone already.
+  Status Delete(std::string url, const std::stop_token& cancel);
+  // The same for work that has failed or is cancelled: it gives up after a second, without a word.
+  void DeleteInPassing(std::string url);
+
   RequestCounters counters() const;
 
  private:

@@ -1,10 +1,10 @@
 #include "snapshot/stores/s3_store.h"
 
-#include <set>
 #include <utility>
 
 #include "base/error.h"
-#include "snapshot/stores/s3_replies.h"
+#include "snapshot/stores/s3_listing.h"
+#include "snapshot/stores/s3_probe.h"
 #include "snapshot/stores/s3_transfers.h"
 
 namespace weir {
@@ -20,9 +20,14 @@ class S3Store final : public ObjectStore {
         address_(std::move(address)),
         parts_{options.part_bytes, options.max_connections},
         file_system_(file_system),
-        client_(std::move(settings), options) {}
+        client_(std::move(settings), options),
+        probe_(client_, address_) {}
 
   RequestCounters counters() const override { return client_.counters(); }
+
+  Status RemoveLeftovers(const std::stop_token& cancel) override {
+    return Naming("remove the probes in", "", probe_.RemoveLeftovers(cancel));
+  }
 
  private:
   Result<std::string> DoRead(std::string_view name, std::uint64_t max_bytes,
@@ -42,40 +47,37 @@ class S3Store final : public ObjectStore {
     });
   }
 
-  Status DoUpload(const std::string& local_path, std::string_view name,
+  Status DoUpload(const LocalFile& file, std::string_view name,
                   const std::stop_token& cancel) override {
-    WEIR_ASSIGN_OR_RETURN(const auto file, file_system_.OpenFile(local_path));
-    return Naming("upload", name, UploadObject(Object(name), *file, parts_, cancel));
+    WEIR_ASSIGN_OR_RETURN(CheckedRange bytes, CheckedRange::Open(file_system_, file));
+    return Naming("upload", name, UploadObject(Object(name), bytes, parts_, cancel));
   }
 
   Status DoCreate(std::string_view name, std::string_view bytes,
                   const std::stop_token& cancel) override {
+    WEIR_RETURN_IF_ERROR(Naming("create", name, probe_.CheckServer(cancel)));
     return Naming("create", name, CreateObject(Object(name), bytes, cancel));
   }
 
   Status DoDelete(std::string_view name, const std::stop_token& cancel) override {
-    return Naming("delete", name, Remove(address_.ObjectUrl(name), cancel));
+    return Naming("delete", name, client_.Delete(address_.ObjectUrl(name), cancel));
   }
 
   Result<std::vector<ObjectInfo>> DoList(std::string_view prefix,
                                          const std::stop_token& cancel) override {
-    return Naming("list", prefix,
-                  ListPages(prefix, {{"encoding-type", "url"}, {"list-type", "2"}},
-                            "continuation-token", ParseObjectPage, cancel));
+    return Naming("list", prefix, ListObjects(client_, address_, prefix, cancel));
   }
 
   Result<std::vector<UnfinishedUpload>> DoListUnfinished(std::string_view prefix,
                                                          const std::stop_token& cancel) override {
-    // Keys are not asked for in encoded form, which SeaweedFS would claim to send and not send.
-    return Naming(
-        "list the uploads to", prefix,
-        ListPages(prefix, {{"uploads", ""}}, "upload-id-marker", ParseUploadPage, cancel));
+    return Naming("list the uploads to", prefix, ListUploads(client_, address_, prefix, cancel));
   }
 
   Status DoRemoveUnfinished(const UnfinishedUpload& upload,
                             const std::stop_token& cancel) override {
-    return Naming("remove an upload to", upload.name,
-                  Remove(address_.ObjectUrl(upload.name, {{"uploadId", upload.id}}), cancel));
+    return Naming(
+        "remove an upload to", upload.name,
+        client_.Delete(address_.ObjectUrl(upload.name, {{"uploadId", upload.id}}), cancel));
   }
 
   std::optional<std::string> DoLocalPath(std::string_view) const override { return std::nullopt; }
@@ -94,45 +96,11 @@ class S3Store final : public ObjectStore {
     return Naming(action, name, result.status());
   }
 
-  Status Remove(std::string url, const std::stop_token& cancel) {
-    const S3Outcome outcome = client_.Send({{"DELETE", std::move(url)}}, cancel);
-    const bool is_gone = outcome.error_code == "NoSuchKey" || outcome.error_code == "NoSuchUpload";
-    return is_gone ? Status() : outcome.status;
-  }
-
-  template <typename Entry>
-  Result<std::vector<Entry>> ListPages(std::string_view prefix, S3Query query,
-                                       std::string_view token_parameter,
-                                       Result<S3Page<Entry>> (*parse)(std::string_view),
-                                       const std::stop_token& cancel) {
-    const std::string key_prefix = address_.prefix + std::string(prefix);
-    if (!key_prefix.empty()) query["prefix"] = key_prefix;
-    std::vector<Entry> entries;
-    std::set<S3Query> asked;
-    while (asked.insert(query).second) {
-      S3Page<Entry> page;
-      S3Request request{{"GET", address_.BucketUrl(query)}};
-      request.check = [&](const HttpReply& reply) -> Status {
-        WEIR_ASSIGN_OR_RETURN(page, parse(reply.body));
-        return {};
-      };
-      WEIR_RETURN_IF_ERROR(client_.Send(request, cancel).status);
-      for (Entry& entry : page.entries) {
-        if (!entry.name.starts_with(key_prefix)) continue;
-        entry.name.erase(0, address_.prefix.size());
-        entries.push_back(std::move(entry));
-      }
-      if (page.is_last) return entries;
-      query[token_parameter] = page.next_token;
-      if (!page.next_key.empty()) query["key-marker"] = page.next_key;
-    }
-    return Status(StatusCode::kIoError, "the server's pages go round in a circle");
-  }
-
   const S3Address address_;
   const PartOptions parts_;
   FileSystem& file_system_;
   S3Client client_;
+  S3Probe probe_;
 };
 
 }  // namespace

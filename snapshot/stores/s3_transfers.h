@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "base/file_system.h"
+#include "snapshot/stores/checked_range.h"
 #include "snapshot/stores/s3_address.h"
 #include "snapshot/stores/s3_client.h"
 
@@ -35,7 +37,10 @@ Status DownloadObject(const S3Object& object, File& file, const PartOptions& opt
                       const std::stop_token& cancel);
 
 Status CreateObject(const S3Object& object, std::string_view bytes, const std::stop_token& cancel);
-Status UploadObject(const S3Object& object, File& file, const PartOptions& options,
+Status UploadObject(const S3Object& object, CheckedRange& bytes, const PartOptions& options,
                     const std::stop_token& cancel);
+
+// The id of the write that made the object: empty if it bears none, nullopt if there is no object.
+Result<std::optional<std::string>> ReadMark(const S3Object& object, const std::stop_token& cancel);
 
 }  // namespace weir

@@ -1,20 +1,22 @@
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "base/error.h"
+#include "snapshot/stores/digest.h"
 #include "snapshot/stores/object_name.h"
 #include "snapshot/stores/parallel_parts.h"
 #include "snapshot/stores/s3_replies.h"
+#include "snapshot/stores/s3_signature.h"
 #include "snapshot/stores/s3_transfers.h"
 
 namespace weir {
 namespace {
 
 constexpr std::uint64_t kMostParts = 10'000;
-// Short, because a cancelled upload waits for it. What stays is listed as unfinished.
-constexpr std::chrono::seconds kAbortDeadline{1};
 
 // A write that may not happen twice marks its object with a random id. When a reply is lost, the
 // repeated request is refused because the first one worked, and only the mark can tell.
@@ -24,14 +26,11 @@ std::string MarkWith(std::string_view write_id) {
   return fmt::format("{}: {}", kWriteIdHeader, write_id);
 }
 
-enum class Writer { kNobody, kUs, kAnother };
-
-Result<Writer> FindWriter(const S3Object& object, std::string_view write_id,
-                          const std::stop_token& cancel) {
-  const S3Outcome head = object.client.Send({{"HEAD", object.Url()}}, cancel);
-  if (head.reply.code == 404) return Writer::kNobody;
-  WEIR_RETURN_IF_ERROR(head.status);
-  return head.reply.Header(kWriteIdHeader) == write_id ? Writer::kUs : Writer::kAnother;
+// Every put carries this. Of S3's checksums it is the one that all servers know, and it satisfies
+// Object Lock. The signature covers it, and so the body.
+Result<std::string> ChecksumHeader(Md5& body) {
+  WEIR_ASSIGN_OR_RETURN(const std::string digest, body.Finish());
+  return "Content-MD5: " + absl::Base64Escape(digest);
 }
 
 void SetBody(HttpRequest& request, std::string_view bytes) {
@@ -42,29 +41,37 @@ void SetBody(HttpRequest& request, std::string_view bytes) {
   };
 }
 
-S3Request PutOf(std::string url, File& file, std::uint64_t begin, std::uint64_t end) {
-  const auto read = [&file, begin](std::uint64_t offset, std::span<char> out) {
-    return file.ReadAt(begin + offset, out);
+// The checksum is taken from one checked pass over the bytes, and each attempt sends another.
+Result<S3Request> PutOf(std::string url, CheckedRange& bytes, const std::stop_token& cancel) {
+  Md5 md5;
+  const auto add = [&](std::uint64_t, std::string_view piece) {
+    md5.Add(piece);
+    return Status();
   };
-  return {{.method = "PUT", .url = std::move(url), .body_bytes = end - begin, .read_body = read}};
+  WEIR_RETURN_IF_ERROR(bytes.ReadAll(add, cancel));
+  WEIR_ASSIGN_OR_RETURN(std::string checksum, ChecksumHeader(md5));
+  S3Request request{{"PUT", std::move(url), {std::move(checksum)}, bytes.size()}};
+  request.http.read_body = std::bind_front(&CheckedRange::Read, &bytes);
+  return request;
 }
 
 class MultipartUpload {
  public:
   explicit MultipartUpload(const S3Object& object) : object_(object) {}
 
-  Status Run(File& file, std::uint64_t size, const PartOptions& options,
-             const std::stop_token& cancel) {
+  Status Run(CheckedRange& bytes, const PartOptions& options, const std::stop_token& cancel) {
+    const std::uint64_t part_bytes =
+        std::max(options.part_bytes, (bytes.size() - 1) / kMostParts + 1);
+    WEIR_ASSIGN_OR_RETURN(std::vector<CheckedRange> parts, bytes.Split(part_bytes, cancel));
     WEIR_RETURN_IF_ERROR(Start(cancel));
-    const std::uint64_t part_bytes = std::max(options.part_bytes, (size - 1) / kMostParts + 1);
-    etags_.resize((size - 1) / part_bytes + 1);
+    etags_.resize(parts.size());
     const auto send_part = [&](std::uint64_t part, const std::stop_token& stop) {
-      const std::uint64_t begin = part * part_bytes;
-      return SendPart(part, file, begin, std::min(begin + part_bytes, size), stop);
+      return SendPart(part, parts[part], stop);
     };
     Status status = ForEachPart(etags_.size(), options.parallelism, cancel, send_part);
     if (status.ok()) status = Complete(cancel);
-    if (!status.ok()) Abort();
+    // What stays is listed as unfinished.
+    if (!status.ok()) object_.client.DeleteInPassing(object_.Url({{"uploadId", id_}}));
     return status;
   }
 
@@ -78,10 +85,9 @@ class MultipartUpload {
     return object_.client.Send(request, cancel).status;
   }
 
-  Status SendPart(std::uint64_t part, File& file, std::uint64_t begin, std::uint64_t end,
-                  const std::stop_token& cancel) {
+  Status SendPart(std::uint64_t part, CheckedRange& bytes, const std::stop_token& cancel) {
     const S3Query query = {{"partNumber", std::to_string(part + 1)}, {"uploadId", id_}};
-    S3Request request = PutOf(object_.Url(query), file, begin, end);
+    WEIR_ASSIGN_OR_RETURN(S3Request request, PutOf(object_.Url(query), bytes, cancel));
     request.check = [&](const HttpReply& reply) -> Status {
       etags_[part] = reply.Header("etag");
       if (etags_[part].empty()) return {StatusCode::kIoError, "the server's reply has no ETag"};
@@ -97,19 +103,14 @@ class MultipartUpload {
                            absl::StrReplaceAll(etags_[part], {{"&", "&amp;"}, {"<", "&lt;"}}));
     }
     parts += "</CompleteMultipartUpload>";
-    S3Request request{{"POST", object_.Url({{"uploadId", id_}})}};
+    WEIR_ASSIGN_OR_RETURN(std::string checksum, SignedBodyHeader(parts));
+    S3Request request{{"POST", object_.Url({{"uploadId", id_}}), {std::move(checksum)}}};
     SetBody(request.http, parts);
     request.check = [](const HttpReply& reply) { return ParseUploadCompletion(reply.body); };
     const S3Outcome outcome = object_.client.Send(request, cancel);
     if (outcome.error_code != "NoSuchUpload" || !outcome.repeated) return outcome.status;
-    WEIR_ASSIGN_OR_RETURN(const Writer writer, FindWriter(object_, write_id_, cancel));
-    return writer == Writer::kUs ? Status() : outcome.status;
-  }
-
-  void Abort() {
-    object_.client.Send({.http = {"DELETE", object_.Url({{"uploadId", id_}})},
-                         .deadline = Deadline::Fixed(kAbortDeadline)},
-                        {});
+    WEIR_ASSIGN_OR_RETURN(const std::optional<std::string> mark, ReadMark(object_, cancel));
+    return mark == write_id_ ? Status() : outcome.status;
   }
 
   const S3Object& object_;
@@ -122,14 +123,21 @@ class MultipartUpload {
 
 Status CreateObject(const S3Object& object, std::string_view bytes, const std::stop_token& cancel) {
   const std::string write_id = NewWriteId();
-  S3Request request{{"PUT", object.Url(), {"If-None-Match: *", MarkWith(write_id)}}};
+  Md5 md5;
+  md5.Add(bytes);
+  WEIR_ASSIGN_OR_RETURN(const std::string checksum, ChecksumHeader(md5));
+  S3Request request{{"PUT", object.Url(), {"If-None-Match: *", MarkWith(write_id), checksum}}};
   SetBody(request.http, bytes);
   const S3Outcome outcome = object.client.Send(request, cancel);
+  if (outcome.reply.code == 501 || outcome.error_code == "NotImplemented") {
+    return Error(StatusCode::kIncompatible, "publishing needs a put with If-None-Match, but {}",
+                 outcome.status.message());
+  }
   if (outcome.reply.code != 412) return outcome.status;
   if (outcome.repeated) {
-    WEIR_ASSIGN_OR_RETURN(const Writer writer, FindWriter(object, write_id, cancel));
-    if (writer == Writer::kUs) return {};
-    if (writer == Writer::kNobody) {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<std::string> mark, ReadMark(object, cancel));
+    if (mark == write_id) return {};
+    if (!mark) {
       return {StatusCode::kIoError,
               "a reply was lost, and the object was deleted before its writer could be told"};
     }
@@ -137,11 +145,18 @@ Status CreateObject(const S3Object& object, std::string_view bytes, const std::s
   return {StatusCode::kAlreadyExists, "it exists already"};
 }
 
-Status UploadObject(const S3Object& object, File& file, const PartOptions& options,
+Status UploadObject(const S3Object& object, CheckedRange& bytes, const PartOptions& options,
                     const std::stop_token& cancel) {
-  WEIR_ASSIGN_OR_RETURN(const std::uint64_t size, file.Size());
-  if (size > options.part_bytes) return MultipartUpload(object).Run(file, size, options, cancel);
-  return object.client.Send(PutOf(object.Url(), file, 0, size), cancel).status;
+  if (bytes.size() > options.part_bytes) return MultipartUpload(object).Run(bytes, options, cancel);
+  WEIR_ASSIGN_OR_RETURN(const S3Request request, PutOf(object.Url(), bytes, cancel));
+  return object.client.Send(request, cancel).status;
+}
+
+Result<std::optional<std::string>> ReadMark(const S3Object& object, const std::stop_token& cancel) {
+  const S3Outcome head = object.client.Send({{"HEAD", object.Url()}}, cancel);
+  if (head.reply.code == 404) return std::nullopt;
+  WEIR_RETURN_IF_ERROR(head.status);
+  return std::string(head.reply.Header(kWriteIdHeader));
 }
 
 }  // namespace weir

@@ -86,11 +86,23 @@ TEST_P(StoreContract, FilesOfEverySizeTravelIntact) {
     const std::string name = std::to_string(size);
     const std::string bytes = RandomBytes(size);
     WriteFile(local_ / "in", bytes);
-    ASSERT_OK(store_->Upload(local_ / "in", name));
+    ASSERT_OK(store_->Upload(AsItIs(local_ / "in"), name));
     WriteFile(local_ / "in", "damage to the working file");
     ASSERT_OK(store_->Download(name, local_ / name));
     EXPECT_TRUE(ReadFile(local_ / name) == bytes) << size;
   }
+  EXPECT_TRUE(Must(store_->ListUnfinished("")).empty());
+}
+
+TEST_P(StoreContract, AFileThatIsNotWhatItShouldBeIsNotStored) {
+  ASSERT_OK(store_->Create("a", "old"));
+  WriteFile(local_ / "in", "right");
+  const LocalFile file = AsItIs(local_ / "in");
+  for (const char* damaged : {"wrong", "righ", "right+", ""}) {
+    WriteFile(file.path, damaged);
+    EXPECT_ERROR(store_->Upload(file, "a"), kCorruption, file.path, "damaged");
+  }
+  EXPECT_EQ(Must(store_->Read("a", kNoLimit)), "old");
   EXPECT_TRUE(Must(store_->ListUnfinished("")).empty());
 }
 
@@ -100,7 +112,7 @@ TEST_P(StoreContract, LocalFaultsAreToldFromMissingObjects) {
   EXPECT_ERROR(store_->Download("a", local_ / "taken"), kAlreadyExists, "taken");
   EXPECT_EQ(ReadFile(local_ / "taken"), "old");
   EXPECT_ERROR(store_->Download("a", local_ / "nowhere/out"), kIoError, "nowhere");
-  EXPECT_ERROR(store_->Upload(local_ / "nothing", "b"), kNotFound, local_ / "nothing");
+  EXPECT_ERROR(store_->Upload({local_ / "nothing"}, "b"), kNotFound, local_ / "nothing");
 }
 
 TEST_P(StoreContract, ExactlyOneOfManyCreatorsWins) {
@@ -126,7 +138,7 @@ TEST_P(StoreContract, BadNamesAreRefused) {
     EXPECT_ERROR(store_->Read(name, 1), kInvalidArgument, "cannot name an object");
     EXPECT_ERROR(store_->ReadRange(name, 0, 1), kInvalidArgument);
     EXPECT_ERROR(store_->Download(name, local_ / "out"), kInvalidArgument);
-    EXPECT_ERROR(store_->Upload(local_ / "in", name), kInvalidArgument);
+    EXPECT_ERROR(store_->Upload(AsItIs(local_ / "in"), name), kInvalidArgument);
     EXPECT_ERROR(store_->Create(name, "x"), kInvalidArgument);
     EXPECT_ERROR(store_->Delete(name), kInvalidArgument);
     EXPECT_ERROR(store_->RemoveUnfinished({name, "1"}), kInvalidArgument);
@@ -165,7 +177,7 @@ TEST_P(StoreContract, CancelledCallsDoNothing) {
   std::stop_source cancel;
   cancel.request_stop();
   WriteFile(local_ / "in", "x");
-  EXPECT_ERROR(store_->Upload(local_ / "in", "a", cancel.get_token()), kCancelled);
+  EXPECT_ERROR(store_->Upload(AsItIs(local_ / "in"), "a", cancel.get_token()), kCancelled);
   EXPECT_ERROR(store_->List("", cancel.get_token()), kCancelled);
   EXPECT_TRUE(NamesIn(*store_, "").empty());
 }
@@ -183,7 +195,7 @@ TEST_P(StoreContract, AgreesWithAMap) {
                 model.emplace(name, bytes).second ? StatusCode::kOk : StatusCode::kAlreadyExists);
     } else if (roll == 1) {
       WriteFile(local_ / "in", bytes);
-      ASSERT_OK(store_->Upload(local_ / "in", name));
+      ASSERT_OK(store_->Upload(AsItIs(local_ / "in"), name));
       model[name] = bytes;
     } else {
       ASSERT_OK(store_->Delete(name));

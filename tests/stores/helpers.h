@@ -10,6 +10,7 @@
 
 #include "snapshot/stores/object_store.h"
 #include "support/assertions.h"
+#include "support/files.h"
 
 namespace weir::test {
 
@@ -25,6 +26,11 @@ inline std::string RandomBytes(std::size_t size) {
   }
   bytes.resize(size);
   return bytes;
+}
+
+inline LocalFile AsItIs(const std::string& path) {
+  const std::string bytes = ReadFile(path);
+  return {path, bytes.size(), ContentHash::Of(bytes)};
 }
 
 inline std::vector<std::string> NamesIn(ObjectStore& store, std::string_view prefix) {

@@ -7,7 +7,7 @@
 #include "snapshot/stores/object_store.h"
 #include "snapshot/stores/s3_address.h"
 #include "snapshot/stores/s3_client.h"
-#include "stores/helpers.h"
+#include "stores/s3_fixture.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/mock_s3.h"
@@ -20,50 +20,14 @@ using namespace std::chrono_literals;
 using Delivery = ServerReply::Delivery;
 using Outage = MockS3::Outage;
 
-constexpr std::uint64_t kPart = 1000;
-// Longer than a test may run: a call that waits for it fails the test.
-constexpr std::chrono::milliseconds kNever = 24h;
-
 bool Completes(const ServerRequest& request) {
   return request.method == "POST" && request.query.contains("uploadId");
 }
 
-class S3Store : public ::testing::Test {
+class S3Store : public S3Fixture {
  protected:
-  S3Store() { WriteFile(file_, bytes_); }
-
-  std::unique_ptr<ObjectStore> Open(std::chrono::milliseconds deadline = 60s, int connections = 8) {
-    const S3Location location = mock_.location();
-    return Must(OpenObjectStore(location.uri, {deadline, connections, kPart, location.settings}));
-  }
-
-  // Lets `instead` answer the first request that `matches`.
-  void Once(const std::function<bool(const ServerRequest&)>& matches,
-            const std::function<ServerReply(const MockS3::Serve&)>& instead) {
-    auto done = std::make_shared<std::atomic<bool>>();
-    mock_.Intercept([=](const ServerRequest& request, const MockS3::Serve& serve) {
-      return matches(request) && !done->exchange(true) ? instead(serve) : serve();
-    });
-  }
-
-  void Once(const std::function<ServerReply(const MockS3::Serve&)>& instead) {
-    Once([](const ServerRequest&) { return true; }, instead);
-  }
-
-  void Always(const ServerReply& reply) {
-    mock_.Intercept([=](const ServerRequest&, const MockS3::Serve&) { return reply; });
-  }
-
-  static ServerReply LoseTheReply(const MockS3::Serve& serve) {
-    serve();
-    return {.delivery = Delivery::kHangUp};
-  }
-
-  TempDir local_;
-  const std::string file_ = local_ / "in";
-  const std::string bytes_ = RandomBytes(7 * kPart + 1);
-  MockS3 mock_;
-  std::unique_ptr<ObjectStore> store_ = Open();
+  // So that the next request of Create() is its put.
+  void GetPastTheProbe() { Must(store_->Create("earlier", "")); }
 };
 
 TEST_F(S3Store, Case9TransfersFinishDespiteThrottlingCutBodiesAndFourConnections) {
@@ -74,7 +38,7 @@ TEST_F(S3Store, Case9TransfersFinishDespiteThrottlingCutBodiesAndFourConnections
                    .page_size = 5});
   InParallel(12, [&](int thread) {
     const std::string name = std::to_string(thread);
-    ASSERT_OK(store_->Upload(file_, "data/" + name));
+    ASSERT_OK(store_->Upload(AsItIs(file_), "data/" + name));
     ASSERT_OK(store_->Create("manifests/" + name, name));
     EXPECT_ERROR(store_->Create("manifests/" + name, name), kAlreadyExists);
     ASSERT_OK(store_->Download("data/" + name, local_ / name));
@@ -88,9 +52,10 @@ TEST_F(S3Store, Case9TransfersFinishDespiteThrottlingCutBodiesAndFourConnections
 TEST_F(S3Store, Case9AnOutageEndsInAClearErrorAfterBackingOff) {
   for (const Outage outage : {Outage::kHangUp, Outage::kSilence, Outage::kSlowDown}) {
     mock_.SetFaults({.outage = outage});
+    mock_.ClearLog();
     const auto store = Open(300ms);
     EXPECT_ERROR(store->Create("a", "1"), kIoError, "s3://mock/root/a", "deadline");
-    EXPECT_LE(store->counters().requests, 20);  // No pause is shorter than 12 ms.
+    EXPECT_LE(mock_.Count("PUT"), 20);  // No pause is shorter than 12 ms.
     InParallel(20, [&](int) { EXPECT_ERROR(store->List(""), kIoError, "deadline"); });
   }
 }
@@ -154,13 +119,19 @@ TEST_F(S3Store, ACancelledUploadIsAborted) {
          cancel.request_stop();
          return ServerReply{.delivery = Delivery::kSilence};
        });
-  EXPECT_ERROR(Open(kNever)->Upload(file_, "a", cancel.get_token()), kCancelled);
+  EXPECT_ERROR(Open(kNever)->Upload(AsItIs(file_), "a", cancel.get_token()), kCancelled);
   EXPECT_TRUE(NamesIn(*store_, "").empty());
   EXPECT_TRUE(Must(store_->ListUnfinished("")).empty());
 }
 
 TEST_F(S3Store, CreateKnowsWhoWonAfterALostReply) {
   // On a fresh connection we repeat the request, and on a kept one libcurl does.
+  mock_.Intercept([](const ServerRequest&, const MockS3::Serve& serve) {
+    ServerReply reply = serve();
+    reply.headers["Connection"] = "close";
+    return reply;
+  });
+  GetPastTheProbe();
   for (const char* name : {"fresh", "kept"}) {
     Once(LoseTheReply);
     EXPECT_OK(store_->Create(name, "same"));
@@ -172,6 +143,7 @@ TEST_F(S3Store, CreateKnowsWhoWonAfterALostReply) {
 }
 
 TEST_F(S3Store, CreateLosesToARivalBetweenItsAttempts) {
+  GetPastTheProbe();
   Once([&](const MockS3::Serve&) {
     EXPECT_OK(Open()->Create("a", "same"));
     return S3ErrorReply(409, "ConditionalRequestConflict");
@@ -180,6 +152,7 @@ TEST_F(S3Store, CreateLosesToARivalBetweenItsAttempts) {
 }
 
 TEST_F(S3Store, CreateAdmitsWhenItCannotTell) {
+  GetPastTheProbe();
   std::atomic<int> requests = 0;
   mock_.Intercept([&](const ServerRequest& request, const MockS3::Serve& serve) {
     if (request.method == "HEAD") Must(Open()->Delete("a"));
@@ -190,19 +163,19 @@ TEST_F(S3Store, CreateAdmitsWhenItCannotTell) {
 
 TEST_F(S3Store, AnUploadSurvivesALostOrFalseConfirmation) {
   Once(Completes, LoseTheReply);
-  EXPECT_OK(store_->Upload(file_, "lost"));
+  EXPECT_OK(store_->Upload(AsItIs(file_), "lost"));
   Once(Completes, [](const MockS3::Serve&) { return S3ErrorReply(200, "InternalError"); });
-  EXPECT_OK(store_->Upload(file_, "false"));
+  EXPECT_OK(store_->Upload(AsItIs(file_), "false"));
   for (const char* name : {"lost", "false"}) EXPECT_EQ(Must(store_->Read(name, kNoLimit)), bytes_);
 }
 
 TEST_F(S3Store, ARemovedUploadIsNotMistakenForAnOlderObject) {
-  ASSERT_OK(store_->Upload(file_, "a"));
+  ASSERT_OK(store_->Upload(AsItIs(file_), "a"));
   Once(Completes, [&](const MockS3::Serve&) {
     EXPECT_OK(store_->RemoveUnfinished(Must(store_->ListUnfinished("")).at(0)));
     return S3ErrorReply(503, "SlowDown");
   });
-  EXPECT_ERROR(store_->Upload(file_, "a"), kIoError, "NoSuchUpload");
+  EXPECT_ERROR(store_->Upload(AsItIs(file_), "a"), kIoError, "NoSuchUpload");
 }
 
 TEST_F(S3Store, UnfinishedUploadsAreListedInPagesAndRemoved) {
@@ -210,7 +183,7 @@ TEST_F(S3Store, UnfinishedUploadsAreListedInPagesAndRemoved) {
     return request.query.contains("uploadId") ? S3ErrorReply(403, "AccessDenied") : serve();
   });
   for (const char* name : {"a b", "a b", "a b", "a+", "z"}) {
-    EXPECT_ERROR(store_->Upload(file_, name), kIoError, "403 AccessDenied");
+    EXPECT_ERROR(store_->Upload(AsItIs(file_), name), kIoError, "403 AccessDenied");
   }
   mock_.Intercept(nullptr);
   mock_.SetFaults({.page_size = 2});
@@ -225,12 +198,12 @@ TEST_F(S3Store, UnfinishedUploadsAreListedInPagesAndRemoved) {
 }
 
 TEST_F(S3Store, ADownloadNeverMixesTwoObjects) {
-  ASSERT_OK(store_->Upload(file_, "a"));
+  ASSERT_OK(store_->Upload(AsItIs(file_), "a"));
   for (const Delivery delivery : {Delivery::kWhole, Delivery::kHalfTheBody}) {
     Once([&](const MockS3::Serve& serve) {
       ServerReply reply = serve();
       reply.delivery = delivery;
-      EXPECT_OK(Open()->Upload(file_, "a"));
+      EXPECT_OK(Open()->Upload(AsItIs(file_), "a"));
       return reply;
     });
     EXPECT_ERROR(store_->Download("a", local_ / "out"), kIoError, "replaced");
@@ -256,7 +229,7 @@ TEST_F(S3Store, PartsTravelTogetherOnFewReusedConnections) {
     if (request.method == "PUT" && ++puts <= 3) three_parts.arrive_and_wait();
     return serve();
   });
-  ASSERT_OK(store->Upload(file_, "a"));
+  ASSERT_OK(store->Upload(AsItIs(file_), "a"));
   InParallel(10,
              [&](int thread) { EXPECT_OK(store->Download("a", local_ / std::to_string(thread))); });
   EXPECT_EQ(mock_.connections().accepted, 3);
@@ -269,7 +242,7 @@ TEST_F(S3Store, PartsTravelTogetherOnFewReusedConnections) {
 
 TEST_F(S3Store, ASmallObjectTakesOneRequestEachWay) {
   WriteFile(file_, RandomBytes(kPart));
-  ASSERT_OK(store_->Upload(file_, "a"));
+  ASSERT_OK(store_->Upload(AsItIs(file_), "a"));
   ASSERT_OK(store_->Download("a", local_ / "out"));
   EXPECT_EQ(mock_.log().size(), 2);
   EXPECT_EQ(store_->counters().bytes_sent, kPart);
@@ -308,6 +281,23 @@ TEST_F(S3Store, SecretsComeFromTheEnvironmentAndReachNoMessage) {
   EXPECT_NE(authorization.find("x-amz-security-token"), std::string::npos) << authorization;
 }
 
+// The mock puts such characters into its tokens and upload ids too.
+TEST_F(S3Store, SignaturesHoldWhateverIsInAQuery) {
+  const S3Location location = mock_.location("a+b c%2B=é&");
+  const auto store = Must(OpenObjectStore(location.uri, {60s, 8, kPart, location.settings}));
+  mock_.SetFaults({.page_size = 1});
+  const std::vector<std::string> names = {"+ %20=日", "+ %20=日+", "+ %20=日~"};
+  for (const std::string& name : names) ASSERT_OK(store->Upload(AsItIs(file_), name));
+  EXPECT_EQ(NamesIn(*store, "+ %20="), names);
+}
+
+TEST_F(S3Store, TheMockRefusesAWrongSignature) {
+  S3Location location = mock_.location();
+  location.settings.secret_access_key += "x";
+  EXPECT_ERROR(Must(OpenObjectStore(location.uri, location.options()))->List(""), kIoError,
+               "SignatureDoesNotMatch");
+}
+
 TEST_F(S3Store, BadOptionsAreRefused) {
   const auto [uri, settings] = mock_.location();
   EXPECT_ERROR(OpenObjectStore(uri, {.deadline = 0s, .s3 = settings}), kInvalidArgument);
@@ -325,8 +315,9 @@ TEST(SeaweedFs, ListingsGoOnPastTheFirstPage) {
     names.push_back(std::to_string(index / 300) + "/a+b %20" + std::to_string(index));
     ASSERT_OK(store->Create(names.back(), ""));
   }
-  EXPECT_EQ(NamesIn(*store, ""), names);
-  EXPECT_EQ(store->counters().requests - store->counters().retries, names.size() + 2);
+  const auto reader = Must(OpenObjectStore(location.uri, location.options()));
+  EXPECT_EQ(NamesIn(*reader, ""), names);
+  EXPECT_EQ(reader->counters().requests - reader->counters().retries, 2);
 }
 
 TEST(SeaweedFs, AbandonedUploadsAreListedAndRemoved) {

@@ -8,7 +8,7 @@
 
 namespace weir::stress {
 
-// A bucket on loopback that throttles, cuts replies short and loses them.
+// A bucket on loopback that throttles, damages requests, cuts replies short and loses them.
 struct ThrottledS3 {
   static ThrottledS3 Start(std::uint64_t seed);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -8,7 +9,7 @@
 
 namespace weir::test {
 
-// The operating system's files, except that one chosen read or write fails.
+// The operating system's files, except that one chosen read or write fails or has a wrong bit.
 class FailingFiles final : public FileSystem {
  public:
   enum class Call { kRead, kWrite };
@@ -17,6 +18,11 @@ class FailingFiles final : public FileSystem {
   void FailNth(Call call, std::int64_t n) {
     call_ = call;
     countdown_ = n;
+    flips_ = false;
+  }
+  void FlipNth(Call call, std::int64_t n) {
+    FailNth(call, n);
+    flips_ = true;
   }
   bool has_failed() const { return countdown_ <= 0; }
 
@@ -54,12 +60,15 @@ class FailingFiles final : public FileSystem {
 
     Result<std::uint64_t> Size() override { return file_->Size(); }
     Status ReadAt(std::uint64_t offset, std::span<char> out) override {
-      WEIR_RETURN_IF_ERROR(owner_.Count(Call::kRead));
-      return file_->ReadAt(offset, out);
+      WEIR_RETURN_IF_ERROR(file_->ReadAt(offset, out));
+      Status status = owner_.Count(Call::kRead, out);
+      if (!status.ok()) std::ranges::fill(out, '\0');  // A failed read delivers nothing.
+      return status;
     }
     Status WriteAt(std::uint64_t offset, std::string_view bytes) override {
-      WEIR_RETURN_IF_ERROR(owner_.Count(Call::kWrite));
-      return file_->WriteAt(offset, bytes);
+      std::string copy(bytes);
+      WEIR_RETURN_IF_ERROR(owner_.Count(Call::kWrite, copy));
+      return file_->WriteAt(offset, copy);
     }
     Status Sync() override { return file_->Sync(); }
 
@@ -73,12 +82,15 @@ class FailingFiles final : public FileSystem {
     return std::make_unique<Wrapped>(*this, *std::move(file));
   }
 
-  Status Count(Call call) {
+  Status Count(Call call, std::span<char> bytes) {
     if (call != call_ || --countdown_ != 0) return {};
-    return {StatusCode::kIoError, "the test broke the disk"};
+    if (!flips_) return {StatusCode::kIoError, "the test broke the disk"};
+    if (!bytes.empty()) bytes[bytes.size() / 2] ^= 1;
+    return {};
   }
 
   Call call_ = Call::kRead;
+  bool flips_ = false;
   std::atomic<std::int64_t> countdown_ = INT64_MAX;
 };
 

@@ -55,7 +55,9 @@ std::optional<ServerRequest> Receive(int socket) {
   request.path = PercentDecode(TakeUntil(query, "?"));
   while (!query.empty()) {
     const std::string name = TakeUntil(query, "=");
-    request.query[name] = PercentDecode(TakeUntil(query, "&"));
+    std::string value = TakeUntil(query, "&");
+    std::ranges::replace(value, '+', ' ');
+    request.query[name] = PercentDecode(value);
   }
   TakeUntil(rest, "\r\n");
   while (!rest.starts_with("\r\n")) {

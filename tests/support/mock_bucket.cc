@@ -8,6 +8,9 @@
 namespace weir::test {
 namespace {
 
+// Starts each continuation token and upload id, with all that a client might sign wrongly.
+constexpr std::string_view kAwkward = "a+b c/%2B=é";
+
 std::string Element(const std::string& name, const std::string& content) {
   return "<" + name + ">" + content + "</" + name + ">";
 }
@@ -46,7 +49,7 @@ ServerReply MockBucket::Answer(const ServerRequest& request, const std::string& 
   }
   if (query.contains("uploadId")) return ContinueUpload(request, {key, query.at("uploadId")});
   if (query.contains("uploads")) {
-    const std::string id = "upload+/=" + std::to_string(++serial_);
+    const std::string id = std::string(kAwkward) + std::to_string(++serial_);
     uploads_[{key, id}] = {ObjectFrom(request)};
     return {200, Element("InitiateMultipartUploadResult", Element("UploadId", id))};
   }
@@ -60,6 +63,17 @@ ServerReply MockBucket::Answer(const ServerRequest& request, const std::string& 
   }
   objects_[key] = ObjectFrom(request);
   return {};
+}
+
+std::vector<std::string> MockBucket::keys() const {
+  std::vector<std::string> keys;
+  keys.reserve(objects_.size());
+  for (const auto& [key, object] : objects_) keys.push_back(key);
+  return keys;
+}
+
+void MockBucket::Age(std::time_t seconds) {
+  for (auto& [key, object] : objects_) object.written -= seconds;
 }
 
 MockBucket::Object MockBucket::ObjectFrom(const ServerRequest& request) {
@@ -117,11 +131,15 @@ ServerReply MockBucket::ListObjects(const Fields& query, std::size_t page_size) 
   const std::string prefix = FieldOf(query, "prefix");
   std::string entries;
   std::string next;
-  auto at = objects_.lower_bound(prefix + PercentDecode(FieldOf(query, "continuation-token")));
+  const std::string token = FieldOf(query, "continuation-token");
+  if (!token.empty() && !token.starts_with(kAwkward)) return S3ErrorReply(400, "InvalidArgument");
+  const std::string from = token.empty() ? "" : PercentDecode(token.substr(kAwkward.size()));
+  auto at = objects_.lower_bound(prefix + from);
   for (; at != objects_.end() && at->first.starts_with(prefix); ++at) {
     const auto& [key, object] = *at;
     if (page_size-- == 0) {
-      next = Element("NextContinuationToken", PercentEncode(key.substr(prefix.size())));
+      next = Element("NextContinuationToken",
+                     std::string(kAwkward) + PercentEncode(key.substr(prefix.size())));
       break;
     }
     entries += Element("Contents", Element("Key", EncodeKey(key)) +

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "support/loopback_server.h"
 
@@ -16,6 +17,9 @@ class MockBucket {
  public:
   // `key` is empty for the bucket itself. A listing has at most `page_size` entries.
   ServerReply Answer(const ServerRequest& request, const std::string& key, std::size_t page_size);
+
+  std::vector<std::string> keys() const;
+  void Age(std::time_t seconds);
 
  private:
   struct Object {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
+
+#include "support/mock_signature.h"
 
 namespace weir::test {
 namespace {
@@ -17,7 +20,8 @@ std::string KeyOf(const ServerRequest& request) {
 MockS3::Action ActionOf(const ServerRequest& request) {
   using enum MockS3::Action;
   if (KeyOf(request).empty()) return request.query.contains("uploads") ? kListUploads : kList;
-  if (request.method == "DELETE") return request.query.contains("uploadId") ? kAbortUpload : kDelete;
+  if (request.method == "DELETE")
+    return request.query.contains("uploadId") ? kAbortUpload : kDelete;
   return request.method == "PUT" || request.method == "POST" ? kPut : kGet;
 }
 
@@ -31,7 +35,7 @@ S3Location MockS3::location(const std::string& prefix) const {
           {.endpoint = server_.url(),
            .access_key_id = "MOCKKEYID",
            .secret_access_key = "mock/secret+key",
-           .session_token = "mock/session+token=="}};
+           .session_token = "mock/session+token  %2Bé=="}};
 }
 
 void MockS3::SetFaults(const Faults& faults) {
@@ -43,6 +47,16 @@ void MockS3::SetFaults(const Faults& faults) {
 void MockS3::Intercept(Interceptor interceptor) {
   const std::lock_guard lock(mutex_);
   interceptor_ = std::move(interceptor);
+}
+
+std::vector<std::string> MockS3::keys() const {
+  const std::lock_guard lock(mutex_);
+  return bucket_.keys();
+}
+
+void MockS3::Age(std::chrono::seconds time) {
+  const std::lock_guard lock(mutex_);
+  bucket_.Age(time.count());
 }
 
 std::vector<MockS3::LogEntry> MockS3::log() const {
@@ -75,7 +89,7 @@ ServerReply MockS3::Handle(const ServerRequest& request) {
   return reply;
 }
 
-ServerReply MockS3::ServeWithFaults(const ServerRequest& request) {
+ServerReply MockS3::ServeWithFaults(ServerRequest request) {
   const std::lock_guard lock(mutex_);
   if (faults_.outage == Outage::kHangUp) return {.code = 0, .delivery = Delivery::kHangUp};
   if (faults_.outage == Outage::kSilence) return {.code = 0, .delivery = Delivery::kSilence};
@@ -84,15 +98,42 @@ ServerReply MockS3::ServeWithFaults(const ServerRequest& request) {
   if (faults_.outage == Outage::kSlowDown || befalls(faults_.slow_downs)) {
     return S3ErrorReply(503, "SlowDown", "too many requests");
   }
+  Delivery delivery = Delivery::kWhole;
+  if (befalls(faults_.cut_bodies)) {
+    delivery = Delivery::kHalfTheBody;
+  } else if (befalls(faults_.lost_replies)) {
+    delivery = Delivery::kHangUp;
+  } else if (befalls(faults_.flipped_requests) && !request.body.empty()) {
+    request.body[random_() % request.body.size()] ^= 1;
+  }
+  ServerReply reply = Answer(std::move(request));
+  reply.delivery = delivery;
+  return reply;
+}
+
+ServerReply MockS3::Answer(ServerRequest request) {
+  if (auto refusal = CheckSignature(request, location().settings)) return *std::move(refusal);
   if (!request.path.starts_with(kBucketPath)) return S3ErrorReply(404, "NoSuchBucket");
   if (faults_.denied.contains(ActionOf(request))) return S3ErrorReply(403, "AccessDenied");
-  ServerReply reply = bucket_.Answer(request, KeyOf(request), faults_.page_size);
-  if (befalls(faults_.cut_bodies)) {
-    reply.delivery = Delivery::kHalfTheBody;
-  } else if (befalls(faults_.lost_replies)) {
-    reply.delivery = Delivery::kHangUp;
+  Fields& headers = request.headers;
+  if (faults_.object_lock && request.method == "PUT" && !headers.contains("content-md5")) {
+    return S3ErrorReply(400, "InvalidRequest", "Object Lock needs a checksum");
   }
-  return reply;
+
+  const Flaw flaw = faults_.flaw;
+  if (flaw == Flaw::kRefusesConditions && headers.contains("if-none-match")) {
+    return S3ErrorReply(501, "NotImplemented");
+  }
+  if (flaw == Flaw::kListsLate && ActionOf(request) == Action::kList) {
+    return MockBucket().Answer(request, "", faults_.page_size);
+  }
+  std::erase_if(headers, [&](const auto& header) {
+    return (flaw == Flaw::kIgnoresConditions && header.first == "if-none-match") ||
+           (flaw == Flaw::kDropsMetadata && header.first.starts_with("x-amz-meta-")) ||
+           (flaw == Flaw::kIgnoresChecksums && header.first == "content-md5");
+  });
+  if (auto refusal = CheckBody(request)) return *std::move(refusal);
+  return bucket_.Answer(request, KeyOf(request), faults_.page_size);
 }
 
 }  // namespace weir::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -15,23 +16,36 @@
 
 namespace weir::test {
 
-// An S3 server inside the test's process, with one bucket. Child processes can use it too.
-// Thread-safe. One seed gives one sequence of faults, dealt to requests in the order they arrive.
+// An S3 server inside the test's process, with one bucket. It checks signatures and checksums.
+// Child processes can use it too. Thread-safe. One seed gives one sequence of faults, dealt to
+// requests in the order they arrive.
 class MockS3 {
  public:
   enum class Outage { kNone, kHangUp, kSilence, kSlowDown };
   // What a policy can deny.
   enum class Action { kGet, kPut, kDelete, kList, kListUploads, kAbortUpload };
+  // How a server can differ from S3.
+  enum class Flaw {
+    kNone,
+    kIgnoresConditions,
+    kRefusesConditions,
+    kDropsMetadata,
+    kListsLate,
+    kIgnoresChecksums,
+  };
 
   struct Faults {
     // Shares of all requests, from 0 to 1.
     double slow_downs = 0;    // Answered with 503, and not carried out.
     double cut_bodies = 0;    // Carried out, but the connection closes halfway through the reply.
     double lost_replies = 0;  // Carried out, but the connection closes before the reply.
-    int max_connections = 0;  // Further ones are closed at once. Zero for no limit.
+    double flipped_requests = 0;    // A bit of the body is wrong when it arrives.
+    int max_connections = 0;        // Further ones are closed at once. Zero for no limit.
     Outage outage = Outage::kNone;  // What all requests meet. None is carried out.
     std::size_t page_size = 1000;
     std::set<Action> denied;  // Answered with 403 AccessDenied.
+    Flaw flaw = Flaw::kNone;
+    bool object_lock = false;  // A put without a checksum is refused.
   };
 
   struct LogEntry {
@@ -57,6 +71,11 @@ class MockS3 {
   void SetFaults(const Faults& faults);
   void Intercept(Interceptor interceptor);  // Null to stop.
 
+  // Of all objects in the bucket.
+  std::vector<std::string> keys() const;
+  // Makes them that much older.
+  void Age(std::chrono::seconds time);
+
   // A request is logged before its reply is sent.
   std::vector<LogEntry> log() const;
   void ClearLog();
@@ -66,7 +85,8 @@ class MockS3 {
 
  private:
   ServerReply Handle(const ServerRequest& request);
-  ServerReply ServeWithFaults(const ServerRequest& request);
+  ServerReply ServeWithFaults(ServerRequest request);
+  ServerReply Answer(ServerRequest request);
 
   mutable std::mutex mutex_;
   std::mt19937_64 random_;
