@@ -9,6 +9,7 @@ target_sources(weir PRIVATE
   base/hash.cc
   base/hash64.cc
   base/status.cc
+  base/temporary_folder.cc
   base/utf8.cc
   c_api/backend.cc
   c_api/boundary.cc

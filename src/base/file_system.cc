@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <tuple>
 
 #include "base/error.h"
@@ -34,6 +35,38 @@ auto Uninterrupted(auto system_call) {
 
 int Open(const std::string& path, int flags) {
   return Uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+}
+
+// An NFS client remembers that a name was missing, for up to a minute after another machine has
+// made it. Opening the directory above makes it ask the server.
+int OpenExisting(const std::string& path, int flags) {
+  const int descriptor = Open(path, flags);
+  if (descriptor >= 0 || errno != ENOENT) return descriptor;
+  const std::filesystem::path missing = path;
+  if (missing.has_parent_path()) {
+    const int parent = OpenExisting(missing.parent_path(), O_RDONLY | O_DIRECTORY);
+    if (parent < 0 && errno == ENOENT) return parent;
+    if (parent >= 0) close(parent);
+  }
+  return Open(path, flags);
+}
+
+// How file systems say that they lack a feature.
+bool IsUnsupported(int error) { return error == EINVAL || error == ENOSYS || error == EOPNOTSUPP; }
+
+bool IsSameFile(const std::string& one, const std::string& other) {
+  std::error_code either_is_missing;
+  return std::filesystem::equivalent(one, other, either_is_missing);
+}
+
+// Like linkat(). NFS repeats a request whose reply is lost, and then trips over its own link.
+int MakeLink(const std::string& from, const std::string& to) {
+  const bool was_linked = IsSameFile(from, to);
+  const int outcome = linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW);
+  if (outcome == 0 || errno != EEXIST) return outcome;
+  if (!was_linked && IsSameFile(from, to)) return 0;
+  errno = EEXIST;
+  return outcome;
 }
 
 class PosixFile final : public File {
@@ -103,7 +136,7 @@ Status AppendEntry(const std::string& directory, const std::string& name,
 class PosixFileSystem final : public FileSystem {
  public:
   Result<std::unique_ptr<File>> OpenFile(const std::string& path) override {
-    const int descriptor = Open(path, O_RDONLY | O_NONBLOCK);  // A pipe must not block us.
+    const int descriptor = OpenExisting(path, O_RDONLY | O_NONBLOCK);  // A pipe must not block us.
     WEIR_RETURN_IF_ERROR(CheckLookup(descriptor, "open", path));
     auto file = std::make_unique<PosixFile>(descriptor, path);
     struct stat facts{};
@@ -127,8 +160,7 @@ class PosixFileSystem final : public FileSystem {
   }
 
   Status Link(const std::string& from, const std::string& to) override {
-    return Check(linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW), "create",
-                 to);
+    return Check(MakeLink(from, to), "create", to);
   }
 
   Status Rename(const std::string& from, const std::string& to) override {
@@ -140,8 +172,15 @@ class PosixFileSystem final : public FileSystem {
     constexpr unsigned kNoReplace = 1;  // Older C libraries have neither the flag nor the call.
     const long outcome =
         syscall(SYS_renameat2, AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), kNoReplace);
-    if (outcome == 0 || (errno != EINVAL && errno != ENOSYS)) return Check(outcome, "create", to);
-    WEIR_RETURN_IF_ERROR(Link(from, to));
+    if (outcome == 0 || !IsUnsupported(errno)) return Check(outcome, "create", to);
+    if (MakeLink(from, to) != 0) {
+      if (errno != EPERM && !IsUnsupported(errno)) return SystemError("create", to);
+      return Error(StatusCode::kIncompatible,
+                   "cannot create '{}': the file system has neither hard links nor a rename that "
+                   "keeps an existing file, so two writers could both publish; use another, or "
+                   "s3:// for a bucket",
+                   Printable(to));
+    }
     std::ignore = RemoveFile(from);  // If it stays, it is collected as an unfinished upload.
     return {};
   }
@@ -157,15 +196,23 @@ class PosixFileSystem final : public FileSystem {
   Status SyncDirectory(const std::string& path) override {
     const int descriptor = Open(path, O_RDONLY | O_DIRECTORY);
     WEIR_RETURN_IF_ERROR(CheckLookup(descriptor, "open the directory", path));
-    return PosixFile(descriptor, path).Sync();
+    const PosixFile directory(descriptor, path);
+    const int outcome = Uninterrupted([&] { return fsync(descriptor); });
+    // Some network and FUSE mounts have no such sync, and leave it to their server.
+    return outcome < 0 && IsUnsupported(errno) ? Status() : Check(outcome, "sync", path);
   }
 
   bool IsWritable(const std::string& path) override { return access(path.c_str(), W_OK) == 0; }
 
   Result<std::vector<DirectoryEntry>> ListDirectory(const std::string& path) override {
+    const int descriptor = OpenExisting(path, O_RDONLY | O_DIRECTORY);
+    WEIR_RETURN_IF_ERROR(CheckLookup(descriptor, "list", path));
     const auto close_directory = [](DIR* directory) { closedir(directory); };
-    const std::unique_ptr<DIR, decltype(close_directory)> directory(opendir(path.c_str()));
-    WEIR_RETURN_IF_ERROR(CheckLookup(directory ? 0 : -1, "list", path));
+    const std::unique_ptr<DIR, decltype(close_directory)> directory(fdopendir(descriptor));
+    if (!directory) {
+      const PosixFile unlisted(descriptor, path);
+      return SystemError("list", path);
+    }
     std::vector<DirectoryEntry> entries;
     while (true) {
       errno = 0;
@@ -188,12 +235,13 @@ FileSystem& FileSystem::Posix() {
 
 Status FillNewFile(FileSystem& file_system, const std::string& path,
                    FunctionRef<Status(File&)> fill) {
-  const Result<std::unique_ptr<File>> file = file_system.CreateFile(path);
+  Result<std::unique_ptr<File>> file = file_system.CreateFile(path);
   if (file.status().code() == StatusCode::kNotFound) {
     return {StatusCode::kIoError, std::string(file.status().message())};
   }
   WEIR_RETURN_IF_ERROR(file.status());
   Status filled = fill(**file);
+  file->reset();  // A network file system keeps a file that is open.
   if (!filled.ok()) std::ignore = file_system.RemoveFile(path);
   return filled;
 }

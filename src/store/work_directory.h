@@ -6,14 +6,13 @@
 #include <string_view>
 
 #include "base/file_system.h"
+#include "base/temporary_folder.h"
 #include "store/table.h"
 #include "weir/status.h"
 
 namespace weir {
 
 // A fresh folder for one instance's files, removed when the last of them is let go. Thread-safe.
-//
-// Locks, which the kernel drops when a process dies, tell a folder in use from what a crash left.
 class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
  public:
   // Fails with kAlreadyExists while another folder under `root` holds the same `name`. Removes the
@@ -21,7 +20,6 @@ class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
   static Result<std::shared_ptr<WorkDirectory>> Create(const std::string& root,
                                                        std::string_view name,
                                                        FileSystem& file_system);
-  ~WorkDirectory();
 
   // An unused path. Whatever is made there is removed along with the result.
   std::shared_ptr<const FileSource> NewFile(std::string_view extension);
@@ -32,13 +30,10 @@ class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
   FileSystem& file_system() const { return file_system_; }
 
  private:
-  class Lock;
-  WorkDirectory(std::string path, FileSystem& file_system);
+  WorkDirectory(std::unique_ptr<TemporaryFolder> folder, FileSystem& file_system);
 
-  std::string path_;
+  std::unique_ptr<TemporaryFolder> folder_;
   FileSystem& file_system_;
-  std::unique_ptr<Lock> folder_lock_;
-  std::unique_ptr<Lock> name_lock_;
   std::atomic<std::uint64_t> files_made_ = 0;
 };
 

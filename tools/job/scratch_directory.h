@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 
+#include "base/temporary_folder.h"
 #include "weir/status.h"
 
 namespace weir::tool {
@@ -16,17 +16,12 @@ class ScratchDirectory {
   // In `parent`, or else in $TMPDIR or /tmp.
   static Result<std::unique_ptr<ScratchDirectory>> Create(const std::optional<std::string>& parent);
 
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory();
-
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return folder_->path(); }
 
  private:
-  explicit ScratchDirectory(std::string path) : path_(std::move(path)) {}
+  explicit ScratchDirectory(std::unique_ptr<TemporaryFolder> folder) : folder_(std::move(folder)) {}
 
-  std::string path_;
-  int lock_ = -1;
+  std::unique_ptr<TemporaryFolder> folder_;
 };
 
 }  // namespace weir::tool
