@@ -59,6 +59,9 @@ class RawValueState {
   Result<WriteOutcome> Put(std::string_view value, const RawWriteFilter& filter,
                            std::optional<std::int64_t> event_time = {}) const;
 
+  // The last event time that this clock of a write filter accepted for the value, if any.
+  Result<std::optional<std::int64_t>> FilterTime(std::uint8_t clock) const;
+
   Status Clear() const;
 
   // Tells that the values of these keys, in the empty namespace, are about to be used. Their waits

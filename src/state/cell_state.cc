@@ -83,6 +83,15 @@ Status CellState::StampSide(const Cell& cell, std::int64_t stamp, bool even_with
   return {};
 }
 
+Result<std::optional<std::int64_t>> CellState::ReadFilterTime(const Cell& cell,
+                                                              std::uint8_t clock) {
+  WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> side, ReadLive(cell.side()));
+  const std::size_t at = side ? FindClock(side->payload, clock) : std::string_view::npos;
+  if (at == std::string_view::npos) return std::nullopt;
+  return LoadTime(&side->payload[at]);
+}
+
 Result<WriteOutcome> CellState::WriteJudged(const Cell& cell, std::string_view value,
                                             const RawWriteFilter& filter,
                                             std::optional<std::int64_t> event_time) {

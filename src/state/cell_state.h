@@ -51,6 +51,8 @@ class CellState : public KeyedState {
     return Count(WriteOutcome::kWritten);
   }
 
+  Result<std::optional<std::int64_t>> ReadFilterTime(const Cell& cell, std::uint8_t clock);
+
   void Erase(const Cell& cell) {
     store_.Erase(space_, cell.row());
     if (has_clocks_) store_.Erase(space_, cell.side());

@@ -25,6 +25,11 @@ namespace weir {
   return state_->WriteFiltered(state_->cell(), value, filter, event_time);
 }
 
+Result<std::optional<std::int64_t>> RawValueState::FilterTime(std::uint8_t clock) const {
+  WEIR_RETURN_IF_ERROR(state_->Begin());
+  return state_->ReadFilterTime(state_->cell(), clock);
+}
+
 void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
   std::array<std::uint32_t, 64> hashes;
   while (!keys.empty() && state_->store_.status().ok()) {

@@ -211,6 +211,18 @@ TEST_F(State, FiltersGuardDifferentFieldsOfOneRecord) {
   EXPECT_EQ(std::tuple(stored.stock, stored.note, stored.score), std::tuple(3, "", 2.0));
 }
 
+TEST_F(State, TellsTheTimeThatEachClockAccepted) {
+  const auto value = Must(RawValueState::Declare(backend_, {.name = "v"}));
+  EXPECT_EQ(Must(value.Put("a", {.clock = 0}, 5)), kWritten);
+  EXPECT_EQ(Must(value.Put("a", {.clock = 7, .skip_equal_bytes = true}, -9)), kUnchanged);
+  EXPECT_EQ(Must(value.Put("b", {.clock = 0}, 4)), kStale);
+  EXPECT_EQ(Must(value.FilterTime(0)), 5);
+  EXPECT_EQ(Must(value.FilterTime(7)), -9);
+  EXPECT_EQ(Must(value.FilterTime(1)), std::nullopt);
+  ASSERT_OK(value.Clear());
+  EXPECT_EQ(Must(value.FilterTime(0)), std::nullopt);
+}
+
 TEST_F(State, PredicatesSeeStoredAndIncoming) {
   const auto value = Must(ValueState<int>::Declare(backend_, {.name = "v"}));
   const auto filter =
