@@ -19,6 +19,7 @@ std::optional<std::string> Transcript(std::string_view bytes, unsigned choice,
                                      .find_all_columns = (choice & kAllColumns) != 0};
   if ((choice & kWithTime) != 0) options.time_column = "t";
   if ((choice & kDayFirst) != 0) options.date_order = input::DateOrder::kDayFirst;
+  if (bytes.starts_with("\xFF\xFE")) options.encoding = {"UTF-16"};
   auto reader =
       input::RowReader::Open(input::StringSource(std::string(bytes), bytes_per_read), options);
   if (!reader.ok()) return std::nullopt;
@@ -27,7 +28,7 @@ std::optional<std::string> Transcript(std::string_view bytes, unsigned choice,
   for (auto row = reader->Next(); row.ok(); row = reader->Next()) {
     if (*row == nullptr) return transcript + std::to_string(reader->position().fingerprint);
     Require(reader->selected().key.front() < (*row)->fields.size(), "a row has its key");
-    transcript += std::to_string((*row)->line) + " " + std::to_string((*row)->time);
+    transcript += std::to_string((*row)->line) + " " + std::to_string((*row)->time.milliseconds);
     for (const std::string_view field : (*row)->fields) {
       if (!input::IsMissing(field)) transcript.append("|").append(field);
     }
@@ -62,9 +63,10 @@ Seeds Files() {
   Seeds seeds;
   for (const std::string& file :
        Seeds{plain, utf16, Gzip(plain),
-             "\xEF\xBB\xBFsep=;\r\nPrices\r\n\r\nK;T;v\r\n\xE4;25.03.2024 10:11;1,5\r\n;;\r\n",
+             "\xEF\xBB\xBFsep=;\r\nPrices\r\n\r\nK;T;v\r\nä;25.03.2024 10:11;1,5\r\n;;\r\n",
              "k\tt\na\t1709633472\nb\t1709633472.25\n", "k|t\na|3/5/24 1:02 PM\nb|3/25/24\n",
              "k,t\na,\"Tue, 5 Mar 2024 10:11:12 GMT\"\nb,\"March 5, 2024\"\n", "k,t\na,45356.5\n",
+             "k,t,,\na,1,x\nT;k\nt,K,w\n2,b,y\nk,t,,\nc,3,,z\n",
              "{\"k\":\"a\\n\",\"t\":1709633472000,\"v\":{\"w\":[1,null]}}\n{\"t\":5,\"k\":2}\n"}) {
     seeds.push_back(WithChoice(kWithTime, file));
     seeds.push_back(WithChoice(kAllColumns, file));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <array>
 #include <random>
 
 #include "support/assertions.h"
@@ -93,19 +94,114 @@ TEST(RowReader, ReadsOneTableHoweverItWasSaved) {
       "ID,\n,\nid,name\n1,é€\n2,b\n",
       "# id\n# exported today\n" + plain,
       "\uFEFFid,name\n1,é€\n\uFEFFid,name\n2,b\n",
-      "id,name\n1,\xE9\x80\n2,b\n",
-      Utf16(u"\uFEFFid\tname\r\n1\té€\r\n2\tb\r\n", false),
-      Utf16(u"\uFEFFid,name\n1,é€\n2,b", true),
-      Utf16(u"id,name\n1,é€\n2,b", false),
       Gzip(plain),
       Gzip(plain.substr(0, 11)) + Gzip("") + Gzip(plain.substr(11)) + "\0\0\0"s,
       "{\"id\":1,\"name\":\"\\u00e9€\"}\r\n\r\n { \"name\" : \"b\" , \"id\" : 2 } ",
-      "// exported\n{\"id\":\"1\",\"name\":\"\xE9\x80\"}\n{\"id\":2,\"name\":\"b\"}\n",
+      "// exported\n{\"id\":\"1\",\"name\":\"é€\"}\n{\"id\":2,\"name\":\"b\"}\n",
   };
   for (const std::string& file : files) {
     SCOPED_TRACE(file);
     EXPECT_EQ(Must(Read(file)), expected);
     EXPECT_EQ(Must(Read(file, kKeyed, 1)), expected);
+  }
+}
+
+RowReaderOptions In(const std::string& encoding) {
+  return {.key_columns = {"id"}, .encoding = Must(ParseEncoding(encoding))};
+}
+
+TEST(Encodings, AreReadAsNamedHoweverTheBytesArrive) {
+  for (const auto& [encoding, bytes, text] : std::vector<std::array<std::string, 3>>{
+           {"windows-1252", "id\n\xE9\x80\n", "é€"},
+           {"windows-1251", Gzip("id\n\xEC\xE8\xF0"), "мир"},
+           {"windows-1258", "id\nba", "ba"},
+           {"Shift_JIS", "id\n\x83\x7C\n", "ポ"},
+           {"utf-16", Utf16(u"\uFEFFid\r\né😀\r\n", false), "é😀"},
+           {"UTF-16", Utf16(u"\uFEFFid\né😀", true), "é😀"},
+           {"UTF-16LE", Utf16(u"\uFEFFid\né😀", false), "é😀"},
+           {"UTF-16BE", Utf16(u"id\né😀", true), "é😀"},
+           {"utf-8", "\uFEFFid\né😀", "é😀"}}) {
+    for (const std::size_t bytes_per_read : {1, 100}) {
+      EXPECT_EQ(Must(Read(bytes, In(encoding), bytes_per_read)), (Table{{"id"}, {text}}))
+          << encoding;
+    }
+  }
+  for (const char* name : {"", "klingon", "UTF-8//IGNORE"}) {
+    EXPECT_ERROR(ParseEncoding(name), kInvalidArgument, "is not an encoding");
+  }
+}
+
+TEST(Encodings, ForeignBytesAreNamedWithTheirLineWhereverTheyStand) {
+  for (const int lines : {0, 50, 300, 70'000}) {
+    const std::string line = fmt::format("line {}: byte 0xE9", lines + 3);
+    const std::string csv = "id,v\r\n" + Repeat("12345678,é\r\n", lines) + "1,\"a\n\xE9";
+    const std::string json = Repeat("{\"id\":1}\n", lines + 2) + "{\"id\":\"\xE9\"}\n";
+    for (const std::string& file : {csv, csv + "\"\n2,b\n", Gzip(csv + "\"\n"), json}) {
+      EXPECT_ERROR(Read(file), kInvalidArgument, "input: " + line, "UTF-8", "--encoding");
+      EXPECT_ERROR(Read(file, {.find_all_columns = true}, 7), kInvalidArgument, "input: " + line);
+    }
+  }
+  EXPECT_ERROR(Read("id\na\n\x81\n", In("windows-1252")), kInvalidArgument, "line 3: byte 0x81");
+  EXPECT_ERROR(Read(Utf16(u"\uFEFFid\n1", false) + "x", In("UTF-16")), kInvalidArgument, "line 2");
+}
+
+TEST(Encodings, AMarkThatContradictsTheFlagIsNamed) {
+  const std::string utf16 = Utf16(u"\uFEFFid\n1\n", true);
+  EXPECT_ERROR(Read(utf16), kInvalidArgument, "byte order mark", "pass --encoding UTF-16");
+  EXPECT_ERROR(Read(utf16, In("UTF-16LE")), kInvalidArgument, "pass --encoding UTF-16");
+  EXPECT_ERROR(Read("\uFEFFv,id\né,1\n", In("latin1")), kInvalidArgument, "pass --encoding UTF-8");
+  EXPECT_ERROR(Read("\xFF\xFE\0\0i\0\0\0"s, In("UTF-16")), kInvalidArgument, "--encoding UTF-32");
+  EXPECT_ERROR(Read(Utf16(u"id,name\n1,é\n", false)), kInvalidArgument, "--encoding UTF-16LE");
+}
+
+TEST(Encodings, LookingAheadInAFileUsesThemToo) {
+  const test::TempDir dir;
+  test::WriteFile(dir / "in", Repeat("{\"id\":\"\xE9\"}\n", 300) + "{\"id\":1,\"\xE9\":2}\n");
+  RowReaderOptions options = In("latin1");
+  options.find_all_columns = true;
+  EXPECT_EQ(Must(RowReader::Open(dir / "in", options)).columns().names(), (Strings{"id", "é"}));
+}
+
+TEST(JoinedFiles, AreMatchedByTheNamesInTheirHeaders) {
+  const Table expected = {
+      {"id", "Unit Price", "n"}, {"a", "10", "1"}, {"b", "20", "2"}, {"c", "30", "3"}};
+  const std::string first = "id,Unit Price,n\n";
+  for (const std::string second :
+       {"id,n,Unit Price\nb,2,20\n", "n,ID,unit_price\r\n2,b,20\r\n",
+        "id,Unit Price,n,,\nb,20,2,,\n", "\uFEFF\"id\",\"Unit Price\",\"n\"\n\"b\",20,2\n",
+        "n, id, Unit Price\n2, b, 20\n"}) {
+    const std::string file = first + "a,10,1\n" + second + first + "c,30,3\n";
+    EXPECT_EQ(Must(Read(file)), expected) << second;
+    EXPECT_EQ(Must(Read(file, kKeyed, 1)), expected) << second;
+  }
+  EXPECT_EQ(Must(Read("id,a,A,,x,x\n1,2,3,4,5,6\nx,A,a,,id,x\n5,3,2,4,1,6\n")).back(),
+            (Strings{"1", "2", "3", "4", "5", "6"}));
+  EXPECT_EQ(Must(Read("id,2024,Größe\n1,2,3\nGRÖßE,id,2024\n3,1,2\n")).back(),
+            (Strings{"1", "2", "3"}));
+}
+
+TEST(JoinedFiles, MayAddAndLeaveOutColumnsButNotTheKey) {
+  EXPECT_EQ(Must(Read("id,v\n1,a\nw,v,id\nx,b,2\nid,w\n3,y\n")),
+            (Table{{"id", "v", "w"}, {"1", "a", ""}, {"2", "b", "x"}, {"3", "(none)", "y"}}));
+  EXPECT_ERROR(Read("id,v,w\n1,a,x\nw,v\ny,b\n"), kInvalidArgument, "line 4", "'id' is missing");
+}
+
+TEST(JoinedFiles, ValuesThatAreSpelledLikeNamesStayValues) {
+  EXPECT_EQ(Must(Read("id,v\nid,x\nv,v\nid,id\n")).size(), 4U);
+  EXPECT_EQ(Must(Read("id,v,n\nv,id,1\n")).size(), 2U);
+  EXPECT_EQ(Must(Read("id,,,,v\nvery,,,,idle\n")).size(), 2U);
+  EXPECT_ERROR(Read("id,price,n\na,1,2\nid,n,cost\n"), kInvalidArgument, "line 3",
+               "could be a row, or a header");
+}
+
+// The positions are those of format 1, which took these headers for rows.
+TEST(JoinedFiles, AreResumedFromAPositionThatCountedAHeaderAsARow) {
+  const std::string file = "id,v,w\n1,a,x\nid,v,u\nw,v,id\ny,b,2\nz,c,3\n";
+  for (const auto& [position, next] : {std::pair(Position{3, 0xAF8289449413E0E9}, "2"),
+                                       std::pair(Position{4, 0x50026D0E900E18CC}, "3")}) {
+    RowReader reader = Open(file);
+    ASSERT_OK(reader.SkipTo(position, [](const Row&) {}));
+    EXPECT_EQ(Must(reader.Next())->fields[0], next);
   }
 }
 
@@ -115,7 +211,6 @@ TEST(RowReader, KeepsTheTextOfFields) {
   EXPECT_EQ(Must(Read("id\tv\n1\t\"Best\" of, all\n"))[1], (Strings{"1", "\"Best\" of, all"}));
   EXPECT_EQ(Must(Read("id;a,b,c\n1;1,5\n")), (Table{{"id", "a,b,c"}, {"1", "1,5"}}));
   EXPECT_EQ(Must(Read("id\nid\n\"\"\nb\n")), (Table{{"id"}, {"id"}, {""}, {"b"}}));
-  EXPECT_EQ(Must(Read(Utf16(u"\uFEFFid\n😀\n", false), kKeyed, 1))[1], Strings{"😀"});
   EXPECT_EQ(Must(Read("id,v\n")), (Table{{"id", "v"}}));
 }
 
@@ -174,7 +269,6 @@ TEST(RowReader, NeverTakesDamageForTheEnd) {
   flipped[flipped.size() - 6] ^= 1;
   EXPECT_ERROR(Read(flipped), kCorruption, "damaged");
   EXPECT_ERROR(Read(whole + "junk"), kCorruption, "damaged");
-  EXPECT_ERROR(Read(Utf16(u"\uFEFFid\n1", false) + "x"), kCorruption, "UTF-16");
 }
 
 TEST(RowReader, HoldsItsLimits) {
@@ -223,12 +317,12 @@ TEST(JsonLines, RefusesEveryMalformedLine) {
 TEST(RowReader, LooksAheadForTheOrderOfDates) {
   const std::string unsettled = "id,t\n" + Repeat("1,02/01/1970\n", 500);
   EXPECT_ERROR(Read(unsettled, kTimed), kInvalidArgument, "line 2", "--date-order dmy|mdy");
-  EXPECT_EQ(Must(Open(unsettled + "1,13/01/1970", kTimed).Next())->time, 86'400'000);
+  EXPECT_EQ(Must(Open(unsettled + "1,13/01/1970", kTimed).Next())->time.milliseconds, 86'400'000);
 
   const test::TempDir dir;
   test::WriteFile(dir / "a.gz", Gzip(unsettled + "1,02/13/1970"));
   RowReader reader = Must(RowReader::Open(dir / "a.gz", kTimed));
-  EXPECT_EQ(Must(reader.Next())->time, 31 * 86'400'000LL);
+  EXPECT_EQ(Must(reader.Next())->time.milliseconds, 31 * 86'400'000LL);
   EXPECT_EQ(reader.progress().total_bytes, std::filesystem::file_size(dir / "a.gz"));
   EXPECT_EQ(reader.progress().bytes_read, reader.progress().total_bytes);
 }
@@ -240,10 +334,10 @@ TEST(RowReader, ResumesOnlyInTheSameInput) {
   EXPECT_EQ(position, (Position{2, 0xAC2C52C44CF12055}));  // Snapshots hold this value.
 
   RowReader grown = Open(Gzip("id,v\r\n1,a\r\n2,b\r\n3,c\r\n"));
-  ASSERT_OK(grown.SkipTo(position));
+  ASSERT_OK(grown.SkipTo(position, [](const Row&) {}));
   EXPECT_EQ(Must(grown.Next())->text, "3,c");
   for (const char* other : {"id,v\n1,a\n", "id,v\n2,b\n1,a", "id,w\n1,a\n2,b", "id,v\n1,a\n2,bb"}) {
-    EXPECT_ERROR(Open(other).SkipTo(position), kIncompatible, "another input");
+    EXPECT_ERROR(Open(other).SkipTo(position, [](const Row&) {}), kIncompatible, "another input");
   }
 }
 
@@ -287,7 +381,7 @@ TEST(CsvWriter, RoundTripsThroughTheReader) {
 }
 
 TEST(RowReader, GivesOneOutcomeHoweverDamagedBytesArrive) {
-  const Strings samples = {"id,t\r\n" + Repeat("\"a\"\"\xE9\",2024-03-05 14:05\r\né,7\n", 70),
+  const Strings samples = {"id,t\r\n" + Repeat("\"a\"\"€\",2024-03-05 14:05\r\né,7\n", 70),
                            Repeat("{\"id\":[1,{\"a\":\"é\"}],\"t\":5}\r\n", 120)};
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
     SCOPED_TRACE(seed);
@@ -307,7 +401,7 @@ TEST(RowReader, ReadsTheRealFiles) {
         std::tuple("data/nycflights13.csv.gz", "time_hour", 336'776U, 1'357'034'400'000)}) {
     SKIP_WITHOUT_SHARED(name);
     RowReader reader = Must(RowReader::Open(test::SharedPath(name), {.time_column = column}));
-    EXPECT_EQ(Must(reader.Next())->time, first_time);
+    EXPECT_EQ(Must(reader.Next())->time.milliseconds, first_time);
     while (Must(reader.Next()) != nullptr) continue;
     EXPECT_EQ(reader.position().rows, rows);
   }

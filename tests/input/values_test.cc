@@ -26,14 +26,15 @@ Result<Times> ParseColumn(const std::vector<std::string_view>& values,
   for (const std::string_view value : values) parser.Observe(value);
   Times times;
   for (const std::string_view value : values) {
-    WEIR_ASSIGN_OR_RETURN(times.emplace_back(), parser.Parse(value));
+    WEIR_ASSIGN_OR_RETURN(const Instant time, parser.Parse(value));
+    times.push_back(time.milliseconds);
   }
   return times;
 }
 
 void ExpectTime(std::int64_t expected, std::initializer_list<std::string_view> spellings) {
   for (const std::string_view text : spellings) {
-    EXPECT_EQ(Must(TimeParser().Parse(text)), expected) << text;
+    EXPECT_EQ(Must(TimeParser().Parse(text)).milliseconds, expected) << text;
   }
 }
 
@@ -47,6 +48,17 @@ TEST(TimeParser, ReadsIso8601) {
                        "2024-03-04T24:00:00", "2024-03-04T23:59:60Z", "2024-03-05T00"});
   ExpectTime(kAfternoon + 120, {"2024-03-05T14:05:00.12Z", "2024-03-05 14:05:00,1209"});
   ExpectTime(-1, {"1969-12-31T23:59:59.9995Z", "-0.0005"});
+}
+
+TEST(TimeParser, KeepsNanoseconds) {
+  for (const char* text : {"2024-03-05T14:05:00.123456789Z", "2024-03-05 14:05:00,1234567899",
+                           "1709647500.1234567899", "1709647500123.456789", "1709647500123456.789",
+                           "1709647500123456789", "1.709647500123456789e9"}) {
+    EXPECT_EQ(Must(TimeParser().Parse(text)), (Instant{kAfternoon + 123, 456'789})) << text;
+  }
+  for (const char* text : {"1969-12-31T23:59:59.9999999Z", "-0.0000001", "-0.0000000991"}) {
+    EXPECT_EQ(Must(TimeParser().Parse(text)), (Instant{-1, 999'900})) << text;
+  }
 }
 
 TEST(TimeParser, ReadsDatesAsProgramsSaveThem) {
@@ -99,6 +111,7 @@ TEST(TimeParser, DecidesTheUnitOncePerColumn) {
                "'1709647500' looks like epoch seconds");
   EXPECT_ERROR(ParseColumn({"20240305", "20240230"}), kInvalidArgument, "calendar");
   EXPECT_ERROR(ParseColumn({"45356.58", "45376"}), kInvalidArgument, "count of days");
+  EXPECT_ERROR(ParseColumn({"1.70965E+12"}), kInvalidArgument, "lost its last digits");
 }
 
 TEST(TimeParser, NeverGuessesTheOrderOfDayAndMonth) {
@@ -124,7 +137,7 @@ TEST(TimeParser, AgreesWithTheCLibrary) {
       std::tm parts = {};
       std::array<char, 64> text = {};
       std::strftime(text.data(), text.size(), format, ::gmtime_r(&seconds, &parts));
-      ASSERT_EQ(Must(parser.Parse(text.data())), seconds * 1000) << text.data();
+      ASSERT_EQ(Must(parser.Parse(text.data())), Instant{seconds * 1000}) << text.data();
     }
   }
 }

@@ -1,9 +1,11 @@
 find_package(ZLIB REQUIRED)
 
 weir_test(replay_test LABEL tool
-  SOURCES replay_test.cc resume_test.cc windows_test.cc
+  SOURCES replay_test.cc resume_test.cc roots_test.cc times_test.cc windows_test.cc
   LIBRARIES weir_test_tool ZLIB::ZLIB)
-target_compile_definitions(replay_test PRIVATE WEIR_ENRICHMENT_PATH="$<TARGET_FILE:enrichment>")
+target_compile_definitions(replay_test PRIVATE
+  WEIR_ENRICHMENT_PATH="$<TARGET_FILE:enrichment>"
+  WEIR_FORMAT_1_DIR="${CMAKE_CURRENT_SOURCE_DIR}/format-1")
 add_dependencies(replay_test enrichment)
 # Its model runs over every flight.
 set_source_files_properties(windows_test.cc PROPERTIES COMPILE_OPTIONS -O1)

@@ -200,6 +200,7 @@ TEST_F(ReplayTest, FlagsThatMakeNoSenseAreUsageErrors) {
            {"--time t --window session:1h --salt 2", "cannot be split"},
            {"--time t --window tumbling:1h --filter content", "no --filter"},
            {"--salt 2", "order of events"},
+           {"--encoding klingon", "iconv -l"},
            {"--colour", "--colour"}}) {
     ExpectRefusal("replay in.csv --key k " + flags, 2, phrase);
   }
@@ -210,13 +211,62 @@ TEST_F(ReplayTest, FlagsThatMakeNoSenseAreUsageErrors) {
 
 TEST_F(ReplayTest, BadInputIsNamedWithLineAndCause) {
   Write("in.csv", "k,t\na,03/04/2024\nb,soon\n");
-  Write("long.csv", "k,t\n" + std::string(2 << 20, 'x') + ",1\n");
+  Write("long.csv", "k,t\n" + std::string(16 << 20, 'x') + ",1\n");
   ExpectRefusal("replay none.csv --key k", 1, "'none.csv'");
   ExpectRefusal("replay in.csv --key sku", 1, "no column 'sku'");
   ExpectRefusal("replay in.csv --key k --index sku", 1, "--index: there is no column 'sku'");
   ExpectRefusal("replay in.csv --key k --time t", 1, "--date-order");
   ExpectRefusal("replay in.csv --key k --time t --date-order dmy", 1, "line 3: column 't'");
-  ExpectRefusal("replay long.csv --key k", 1, "line 2: the key has");
+  ExpectRefusal("replay long.csv --key k", 1, "line 2: the row is longer");
+}
+
+TEST_F(ReplayTest, AKeyMayFillItsRow) {
+  const std::string key((16 << 20) - 2, 'x');
+  Write("in.csv", "k,v\n" + key + ",1\n" + key + ",1\n" + key + ",2\n");
+  Weir("replay in.csv --key k --snapshots s --stop-after 1");
+  Weir("replay in.csv --key k --restore s --output out.csv");
+  EXPECT_TRUE(Rows("out.csv") == Words{key + ",2"});
+}
+
+TEST_F(ReplayTest, TheColumnsOfJoinedFilesGoByName) {
+  options.input = "sku,price,qty\na,10,1\nsku,qty,price\na,1,10\nb,2,20\n";
+  EXPECT_EQ(Weir("replay - --key sku --output -"), "sku,price,qty\na,10,1\nb,20,2\n");
+  const std::string report = Replay("- --key sku");
+  EXPECT_EQ(Field(report, "events"), 3);
+  EXPECT_EQ(Field(report, "skipped_lines"), 1);
+}
+
+TEST_F(ReplayTest, AColumnThatALaterHeaderBringsIsKeptAcrossAResume) {
+  std::string text = "k,v\n";
+  for (int i = 0; i < 200; ++i) text += "a,1\n";
+  Write("in.csv", text + "note,v,k\n,1,a\nnew,2,b\nnew,2,b\nk,v\nb,2\n");
+  Replay("in.csv --key k --snapshots s --stop-after 202 --output 1.csv");
+  Replay("in.csv --key k --restore s --output 2.csv");
+  EXPECT_EQ(Read("1.csv"), "k,v\na,1\n\nk,v,note\nb,2,new\n");
+  EXPECT_EQ(Read("2.csv"), "k,v,note\nb,2,\n");
+}
+
+TEST_F(ReplayTest, BytesMeanWhatTheEncodingSays) {
+  Write("russian.csv", "k,v\n\xEC\xE8\xF0,1\n");
+  Write("mixed.csv", "k,v\n\xC3\xA9,1\n\xE9,2\n");
+  ExpectRefusal("replay russian.csv --key k", 1, "line 2: byte 0xEC");
+  ExpectRefusal("replay mixed.csv --key k", 1, "line 3: byte 0xE9");
+  ExpectRefusal("replay mixed.csv --key k", 1, "--encoding");
+  EXPECT_EQ(Weir("replay russian.csv --key k --encoding windows-1251 --output -"), "k,v\nмир,1\n");
+  EXPECT_EQ(Field(Replay("mixed.csv --key k --encoding latin1"), "keys"), 2);
+
+  Replay("russian.csv --key k --encoding windows-1251 --snapshots s");
+  ExpectRefusal("replay russian.csv --key k --encoding latin1 --restore s", 1, "--encoding");
+}
+
+TEST_F(ReplayTest, AnImportReadsADumpThatWasSavedAsUtf16) {
+  Write("in.csv", "k,v\na,1\n");
+  Replay("in.csv --key k --snapshots s");
+  options.input = "\xFF\xFE";
+  for (const char letter : Weir("dump s")) options.input += {letter, '\0'};
+  ExpectRefusal("import - --like s --to copy", 1, "pass --encoding UTF-16");
+  Weir("import - --like s --to copy --encoding UTF-16");
+  EXPECT_EQ(Weir("dump copy"), Weir("dump s"));
 }
 
 TEST_F(ReplayTest, TheOutputNeverReplacesTheInput) {

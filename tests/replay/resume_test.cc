@@ -147,6 +147,17 @@ TEST_F(ResumeTest, ARefusedResumeChangesNothing) {
   EXPECT_FALSE(std::filesystem::exists(dir / "nowhere"));
 }
 
+TEST_F(ResumeTest, AResumeNeverReplacesTheOutputOfTheRunBeforeIt) {
+  Write("in.csv", "k,v\na,1\nb,2\n");
+  Replay("in.csv --key k --snapshots s --stop-after 1 --output out.csv");
+  const std::string resumed = "replay in.csv --key k --restore s --output ./out.csv";
+  ExpectRefusal(resumed, 1, "would replace the rows from before the snapshot");
+  EXPECT_EQ(Rows("out.csv"), Words{"a,1"});
+  std::filesystem::rename(dir / "out.csv", dir / "first.csv");
+  Weir(resumed);
+  EXPECT_EQ(Rows("out.csv"), Words{"b,2"});
+}
+
 TEST_F(ResumeTest, ABadRowLeavesEarlierSnapshotsUsable) {
   const std::string good = ToCsv(RandomReadings(7, 250));
   const std::string job = "in.csv --key k --time t --snapshot-every 100 --snapshots ";

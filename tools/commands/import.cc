@@ -18,6 +18,7 @@ constexpr std::size_t kMaxLineBytes = UINT32_MAX;
 
 struct Options {
   std::string file;
+  input::Encoding encoding;
   std::string like;
   std::string to;
   bool json = false;
@@ -49,7 +50,8 @@ Status Import(const Options& options) {
   WEIR_ASSIGN_OR_RETURN(const auto like, query::Source::Open(options.like));
   WEIR_RETURN_IF_ERROR(like->RequireParts());
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<input::ByteSource> bytes, input::OpenSource(options.file));
-  WEIR_ASSIGN_OR_RETURN(auto lines, input::LineReader::Open(std::move(bytes), kMaxLineBytes));
+  WEIR_ASSIGN_OR_RETURN(auto lines,
+                        input::LineReader::Open(std::move(bytes), kMaxLineBytes, options.encoding));
 
   rewrite::Imported imported;
   const auto fill = [&](rewrite::Draft& draft) -> Status {
@@ -98,6 +100,8 @@ Command ImportCommand() {
             options->like)
       .required = true;
   AddDestinationFlag(flags, options->to).required = true;
+  flags.Parsed("--encoding", "NAME", "The file's encoding, such as UTF-16 [UTF-8]",
+               options->encoding, input::ParseEncoding);
   AddJsonFlag(flags, options->json);
   command.run = [options] { return Import(*options); };
   return command;

@@ -105,12 +105,16 @@ class Demo {
     if (second.catalog != ExpectedCatalog(events_)) {
       return Status(StatusCode::kCorruption, "the rescaled job's state differs from a plain map's");
     }
+    const std::uint64_t failures =
+        first.measurement.collector_failures + second.measurement.collector_failures;
     return fmt::format(
         "Snapshot and rescale\n"
         "  Stopped {} instances after {} events, and resumed their snapshot on {}.\n"
-        "  Checked: all {} records equal those of a plain map that saw every event.\n",
+        "  Checked: all {} records equal those of a plain map that saw every event.\n{}",
         kParallelismBefore, FormatCount(first.measurement.events), kParallelismAfter,
-        FormatCount(second.catalog.size()));
+        FormatCount(second.catalog.size()),
+        failures == 0 ? ""
+                      : fmt::format("  The collector failed {}.\n", FormatCount(failures, "time")));
   }
 
   Result<Outcome> Run(const Setup& setup) {
@@ -132,6 +136,7 @@ class Demo {
     }
     WEIR_RETURN_IF_ERROR(
         job->Start([&](Backend& backend) { return MakeCatalogTask(setup.design, backend); }));
+    WEIR_RETURN_IF_ERROR(job->Claim());
     WEIR_RETURN_IF_ERROR(Send(first, setup.stop_after, *job));
 
     Outcome outcome;

@@ -1,14 +1,17 @@
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(weir_input STATIC
   arguments.cc
   byte_source.cc
   columns.cc
+  csv_header.cc
   csv_parser.cc
   csv_scanner.cc
   csv_writer.cc
   date_text.cc
   decoding.cc
+  encoding.cc
   json_parser.cc
   layout.cc
   line_reader.cc
@@ -16,4 +19,6 @@ add_library(weir_input STATIC
   row_reader.cc
   text.cc
   time_parser.cc)
-target_link_libraries(weir_input PUBLIC weir weir_internal PRIVATE simdjson::simdjson ZLIB::ZLIB)
+target_link_libraries(weir_input
+  PUBLIC weir weir_internal
+  PRIVATE Iconv::Iconv simdjson::simdjson ZLIB::ZLIB)

@@ -32,13 +32,16 @@ Columns Columns::FromHeader(std::span<const std::string_view> cells) {
     const std::string_view written = Trim(cells[i]);
     std::string name(written);
     if (Uses& use = uses[written]; written.empty() || use.in_all > 1) {
-      name = written.empty() ? fmt::format("column_{}", i + 1)
-                             : fmt::format("{}_{}", written, ++use.so_far);
+      name = written.empty() ? NameOfUnnamed(i) : fmt::format("{}_{}", written, ++use.so_far);
       while (uses.contains(name)) name += '_';  // A name that the user wrote comes first.
     }
     columns.Add(std::move(name));
   }
   return columns;
+}
+
+std::string Columns::NameOfUnnamed(std::size_t field) {
+  return fmt::format("column_{}", field + 1);
 }
 
 Result<std::size_t> Columns::Find(std::string_view name) const {
@@ -66,8 +69,6 @@ void Columns::Add(std::string name) {
   while (!indexes_.try_emplace(name, names_.size()).second) name += '_';
   names_.push_back(std::move(name));
 }
-
-void Columns::AddUnnamed() { Add(fmt::format("column_{}", size() + 1)); }
 
 Status TooManyColumns() {
   return Error(StatusCode::kLimitExceeded, "there are more columns than the limit of {}",

@@ -19,6 +19,8 @@ class Columns {
   // Trims the cells. An empty third cell becomes "column_3", and "a" twice becomes "a_1", "a_2".
   static Columns FromHeader(std::span<const std::string_view> cells);
 
+  static std::string NameOfUnnamed(std::size_t field);
+
   const std::vector<std::string>& names() const { return names_; }
   std::size_t size() const { return names_.size(); }
 
@@ -31,7 +33,6 @@ class Columns {
 
   // Appends underscores to the name until it is distinct.
   void Add(std::string name);
-  void AddUnnamed();
 
  private:
   std::vector<std::string> names_;

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "tools/input/csv_header.h"
 #include "tools/input/csv_scanner.h"
 #include "tools/input/row_parser.h"
 #include "tools/input/text.h"
@@ -18,23 +19,31 @@ class CsvParser final : public RowParser {
  public:
   CsvParser(const Layout& layout, Columns& columns)
       : layout_(layout),
-        columns_(columns),
+        header_(layout, columns),
         scanner_(layout.dialect),
         next_line_(layout.lines_before_rows + 1) {}
 
-  Result<bool> Next(ReadBuffer& text, Row& row) override {
-    do {
+  Result<Record> Next(ReadBuffer& text, Row& row) override {
+    while (true) {
       row.line = next_line_;
       WEIR_RETURN_IF_ERROR(ScanRecord(text));
-      if (scanner_.bytes() == 0) return false;
+      if (scanner_.bytes() == 0) return Record::kEnd;
       text.Consume(scanner_.bytes());
       next_line_ += scanner_.lines();
-    } while (scanner_.is_blank() || SkipRepeatedHeader());
+      if (scanner_.is_blank()) continue;
+      // With one column, a repeat of the header could as well be a value.
+      if (scanner_.text() != layout_.header || layout_.columns.size() == 1) break;
+      WEIR_RETURN_IF_ERROR(AdoptHeader());
+    }
 
     row.text = scanner_.text();
-    row.fields = scanner_.fields();
-    if (row.fields.size() != columns_.size()) WEIR_RETURN_IF_ERROR(FitToColumns(row));
-    return true;
+    const CsvHeader::Verdict verdict = header_.Judge(scanner_);
+    if (verdict == CsvHeader::Verdict::kHeader) {
+      WEIR_RETURN_IF_ERROR(AdoptHeader());
+      return Record::kHeader;
+    }
+    WEIR_ASSIGN_OR_RETURN(row.fields, header_.Arrange(scanner_));
+    return verdict == CsvHeader::Verdict::kRow ? Record::kRow : Record::kRowOrHeader;
   }
 
   std::uint64_t repeated_headers() const override { return repeated_headers_; }
@@ -64,32 +73,16 @@ class CsvParser final : public RowParser {
     }
   }
 
-  // Joining files repeats their header. With one column, that could as well be a value.
-  bool SkipRepeatedHeader() {
-    if (scanner_.text() != layout_.header || layout_.columns.size() == 1) return false;
+  Status AdoptHeader() {
     ++repeated_headers_;
-    return true;
-  }
-
-  // Separators at the end of the header or of a row mean nothing until a value stands there.
-  Status FitToColumns(Row& row) {
-    const std::size_t used = scanner_.used_fields();
-    if (row.fields.size() < layout_.columns.size() || used > layout_.header_fields) {
-      return Error(StatusCode::kInvalidArgument, "the row has {} field{} but the header has {}: {}",
-                   row.fields.size(), row.fields.size() == 1 ? "" : "s", layout_.columns.size(),
-                   Quote(row.text));
-    }
-    while (columns_.size() < used) columns_.AddUnnamed();
-    fitted_.assign(row.fields.begin(), row.fields.end());
-    fitted_.resize(columns_.size(), "");
-    row.fields = fitted_;
+    WEIR_RETURN_IF_ERROR(header_.Adopt(scanner_));
+    scanner_ = CsvScanner(CsvDialect::Of(scanner_.text(), layout_.dialect.separator));
     return {};
   }
 
   const Layout& layout_;
-  Columns& columns_;
+  CsvHeader header_;
   CsvScanner scanner_;
-  std::vector<std::string_view> fitted_;
   std::uint64_t next_line_;
   std::uint64_t repeated_headers_ = 0;
 };

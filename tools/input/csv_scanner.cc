@@ -14,17 +14,12 @@ const char* SkipSpaces(const char* at, const char* end) {
   return at;
 }
 
-std::size_t CountLineEnds(std::string_view text) {
-  std::size_t count = 0;
-  char previous = 0;
-  for (const char c : text) {
-    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
-    previous = c;
-  }
-  return count;
-}
-
 }  // namespace
+
+CsvDialect CsvDialect::Of(std::string_view header, char separator) {
+  const std::size_t first = header.find(separator);
+  return {separator, first != std::string_view::npos && header.substr(first + 1).starts_with(' ')};
+}
 
 CsvScanner::CsvScanner(CsvDialect dialect) : dialect_(dialect) {
   for (const char c : {dialect.separator, '\n', '\r'}) {

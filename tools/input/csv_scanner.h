@@ -10,6 +10,9 @@
 namespace weir::input {
 
 struct CsvDialect {
+  // That of the rows below this header.
+  static CsvDialect Of(std::string_view header, char separator);
+
   char separator = ',';
   bool space_after_separator = false;  // As in "a, b, c". The spaces are no part of the fields.
 };

@@ -205,9 +205,13 @@ class DateScanner {
     }
     int millisecond = 0;
     if (has_seconds && (Take('.') || Take(','))) {
-      const std::string_view fraction = TakeDigits(rest_).substr(0, 3);
+      constexpr std::size_t kNanosecondDigits = 9;
+      const std::string_view fraction = TakeDigits(rest_).substr(0, kNanosecondDigits);
       if (fraction.empty()) return false;
-      millisecond = ToInt(fraction) * std::array{100, 10, 1}[fraction.size() - 1];
+      int nanosecond = ToInt(fraction);
+      for (std::size_t i = fraction.size(); i < kNanosecondDigits; ++i) nanosecond *= 10;
+      millisecond = nanosecond / Instant::kNanosecondsPerMillisecond;
+      date_.nanoseconds = nanosecond % Instant::kNanosecondsPerMillisecond;
     }
     if (!HalfOfDay(hour)) return false;
     date_.milliseconds = hour * kHour + minute * kMinute + second * kSecond + millisecond;
@@ -256,10 +260,11 @@ class DateScanner {
 
 }  // namespace
 
-std::optional<std::int64_t> DateText::ToEpochMilliseconds() const {
+std::optional<Instant> DateText::ToInstant() const {
   const chrono::year_month_day date = chrono::year(year) / month / day;
   if (!date.ok()) return std::nullopt;
-  return chrono::sys_days(date).time_since_epoch().count() * kDay + milliseconds;
+  return Instant{chrono::sys_days(date).time_since_epoch().count() * kDay + milliseconds,
+                 nanoseconds};
 }
 
 std::optional<DateText> ReadDateText(std::string_view text) { return DateScanner(text).Scan(); }

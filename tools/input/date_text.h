@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "tools/input/instant.h"
+
 namespace weir::input {
 
 // A date and time as it was written. The day and month have not been checked.
@@ -19,9 +21,10 @@ struct DateText {
   int day = 0;
   Order order = Order::kCertain;
   std::int64_t milliseconds = 0;  // From that day's midnight in UTC. A zone may make it negative.
+  std::int32_t nanoseconds = 0;   // Beyond the milliseconds.
 
   // Nullopt if the calendar has no such day.
-  std::optional<std::int64_t> ToEpochMilliseconds() const;
+  std::optional<Instant> ToInstant() const;
 };
 
 // REQUIRES: `text` is trimmed.

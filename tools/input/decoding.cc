@@ -1,7 +1,6 @@
 #include "tools/input/decoding.h"
 
 #define ZLIB_CONST
-#include <simdjson.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 
 #include "base/check.h"
 #include "base/error.h"
-#include "base/utf8.h"
 #include "tools/input/text.h"
 
 namespace weir::input {
@@ -69,111 +67,6 @@ class GzipStream final : public ByteStream {
   bool in_member_ = false;
 };
 
-// Appends the UTF-8 for `bytes` and returns how many it used. It may leave the start of a
-// character unless `is_last`.
-using Converter = std::size_t (*)(std::string_view bytes, bool is_last, std::string& out);
-
-char32_t FromWindows1252(unsigned char byte) {
-  // Elsewhere the code page agrees with Latin-1. Its five unused bytes keep their values.
-  constexpr std::u32string_view kFrom0x80 = U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-  static_assert(kFrom0x80.size() == 0x20);
-  return byte >= 0x80 && byte < 0xA0 ? kFrom0x80[byte - 0x80] : byte;
-}
-
-// Judges each character alone, so that equal bytes give equal keys wherever they stand in a file.
-std::size_t ConvertBytes(std::string_view bytes, bool is_last, std::string& out) {
-  if (simdjson::validate_utf8(bytes.data(), bytes.size())) {
-    out.append(bytes);
-    return bytes.size();
-  }
-  constexpr std::size_t kLongestCharacter = 4;
-  std::string_view rest = bytes;
-  while (!rest.empty()) {
-    const auto lead = static_cast<unsigned char>(rest[0]);
-    std::size_t used = 1;
-    if (lead < 0x80) {
-      out += rest[0];
-    } else if (const std::optional<CodePoint> next = FirstCodePoint(rest)) {
-      used = next->bytes;
-      out.append(rest.substr(0, used));
-    } else if (rest.size() < kLongestCharacter && !is_last) {
-      break;
-    } else {
-      AppendUtf8(FromWindows1252(lead), out);
-    }
-    rest.remove_prefix(used);
-  }
-  return bytes.size() - rest.size();
-}
-
-// Stops at half a surrogate pair.
-template <std::size_t kHighByte>
-std::size_t ConvertUtf16(std::string_view bytes, bool /*is_last*/, std::string& out) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + kHighByte]) << 8 |
-           static_cast<unsigned char>(bytes[at + 1 - kHighByte]);
-  };
-  std::size_t at = 0;
-  for (; at + 2 <= bytes.size(); at += 2) {
-    char32_t value = unit(at);
-    if (value >= 0xD800 && value < 0xE000) {
-      if (value >= 0xDC00 || at + 4 > bytes.size() || (unit(at + 2) & 0xFC00) != 0xDC00) break;
-      at += 2;
-      value = 0x10000 + ((value & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendUtf8(value, out);
-  }
-  return at;
-}
-
-class Utf8Stream final : public ByteStream {
- public:
-  Utf8Stream(ReadBuffer in, Converter convert) : in_(std::move(in)), convert_(convert) {}
-
-  Result<std::size_t> Read(std::span<char> out) override {
-    if (taken_ == text_.size()) WEIR_RETURN_IF_ERROR(Convert());
-    const std::size_t count = text_.copy(out.data(), out.size(), taken_);
-    taken_ += count;
-    return count;
-  }
-
- private:
-  Status Convert() {
-    text_.clear();
-    taken_ = 0;
-    while (true) {
-      in_.Consume(convert_(in_.pending(), in_.at_end(), text_));
-      const std::size_t left = in_.pending().size();
-      if (!text_.empty() || (in_.at_end() && left == 0)) return {};
-      if (in_.at_end() || left >= 4) {
-        return Error(StatusCode::kCorruption, "the UTF-16 text holds half a character");
-      }
-      WEIR_RETURN_IF_ERROR(in_.Fill());
-    }
-  }
-
-  ReadBuffer in_;
-  Converter convert_;
-  std::string text_;
-  std::size_t taken_ = 0;
-};
-
-// Some databases write UTF-16 with no mark. It shows in the zero bytes of its first characters.
-Converter ChooseConverter(std::string_view head) {
-  if (head.starts_with("\xFF\xFE")) return ConvertUtf16<1>;
-  if (head.starts_with("\xFE\xFF")) return ConvertUtf16<0>;
-  const auto is_ascii_in_utf16 = [&](std::size_t high_byte) {
-    constexpr std::size_t kChecked = 8;
-    if (head.size() < kChecked) return false;
-    for (std::size_t at = 0; at < kChecked; at += 2) {
-      if (head[at + high_byte] != '\0' || head[at + 1 - high_byte] == '\0') return false;
-    }
-    return true;
-  };
-  if (is_ascii_in_utf16(1)) return ConvertUtf16<1>;
-  return is_ascii_in_utf16(0) ? ConvertUtf16<0> : ConvertBytes;
-}
-
 struct ForeignFormat {
   std::string_view magic;
   std::string_view name;
@@ -198,8 +91,6 @@ constexpr std::array kForeignFormats = {
     ForeignFormat{"ARROW1\0"sv, "an Arrow file"},
     ForeignFormat{"SQLite format 3\0"sv, "a SQLite database"},
     ForeignFormat{"%PDF-", "a PDF document"},
-    ForeignFormat{"\xFF\xFE\0\0"sv, "UTF-32 text", "save it as UTF-8"},
-    ForeignFormat{"\0\0\xFE\xFF"sv, "UTF-32 text", "save it as UTF-8"},
 };
 
 Status RefuseForeignFormat(std::string_view head) {
@@ -217,7 +108,9 @@ Status RefuseBinary(std::string_view head) {
     return c < ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1B';
   });
   if (controls < 8 || controls < head.size() / 32) return {};
-  return Error(StatusCode::kInvalidArgument, "this is a binary file, not CSV, TSV or JSON Lines");
+  return Error(StatusCode::kInvalidArgument,
+               "this is a binary file, not CSV, TSV or JSON Lines; or else name its encoding, as "
+               "in --encoding UTF-16LE");
 }
 
 Result<std::string_view> Sniff(ReadBuffer& buffer) {
@@ -227,7 +120,7 @@ Result<std::string_view> Sniff(ReadBuffer& buffer) {
 
 }  // namespace
 
-Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream) {
+Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const Encoding& encoding) {
   ReadBuffer bytes(std::move(stream));
   WEIR_ASSIGN_OR_RETURN(std::string_view head, Sniff(bytes));
   if (head.starts_with(kGzipMagic)) {
@@ -236,11 +129,14 @@ Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream) {
     WEIR_ASSIGN_OR_RETURN(head, Sniff(bytes));
   }
   WEIR_RETURN_IF_ERROR(RefuseForeignFormat(head));
+  WEIR_RETURN_IF_ERROR(CheckByteOrderMark(head, encoding));
 
-  const Converter converter = ChooseConverter(head);
-  ReadBuffer text(std::make_unique<Utf8Stream>(std::move(bytes), converter));
-  WEIR_ASSIGN_OR_RETURN(head, Sniff(text));
+  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteStream> utf8, ToUtf8(std::move(bytes), encoding));
+  ReadBuffer text(std::move(utf8));
+  const Status filled = text.FillTo(kSniffedBytes);
+  head = text.pending().substr(0, kSniffedBytes);
   WEIR_RETURN_IF_ERROR(RefuseBinary(head));
+  if (!filled.ok()) return text.AtLine(1, filled);
   while (SkipPrefix(head, kByteOrderMark)) text.Consume(kByteOrderMark.size());
   return text;
 }

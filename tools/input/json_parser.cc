@@ -35,18 +35,18 @@ class JsonParser final : public RowParser {
   JsonParser(const Layout& layout, Columns& columns)
       : columns_(columns), line_(layout.lines_before_rows) {}
 
-  Result<bool> Next(ReadBuffer& text, Row& row) override {
+  Result<Record> Next(ReadBuffer& text, Row& row) override {
     do {
       row.line = ++line_;
       WEIR_ASSIGN_OR_RETURN(const bool found, ReadLine(text, kMaxRowBytes, row.text));
-      if (!found) return false;
+      if (!found) return Record::kEnd;
       SkipPrefix(row.text, kByteOrderMark);  // Left by joining files.
       row.text = Trim(row.text);
     } while (row.text.empty());
 
     WEIR_RETURN_IF_ERROR(ReadObject(row.text));
     row.fields = fields_;
-    return true;
+    return Record::kRow;
   }
 
  private:

@@ -149,11 +149,6 @@ Status RefuseTooManyColumns(std::string_view head, std::string_view separators) 
   return {};
 }
 
-bool HasSpaceAfterSeparators(std::string_view header, char separator) {
-  const std::size_t first = header.find(separator);
-  return first != std::string_view::npos && header.substr(first + 1).starts_with(' ');
-}
-
 Result<Layout> DetectCsvLayout(std::string_view head, std::span<const std::string> wanted) {
   Layout layout;
   std::string separators = ",;\t|";
@@ -173,7 +168,7 @@ Result<Layout> DetectCsvLayout(std::string_view head, std::span<const std::strin
   scanner.Scan(head.substr(header->offset), /*is_last=*/true);
   layout.bytes_before_rows += scanner.bytes();
   layout.lines_before_rows += scanner.lines();
-  layout.dialect = {header->separator, HasSpaceAfterSeparators(scanner.text(), header->separator)};
+  layout.dialect = CsvDialect::Of(scanner.text(), header->separator);
   layout.header = scanner.text();
   layout.header_fields = std::min(header->fields, kMaxColumns);
   layout.columns = Columns::FromHeader(scanner.fields().first(header->used_fields));

@@ -24,11 +24,11 @@ Result<bool> ReadLine(ReadBuffer& text, std::size_t max_bytes, std::string_view&
   }
 }
 
-Result<LineReader> LineReader::Open(std::unique_ptr<ByteSource> source,
-                                    std::size_t max_line_bytes) {
+Result<LineReader> LineReader::Open(std::unique_ptr<ByteSource> source, std::size_t max_line_bytes,
+                                    const Encoding& encoding) {
   const ByteSource* const origin = source.get();
   const std::string name = source->name();
-  Result<ReadBuffer> text = OpenText(std::move(source));
+  Result<ReadBuffer> text = OpenText(std::move(source), encoding);
   if (!text.ok()) return text.status().WithContext(name);
   return LineReader(origin, *std::move(text), max_line_bytes);
 }
@@ -37,7 +37,7 @@ Result<bool> LineReader::Next() {
   while (true) {
     ++line_number_;
     const Result<bool> found = ReadLine(text_, max_line_bytes_, line_);
-    if (!found.ok()) return AtLine(found.status());
+    if (!found.ok()) return text_.AtLine(line_number_, found.status()).WithContext(source_->name());
     SkipPrefix(line_, kByteOrderMark);  // Left by joining files.
     if (!*found || !Trim(line_).empty()) return *found;
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tools/input/byte_source.h"
+#include "tools/input/encoding.h"
 #include "tools/input/read_buffer.h"
 
 namespace weir::input {
@@ -19,7 +20,8 @@ class LineReader {
   static constexpr std::size_t kDefaultMaxLineBytes = 256 << 20;
 
   static Result<LineReader> Open(std::unique_ptr<ByteSource> source,
-                                 std::size_t max_line_bytes = kDefaultMaxLineBytes);
+                                 std::size_t max_line_bytes = kDefaultMaxLineBytes,
+                                 const Encoding& encoding = {});
 
   // Moves to the next line, or returns false at the end.
   Result<bool> Next();

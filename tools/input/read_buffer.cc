@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string>
+
+#include "tools/input/text.h"
 
 namespace weir::input {
 namespace {
@@ -24,11 +27,18 @@ Status ReadBuffer::FillTo(std::size_t bytes) {
   }
   while (end_ < bytes && !at_end_) {
     bytes_.resize(std::max(bytes_.size(), end_ + kReadBytes + kPadding));
-    WEIR_ASSIGN_OR_RETURN(const std::size_t count, stream_->Read({&bytes_[end_], kReadBytes}));
-    end_ += count;
-    at_end_ = count == 0;
+    const Result<std::size_t> count = stream_->Read({&bytes_[end_], kReadBytes});
+    failed_ = !count.ok();
+    if (failed_) return count.status();
+    end_ += *count;
+    at_end_ = *count == 0;
   }
   return {};
+}
+
+Status ReadBuffer::AtLine(std::uint64_t line, const Status& failure) const {
+  if (failed_) line += CountLineEnds(pending());
+  return failure.WithContext("line " + std::to_string(line));
 }
 
 }  // namespace weir::input

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -30,12 +31,17 @@ class ReadBuffer {
   // Fills until `bytes` are pending or the stream ends.
   Status FillTo(std::size_t bytes);
 
+  // The failure with "line N" before its message. That is `line`, on which pending() starts, unless
+  // the stream itself has failed, which it did where pending() ends.
+  Status AtLine(std::uint64_t line, const Status& failure) const;
+
  private:
   std::unique_ptr<ByteStream> stream_;
   std::vector<char> bytes_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   bool at_end_ = false;
+  bool failed_ = false;
 };
 
 }  // namespace weir::input

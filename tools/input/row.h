@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "tools/input/instant.h"
+
 namespace weir::input {
 
 inline constexpr std::size_t kMaxRowBytes = 16 << 20;
@@ -17,10 +19,10 @@ struct Row {
   std::span<const std::string_view> fields;  // One for each column that is known by now.
   std::string_view text;                     // The whole row, without its line end.
   std::uint64_t line = 0;                    // Where it starts, counting from 1.
-  std::int64_t time = 0;                     // Epoch milliseconds, if there is a time column.
+  Instant time;                              // If there is a time column.
 };
 
-// Tells a field that a JSON line does not have from an empty one.
+// Tells a field that a JSON line or a later header does not have from an empty one.
 inline bool IsMissing(std::string_view field) { return field.data() == nullptr; }
 
 }  // namespace weir::input

@@ -10,13 +10,20 @@
 
 namespace weir::input {
 
+enum class Record {
+  kEnd,
+  kRow,
+  kHeader,       // One that is not the first again. It has a line and a text, but no fields.
+  kRowOrHeader,  // Read as a row, though it looks like a header.
+};
+
 // Cuts the text that follows a layout's header into rows, and adds the columns that they bring.
 class RowParser {
  public:
   virtual ~RowParser() = default;
 
-  // Sets all of `row` but its time, or returns false at the end. A failure sets row.line too.
-  virtual Result<bool> Next(ReadBuffer& text, Row& row) = 0;
+  // Sets all of `row` but its time. A failure sets row.line too.
+  virtual Result<Record> Next(ReadBuffer& text, Row& row) = 0;
 
   virtual std::uint64_t repeated_headers() const { return 0; }
 };

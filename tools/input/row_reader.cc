@@ -8,7 +8,6 @@
 #include "tools/input/layout.h"
 #include "tools/input/row_parser.h"
 #include "tools/input/text.h"
-#include "weir/function_ref.h"
 
 namespace weir::input {
 namespace {
@@ -30,7 +29,7 @@ Result<std::string_view> PeekLines(ReadBuffer& text, std::size_t lines, std::siz
                    kMaxRowBytes);
     }
     if (rest.empty() && !text.at_end()) {
-      WEIR_RETURN_IF_ERROR(text.Fill());
+      if (const Status filled = text.Fill(); !filled.ok()) return text.AtLine(1, filled);
       continue;
     }
     size = text.pending().size() - rest.size();
@@ -38,12 +37,6 @@ Result<std::string_view> PeekLines(ReadBuffer& text, std::size_t lines, std::siz
     if (!line.empty()) --lines;
   }
   return text.pending().substr(0, size);
-}
-
-// Stored in snapshots: a change would make them refuse their input.
-std::uint64_t ExtendFingerprint(std::uint64_t fingerprint, std::string_view text) {
-  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
-  return fingerprint * kOddMultiplier + Hash64(text);
 }
 
 Result<std::vector<std::size_t>> FindAll(const Columns& columns,
@@ -64,7 +57,10 @@ Result<std::vector<std::size_t>> FindAll(const Columns& columns,
 class RowReader::Impl {
  public:
   Impl(const ByteSource& source, ReadBuffer text, const RowReaderOptions& options)
-      : source_(source), text_(std::move(text)), times_(options.date_order) {}
+      : source_(source),
+        encoding_(options.encoding),
+        text_(std::move(text)),
+        times_(options.date_order) {}
 
   Status Start(const RowReaderOptions& options) {
     std::vector<std::string> wanted = options.key_columns;
@@ -75,9 +71,7 @@ class RowReader::Impl {
     const std::string head(lines);  // Looking further ahead moves the buffer.
     WEIR_ASSIGN_OR_RETURN(layout_, DetectLayout(head, wanted));
     columns_ = layout_.columns;
-    if (layout_.is_json || layout_.header_fields > columns_.size()) {
-      WEIR_RETURN_IF_ERROR(DiscoverColumns(head, wanted, options.find_all_columns));
-    }
+    WEIR_RETURN_IF_ERROR(DiscoverColumns(head, wanted, options.find_all_columns));
     WEIR_ASSIGN_OR_RETURN(selected_.key, FindAll(columns_, options.key_columns));
     WEIR_ASSIGN_OR_RETURN(selected_.content, FindAll(columns_, options.content_columns));
     if (options.time_column) {
@@ -86,25 +80,44 @@ class RowReader::Impl {
     }
     text_.Consume(layout_.bytes_before_rows);
     parser_ = MakeParser();
-    position_.fingerprint = ExtendFingerprint(0, layout_.header);
+    position_.fingerprint = ExtendFingerprint(0, Hash64(layout_.header));
     return {};
   }
 
   Result<const Row*> Next() {
-    const Result<bool> found = parser_->Next(text_, row_);
-    if (!found.ok()) return AtLine(row_.line, found.status());
-    if (!*found) return nullptr;
-    if (const Status status = CompleteRow(); !status.ok()) return AtLine(row_.line, status);
-    position_ = {position_.rows + 1, ExtendFingerprint(position_.fingerprint, row_.text)};
-    return &row_;
+    while (true) {
+      WEIR_ASSIGN_OR_RETURN(const Record record, Step(/*was_read_before=*/false));
+      if (record != Record::kHeader) return record == Record::kEnd ? nullptr : &row_;
+    }
   }
 
-  Status AtLine(std::uint64_t line, const Status& failure) const {
-    return failure.WithContext(fmt::format("{}: line {}", source_.name(), line));
+  // The fingerprint alone decides, as a position of format 1 counts later headers among its rows.
+  Status SkipTo(const Position& target, FunctionRef<void(const Row&)> visit) {
+    while (position_.fingerprint != target.fingerprint) {
+      if (position_.rows >= target.rows) {
+        return Error(StatusCode::kIncompatible,
+                     "{} is another input, or in another --encoding: its header or first {} rows "
+                     "are not those read before",
+                     source_.name(), target.rows);
+      }
+      WEIR_ASSIGN_OR_RETURN(const Record record, Step(/*was_read_before=*/true));
+      if (record == Record::kEnd) {
+        return Error(StatusCode::kIncompatible,
+                     "{} is another input: it has {} rows, but {} were read before", source_.name(),
+                     position_.rows, target.rows);
+      }
+      if (record != Record::kHeader) visit(row_);
+    }
+    return {};
   }
 
  private:
   friend class RowReader;
+
+  struct Copy {
+    std::unique_ptr<ByteSource> bytes;
+    Encoding encoding;
+  };
 
   // Returns whether it wants more rows.
   using RowVisitor = FunctionRef<bool(const Row&)>;
@@ -113,25 +126,43 @@ class RowReader::Impl {
     return layout_.is_json ? MakeJsonParser(layout_, columns_) : MakeCsvParser(layout_, columns_);
   }
 
+  Result<Record> Step(bool was_read_before) {
+    const Result<Record> record = parser_->Next(text_, row_);
+    Status status = record.status();
+    if (status.ok() && *record == Record::kEnd) return record;
+    if (status.ok() && *record == Record::kRowOrHeader && !was_read_before) {
+      status = Error(StatusCode::kInvalidArgument,
+                     "{} could be a row, or a header with other columns; give joined files the "
+                     "same column names, or if it is a row, rename the columns in the header",
+                     Quote(row_.text));
+    }
+    if (status.ok() && *record != Record::kHeader) status = CompleteRow();
+    if (!status.ok()) return text_.AtLine(row_.line, status).WithContext(source_.name());
+    position_.rows += *record == Record::kHeader ? 0 : 1;
+    position_.fingerprint = ExtendFingerprint(position_.fingerprint, Hash64(row_.text));
+    return record;
+  }
+
   // Visits the rows of a second copy of the input, and returns the failure that stopped it, if any.
   // That may come from the copy being cut short; Next finds the real ones in their turn.
-  Status Preview(std::unique_ptr<ByteSource> copy, RowVisitor visit) {
-    WEIR_ASSIGN_OR_RETURN(ReadBuffer text, OpenText(std::move(copy)));
+  Status Preview(Copy copy, RowVisitor visit) {
+    WEIR_ASSIGN_OR_RETURN(ReadBuffer text, OpenText(std::move(copy.bytes), copy.encoding));
     WEIR_RETURN_IF_ERROR(text.FillTo(layout_.bytes_before_rows));
     text.Consume(std::min(layout_.bytes_before_rows, text.pending().size()));
     const std::unique_ptr<RowParser> parser = MakeParser();
     Row row;
     while (true) {
-      const Result<bool> found = parser->Next(text, row);
-      if (!found.ok()) return found.status().WithContext(fmt::format("line {}", row.line));
-      if (!*found || !visit(row)) return {};
+      const Result<Record> record = parser->Next(text, row);
+      if (!record.ok()) return text.AtLine(row.line, record.status());
+      if (*record == Record::kEnd || (*record != Record::kHeader && !visit(row))) return {};
     }
   }
 
-  Result<std::unique_ptr<ByteSource>> LongestCopy() {
-    if (std::unique_ptr<ByteSource> file = source_.Reopen()) return file;
+  Result<Copy> LongestCopy() {
+    if (std::unique_ptr<ByteSource> file = source_.Reopen())
+      return Copy{std::move(file), encoding_};
     WEIR_ASSIGN_OR_RETURN(const auto lines, PeekLines(text_, SIZE_MAX, kPipeLookAheadBytes));
-    return StringSource(std::string(lines));
+    return Copy{StringSource(std::string(lines))};
   }
 
   Status DiscoverColumns(const std::string& head, const std::vector<std::string>& wanted,
@@ -145,9 +176,10 @@ class RowReader::Impl {
       }
       return find_all || !has_wanted;
     };
-    Status stop = Preview(StringSource(head), [](const Row&) { return true; });
-    if (needs_more({})) {
-      WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> copy, LongestCopy());
+    Status stop = Preview({StringSource(head)}, [](const Row&) { return true; });
+    const bool rows_add_columns = layout_.is_json || layout_.header_fields > layout_.columns.size();
+    if (rows_add_columns && needs_more({})) {
+      WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
       stop = Preview(std::move(copy), needs_more);
     }
     // A bad line may be the reason why a column was not found.
@@ -155,12 +187,12 @@ class RowReader::Impl {
   }
 
   Status SampleTimes(const std::string& head) {
-    std::ignore = Preview(StringSource(head), [&](const Row& row) {
+    std::ignore = Preview({StringSource(head)}, [&](const Row& row) {
       times_.Observe(row.fields[*selected_.time]);
       return true;
     });
     if (!times_.needs_date_order()) return {};
-    WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> copy, LongestCopy());
+    WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
     std::ignore = Preview(std::move(copy), [&](const Row& row) {
       times_.Observe(row.fields[*selected_.time]);
       return times_.needs_date_order();
@@ -178,7 +210,7 @@ class RowReader::Impl {
     for (const std::size_t column : selected_.key) WEIR_RETURN_IF_ERROR(Require(column));
     if (!selected_.time) return {};
     WEIR_RETURN_IF_ERROR(Require(*selected_.time));
-    const Result<std::int64_t> time = times_.Parse(row_.fields[*selected_.time]);
+    const Result<Instant> time = times_.Parse(row_.fields[*selected_.time]);
     if (!time.ok()) {
       return time.status().WithContext("column " + Quote(columns_.names()[*selected_.time]));
     }
@@ -187,6 +219,7 @@ class RowReader::Impl {
   }
 
   const ByteSource& source_;  // Owned by text_.
+  const Encoding encoding_;
   ReadBuffer text_;
   Layout layout_;
   Columns columns_;
@@ -201,7 +234,7 @@ Result<RowReader> RowReader::Open(std::unique_ptr<ByteSource> source,
                                   const RowReaderOptions& options) {
   const ByteSource& origin = *source;
   const std::string name = origin.name();
-  Result<ReadBuffer> text = OpenText(std::move(source));
+  Result<ReadBuffer> text = OpenText(std::move(source), options.encoding);
   if (!text.ok()) return text.status().WithContext(name);
   auto impl = std::make_unique<Impl>(origin, *std::move(text), options);
   WEIR_RETURN_IF_ERROR(impl->Start(options).WithContext(name));
@@ -223,25 +256,11 @@ const Columns& RowReader::columns() const { return impl_->columns_; }
 const SelectedColumns& RowReader::selected() const { return impl_->selected_; }
 bool RowReader::is_json() const { return impl_->layout_.is_json; }
 Position RowReader::position() const { return impl_->position_; }
+const TimeParser& RowReader::time_parser() const { return impl_->times_; }
 Progress RowReader::progress() const { return impl_->source_.progress(); }
 
-Status RowReader::SkipTo(const Position& target) {
-  while (position().rows < target.rows) {
-    WEIR_ASSIGN_OR_RETURN(const Row* const row, Next());
-    if (row == nullptr) {
-      return Error(StatusCode::kIncompatible,
-                   "{} is another input: it has {} rows, but {} were read before",
-                   impl_->source_.name(), position().rows, target.rows);
-    }
-  }
-  if (position() == target) return {};
-  return Error(StatusCode::kIncompatible,
-               "{} is another input: its header or first {} rows are not those read before",
-               impl_->source_.name(), target.rows);
-}
-
-Status RowReader::AtLine(std::uint64_t line, const Status& failure) const {
-  return impl_->AtLine(line, failure);
+Status RowReader::SkipTo(const Position& target, FunctionRef<void(const Row&)> visit) {
+  return impl_->SkipTo(target, visit);
 }
 
 std::uint64_t RowReader::skipped_lines() const {

@@ -9,8 +9,10 @@
 
 #include "tools/input/byte_source.h"
 #include "tools/input/columns.h"
+#include "tools/input/encoding.h"
 #include "tools/input/row.h"
 #include "tools/input/time_parser.h"
+#include "weir/function_ref.h"
 
 namespace weir::input {
 
@@ -20,9 +22,11 @@ struct RowReaderOptions {
   std::vector<std::string> content_columns;  // A JSON line may lack these.
   std::optional<std::string> time_column;    // Parsed into Row::time.
   std::optional<DateOrder> date_order;       // Found from the values if it is not given.
+  Encoding encoding;
 
   // For a caller that must write a header. Where rows can bring new columns, Open reads ahead to
-  // find them: through all of a file, or the first 8 MiB of a pipe.
+  // find them: through all of a file, or the first 8 MiB of a pipe. It does not seek out later
+  // headers.
   bool find_all_columns = false;
 };
 
@@ -36,10 +40,16 @@ struct SelectedColumns {
 // A place between two rows. It stays valid when the input grows, is compressed or is renamed.
 struct Position {
   std::uint64_t rows = 0;
-  std::uint64_t fingerprint = 0;  // Of the header and of those rows. Snapshots store it.
+  std::uint64_t fingerprint = 0;  // Of the headers and of those rows. Snapshots store it.
 
   friend bool operator==(const Position&, const Position&) = default;
 };
+
+// Stored in snapshots: a change would make them refuse their input.
+constexpr std::uint64_t ExtendFingerprint(std::uint64_t fingerprint, std::uint64_t next) {
+  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+  return fingerprint * kOddMultiplier + next;
+}
 
 // Streams the rows of CSV, TSV or JSON Lines, on one thread; docs/input.md has the rules. Failures
 // name the input and the line. After one, the reader must not be moved on.
@@ -58,25 +68,26 @@ class RowReader {
   // The next row, or null at the end. It is valid until the next call.
   Result<const Row*> Next();
 
-  // Next may add columns: a JSON field that is new, or a value below an empty end of the header.
-  // Earlier rows lack them. The same input always yields its columns in the same order.
+  // Next may add columns: a JSON field or a name in a later header that is new, or a value below an
+  // empty end of the header. Earlier rows lack them. The same input always yields its columns in
+  // the same order.
   const Columns& columns() const;
   const SelectedColumns& selected() const;
 
-  // Whether a row can lack a field, as opposed to having an empty one.
+  // Whether any row can lack any field, as opposed to having an empty one.
   bool is_json() const;
 
   // The place after the last row that Next returned.
   Position position() const;
 
-  // Reads on to a position of an earlier run. Fails with kIncompatible if the rows before it
-  // differ.
-  Status SkipTo(const Position& target);
+  // Reads on to a position of an earlier run, and visits the rows on the way. Fails with
+  // kIncompatible if they differ from those of that run.
+  Status SkipTo(const Position& target, FunctionRef<void(const Row&)> visit);
 
-  // The failure with the name of the input and a line before its message.
-  Status AtLine(std::uint64_t line, const Status& failure) const;
+  // Reads the text of the time column as the rows so far were read.
+  const TimeParser& time_parser() const;
 
-  // Titles above the header and repeats of the header. Blank lines are not counted.
+  // Titles above the header and later headers. Blank lines are not counted.
   std::uint64_t skipped_lines() const;
 
   Progress progress() const;

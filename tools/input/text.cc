@@ -35,6 +35,16 @@ std::string_view TakeLine(std::string_view& text) {
   return line;
 }
 
+std::size_t CountLineEnds(std::string_view text) {
+  std::size_t count = 0;
+  char previous = 0;
+  for (const char c : text) {
+    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
+    previous = c;
+  }
+  return count;
+}
+
 std::string_view Trim(std::string_view text) {
   while (!text.empty()) {
     if (IsSpace(text.front())) {

@@ -31,6 +31,9 @@ constexpr std::string_view TakeDigits(std::string_view& text) {
 // Removes the first line and its LF, CRLF or CR from `text`, and returns the line.
 std::string_view TakeLine(std::string_view& text);
 
+// CRLF counts as one.
+std::size_t CountLineEnds(std::string_view text);
+
 // Without the spaces, no-break spaces, tabs and line ends around it.
 std::string_view Trim(std::string_view text);
 

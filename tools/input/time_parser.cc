@@ -9,9 +9,12 @@
 
 namespace weir::input {
 
-// digits * 10^exponent. A double would round the milliseconds of a long number.
+// Holds the nanoseconds of any year.
+using Wide = __int128_t;
+
+// digits * 10^exponent. A double would round the last digits of a long number.
 struct TimeParser::Decimal {
-  std::uint64_t digits = 0;
+  Wide digits = 0;
   int exponent = 0;
   bool is_negative = false;
 
@@ -47,8 +50,8 @@ struct TimeParser::Decimal {
 
   // The size of the number times 10^shift, such that the signed result is rounded down. One of
   // kSaturated or more says only that it is large.
-  std::uint64_t Magnitude(int shift) const {
-    std::uint64_t value = digits;
+  Wide Magnitude(int shift) const {
+    Wide value = digits;
     int power = exponent + shift;
     for (; power > 0 && value < kSaturated; --power) value *= 10;
     bool is_exact = true;
@@ -59,7 +62,7 @@ struct TimeParser::Decimal {
     return is_negative && !is_exact ? value + 1 : value;
   }
 
-  static constexpr std::uint64_t kSaturated = 1'000'000'000'000'000'000;
+  static constexpr Wide kSaturated = Wide{1} << 100;
 };
 
 namespace {
@@ -68,25 +71,37 @@ constexpr std::array<std::string_view, 4> kUnitNames = {"seconds", "milliseconds
                                                         "nanoseconds"};
 
 // As seconds this is the year 5138, and as milliseconds 1973.
-constexpr std::uint64_t kMostSeconds = 100'000'000'000;
+constexpr Wide kMostSeconds = 100'000'000'000;
 
 // The coarsest unit in which the number is below kMostSeconds.
-int UnitOf(std::uint64_t magnitude) {
+int UnitOf(Wide magnitude) {
   int unit = 0;
   for (; magnitude >= kMostSeconds && unit < 3; magnitude /= 1000) ++unit;
   return unit;
 }
 
 // Whether the number, in its own unit, is a time from 2001 to 2096.
-bool IsRecent(std::uint64_t magnitude) {
+bool IsRecent(Wide magnitude) {
   for (int unit = UnitOf(magnitude); unit > 0; --unit) magnitude /= 1000;
   return magnitude >= 1'000'000'000 && magnitude < 4'000'000'000;
+}
+
+Instant InstantAt(Wide nanoseconds) {
+  constexpr Wide kStep = Instant::kNanosecondsPerMillisecond;
+  const Wide milliseconds = (nanoseconds < 0 ? nanoseconds - (kStep - 1) : nanoseconds) / kStep;
+  return {static_cast<std::int64_t>(milliseconds),
+          static_cast<std::int32_t>(nanoseconds - milliseconds * kStep)};
+}
+
+// A spreadsheet saves a number that is too wide for its cell with six digits, as in 1.70965E+12.
+bool IsRoundedBySpreadsheet(std::string_view text) {
+  return text.find("E+") <= std::string_view("1.70965").size();
 }
 
 bool IsDateInDigits(std::string_view text) {
   if (!text.starts_with("19") && !text.starts_with("20")) return false;
   const std::optional<DateText> date = ReadDateText(text);
-  return date && date->ToEpochMilliseconds();
+  return date && date->ToInstant();
 }
 
 std::optional<DateOrder> OrderShownBy(const DateText& date) {
@@ -111,7 +126,7 @@ void TimeParser::Observe(std::string_view text) {
 
 void TimeParser::ObserveNumber(std::string_view text, const Decimal& number) {
   if (numbers_are_settled_) return;
-  const std::uint64_t magnitude = number.Magnitude(0);
+  const Wide magnitude = number.Magnitude(0);
   const bool is_date = IsDateInDigits(text);
   // A mistyped date among dates is an error on its line. It does not turn the others into seconds.
   if (!saw_number_) numbers_are_dates_ = is_date;
@@ -121,7 +136,7 @@ void TimeParser::ObserveNumber(std::string_view text, const Decimal& number) {
   unit_is_evident_ = unit_is_evident_ || IsRecent(magnitude);
 }
 
-Result<std::int64_t> TimeParser::Parse(std::string_view text) {
+Result<Instant> TimeParser::Parse(std::string_view text) {
   if (text == last_text_ && !text.empty()) return last_time_;
   const std::string_view trimmed = Trim(text);
   if (trimmed.empty()) return Error(StatusCode::kInvalidArgument, "the time is empty");
@@ -131,7 +146,7 @@ Result<std::int64_t> TimeParser::Parse(std::string_view text) {
   return last_time_;
 }
 
-Result<std::int64_t> TimeParser::ParseNumber(std::string_view text, const Decimal& number) {
+Result<Instant> TimeParser::ParseNumber(std::string_view text, const Decimal& number) {
   if (!saw_number_) ObserveNumber(text, number);
   numbers_are_settled_ = true;
   if (numbers_are_dates_) return ParseDate(text);
@@ -141,22 +156,27 @@ Result<std::int64_t> TimeParser::ParseNumber(std::string_view text, const Decima
                  "column as a date before saving it",
                  Quote(text));
   }
-  const std::uint64_t milliseconds = number.Magnitude(3 - 3 * unit_);
-  const std::uint64_t magnitude = number.Magnitude(0);
-  const bool is_too_large = milliseconds >= kMostSeconds * 1000;
+  const Wide nanoseconds = number.Magnitude(9 - 3 * unit_);
+  const Wide magnitude = number.Magnitude(0);
+  const bool is_too_large = nanoseconds >= kMostSeconds * 1'000'000'000;
   if (const int unit = UnitOf(magnitude); unit != unit_ && IsRecent(magnitude)) {
     return Error(StatusCode::kInvalidArgument, "{} looks like epoch {}, but the column holds {}",
                  Quote(text), kUnitNames[unit], kUnitNames[unit_]);
+  }
+  if (IsRoundedBySpreadsheet(text) && IsRecent(magnitude)) {
+    return Error(StatusCode::kInvalidArgument,
+                 "{} has lost its last digits to a spreadsheet; format the column as whole numbers "
+                 "before saving it",
+                 Quote(text));
   }
   if (is_too_large) {
     return Error(StatusCode::kInvalidArgument, "{} is too large for a time in epoch {}",
                  Quote(text), kUnitNames[unit_]);
   }
-  const auto time = static_cast<std::int64_t>(milliseconds);
-  return number.is_negative ? -time : time;
+  return InstantAt(number.is_negative ? -nanoseconds : nanoseconds);
 }
 
-Result<std::int64_t> TimeParser::ParseDate(std::string_view text) {
+Result<Instant> TimeParser::ParseDate(std::string_view text) {
   std::optional<DateText> date = ReadDateText(text);
   if (!date) {
     return Error(StatusCode::kInvalidArgument,
@@ -175,7 +195,7 @@ Result<std::int64_t> TimeParser::ParseDate(std::string_view text) {
     }
     if (order_ == DateOrder::kMonthFirst) std::swap(date->day, date->month);
   }
-  if (const std::optional<std::int64_t> time = date->ToEpochMilliseconds()) return *time;
+  if (const std::optional<Instant> time = date->ToInstant()) return *time;
   if (needs_order && OrderShownBy(*date) == DateOrder::kMonthFirst) {
     return Error(StatusCode::kInvalidArgument,
                  "{} does not have the {} first, as the column does (see --date-order dmy|mdy)",

@@ -5,14 +5,15 @@
 #include <string>
 #include <string_view>
 
+#include "tools/input/instant.h"
 #include "weir/status.h"
 
 namespace weir::input {
 
 enum class DateOrder { kDayFirst, kMonthFirst };
 
-// Reads the times of one column as epoch milliseconds. A time with no zone is UTC, and what is
-// finer than a millisecond is rounded down.
+// Reads the times of one column. A time with no zone is UTC, and what is finer than a nanosecond is
+// rounded down.
 //
 // What numbers mean, and whether the day comes first, is decided once: by the values that were
 // observed, or else by the first value that shows it. A value that disagrees is an error.
@@ -26,14 +27,14 @@ class TimeParser {
   // Whether some date could be read either way, and none has shown which is meant.
   bool needs_date_order() const { return saw_ambiguous_date_ && !order_; }
 
-  Result<std::int64_t> Parse(std::string_view text);
+  Result<Instant> Parse(std::string_view text);
 
  private:
   struct Decimal;
 
   void ObserveNumber(std::string_view text, const Decimal& number);
-  Result<std::int64_t> ParseNumber(std::string_view text, const Decimal& number);
-  Result<std::int64_t> ParseDate(std::string_view text);
+  Result<Instant> ParseNumber(std::string_view text, const Decimal& number);
+  Result<Instant> ParseDate(std::string_view text);
 
   std::optional<DateOrder> order_;
   bool saw_ambiguous_date_ = false;
@@ -47,7 +48,7 @@ class TimeParser {
 
   // Neighbouring rows often share their time.
   std::string last_text_;
-  std::int64_t last_time_ = 0;
+  Instant last_time_;
 };
 
 }  // namespace weir::input

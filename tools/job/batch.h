@@ -13,7 +13,8 @@ namespace weir::tool {
 struct Event {
   std::string_view key;
   std::string_view value;
-  std::int64_t time = 0;
+  std::int64_t time = 0;               // In milliseconds, like the watermark.
+  std::int32_t nanoseconds = 0;        // Beyond `time`.
   std::int64_t watermark = INT64_MIN;  // As the events before this one left it.
   KeyGroup group = 0;
   std::uint32_t input = 0;  // Which of an operator's streams it belongs to.
@@ -28,6 +29,7 @@ class Batch {
   void Add(const Event& event) {
     const Header header = {event.time,
                            event.watermark,
+                           event.nanoseconds,
                            event.group,
                            event.input,
                            static_cast<std::uint32_t>(event.key.size()),
@@ -43,8 +45,8 @@ class Batch {
       std::memcpy(&header, at, sizeof header);
       const std::string_view key(at + sizeof header, header.key_bytes);
       const std::string_view value(key.data() + key.size(), header.value_bytes);
-      WEIR_RETURN_IF_ERROR(
-          visit(Event{key, value, header.time, header.watermark, header.group, header.input}));
+      WEIR_RETURN_IF_ERROR(visit(Event{key, value, header.time, header.nanoseconds,
+                                       header.watermark, header.group, header.input}));
       at = value.data() + value.size();
     }
     return {};
@@ -54,6 +56,7 @@ class Batch {
   struct Header {
     std::int64_t time;
     std::int64_t watermark;
+    std::int32_t nanoseconds;
     KeyGroup group;
     std::uint32_t input;
     std::uint32_t key_bytes;

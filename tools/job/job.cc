@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "tools/common/console.h"
+#include "tools/job/root_check.h"
 #include "weir/operator_state.h"
 
 namespace weir::tool {
@@ -67,12 +69,28 @@ Result<std::unique_ptr<ParallelJob>> ParallelJob::Open(JobOptions options) {
 
 Status ParallelJob::OpenRepository() {
   if (!options_.snapshots) return {};
-  WEIR_ASSIGN_OR_RETURN(repository_, Repository::Open(*options_.snapshots, options_.repository));
-  // Either call finds a wrong address now, and not at the end of a long run.
-  if (!options_.restore) return repository_->List().status();
-  const Status claimed = repository_->Claim(*options_.restore);
+  RepositoryOptions options = options_.repository;
+  options.on_collector_failure = [](const Status& failure) {
+    PrintNote(fmt::format("warning: the snapshot is stored, but cleaning up after it failed: {}",
+                          failure.message()));
+  };
+  WEIR_ASSIGN_OR_RETURN(repository_, Repository::Open(*options_.snapshots, options));
+  return {};
+}
+
+Status ParallelJob::Claim() {
+  if (!repository_ || !options_.restore) return {};
+  Status claimed = repository_->Claim(*options_.restore);
+  if (claimed.code() != StatusCode::kNotFound) return claimed;
+  const std::string& uri = options_.restore->info().uri;
+  WEIR_ASSIGN_OR_RETURN(const bool was_here, IsInRoot(uri, *options_.snapshots));
   // A snapshot in another root stays untouched, and this job becomes independent of it.
-  return claimed.code() == StatusCode::kNotFound ? Status() : claimed;
+  if (!was_here) return {};
+  return Error(
+      StatusCode::kNotFound,
+      "{} expired while this run started, so another is running the job; stop that one, or "
+      "try again",
+      Quote(uri));
 }
 
 Status ParallelJob::OpenBackends(const RestoreSource* source) {
@@ -103,6 +121,16 @@ Result<std::string> ParallelJob::RestoredPosition() {
   WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> entries, state.Get());
   if (entries.empty()) return Status(StatusCode::kIncompatible, "it holds no input position");
   return entries.front();
+}
+
+Result<bool> ParallelJob::HasKeyedState() {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  for (const Cut& cut : cuts) {
+    EntryCursor cursor = cut.Entries();
+    WEIR_ASSIGN_OR_RETURN(const StateEntry* const entry, cursor.Next());
+    if (entry != nullptr) return true;
+  }
+  return false;
 }
 
 Status ParallelJob::Start(TaskFactory make_task) {
@@ -170,7 +198,14 @@ Status ParallelJob::TakeSnapshot(std::string_view position) {
 }
 
 Status ParallelJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
-  if (!repository_) return AwaitDrains(cuts);
+  Status status = repository_ ? Store(cuts) : AwaitDrains(cuts);
+  if (status.code() != StatusCode::kFenced) return status;
+  return Error(StatusCode::kFenced,
+               "another run has resumed this job from {}, so this one stops here: {}",
+               Quote(*options_.snapshots), status.message());
+}
+
+Status ParallelJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
   WEIR_ASSIGN_OR_RETURN(const auto snapshot, repository_->Begin({options_.backend.operator_id}));
   for (const auto& cut : cuts) snapshot.Add(*cut);
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo info, snapshot.Publish());
@@ -200,6 +235,7 @@ Result<Measurement> ParallelJob::Finish(std::string_view position) {
   WEIR_RETURN_IF_ERROR(
       ForEachInstance([](Instance& instance) { return instance.backend->Flush(); }));
   Measurement measurement = measured_;
+  if (repository_) measurement.collector_failures = repository_->collector_failures();
   measurement.elapsed = Clock::now() - started_;
   std::ranges::sort(measurement.pauses);
   for (const Lane& lane : lanes_) measurement.Add(*lane.instance.backend);

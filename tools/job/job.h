@@ -45,12 +45,17 @@ class ParallelJob {
   };
   using TaskFactory = FunctionRef<Result<std::unique_ptr<Task>>(Backend&)>;
 
-  // Opens or restores the backends. Nothing outside the working directory changes before the first
-  // snapshot.
+  // Opens or restores the backends. Nothing outside the working directory changes before Claim().
   static Result<std::unique_ptr<ParallelJob>> Open(JobOptions options);
 
   // What the restored snapshot was given.
   Result<std::string> RestoredPosition();
+
+  Result<bool> HasKeyedState();
+
+  // If the restored snapshot is in the job's own root, continues its job and fences the process
+  // that ran it. Call it once nothing can refuse the run, and before the first snapshot.
+  Status Claim();
 
   // Gives each instance its task. It may be called again, to declare the states with other schemas.
   Status Start(TaskFactory make_task);
@@ -90,6 +95,7 @@ class ParallelJob {
   Result<std::vector<Cut>> CurrentCuts();
   Status SendBatch(Lane& lane);
   Status Publish(const std::vector<std::optional<PendingCut>>& cuts);
+  Status Store(const std::vector<std::optional<PendingCut>>& cuts);
   Status AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts);
 
   const JobOptions options_;

@@ -46,6 +46,7 @@ struct Measurement {
   // For each snapshot, the longest that a writer took to freeze. Sorted, and never empty.
   std::vector<std::chrono::nanoseconds> pauses;
   std::uint64_t snapshot_bytes = 0;
+  std::uint64_t collector_failures = 0;
   std::string last_snapshot;                  // Its URI, if snapshots were stored.
   std::chrono::nanoseconds snapshot_wait{0};  // Of the input, for earlier snapshots to finish.
 

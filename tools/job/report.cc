@@ -62,6 +62,10 @@ void AddSnapshots(const Measurement& run, Lines& lines) {
   if (run.snapshot_bytes > 0) {
     lines.push_back({stored ? "  uploaded" : "  would upload", FormatBytes(run.snapshot_bytes)});
   }
+  if (stored) {
+    lines.push_back({"  collector failures", FormatCount(run.collector_failures),
+                     run.collector_failures > 0 ? "so the root may hold more than it needs" : ""});
+  }
   lines.push_back({"  median pause", FormatDuration(run.median_pause()), "of a writer, to freeze"});
   lines.push_back({"  longest pause", FormatDuration(run.pauses.back())});
   lines.push_back({"  input held back", FormatDuration(run.snapshot_wait),
@@ -176,6 +180,7 @@ void WriteRun(const ComparedRun& run, JsonWriter& json) {
   json.Key("write_amplification").Number(measured.write_amplification());
   json.Key("snapshots").Number(measured.pauses.size());
   json.Key("snapshot_bytes").Number(measured.snapshot_bytes);
+  json.Key("collector_failures").Number(measured.collector_failures);
   json.Key("median_pause_seconds").Number(Seconds(measured.median_pause()));
   json.Key("longest_pause_seconds").Number(Seconds(measured.pauses.back()));
   json.Key("snapshot_wait_seconds").Number(Seconds(measured.snapshot_wait));

@@ -1,4 +1,5 @@
 target_sources(weir-tool PRIVATE
+  bookmark.cc
   command.cc
   latest_rows.cc
   options.cc
@@ -7,4 +8,5 @@ target_sources(weir-tool PRIVATE
   replay.cc
   row_codec.cc
   skew_report.cc
+  time_filter.cc
   window_counts.cc)

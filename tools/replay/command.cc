@@ -9,6 +9,7 @@
 #include "tools/common/console.h"
 #include "tools/common/units.h"
 #include "tools/job/report.h"
+#include "tools/job/root_check.h"
 #include "tools/job/scratch_directory.h"
 #include "tools/replay/output.h"
 #include "tools/replay/repeatable_source.h"
@@ -57,7 +58,7 @@ Status Compare(const ReplayOptions& options, const input::ByteSource& source,
         continue;
       }
       WEIR_ASSIGN_OR_RETURN(const auto scratch, ScratchDirectory::Create(directory));
-      if (!asked) variant.output.reset();
+      variant.discard_output = !asked;
       if (!asked && options.snapshots) variant.snapshots = scratch->path() + "/snapshots";
       std::unique_ptr<input::ByteSource> copy = source.Reopen();
       if (!copy) return Error(StatusCode::kIoError, "cannot read {} again", source.name());
@@ -90,7 +91,7 @@ std::string FormatNotes(const ReplayOptions& options, const ReplayResult& result
   const Measurement& run = result.measurement;
   std::string text;
   if (result.skipped_lines > 0) {
-    text += fmt::format("Skipped {} of titles or repeated headers.\n",
+    text += fmt::format("Skipped {} of titles or further headers.\n",
                         FormatCount(result.skipped_lines, "line"));
   }
   if (options.restore) {
@@ -102,6 +103,10 @@ std::string FormatNotes(const ReplayOptions& options, const ReplayResult& result
   }
   if (run.windows && run.windows->late > 0) {
     text += "Late events are in no window. A longer --out-of-order waits for more of them.\n";
+    if (result.follows_end) {
+      text +=
+          "The end of an earlier run's input closed windows too. --stop-after keeps them open.\n";
+    }
   }
   if (options.compare && !options.snapshot_every) {
     text +=
@@ -136,8 +141,11 @@ std::string FormatJson(const ReplayOptions& options, const Report& report) {
 }
 
 Status RunReplay(const ReplayOptions& options) {
-  if (options.output) WEIR_RETURN_IF_ERROR(CheckOutputIsNotInput(*options.output, options.file));
+  if (options.output) WEIR_RETURN_IF_ERROR(CheckOutput(*options.output, options.file));
   WEIR_ASSIGN_OR_RETURN(auto source, input::OpenSource(options.file));
+  if (options.snapshots) {
+    WEIR_RETURN_IF_ERROR(CheckRootIsWritable(*options.snapshots).WithContext("--snapshots"));
+  }
   std::optional<Snapshot> restore;
   if (options.restore) {
     WEIR_ASSIGN_OR_RETURN(restore, Snapshot::Load(*options.restore));

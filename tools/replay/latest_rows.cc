@@ -5,6 +5,7 @@
 
 #include "tools/replay/pipeline.h"
 #include "tools/replay/row_codec.h"
+#include "tools/replay/time_filter.h"
 #include "weir/state.h"
 
 namespace weir::tool {
@@ -19,7 +20,10 @@ class LatestTask final : public Task {
         decoder_(codec_),
         expires_(context.options.ttl.has_value()),
         output_(context.output) {
-    if (ChecksTime(context.options.filter())) filter_.clock = 0;
+    if (ChecksTime(context.options.filter())) {
+      filter_.clock = kFilterClock;
+      earlier_times_.emplace(context, codec_);
+    }
     if (!ChecksContent(context.options.filter())) return;
     filter_.skip_equal_bytes = true;
     if (codec_.all_is_content()) return;
@@ -56,7 +60,13 @@ class LatestTask final : public Task {
       backend_.SetEventTime(event.time);
     }
     WEIR_RETURN_IF_ERROR(backend_.SetKey(event.key));
-    WEIR_ASSIGN_OR_RETURN(const auto outcome, latest_.Put(event.value, filter_, event.time));
+    bool is_stale = false;
+    if (earlier_times_) {
+      WEIR_ASSIGN_OR_RETURN(is_stale, earlier_times_->MakeStale(latest_, event));
+    }
+    WEIR_ASSIGN_OR_RETURN(
+        const auto outcome,
+        latest_.Put(event.value, is_stale ? count_as_stale_ : filter_, FilterTimeOf(event)));
     if (outcome == WriteOutcome::kWritten && output_.wanted()) {
       input::AppendCsvRow(decoder_.Decode(event.key, event.value), rows_);
     }
@@ -66,8 +76,11 @@ class LatestTask final : public Task {
   Backend& backend_;
   RawValueState latest_;
   RawWriteFilter filter_;
+  const RawWriteFilter count_as_stale_ = {
+      .judge = [](std::string_view, std::string_view) { return WriteOutcome::kStale; }};
   const RowCodec codec_;
   RowCodec::Decoder decoder_;
+  std::optional<EarlierTimes> earlier_times_;
   const bool expires_;
   Output& output_;
   std::vector<Event> events_;
@@ -90,7 +103,7 @@ class LatestRows final : public Pipeline {
   }
 
   Status Send(const input::Row& row, Event event) override {
-    // Only a pipe can bring a column that the reader did not find in advance.
+    // Only a pipe or a later header can bring a column that the reader did not find in advance.
     if (row.fields.size() > codec_.names().size()) [[unlikely]] {
       codec_ = RowCodec(context_.reader);
       WEIR_RETURN_IF_ERROR(Start(event.watermark));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/common/flags.h"
+#include "tools/input/encoding.h"
 #include "tools/input/time_parser.h"
 
 namespace weir::tool {
@@ -39,6 +40,7 @@ struct ReplayOptions {
   Filter filter() const { return named_filter.value_or(window ? Filter::kNone : Filter::kContent); }
 
   std::string file;
+  input::Encoding encoding;
   std::vector<std::string> key;
   std::optional<std::string> time;
   std::optional<input::DateOrder> date_order;
@@ -64,6 +66,7 @@ struct ReplayOptions {
   std::optional<std::uint64_t> stop_after;
 
   std::optional<std::string> output;
+  bool discard_output = false;  // No flag: --compare sets it for its other runs.
   bool compare = false;
   bool json = false;
 };

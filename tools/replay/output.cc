@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
 #include <vector>
 
 #include "base/error.h"
@@ -18,13 +21,34 @@ std::optional<std::pair<dev_t, ino_t>> RegularFileAt(const std::string& path, in
   return std::pair(file.st_dev, file.st_ino);
 }
 
+bool MayCreate(const std::string& path) {
+  if (access(path.c_str(), W_OK) == 0) return true;
+  if (errno != ENOENT) return false;
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path() / ".";
+  return access(folder.c_str(), W_OK) == 0;
+}
+
 }  // namespace
 
-Status CheckOutputIsNotInput(const std::string& output, const std::string& input) {
+Status CheckOutput(const std::string& output, const std::string& input) {
   const auto file = RegularFileAt(output, STDOUT_FILENO);
-  if (!file || file != RegularFileAt(input, STDIN_FILENO)) return {};
-  return Error(StatusCode::kInvalidArgument, "--output {} would overwrite the input",
-               Quote(output));
+  if (file && file == RegularFileAt(input, STDIN_FILENO)) {
+    return Error(StatusCode::kInvalidArgument, "--output {} would overwrite the input",
+                 Quote(output));
+  }
+  return output == "-" || MayCreate(output) ? Status() : SystemError("create", output);
+}
+
+std::optional<std::string> FullPathOf(const std::string& output) {
+  if (output == "-") return std::nullopt;
+  std::error_code error;
+  std::string path = std::filesystem::weakly_canonical(std::filesystem::path(".") / output, error);
+  return error ? std::nullopt : std::optional(std::move(path));
+}
+
+bool HasContent(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::file_size(path, error) > 0 && !error;
 }
 
 Status Output::WriteHeader(std::span<const std::string> names) {

@@ -9,8 +9,15 @@
 
 namespace weir::tool {
 
-// Fails if `output` is the file that `input` reads, under any name. Either may be "-".
-Status CheckOutputIsNotInput(const std::string& output, const std::string& input);
+// Fails if `output` cannot be written, or is the file that `input` reads, under any name. Either
+// may be "-". Changes nothing.
+Status CheckOutput(const std::string& output, const std::string& input);
+
+// The same for all names that lead to a file by symbolic links. Nullopt for "-".
+std::optional<std::string> FullPathOf(const std::string& output);
+
+// Whether a regular file that is not empty is there.
+bool HasContent(const std::string& path);
 
 // The file of --output, or nowhere. It is not touched before the first header.
 class Output {

@@ -5,6 +5,7 @@
 
 #include "tools/input/row_reader.h"
 #include "tools/job/job.h"
+#include "tools/replay/bookmark.h"
 #include "tools/replay/options.h"
 #include "tools/replay/output.h"
 
@@ -32,11 +33,17 @@ class Pipeline {
 struct PipelineContext {
   const ReplayOptions& options;
   const input::RowReader& reader;
+  const Bookmark& bookmark;
   ParallelJob& job;
   Output& output;
 };
 
 std::unique_ptr<Pipeline> KeepLatestRows(const PipelineContext& context);
 std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context);
+
+// The least watermark under which no event can add to a window that the end of the input closed.
+// `latest` is the highest time in the input, and `watermark` the one before the end.
+std::int64_t WatermarkAfterEnd(const WindowFlag& window, std::int64_t latest,
+                               std::int64_t watermark);
 
 }  // namespace weir::tool

@@ -8,6 +8,7 @@
 #include "tools/common/console.h"
 #include "tools/common/progress_bar.h"
 #include "tools/common/units.h"
+#include "tools/replay/bookmark.h"
 #include "tools/replay/pipeline.h"
 #include "tools/replay/row_codec.h"
 #include "weir/state.h"
@@ -15,33 +16,8 @@
 namespace weir::tool {
 namespace {
 
-// Where a run is in its input, and the flags that give the state its meaning. Snapshots store it.
-struct Bookmark {
-  std::uint64_t rows = 0;
-  std::uint64_t fingerprint = 0;
-  std::int64_t watermark = INT64_MIN;
-  std::vector<std::string> key;
-  std::optional<std::string> time;
-  std::optional<std::string> window;
-  WEIR_FIELDS(Bookmark, rows, fingerprint, watermark, key, time, window);
-};
-
-Status CheckSameFlag(std::string_view flag, const std::optional<std::string>& before,
-                     const std::optional<std::string>& now) {
-  if (before == now) return {};
-  const auto spell = [&](const std::optional<std::string>& value) {
-    return value ? fmt::format("{} {}", flag, Quote(*value)) : fmt::format("no {}", flag);
-  };
-  return Error(StatusCode::kIncompatible, "it was taken with {}, but this run has {}",
-               spell(before), spell(now));
-}
-
-std::string JoinColumns(const std::vector<std::string>& names) {
-  std::string list;
-  input::AppendCsvRow(std::vector<std::string_view>(names.begin(), names.end()), list);
-  list.pop_back();
-  return list;
-}
+// So no key is too long: encoding at most doubles its fields, and ends each with a byte.
+static_assert(2 * input::kMaxRowBytes + input::kMaxColumns <= kMaxKeyBytes);
 
 JobOptions JobOptionsOf(const ReplayOptions& options, const std::optional<Snapshot>& restore,
                         const std::string& directory) {
@@ -67,12 +43,8 @@ class Run {
       : options_(options),
         reader_(std::move(reader)),
         progress_(label, /*streams_output=*/options.output == "-"),
-        output_(options.output) {
-    bookmark_.key = KeyNames(reader_);
-    if (const auto time = reader_.selected().time)
-      bookmark_.time = reader_.columns().names()[*time];
-    if (options.window) bookmark_.window = options.window->ToString();
-  }
+        bookmark_(Bookmark::AtStart(options, reader_)),
+        output_(options.discard_output ? std::nullopt : options.output) {}
 
   Status Open(JobOptions job_options) {
     const bool resumes = job_options.restore.has_value();
@@ -88,13 +60,16 @@ class Run {
     WEIR_ASSIGN_OR_RETURN(job_, std::move(job));
     if (resumes) WEIR_RETURN_IF_ERROR(Resume().WithContext(refusal));
 
-    const PipelineContext context = {options_, reader_, *job_, output_};
+    const PipelineContext context = {options_, reader_, bookmark_, *job_, output_};
     pipeline_ = options_.window ? CountInWindows(context) : KeepLatestRows(context);
-    return pipeline_->Start(bookmark_.watermark);
+    WEIR_RETURN_IF_ERROR(pipeline_->Start(bookmark_.watermark));
+    return job_->Claim();  // Last, so that a run which is refused stops no other.
   }
 
   Result<ReplayResult> Execute() {
-    ReplayResult result = {.key_names = bookmark_.key, .first_row = reader_.position().rows};
+    ReplayResult result = {.key_names = bookmark_.key,
+                           .first_row = reader_.position().rows,
+                           .follows_end = latest_time_ && *latest_time_ <= bookmark_.watermark};
     const Result<bool> stopped = SendRows();
     if (!stopped.ok()) {
       // What came before a bad row still reaches the output, and its snapshots are completed.
@@ -105,6 +80,7 @@ class Run {
     // The end of the input closes every window, but expires no key.
     const bool closes_all = options_.window && !*stopped;
     WEIR_RETURN_IF_ERROR(pipeline_->Settle(closes_all ? INT64_MAX : bookmark_.watermark));
+    if (closes_all) KeepWindowsClosed();
     WEIR_RETURN_IF_ERROR(output_.Close());
     WEIR_ASSIGN_OR_RETURN(result.measurement, job_->Finish(EncodedBookmark()));
     result.measurement.events = reader_.position().rows - result.first_row;
@@ -122,20 +98,38 @@ class Run {
     WEIR_RETURN_IF_ERROR(bytes.status());
     Bookmark saved;
     if (!Decode(*bytes, saved)) return {StatusCode::kCorruption, "its input position is damaged"};
-    WEIR_RETURN_IF_ERROR(
-        CheckSameFlag("--key", JoinColumns(saved.key), JoinColumns(bookmark_.key)));
-    WEIR_RETURN_IF_ERROR(CheckSameFlag("--window", saved.window, bookmark_.window));
-    // Stored times mean nothing beside those of another column, and a TTL must start from one.
-    if (saved.time || options_.ttl) {
-      WEIR_RETURN_IF_ERROR(CheckSameFlag("--time", saved.time, bookmark_.time));
+    WEIR_RETURN_IF_ERROR(bookmark_.Continue(saved, options_));
+    WEIR_RETURN_IF_ERROR(reader_.SkipTo({saved.rows, saved.fingerprint},
+                                        [this](const input::Row& row) { NoteTime(row.time); }));
+    if (saved.is_of_format_1()) return FindEndOfFormat1();
+    if (!saved.time || saved.time_fingerprint == bookmark_.time_fingerprint) return {};
+    return Error(StatusCode::kIncompatible,
+                 "this run reads other times from its first {} rows; it needs the same "
+                 "--date-order, and the same unit of epoch times",
+                 saved.rows);
+  }
+
+  // Such a watermark does not tell of the end of the input, but only the end leaves no window open.
+  Status FindEndOfFormat1() {
+    if (!options_.window) return {};
+    WEIR_ASSIGN_OR_RETURN(const bool has_windows, job_->HasKeyedState());
+    if (!has_windows) KeepWindowsClosed();
+    return {};
+  }
+
+  // If the file grows, its new events are late for the windows that its end has closed.
+  void KeepWindowsClosed() {
+    if (latest_time_) {
+      bookmark_.watermark = WatermarkAfterEnd(*options_.window, *latest_time_, bookmark_.watermark);
     }
-    if (options_.stop_after.value_or(saved.rows) < saved.rows) {
-      return Error(StatusCode::kInvalidArgument,
-                   "it is already at row {}, and --stop-after counts from the start of the file",
-                   saved.rows);
+  }
+
+  void NoteTime(input::Instant time) {
+    if (!options_.time) return;
+    latest_time_ = std::max(latest_time_.value_or(INT64_MIN), time.milliseconds);
+    for (const std::int64_t part : {time.milliseconds, std::int64_t{time.nanoseconds}}) {
+      bookmark_.time_fingerprint = input::ExtendFingerprint(*bookmark_.time_fingerprint, part);
     }
-    bookmark_.watermark = saved.watermark;
-    return reader_.SkipTo({saved.rows, saved.fingerprint});
   }
 
   // Returns whether --stop-after ended it.
@@ -158,19 +152,16 @@ class Run {
 
   Status Send(const input::Row& row) {
     EncodeKey(row, reader_.selected().key, key_);
-    if (key_.size() > kMaxKeyBytes) [[unlikely]] {
-      return reader_.AtLine(
-          row.line, Error(StatusCode::kLimitExceeded, "the key has {} bytes, and the limit is {}",
-                          key_.size(), kMaxKeyBytes));
-    }
     if (!warned_of_spaces_) WarnOfSpaces(row);
     WEIR_RETURN_IF_ERROR(pipeline_->Send(row, {.key = key_,
-                                               .time = row.time,
+                                               .time = row.time.milliseconds,
+                                               .nanoseconds = row.time.nanoseconds,
                                                .watermark = bookmark_.watermark,
                                                .group = Xxh3KeyGroup(key_, options_.key_groups)}));
-    const std::int64_t delay = options_.out_of_order.value_or(0);
-    if (options_.time && row.time > INT64_MIN + delay) {
-      bookmark_.watermark = std::max(bookmark_.watermark, row.time - delay - 1);
+    NoteTime(row.time);
+    if (options_.time) {
+      const std::int64_t delay = options_.out_of_order.value_or(0);
+      bookmark_.watermark = std::max(bookmark_.watermark, row.time.milliseconds - delay - 1);
     }
     return {};
   }
@@ -205,6 +196,7 @@ class Run {
   input::RowReader reader_;
   ProgressBar progress_;
   Bookmark bookmark_;
+  std::optional<std::int64_t> latest_time_;  // Of all rows, also those of earlier runs.
   std::string key_;
   bool warned_of_spaces_ = false;
   Output output_;
@@ -223,6 +215,7 @@ Result<ReplayResult> Replay(const ReplayOptions& options, std::unique_ptr<input:
                                                  .content_columns = options.content,
                                                  .time_column = options.time,
                                                  .date_order = options.date_order,
+                                                 .encoding = options.encoding,
                                                  .find_all_columns = !options.window}));
   Run run(options, std::move(reader), label);
   WEIR_RETURN_IF_ERROR(run.Open(JobOptionsOf(options, restore, directory)));

@@ -17,6 +17,7 @@ struct ReplayResult {
   Measurement measurement;
   std::vector<std::string> key_names;  // As the input spells them.
   std::uint64_t first_row = 0;         // How many rows earlier runs had read.
+  bool follows_end = false;  // An earlier run came to the end of the input, and closed its windows.
   std::uint64_t skipped_lines = 0;
   bool stopped = false;  // By --stop-after.
 };

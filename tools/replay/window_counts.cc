@@ -258,4 +258,17 @@ std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context) {
   return std::make_unique<WindowCounts>(context);
 }
 
+std::int64_t WatermarkAfterEnd(const WindowFlag& window, std::int64_t latest,
+                               std::int64_t watermark) {
+  if (window.kind == WindowFlag::Kind::kSession) {
+    // If the latest event was late itself, it closed nothing.
+    if (latest + window.size - 1 <= watermark) return watermark;
+    // An event at the last session's end would have joined it, and is late once its own has closed.
+    return latest + 2 * window.size - 1;
+  }
+  const std::int64_t step = window.kind == WindowFlag::Kind::kSliding ? window.slide : window.size;
+  const std::int64_t start = latest - (latest % step + step) % step;
+  return std::max(watermark, start + window.size - 1);
+}
+
 }  // namespace weir::tool

@@ -1,0 +1,106 @@
+#include "tools/input/encoding.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <utility>
+
+#include "base/error.h"
+#include "tools/input/text.h"
+
+namespace weir::input {
+namespace {
+
+using namespace std::string_view_literals;
+
+class IconvStream final : public ByteStream {
+ public:
+  // Owns `converter`.
+  IconvStream(ReadBuffer in, iconv_t converter, Encoding encoding)
+      : in_(std::move(in)), converter_(converter), encoding_(std::move(encoding)) {}
+  ~IconvStream() override { iconv_close(converter_); }
+  IconvStream(const IconvStream&) = delete;
+  IconvStream& operator=(const IconvStream&) = delete;
+
+  // REQUIRES: `out` has room for any one character.
+  Result<std::size_t> Read(std::span<char> out) override {
+    while (true) {
+      const std::string_view bytes = in_.pending();
+      const bool is_over = bytes.empty() && in_.at_end();
+      char* from = const_cast<char*>(bytes.data());
+      std::size_t unread = bytes.size();
+      char* to = out.data();
+      std::size_t room = out.size();
+      // With no input, iconv gives up a letter that it holds back in case an accent follows.
+      const bool failed =
+          iconv(converter_, is_over ? nullptr : &from, &unread, &to, &room) == SIZE_MAX;
+      in_.Consume(bytes.size() - unread);
+      if (room < out.size() || is_over) return out.size() - room;
+      if (failed && (errno == EILSEQ || in_.at_end())) return NotInEncoding(*from);
+      WEIR_RETURN_IF_ERROR(in_.Fill());
+    }
+  }
+
+ private:
+  Status NotInEncoding(unsigned char byte) const {
+    return Error(StatusCode::kInvalidArgument,
+                 "byte 0x{:02X} starts no character of {}; name the file's encoding, as in "
+                 "--encoding windows-1252",
+                 byte, Printable(encoding_.name));
+  }
+
+  ReadBuffer in_;
+  iconv_t converter_;
+  Encoding encoding_;
+};
+
+struct Mark {
+  std::string_view bytes;
+  std::string_view encoding;
+};
+
+constexpr std::array kMarks = {Mark{kByteOrderMark, "UTF-8"}, Mark{"\xFF\xFE\0\0"sv, "UTF-32"},
+                               Mark{"\0\0\xFE\xFF"sv, "UTF-32"}, Mark{"\xFF\xFE", "UTF-16"},
+                               Mark{"\xFE\xFF", "UTF-16"}};
+
+}  // namespace
+
+Result<Encoding> ParseEncoding(std::string_view name) {
+  Encoding encoding = {std::string(name)};
+  WEIR_RETURN_IF_ERROR(ToUtf8(ReadBuffer(StringSource("")), encoding).status());
+  return encoding;
+}
+
+Status CheckByteOrderMark(std::string_view head, const Encoding& encoding) {
+  const auto* const mark =
+      std::ranges::find_if(kMarks, [&](const Mark& each) { return head.starts_with(each.bytes); });
+  if (mark == kMarks.end()) return {};
+  // An encoding has many names, but under each of them its own mark is read as one, or dropped.
+  WEIR_ASSIGN_OR_RETURN(auto stream,
+                        ToUtf8(ReadBuffer(StringSource(std::string(mark->bytes))), encoding));
+  ReadBuffer text(std::move(stream));
+  const bool is_text = text.FillTo(SIZE_MAX).ok();
+  if (is_text && (text.pending().empty() || text.pending() == kByteOrderMark)) return {};
+  return Error(StatusCode::kInvalidArgument,
+               "line 1: this is not {}, as it starts with the byte order mark of {}; pass "
+               "--encoding {}",
+               Printable(encoding.name), mark->encoding, mark->encoding);
+}
+
+Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding) {
+  // To iconv, no name means that of the locale, and "//IGNORE" drops what it cannot read.
+  if (!encoding.name.empty() && encoding.name.find('/') == std::string::npos) {
+    iconv_t converter = iconv_open("UTF-8", encoding.name.c_str());
+    if (reinterpret_cast<std::intptr_t>(converter) != -1) {
+      return std::make_unique<IconvStream>(std::move(bytes), converter, encoding);
+    }
+  }
+  return Error(StatusCode::kInvalidArgument,
+               "{} is not an encoding such as UTF-8, UTF-16 or windows-1252; iconv -l lists them",
+               Quote(encoding.name));
+}
+
+}  // namespace weir::input

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "tools/input/byte_source.h"
+#include "tools/input/read_buffer.h"
+
+namespace weir::input {
+
+struct Encoding {
+  std::string name = "UTF-8";  // As iconv knows it.
+};
+
+// Fails if iconv cannot read an encoding of this name.
+Result<Encoding> ParseEncoding(std::string_view name);
+
+// Fails, and names the right encoding, if `head` starts with the byte order mark of another one.
+Status CheckByteOrderMark(std::string_view head, const Encoding& encoding);
+
+// The bytes as UTF-8. The stream yields all text before a byte that is not in the encoding, and
+// then fails.
+Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding);
+
+}  // namespace weir::input

@@ -1,0 +1,35 @@
+#include "tools/replay/time_filter.h"
+
+#include <algorithm>
+
+namespace weir::tool {
+
+std::int64_t FilterTimeOf(const Event& event) {
+  constexpr std::int64_t kFinestMilliseconds = 8'900'000'000'000;
+  const std::int64_t near = std::clamp(event.time, -kFinestMilliseconds, kFinestMilliseconds);
+  const std::int64_t nanoseconds = near * input::Instant::kNanosecondsPerMillisecond;
+  if (near == event.time && near < kFinestMilliseconds) return nanoseconds + event.nanoseconds;
+  return nanoseconds + (event.time - near) * 1000 + event.nanoseconds / 1000;
+}
+
+EarlierTimes::EarlierTimes(const PipelineContext& context, const RowCodec& codec)
+    : in_milliseconds_(!context.bookmark.only_nanoseconds),
+      in_stored_rows_(context.bookmark.unfiltered_times),
+      column_(*context.reader.selected().time),
+      parser_(context.reader.time_parser()),
+      decoder_(codec) {}
+
+Result<bool> EarlierTimes::MakeStale(const RawValueState& latest, const Event& event) {
+  if (in_milliseconds_) {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<std::int64_t> accepted, latest.FilterTime(0));
+    if (accepted && event.time <= *accepted) return true;
+  }
+  if (!in_stored_rows_) return false;
+  WEIR_ASSIGN_OR_RETURN(const std::optional<std::string_view> stored, latest.Get());
+  if (!stored) return false;
+  // An imported row may hold any text there.
+  const Result<input::Instant> time = parser_.Parse(decoder_.Decode(event.key, *stored)[column_]);
+  return time.ok() && input::Instant{event.time, event.nanoseconds} <= *time;
+}
+
+}  // namespace weir::tool

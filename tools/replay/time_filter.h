@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tools/replay/pipeline.h"
+#include "tools/replay/row_codec.h"
+#include "weir/raw_state.h"
+
+namespace weir::tool {
+
+// The clock of the time filter, and what it counts: nanoseconds since 1970. Before 1688 and from
+// 2252 on a step is a microsecond, so that dates such as 9999-12-31 keep their order.
+inline constexpr std::uint8_t kFilterClock = 1;
+std::int64_t FilterTimeOf(const Event& event);
+
+// What the earlier runs of a job accepted without telling that clock.
+class EarlierTimes {
+ public:
+  // `codec` must outlive this.
+  EarlierTimes(const PipelineContext& context, const RowCodec& codec);
+
+  // Whether they accepted a row of the backend's current key that is as new as the event.
+  Result<bool> MakeStale(const RawValueState& latest, const Event& event);
+
+ private:
+  const bool in_milliseconds_;  // On clock 0, from format 1.
+  const bool in_stored_rows_;   // From a run that had no time filter.
+  const std::size_t column_;
+  input::TimeParser parser_;
+  RowCodec::Decoder decoder_;
+};
+
+}  // namespace weir::tool
