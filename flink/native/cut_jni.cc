@@ -28,8 +28,7 @@ Result<jbyteArray> NextBatch(JNIEnv* env, Scan& scan) {
     const bool new_state = std::exchange(state, entry->state) != entry->state;
     if (new_state) name = std::ranges::find(scan.names, state->name);
     if (name == scan.names.end()) continue;
-    batch.AddInteger(static_cast<std::uint8_t>(new_state));
-    if (new_state) batch.AddPiece(state->host_data);
+    batch.AddPiece(new_state ? std::string_view(state->host_data) : "");
     batch.AddInteger(static_cast<std::int32_t>(name - scan.names.begin()));
     batch.AddInteger(entry->group);
     batch.AddInteger(entry->time);

@@ -61,8 +61,9 @@ final class Scan extends NativeObject {
     if (batch.available() == 0) {
       return null;
     }
-    if (batch.readBoolean()) {
-      form = new StateMeta(Pieces.read(batch));
+    byte[] newForm = Pieces.read(batch); // Empty if it is that of the entry before.
+    if (newForm.length > 0) {
+      form = new StateMeta(newForm);
     }
     return new Entry(batch.readInt(), form, batch.readInt(), batch.readLong(), Pieces.read(batch),
         Pieces.read(batch), Pieces.read(batch), Pieces.read(batch));
