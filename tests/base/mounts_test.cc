@@ -78,8 +78,12 @@ TEST_P(OnAMount, AJobSnapshotsExpiresRestoresAndLeavesNothing) {
 TEST_P(OnAMount, AnInstanceIsOpenOnlyOnce) {
   auto first = Must(Open("a"));
   EXPECT_ERROR(Open("a"), kAlreadyExists, "already open");
+  ASSERT_OK(first->SetKey("k"));
+  ASSERT_OK(Must(RawValueState::Declare(*first, {.name = "v"})).Put("x"));
+  const Cut cut = Must(Must(first->Snapshot()).Wait());  // Keeps the folder, but not the name.
   first.reset();
   EXPECT_OK(Open("a"));
+  EXPECT_OK(cut.Verify(cut.files().at(0)));
 }
 
 TEST_P(OnAMount, OnlyWhatACrashLeftIsSwept) {

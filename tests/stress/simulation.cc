@@ -122,8 +122,6 @@ class Simulation {
                        uri_ + "/snapshots");
     }
     const auto fault = static_cast<Fault>(random_.Below(kFaultKinds));
-    // An upload to S3 cannot be read back, so it would store such a bit; see docs/guarantees.md.
-    if (fault == Fault::kFlippedRead && s3_) return;
     disk_.Arm(fault, random_.Below(random_.Pick({10, 60, 300})));
   }
 
