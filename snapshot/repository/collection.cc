@@ -313,6 +313,9 @@ Result<CollectionPlan> CollectGarbage(Root& root, const CollectionRules& rules,
   }
   FindGarbage(root, survey, plan);
   WEIR_RETURN_IF_ERROR(DeleteGarbage(root, plan, setbacks, cancel));
+  if (!rules.owner) {  // A job has done this along with its own probe.
+    setbacks.Try("clean up after writers", [&] { return root.store().RemoveLeftovers(cancel); });
+  }
   setbacks.AppendTo(plan.failures);
   return plan;
 }

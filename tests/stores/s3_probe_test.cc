@@ -1,6 +1,7 @@
 // How a store finds out whether it can rely on its server.
 
 #include "repository/helpers.h"
+#include "snapshot/repository/collection.h"
 #include "stores/s3_fixture.h"
 
 namespace weir::test {
@@ -125,14 +126,16 @@ TEST_F(S3Probe, WhatItCannotDeleteIsHiddenAndGoesWithALaterOne) {
   EXPECT_EQ(mock_.keys(), (Keys{"root/a", "root/probe.mine"}));
 }
 
-TEST_F(S3Probe, WhatAWriterMayNotDeleteIsRemovedOnRequestOnceItIsOld) {
+TEST_F(S3Probe, WhatAWriterMayNotDeleteIsCollectedOnceItIsOld) {
+  const auto root =
+      Must(Root::Open(mock_.location().uri, {}, {.store = mock_.location().options()}));
   mock_.SetFaults({.denied = {Action::kDelete}});
   ASSERT_OK(store_->Create("probe.mine", "1"));
-  EXPECT_OK(Open()->RemoveLeftovers({}));
+  EXPECT_TRUE(Must(CollectGarbage(*root, {})).failures.empty());
   mock_.Age(2h);
-  EXPECT_ERROR(Open()->RemoveLeftovers({}), kIoError, "probes", "403");
+  EXPECT_ERROR(Must(CollectGarbage(*root, {})).failures.at(0), kIoError, "probes", "403");
   mock_.SetFaults({.denied = {Action::kPut}});
-  EXPECT_OK(Open()->RemoveLeftovers({}));
+  EXPECT_TRUE(Must(CollectGarbage(*root, {})).failures.empty());
   EXPECT_EQ(mock_.keys(), Keys{"root/probe.mine"});
 }
 
