@@ -42,7 +42,7 @@ final class Catalog {
     this.userCode = userCode;
     this.clock = clock;
     store = restored.store();
-    restored.parts().stream().flatMap(part -> part.states.stream()).distinct()
+    restored.states().stream().distinct()
         .forEach(form -> forms.computeIfAbsent(form.name, name -> new ArrayList<>()).add(form));
     if (restored.keys().areMixed()) {
       for (String name : names()) {

@@ -65,6 +65,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
   }
 
   private final UUID backendId = UUID.randomUUID();
+  private final int generation;
   private final Store store;
   private final Catalog catalog;
   private final KeyGroupRange groups;
@@ -77,6 +78,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     this.catalog = catalog;
     this.groups = groups;
     this.localRecovery = localRecovery;
+    generation = restored.nextGeneration();
     store = restored.store();
     keySerializer = restored.keys().serializer();
     shared = new SharedFiles(restored.sharedFiles());
@@ -148,7 +150,8 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
           : Map.of();
       storage.reusePreviousStateHandle(reused.values());
 
-      byte[] meta = new MetaStream(cut.description, frozen.keySerializer, frozen.states).encode();
+      byte[] meta =
+          new MetaStream(cut.description, generation, frozen.keySerializer, frozen.states).encode();
       StreamStateHandle metaHandle = Transfers.upload(
           new ByteArrayInputStream(meta), storage, CheckpointedStateScope.EXCLUSIVE,
           registry);

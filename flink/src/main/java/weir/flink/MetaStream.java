@@ -16,11 +16,14 @@ final class MetaStream {
   private static final int FORMAT = 1;
 
   final byte[] description;
+  /** Higher than in any stream that the subtask was restored from. */
+  final int generation;
   final byte[] keySerializer;
   final List<StateMeta> states;
 
-  MetaStream(byte[] description, byte[] keySerializer, List<StateMeta> states) {
+  MetaStream(byte[] description, int generation, byte[] keySerializer, List<StateMeta> states) {
     this.description = description;
+    this.generation = generation;
     this.keySerializer = keySerializer;
     this.states = states;
   }
@@ -37,7 +40,7 @@ final class MetaStream {
     out.writeInt(MAGIC);
     out.writeInt(FORMAT);
     Pieces.write(description, out);
-    out.writeInt(0); // Unused.
+    out.writeInt(generation);
     Pieces.write(keySerializer, out);
     out.writeInt(states.size());
     for (StateMeta state : states) {
@@ -61,9 +64,8 @@ final class MetaStream {
     if (ByteBuffer.wrap(bytes).getInt(end) != checksum(bytes, end)) {
       throw new IOException("The checkpoint's meta stream is damaged: its checksum differs.");
     }
-    byte[] description = Pieces.read(in);
-    in.skipBytesToRead(Integer.BYTES);
-    MetaStream meta = new MetaStream(description, Pieces.read(in), new ArrayList<>());
+    MetaStream meta =
+        new MetaStream(Pieces.read(in), in.readInt(), Pieces.read(in), new ArrayList<>());
     for (int count = in.readInt(); count > 0; count--) {
       meta.states.add(new StateMeta(Pieces.read(in)));
     }

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
@@ -18,13 +17,13 @@ import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.FileUtils;
-import org.apache.flink.util.StateMigrationException;
 
 /** A store opened from the handles that Flink gives a subtask, and what else they held. */
 final class Restored<K> {
   private final ClassLoader userCode;
   private final CloseableRegistry cancellation;
-  private final List<MetaStream> parts = new ArrayList<>();
+  private final Parts stored = new Parts();
+  private final List<StateMeta> states = new ArrayList<>();
   private final Map<String, Path> localFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> remoteFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> sharedFiles = new HashMap<>();
@@ -48,17 +47,22 @@ final class Restored<K> {
           throw MetaStream.foreign();
         }
       }
-      List<byte[]> descriptions =
-          parts.stream().map(part -> part.description).collect(Collectors.toList());
-      store = new Store(home, groups, descriptions,
-          files -> Transfers.forEach(files.keySet(), id -> fetch(id, files.get(id))));
+      List<byte[]> descriptions = new ArrayList<>();
+      stored.forEachNewest(groups, (part, range) -> {
+        keys.add(range, part.meta.keySerializer);
+        states.addAll(part.meta.states);
+        descriptions.add(range.equals(part.groups)
+            ? part.meta.description
+            : narrow(part.meta.description, range, home, importedCuts));
+      });
+      store = new Store(home, groups, descriptions, this::fetchAll);
     }
   }
 
   private void addCheckpoint(IncrementalKeyedStateHandle handle) throws Exception {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     Transfers.download(handle.getMetaDataStateHandle(), bytes, cancellation);
-    addPart(handle.getKeyGroupRange(), MetaStream.decode(bytes.toByteArray()));
+    stored.add(handle.getKeyGroupRange(), MetaStream.decode(bytes.toByteArray()));
 
     handle.getSharedStateHandles()
         .forEach(file -> sharedFiles.put(file.getLocalPath(), file.getHandle()));
@@ -75,12 +79,6 @@ final class Restored<K> {
     }
   }
 
-  private void addPart(KeyGroupRange groups, MetaStream part)
-      throws IOException, StateMigrationException {
-    keys.add(groups, part.keySerializer);
-    parts.add(part);
-  }
-
   /** Makes a cut of the savepoint, so that its states are restored and not yet opened. */
   private void addCanonical(KeyedStateHandle handle, Store.Home home,
       StateBackend.KeyedStateBackendParameters<K> parameters, CloseableRegistry importedCuts)
@@ -91,15 +89,31 @@ final class Restored<K> {
     try (Store scratch = new Store(home, handle.getKeyGroupRange(), List.of(), files -> { })) {
       CanonicalReader<K> reader = new CanonicalReader<>(
           scratch, parameters.getNumberOfKeyGroups(), parameters.getKeySerializer());
-      List<StateMeta> states = reader.load(handle, userCode, cancellation);
-      Cut cut = scratch.snapshot();
-      importedCuts.registerCloseable(cut);
-      Cut.Contents contents = cut.await();
-      localFiles.putAll(contents.files);
-      byte[] keySerializer = MetaStream.snapshotOf(reader.keySerializer());
-      addPart(
-          handle.getKeyGroupRange(), new MetaStream(contents.description, keySerializer, states));
+      List<StateMeta> forms = reader.load(handle, userCode, cancellation);
+      stored.add(handle.getKeyGroupRange(), new MetaStream(describe(scratch, importedCuts), 0,
+          MetaStream.snapshotOf(reader.keySerializer()), forms));
     }
+  }
+
+  /** Makes a cut of some groups of another. It has the same files. */
+  private byte[] narrow(byte[] description, KeyGroupRange groups, Store.Home home,
+      CloseableRegistry importedCuts) throws IOException {
+    try (Store scratch = new Store(home, groups, List.of(description), this::fetchAll)) {
+      return describe(scratch, importedCuts);
+    }
+  }
+
+  /** The cut's files can be fetched for as long as the registry is open. */
+  private byte[] describe(Store scratch, CloseableRegistry importedCuts) throws IOException {
+    Cut cut = scratch.snapshot();
+    importedCuts.registerCloseable(cut);
+    Cut.Contents contents = cut.await();
+    localFiles.putAll(contents.files);
+    return contents.description;
+  }
+
+  private void fetchAll(Map<String, Path> files) throws Exception {
+    Transfers.forEach(files.keySet(), id -> fetch(id, files.get(id)));
   }
 
   private void fetch(String id, Path target) throws IOException {
@@ -116,8 +130,13 @@ final class Restored<K> {
     return store;
   }
 
-  List<MetaStream> parts() {
-    return parts;
+  /** The forms in which the restored subtasks had them. */
+  List<StateMeta> states() {
+    return states;
+  }
+
+  int nextGeneration() {
+    return stored.nextGeneration();
   }
 
   KeyForms<K> keys() {

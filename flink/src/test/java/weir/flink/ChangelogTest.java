@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -66,6 +68,52 @@ class ChangelogTest {
           assertThat(subtask.state("k", COUNT).get()).isEqualTo(count);
           saved = new KeyedStateHandle[] {Subtask.registered(subtask.save(kind), registry)};
         }
+      }
+    }
+  }
+
+  /** Of five subtasks, the second lies within one of the two before, and the third across both. */
+  @ParameterizedTest
+  @CsvSource({"native,-1,true", "native,1,true", "native,2,true", "native,2,false",
+      "canonical,2,true"})
+  void eachKeyComesFromTheNewestFilesThatHoldIt(String start, int materializes, boolean staysOn)
+      throws Exception {
+    List<String> keys = IntStream.range(0, 50).mapToObj(n -> "k" + n).collect(Collectors.toList());
+    KeyedStateHandle[] savepoint = new KeyedStateHandle[2];
+    for (int index = 0; index < savepoint.length; index++) {
+      try (Subtask subtask = Subtask.weir(folder).instance(index, savepoint.length).open()) {
+        for (String key : keys) {
+          for (String own : List.of(key, "cleared " + key)) {
+            if (subtask.owns(own)) {
+              subtask.state(own, COUNT).add(1L);
+            }
+          }
+        }
+        savepoint[index] = subtask.save(start);
+      }
+    }
+    KeyedStateHandle[] checkpoint = new KeyedStateHandle[5];
+    for (int index = 0; index < checkpoint.length; index++) {
+      try (Subtask subtask = logging().instance(index, checkpoint.length).open(savepoint)) {
+        for (String key : keys) {
+          if (subtask.owns(key)) {
+            subtask.state(key, COUNT).add(1L);
+          }
+          if (subtask.owns("cleared " + key)) {
+            subtask.state("cleared " + key, COUNT).clear();
+          }
+        }
+        if (index == materializes) {
+          subtask.materialize();
+        }
+        checkpoint[index] = subtask.checkpoint(2);
+      }
+    }
+    try (Subtask joined = logging().changelog(staysOn).open(checkpoint);
+        Subtask again = Subtask.weir(folder).open(joined.save("native"))) {
+      assertThat(again.backend.getKeys("count", "n")).containsExactlyInAnyOrderElementsOf(keys);
+      for (String key : keys) {
+        assertThat(again.state(key, COUNT).get()).isEqualTo(2);
       }
     }
   }

@@ -1,6 +1,7 @@
 package weir.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -11,6 +12,7 @@ import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
@@ -18,8 +20,10 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.runtime.checkpoint.metadata.MetadataV3Serializer;
+import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,9 +50,12 @@ final class ReleasedCheckpointTest {
     return value;
   }
 
-  /** Of the subtasks in "uneven", two have migrated a different number of times, and one never. */
+  /**
+   * Of the subtasks in "uneven", two have migrated a different number of times, and one never. Of
+   * those in "overlapping", one still refers to the savepoint that both started from.
+   */
   @ParameterizedTest
-  @CsvSource({"changelog,true", "changelog,false", "uneven,false"})
+  @CsvSource({"changelog,true", "changelog,false", "uneven,false", "overlapping,true"})
   void opensWhole(String name, boolean changelog) throws Exception {
     Subtask.Builder weir = Subtask.weir(folder).clock(() -> 9_000).changelog(changelog);
     try (Subtask first = weir.open(read(name));
@@ -63,6 +70,15 @@ final class ReleasedCheckpointTest {
         }
       }
     }
+  }
+
+  @Test
+  void handlesThatCrossAndDoNotTellWhichIsNewerAreRefused() throws Exception {
+    Parts parts = new Parts();
+    MetaStream released = new MetaStream(new byte[0], 1, new byte[0], List.of());
+    parts.add(KeyGroupRange.of(0, 63), released);
+    assertThatThrownBy(() -> parts.add(KeyGroupRange.of(43, 85), released))
+        .hasMessageContainingAll("[43, 63]", "parallelism");
   }
 
   private static TimerHeapInternalTimer<String, String> timer(String key) {
@@ -106,8 +122,33 @@ final class ReleasedCheckpointTest {
       fill(subtask, KEYS.subList(4, KEYS.size()), true);
       write(folder.resolve("changelog"), List.of(subtask.checkpoint(1)));
     }
+    writeUneven(weir.changelog(false), folder.resolve("uneven"));
+    writeOverlapping(weir, folder.resolve("overlapping"));
+  }
+
+  private static void writeOverlapping(Subtask.Builder weir, Path file) throws Exception {
+    List<KeyedStateHandle> handles = new ArrayList<>();
+    try (Subtask whole = weir.changelog(false).instance(0, 1).open()) {
+      for (String key : KEYS) {
+        whole.state(key, value(true)).update("stale");
+      }
+      KeyedStateHandle start = whole.save("native");
+      for (int index = 0; index < 2; index++) {
+        try (Subtask subtask = weir.changelog(true).instance(index, 2).open(start)) {
+          fill(subtask, KEYS.stream().filter(subtask::owns).collect(Collectors.toList()), true);
+          if (index == 1) {
+            subtask.materialize();
+          }
+          handles.add(subtask.checkpoint(2));
+        }
+      }
+    }
+    write(file, handles);
+  }
+
+  private static void writeUneven(Subtask.Builder weir, Path file) throws Exception {
     List<KeyedStateHandle> uneven = new ArrayList<>();
-    try (Subtask whole = weir.changelog(false).open()) {
+    try (Subtask whole = weir.open()) {
       fill(whole, KEYS, false);
       KeyedStateHandle start = whole.checkpoint(1);
       for (int migrations : new int[] {0, 1, 3}) {
@@ -121,6 +162,6 @@ final class ReleasedCheckpointTest {
         uneven.add(handle);
       }
     }
-    write(folder.resolve("uneven"), uneven);
+    write(file, uneven);
   }
 }

@@ -52,6 +52,7 @@ import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.runtime.state.TestTaskStateManager;
 import org.apache.flink.runtime.state.filesystem.FsCheckpointStreamFactory;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.v2.adaptor.AsyncKeyedStateBackendAdaptor;
@@ -83,7 +84,7 @@ public final class Subtask implements Closeable {
     private TypeSerializer<?> keys = StringSerializer.INSTANCE;
     private boolean logsChanges;
     private boolean async;
-    private int inlineBytes;
+    private boolean inline;
     private LocalRecoveryConfig local = LocalRecoveryConfig.BACKUP_AND_RECOVERY_DISABLED;
 
     /** Working files go in {@code folder}/work, and checkpoints in {@code folder}/storage. */
@@ -131,7 +132,7 @@ public final class Subtask implements Closeable {
 
     /** Handles then hold the bytes of their files. */
     Builder inline() {
-      inlineBytes = 1 << 20;
+      inline = true;
       return this;
     }
 
@@ -186,8 +187,9 @@ public final class Subtask implements Closeable {
     File work = Files.createDirectories(from.folder.resolve("work")).toFile();
     org.apache.flink.core.fs.Path files =
         new org.apache.flink.core.fs.Path(from.folder.resolve("storage").toUri());
-    storage = new FsCheckpointStreamFactory(files.getFileSystem(), files, files, from.inlineBytes,
-        Math.max(from.inlineBytes, 4096));
+    storage = from.inline
+        ? new MemCheckpointStreamFactory(Integer.MAX_VALUE)
+        : new FsCheckpointStreamFactory(files.getFileSystem(), files, files, 0, 4096);
     ClassLoader userCode = Thread.currentThread().getContextClassLoader();
     env = MockEnvironment.builder()
         .setTaskManagerRuntimeInfo(new TestingTaskManagerRuntimeInfo(new Configuration(), work))
