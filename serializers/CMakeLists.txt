@@ -1,7 +1,9 @@
 target_sources(weir PRIVATE
+  decimal.cc
   evolution.cc
   field_reader.cc
   from_json.cc
+  json_integer.cc
   json_text.cc
   key_groups.cc
   scalar_text.cc

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "serializers/json.h"
+#include "serializers/json_integer.h"
 #include "serializers/json_text.h"
 #include "serializers/scalar_text.h"
 #include "weir/serializer.h"
@@ -54,6 +55,21 @@ Status EncodeFloat(TypeKind kind, Json json, std::string& out) {
   return {};
 }
 
+// By way of its digits, an integer gets the range check and the message of a command line.
+Status EncodeInteger(TypeKind kind, Json json, std::string& out) {
+  if (json.is_int64() || json.is_uint64()) return ParseScalar(kind, simdjson::minify(json), out);
+  if (const auto text = As<std::string_view>(json); text && IsWideInteger(*text)) {
+    return ParseScalar(kind, *text, out);
+  }
+  const std::optional<double> real = As<double>(json);
+  if (real == 0.0) return ParseScalar(kind, "0", out);  // Arithmetic on doubles also gives -0.
+  if (!real || std::abs(*real) < 0x1p53) return Expected("an integer", json);
+  return Error(StatusCode::kInvalidArgument,
+               "the number near {} may have been rounded to a double, as jq 1.6 does; write an "
+               "integer beyond 2^53 in double quotes",
+               *real);
+}
+
 Status EncodeScalar(TypeKind kind, Json json, std::string& out) {
   if (IsStringOrBytes(kind)) return EncodeStringOrBytes(kind, json, out);
   if (IsFloat(kind)) return EncodeFloat(kind, json, out);
@@ -63,14 +79,7 @@ Status EncodeScalar(TypeKind kind, Json json, std::string& out) {
     Encode(*value, out);
     return {};
   }
-  // By way of its digits, an integer gets the range check and the message of a command line.
-  if (const auto value = As<std::int64_t>(json)) {
-    return ParseScalar(kind, std::to_string(*value), out);
-  }
-  if (const auto value = As<std::uint64_t>(json)) {
-    return ParseScalar(kind, std::to_string(*value), out);
-  }
-  return Expected("an integer", json);
+  return EncodeInteger(kind, json, out);
 }
 
 Status EncodeNested(const Type& type, Json json, std::string& out);

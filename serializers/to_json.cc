@@ -1,4 +1,5 @@
 #include "serializers/json.h"
+#include "serializers/json_integer.h"
 #include "serializers/json_text.h"
 #include "serializers/scalar_text.h"
 #include "weir/serializer.h"
@@ -10,7 +11,10 @@ void AppendScalar(TypeKind kind, std::string_view top_level, std::string& out) {
   if (kind == TypeKind::kString) return AppendJsonString(top_level, out);
   if (kind == TypeKind::kBytes) return AppendJsonHex(top_level, out);
   const std::size_t start = out.size();
-  if (!AppendFixedAsText(kind, top_level, out)) out.insert(start, 1, '"').push_back('"');
+  if (!AppendFixedAsText(kind, top_level, out) ||
+      IsWideInteger(std::string_view(out).substr(start))) {
+    out.insert(start, 1, '"').push_back('"');
+  }
 }
 
 // REQUIRES: `in` starts with a valid value.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/check.h"
+#include "serializers/json_integer.h"
 #include "serializers/json_text.h"
 
 namespace weir {
@@ -20,11 +21,11 @@ void AppendMember(std::string_view name, std::string_view json, std::string& out
 
 void AppendNumber(std::string_view name, auto number, std::string& out) {
   const fmt::format_int digits(number);
-  AppendMember(name, {digits.data(), digits.size()}, out);
+  AppendMember(name, "", out);
+  AppendJsonInteger({digits.data(), digits.size()}, out);
 }
 
-// All that tells the entry from others.
-void AppendIdentity(const DumpEntry& entry, std::string& out) {
+void AppendAllButValue(const DumpEntry& entry, std::string& out) {
   using enum EntryKind;
   out += R"({"operator":)";
   AppendJsonString(entry.operator_name, out);
@@ -41,6 +42,7 @@ void AppendIdentity(const DumpEntry& entry, std::string& out) {
   if (entry.kind == kMap || entry.kind == kBroadcast) AppendMember("user_key", entry.user_key, out);
   if (entry.kind == kSplit || entry.kind == kUnion) AppendNumber("index", entry.index, out);
   if (entry.kind == kTimer) AppendNumber("timestamp", entry.timestamp, out);
+  if (!entry.filter_times.empty()) AppendMember("filter_times", entry.filter_times, out);
 }
 
 }  // namespace
@@ -54,14 +56,14 @@ std::optional<EntryKind> EntryKindNamed(std::string_view name) {
 }
 
 void AppendDumpLine(const DumpEntry& entry, std::string& out) {
-  AppendIdentity(entry, out);
+  AppendAllButValue(entry, out);
   if (entry.kind != EntryKind::kTimer) AppendMember("value", entry.value, out);
   out += kDumpLineEnd;
 }
 
 void AppendDumpLineBeforeValue(const DumpEntry& entry, std::string& out) {
   WEIR_CHECK(entry.kind != EntryKind::kTimer);
-  AppendIdentity(entry, out);
+  AppendAllButValue(entry, out);
   AppendMember("value", "", out);
 }
 

@@ -42,6 +42,9 @@ struct DumpEntry {
   std::string value;                // All but timers. A keyed list is one array.
   std::int64_t timestamp = 0;       // Timers.
   std::uint64_t index = 0;          // Split and union lists: the position within the subtask.
+  // What time filters last accepted for a value or map entry: a JSON object of times by clock, or
+  // nothing at all.
+  std::string filter_times;
 };
 
 // Appends a JSON object, with the members that count, and a newline.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -16,6 +17,15 @@ struct FilterBudget {
 
 inline constexpr std::size_t kMaxBoundBytes = 64;
 
+// Of the values that are numbers written as text. The default rules out nothing.
+struct NumberBounds {
+  double min = -HUGE_VAL;
+  double max = HUGE_VAL;
+  bool plain = false;  // Each is spelled as its Decimal::PlainText(), or is padded.
+
+  friend bool operator==(const NumberBounds&, const NumberBounds&) = default;
+};
+
 // What a manifest records of the values that one field takes in one file. It may admit values that
 // are absent, but never rules out one that is present. Values are ordered as unsigned bytes.
 struct FieldFilter {
@@ -29,6 +39,8 @@ struct FieldFilter {
 
   // Printable ASCII, to be matched in full against bytes. Absent if it would accept everything.
   std::optional<std::string> expression;
+
+  std::optional<NumberBounds> numbers;  // Absent if no value is a number.
 
   std::string Encode() const;
 

@@ -1,8 +1,11 @@
 #include "snapshot/pruning/filter_builder.h"
 
+#include <algorithm>
+#include <charconv>
 #include <optional>
 
 #include "base/coding.h"
+#include "serializers/decimal.h"
 #include "snapshot/pruning/automaton.h"
 #include "snapshot/pruning/trim.h"
 
@@ -35,12 +38,36 @@ std::optional<std::string> UpperBound(std::string highest) {
   return highest;
 }
 
+// The bounds of this one value, if it is a number.
+std::optional<NumberBounds> AsNumber(std::string_view value) {
+  if (value.empty() || value.front() < ' ' || value.front() > '9') return std::nullopt;
+  // Most numbers are small integers, and a drain comes here for each distinct value.
+  std::uint64_t integer = 0;
+  const char* end = value.data() + value.size();
+  if (const auto parsed = std::from_chars(value.data(), end, integer);
+      parsed.ec == std::errc() && parsed.ptr == end) {
+    return NumberBounds{static_cast<double>(integer), static_cast<double>(integer), true};
+  }
+  const std::optional<Decimal> number = Decimal::Parse(value);
+  if (!number) return std::nullopt;
+  const double nearest = number->ToDouble();
+  return NumberBounds{nearest, nearest, number->is_padded() || number->PlainText() == value};
+}
+
 }  // namespace
 
 FieldFilterBuilder::FieldFilterBuilder(FilterBudget budget)
     : budget_(budget), patterns_(budget.bytes) {}
 
+void FieldFilterBuilder::ExtendNumbers(std::string_view value) {
+  const std::optional<NumberBounds> one = AsNumber(value);
+  if (!one) return;
+  const NumberBounds all = numbers_.value_or(*one);
+  numbers_ = {std::min(all.min, one->min), std::max(all.max, one->max), all.plain && one->plain};
+}
+
 void FieldFilterBuilder::ExtendBounds(std::string_view value) {
+  ExtendNumbers(value);
   const std::uint64_t start = StartOf(value);
   value = value.substr(0, kMaxBoundBytes + 1);
   if (start <= lowest_start_ && (!has_values_ || value < lowest_)) {
@@ -61,7 +88,8 @@ FieldFilter FieldFilterBuilder::Finish() const {
   return {.has_values = true,
           .min = lowest_.substr(0, kMaxBoundBytes),
           .max = UpperBound(highest_),
-          .expression = Trim(automaton, start, budget_).expression};
+          .expression = Trim(automaton, start, budget_).expression,
+          .numbers = numbers_};
 }
 
 }  // namespace weir::pruning

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,7 @@ class FieldFilterBuilder {
 
  private:
   void ExtendBounds(std::string_view value);
+  void ExtendNumbers(std::string_view value);
 
   FilterBudget budget_;
   PatternSet patterns_;
@@ -34,6 +36,7 @@ class FieldFilterBuilder {
   // Their first bytes as numbers, which settle most comparisons.
   std::uint64_t lowest_start_ = UINT64_MAX;
   std::uint64_t highest_start_ = 0;
+  std::optional<NumberBounds> numbers_;
 };
 
 }  // namespace weir::pruning

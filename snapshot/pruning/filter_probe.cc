@@ -30,6 +30,19 @@ bool FilterProbe::MayMatch(Comparison comparison, std::string_view operand) {
          MayMatch(Comparison::kGreaterOrEqual, operand) && ExpressionAdmits(operand);
 }
 
+// Numbers that differ may round to one double, so a tie rules out nothing.
+bool FilterProbe::MayMatchNumber(Comparison comparison, const Decimal& operand) {
+  using enum Comparison;
+  if (!filter_.numbers) return false;
+  const double nearest = operand.ToDouble();
+  if (nearest < filter_.numbers->min)
+    return comparison == kGreater || comparison == kGreaterOrEqual;
+  if (nearest > filter_.numbers->max) return comparison == kLess || comparison == kLessOrEqual;
+  if (comparison != kEqual || !filter_.numbers->plain) return true;
+  const std::optional<std::string> text = operand.PlainText();
+  return text && MayMatch(kEqual, *text);
+}
+
 bool FilterProbe::MayContainAny(std::span<const std::string> values) {
   return std::ranges::any_of(
       values, [this](const std::string& value) { return MayMatch(Comparison::kEqual, value); });

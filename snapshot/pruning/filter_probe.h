@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "serializers/decimal.h"
 #include "snapshot/pruning/field_filter.h"
 
 namespace re2 {
@@ -26,6 +27,9 @@ class FilterProbe {
 
   // Whether the file may hold a value v with `v <comparison> operand`.
   bool MayMatch(Comparison comparison, std::string_view operand);
+
+  // The same for values that are numbers written as text. A padded one equals no number.
+  bool MayMatchNumber(Comparison comparison, const Decimal& operand);
 
   // Whether the file may hold one of `values`.
   bool MayContainAny(std::span<const std::string> values);

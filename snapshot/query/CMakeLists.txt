@@ -1,12 +1,19 @@
 # Only the tool needs these, so they stay out of the library that hosts link.
 add_library(weir_query STATIC
+  byte_condition.cc
   diff.cc
   fields.cc
+  filter_times.cc
   flink_files.cc
+  flink_matcher.cc
+  flink_value.cc
+  flink_verify.cc
+  inquiry.cc
   json_form.cc
   keyed_scan.cc
   live_row.cc
   object_reader.cc
+  outline_diff.cc
   query.cc
   savepoint_scan.cc
   scan.cc
@@ -14,5 +21,7 @@ add_library(weir_query STATIC
   sorter.cc
   source.cc
   summary.cc
+  text_condition.cc
+  unkeyed_diff.cc
   verify.cc)
 target_link_libraries(weir_query PUBLIC weir weir_internal PRIVATE simdjson::simdjson)

@@ -32,7 +32,10 @@ std::string ParentOf(std::string_view uri) {
 flink::StateInfo InfoOf(const StateDescriptor& state) {
   flink::Input in(state.host_data, state.name);
   Result<flink::StateInfo> info = flink::ReadKeyedState(in);
-  return info.ok() ? *std::move(info) : flink::StateInfo{state.name, EntryKindOf(state.kind)};
+  if (info.ok()) return *std::move(info);
+  flink::StateInfo opaque{state.name, EntryKindOf(state.kind)};
+  if (opaque.kind != EntryKind::kTimer) opaque.value.name = in.unknown_class();
+  return opaque;
 }
 
 // Joins Weir's entries into those that a canonical savepoint would have.
@@ -120,9 +123,8 @@ Result<FlinkFiles::Subtask> FlinkFiles::ReadSubtask(const flink::IncrementalHand
   Subtask subtask;
   WEIR_ASSIGN_OR_RETURN(subtask.part, DecodePart(description));
   flink::Input key(std::move(key_serializer), handle.meta.path);
-  if (flink::DataType type = flink::ReadSerializer(key); key.ok()) {
-    subtask.header.key = std::move(type);
-  }
+  subtask.header.key = flink::ReadSerializer(key);
+  if (!key.ok()) subtask.header.key = {.name = key.unknown_class()};
   for (const StoredState& state : subtask.part.states) {
     subtask.header.states.push_back(InfoOf(state.descriptor));
   }
@@ -165,11 +167,6 @@ Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle, KeyGroupR
   }
 }
 
-Result<std::vector<FlinkFiles::File>> FlinkFiles::FilesOf(const flink::IncrementalHandle& handle) {
-  WEIR_ASSIGN_OR_RETURN(const Subtask subtask, ReadSubtask(handle));
-  return OpenFiles(handle, subtask.part);
-}
-
 Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::IncrementalHandle& handle,
                                                             const Part& part) {
   std::map<std::string_view, const flink::StreamHandle*> by_id;
@@ -183,8 +180,9 @@ Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::Increme
       return Error(StatusCode::kCorruption, "the checkpoint lists no file {} of {} bytes",
                    file.hash.ToHex(), file.size);
     }
-    WEIR_ASSIGN_OR_RETURN(auto source, OpenFile(*stream->second));
-    files.push_back({file, std::move(source)});
+    WEIR_ASSIGN_OR_RETURN(files.emplace_back(), OpenFile(*stream->second));
+    files.back().expected = file;
+    files.back().recorded = stream->second;
   }
   return files;
 }
@@ -192,7 +190,7 @@ Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::Increme
 // Flink names a shared file by its absolute URI, JOB/shared/NAME. That is never opened: the job's
 // folder may have moved, and a checkpoint must not lead the tool to any other place. The file is
 // beside the checkpoint, or in the neighbouring folder of a job whose checkpoint was claimed.
-Result<std::shared_ptr<const FileSource>> FlinkFiles::OpenFile(const flink::StreamHandle& stream) {
+Result<FlinkFiles::File> FlinkFiles::OpenFile(const flink::StreamHandle& stream) {
   const std::string& checkpoint = directory_.store->uri();
   if (!stream.absolute) return OpenIn(checkpoint, {stream.path, stream.offset, stream.size});
 
@@ -214,14 +212,13 @@ Result<std::shared_ptr<const FileSource>> FlinkFiles::OpenFile(const flink::Stre
   return exists ? *claimed : beside;
 }
 
-Result<std::shared_ptr<const FileSource>> FlinkFiles::OpenIn(const std::string& uri,
-                                                             ObjectRange file) {
+Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, ObjectRange range) {
   Folder& folder = folders_[uri];
   if (!folder.store) {
     WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));
     folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, kFilesAtOnce);
   }
-  return folder.reader->Open(std::move(file));
+  return File{.store = folder.store.get(), .range = range, .source = folder.reader->Open(range)};
 }
 
 }  // namespace weir::query

@@ -19,7 +19,15 @@ class FlinkFiles final : public flink::BackendFiles {
  public:
   struct File {
     StoredFile expected;
+    const flink::StreamHandle* recorded;  // In the handle.
+    ObjectStore* store;                   // Where it was looked for.
+    ObjectRange range;
     std::shared_ptr<const FileSource> source;
+  };
+
+  struct Subtask {
+    Part part;
+    flink::StateHeader header;  // Has a state for each of the part's.
   };
 
   // All three must outlive this.
@@ -31,19 +39,15 @@ class FlinkFiles final : public flink::BackendFiles {
   Status ReadEntries(const flink::IncrementalHandle& handle, KeyGroupRange wanted,
                      FunctionRef<Status(const flink::KeyedEntry&)> visit) override;
 
-  // The subtask's table files. Reads only its meta stream, which has a checksum.
-  Result<std::vector<File>> FilesOf(const flink::IncrementalHandle& handle);
+  // Reads the meta stream, which has a checksum.
+  Result<Subtask> ReadSubtask(const flink::IncrementalHandle& handle);
+
+  // The part's table files, of which nothing is read yet.
+  Result<std::vector<File>> OpenFiles(const flink::IncrementalHandle& handle, const Part& part);
 
  private:
-  struct Subtask {
-    Part part;
-    flink::StateHeader header;  // Has a state for each of the part's.
-  };
-
-  Result<Subtask> ReadSubtask(const flink::IncrementalHandle& handle);
-  Result<std::vector<File>> OpenFiles(const flink::IncrementalHandle& handle, const Part& part);
-  Result<std::shared_ptr<const FileSource>> OpenFile(const flink::StreamHandle& stream);
-  Result<std::shared_ptr<const FileSource>> OpenIn(const std::string& uri, ObjectRange file);
+  Result<File> OpenFile(const flink::StreamHandle& stream);
+  Result<File> OpenIn(const std::string& uri, ObjectRange range);
 
   struct Folder {
     std::unique_ptr<ObjectStore> store;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "serializers/json_integer.h"
 #include "serializers/scalar_text.h"
 #include "snapshot/query/query.h"
 #include "weir/serializer.h"
@@ -25,6 +26,13 @@ EntryKind EntryKindOf(StateKind kind) {
   static constexpr std::array<EntryKind, 10> kKinds = {
       kValue, kList, kMap, kReducing, kAggregating, kTimer, kTimer, kSplit, kUnion, kBroadcast};
   return kKinds.at(static_cast<std::size_t>(kind));
+}
+
+Result<std::int64_t> TimeFromJson(const Json& json, std::string_view member) {
+  std::string encoded;
+  const Status status = EncodeFromJson({TypeKind::kI64}, json, encoded);
+  if (!status.ok()) return status.WithContext(member);
+  return LoadTime(encoded.data());
 }
 
 JsonForm::JsonForm(const Schema& schema) {
@@ -61,23 +69,27 @@ Status JsonForm::EncodeNamespace(const Json& json, std::string& out) const {
 
 void JsonForm::AppendValue(std::string_view encoded, std::optional<std::int64_t> stamp,
                            std::string& out) const {
-  if (stamp) fmt::format_to(std::back_inserter(out), R"({{"ttl_timestamp":{},"value":)", *stamp);
+  if (stamp) out.append(R"({"ttl_timestamp":)").append(JsonInteger(*stamp)).append(R"(,"value":)");
   Append(encoded, out);
   if (stamp) out += '}';
 }
 
 Result<std::int64_t> JsonForm::EncodeValue(const Json& json, bool stamped, std::string& out) const {
-  std::int64_t stamp = 0;
-  Json value = json;
-  if (stamped && (json["ttl_timestamp"].get(stamp) != simdjson::SUCCESS ||
-                  json["value"].get(value) != simdjson::SUCCESS ||
-                  json.get_object().value_unsafe().size() != 2)) {
+  if (!stamped) {
+    WEIR_RETURN_IF_ERROR(Encode(json, out));
+    return 0;
+  }
+  Json stamp;
+  Json value;
+  if (json["ttl_timestamp"].get(stamp) != simdjson::SUCCESS ||
+      json["value"].get(value) != simdjson::SUCCESS ||
+      json.get_object().value_unsafe().size() != 2) {
     return Error(StatusCode::kInvalidArgument,
                  R"(the state has a TTL, so expected {{"ttl_timestamp":N,"value":...}}, not {})",
                  Quote(simdjson::minify(json)));
   }
   WEIR_RETURN_IF_ERROR(Encode(value, out));
-  return stamp;
+  return TimeFromJson(stamp, "ttl_timestamp");
 }
 
 Result<std::string> JsonForm::EncodeText(std::string_view text) const {

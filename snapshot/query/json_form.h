@@ -17,6 +17,9 @@ using Json = simdjson::dom::element;
 
 EntryKind EntryKindOf(StateKind kind);
 
+// A failure names the member.
+Result<std::int64_t> TimeFromJson(const Json& json, std::string_view member);
+
 // The values of one schema. Raw states take any bytes, so those that do not fit the schema have a
 // form too: {"raw_hex":"00ff"}.
 class JsonForm {

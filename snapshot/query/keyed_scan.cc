@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "snapshot/query/filter_times.h"
 #include "snapshot/query/json_form.h"
 #include "snapshot/query/live_row.h"
 #include "store/row_cursor.h"
@@ -17,6 +18,7 @@ struct Target {
         id(StateIdOf(*state)),
         family(FamilyOf(state->kind)),
         groups(wanted.groups),
+        has_clocks(wanted.has_clocks),
         forms(part, *state),
         entry{part.operator_id, part.instance, FullName(*state), EntryKindOf(state->kind)} {
     const std::optional<std::string>& key = selector.key();
@@ -45,6 +47,7 @@ struct Target {
   StateId id;
   Family family;
   KeyGroupRange groups;
+  bool has_clocks;
   std::string sized_key;
   StateForms forms;
   DumpEntry entry;
@@ -53,7 +56,11 @@ struct Target {
 class KeyedScan {
  public:
   KeyedScan(const Part& part, const TableSet& tables, std::vector<Target> targets, EntrySink& sink)
-      : part_(part), tables_(tables), targets_(std::move(targets)), sink_(sink) {
+      : part_(part),
+        tables_(tables),
+        targets_(std::move(targets)),
+        sink_(sink),
+        filter_times_(part, tables) {
     std::ranges::stable_sort(targets_, {}, &Target::id);
   }
 
@@ -116,15 +123,15 @@ class KeyedScan {
   // Hands over the entry at the cursor if it is a hit, and moves on.
   Status Step(Target& target, RowCursor& rows) {
     WEIR_ASSIGN_OR_RETURN(const KeyParts key, ParseStoredKey(target.family, rows.key()));
-    if (rows.row().empty() || key.tag == Tag::kSide || !target.selector.AcceptsKey(key.key)) {
-      return rows.Next();
-    }
+    if (rows.row().empty() || key.tag == Tag::kSide) return rows.Next();
+    const Match by_key = target.selector.MatchKey(key.key);
+    if (by_key == Match::kNo) return rows.Next();
     const bool is_list = target.state->kind == StateKind::kList;
-    if (is_list && !skipped_ && !target.selector.tests_values()) {
+    if (is_list && by_key == Match::kYes && !skipped_ && !target.selector.tests_values()) {
       Identify(target, key);
       return EmitList(target, rows, ScopeAt(rows));
     }
-    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> hit, ReadHit(target, key, rows));
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> hit, ReadHit(target, key, by_key, rows));
     if (!hit) return rows.Next();
     Identify(target, key);
     if (is_list) return EmitListAround(target, rows);
@@ -133,30 +140,39 @@ class KeyedScan {
     if (target.family == Family::kRows) {
       AppendValue(target, {hit->payload, hit->stamp}, target.entry.value);
     }
+    if (target.has_clocks) {
+      WEIR_RETURN_IF_ERROR(filter_times_.Read(*target.state, key, target.entry.filter_times));
+    }
     WEIR_RETURN_IF_ERROR(sink_.Add(target.entry));
     return rows.Next();
   }
 
   // The row, if it is accepted, the newest version and alive. The checks that read files come last.
-  Result<std::optional<Row>> ReadHit(const Target& target, const KeyParts& key,
+  Result<std::optional<Row>> ReadHit(const Target& target, const KeyParts& key, Match by_key,
                                      const RowCursor& rows) const {
     const std::optional<Row> row = Row::Parse(rows.row());
-    if (row && !AcceptsSomeValue(target, *row)) return std::nullopt;
+    const Match by_value = row ? MatchSomeValue(target, *row) : Match::kYes;
+    if (by_value == Match::kNo) return std::nullopt;
     WEIR_ASSIGN_OR_RETURN(const bool outdated, IsOutdated(rows.key(), rows.source()));
     if (outdated) return std::nullopt;
-    return ReadLiveRow(part_, tables_, *target.state, key, rows.row());
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live,
+                          ReadLiveRow(part_, tables_, *target.state, key, rows.row()));
+    if (!live || std::min(by_key, by_value) == Match::kYes) return live;
+    target.selector.ReportUndecodable(/*in_key=*/by_key != Match::kYes);
+    return std::nullopt;
   }
 
-  bool AcceptsSomeValue(const Target& target, const Row& row) const {
-    if (!target.selector.tests_values()) return true;
-    if (!row.is_list()) return target.selector.AcceptsValue(row.payload);
-    bool accepted = false;
+  Match MatchSomeValue(const Target& target, const Row& row) const {
+    if (!target.selector.tests_values()) return Match::kYes;
+    if (!row.is_list()) return target.selector.MatchValue(row.payload);
+    Match match = Match::kNo;
     const Status status = ForEachElement(
         row, part_.clocks.CutoffOf(target.state->ttl), [&](const ListElement& element) {
-          accepted = accepted || target.selector.AcceptsValue(element.bytes);
+          if (match != Match::kYes)
+            match = std::max(match, target.selector.MatchValue(element.bytes));
           return Status();
         });
-    return accepted || !status.ok();  // Whoever reads the list reports the damage.
+    return status.ok() ? match : Match::kYes;  // Whoever reads the list reports the damage.
   }
 
   // Whether a skipped file has a newer version of the key.
@@ -233,6 +249,7 @@ class KeyedScan {
   const TableSet& tables_;
   std::vector<Target> targets_;  // By id.
   EntrySink& sink_;
+  FilterTimesReader filter_times_;
   // The files that filters ruled out, if there are any that may hold newer versions.
   std::optional<TableSet> skipped_;
 };

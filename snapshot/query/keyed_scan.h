@@ -10,6 +10,7 @@ namespace weir::query {
 struct WantedState {
   Selector selector;
   KeyGroupRange groups;
+  bool has_clocks = false;
 };
 
 // The accepted entries of one part, first rows and then timers, each in the order of stored keys.

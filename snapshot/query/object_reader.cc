@@ -15,6 +15,14 @@ constexpr std::size_t kBlocksPerFile = 3;
 
 }  // namespace
 
+Status CheckStoredSize(ObjectStore& store, const ObjectRange& file) {
+  if (file.offset > 0 || file.size == 0) return {};
+  WEIR_ASSIGN_OR_RETURN(const std::string end, store.ReadRange(file.name, file.size - 1, 2));
+  if (end.size() == 1) return {};
+  return Error(StatusCode::kCorruption, "file {} is damaged: it has {} than its {} bytes",
+               Quote(file.name), end.empty() ? "fewer" : "more", file.size);
+}
+
 void ReadLog::Add(std::string_view file, std::uint64_t count) {
   if (!files.contains(file)) files.emplace(file);
   bytes += count;

@@ -22,6 +22,9 @@ struct ObjectRange {
   std::uint64_t size = 0;
 };
 
+// Fails unless the object has exactly the file's size. A part of an object always passes.
+Status CheckStoredSize(ObjectStore& store, const ObjectRange& file);
+
 // What has been read of a snapshot's files. Manifests do not count.
 struct ReadLog {
   void Add(std::string_view file, std::uint64_t count);

@@ -42,22 +42,37 @@ bool TakeQuoted(std::string_view& text, std::string& value) {
   }
 }
 
+Result<std::vector<Operand>> SplitOperands(std::string_view text) {
+  std::vector<Operand> operands;
+  for (std::string_view rest = text;; rest.remove_prefix(1)) {
+    Operand& operand = operands.emplace_back(Operand{.quoted = rest.starts_with('"')});
+    if (!operand.quoted) {
+      operand.text = rest.substr(0, rest.find(','));
+      rest.remove_prefix(operand.text.size());
+    } else if (!TakeQuoted(rest, operand.text)) {
+      return Error(StatusCode::kInvalidArgument,
+                   "{}: a value that starts with a double quote must end with one", Quote(text));
+    }
+    if (rest.empty()) return operands;
+  }
+}
+
 }  // namespace
 
-bool Holds(Comparison comparison, int order) {
+bool Holds(Comparison comparison, std::partial_ordering order) {
   switch (comparison) {
     case Comparison::kLess:
-      return order < 0;
+      return std::is_lt(order);
     case Comparison::kLessOrEqual:
-      return order <= 0;
+      return std::is_lteq(order);
     case Comparison::kGreater:
-      return order > 0;
+      return std::is_gt(order);
     case Comparison::kGreaterOrEqual:
-      return order >= 0;
+      return std::is_gteq(order);
     case Comparison::kEqual:
       break;
   }
-  return order == 0;
+  return std::is_eq(order);
 }
 
 Result<Condition> Condition::Parse(std::string_view text) {
@@ -73,7 +88,8 @@ Result<Condition> Condition::Parse(std::string_view text) {
   while (!text.substr(at).starts_with(found->spelling)) ++found;
 
   Condition condition{std::string(text.substr(0, at)), found->comparison};
-  WEIR_ASSIGN_OR_RETURN(condition.operands, SplitValues(text.substr(at + found->spelling.size())));
+  WEIR_ASSIGN_OR_RETURN(condition.operands,
+                        SplitOperands(text.substr(at + found->spelling.size())));
   if (condition.comparison != Comparison::kEqual && condition.operands.size() > 1) {
     return Error(StatusCode::kInvalidArgument,
                  "{}: {} takes one value; put one that holds a comma in double quotes", Quote(text),
@@ -83,18 +99,11 @@ Result<Condition> Condition::Parse(std::string_view text) {
 }
 
 Result<std::vector<std::string>> SplitValues(std::string_view text) {
+  WEIR_ASSIGN_OR_RETURN(std::vector<Operand> operands, SplitOperands(text));
   std::vector<std::string> values;
-  for (std::string_view rest = text;; rest.remove_prefix(1)) {
-    std::string& value = values.emplace_back();
-    if (!rest.starts_with('"')) {
-      value = rest.substr(0, rest.find(','));
-      rest.remove_prefix(value.size());
-    } else if (!TakeQuoted(rest, value)) {
-      return Error(StatusCode::kInvalidArgument,
-                   "{}: a value that starts with a double quote must end with one", Quote(text));
-    }
-    if (rest.empty()) return values;
-  }
+  values.reserve(operands.size());
+  for (Operand& operand : operands) values.push_back(std::move(operand.text));
+  return values;
 }
 
 }  // namespace weir::query

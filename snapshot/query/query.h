@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +13,13 @@ namespace weir::query {
 
 using pruning::Comparison;
 
-// Whether a comparison holds, given the sign of "value minus operand".
-bool Holds(Comparison comparison, int order);
+// Whether a comparison holds, given `value <=> operand`.
+bool Holds(Comparison comparison, std::partial_ordering order);
+
+struct Operand {
+  std::string text;
+  bool quoted = false;  // Beside text it is then text too, even if it looks like a number.
+};
 
 // It holds if the field compares this way with any of the operands.
 struct Condition {
@@ -22,7 +28,7 @@ struct Condition {
 
   std::string field;
   Comparison comparison = Comparison::kEqual;
-  std::vector<std::string> operands;  // As text.
+  std::vector<Operand> operands;  // Only equality takes more than one.
 };
 
 // Which entries are wanted: those that pass all of it. A list passes if one element does.

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "snapshot/query/inquiry.h"
 #include "snapshot/query/scan.h"
 
 namespace weir::query {
 
 // A savepoint has neither filters nor Weir's schemas, so the query is put to each entry's JSON.
-// Fails in the end if the state does not exist, or if no entry had one of the fields.
-Status ScanSavepoint(const flink::Savepoint& savepoint, const Query& query, EntrySink& sink);
+// Fails in the end if the state does not exist, if no entry had one of the fields, or if the key or
+// an operand fitted the type of none.
+Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntrySink& sink);
 
 }  // namespace weir::query

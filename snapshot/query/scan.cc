@@ -21,8 +21,13 @@ std::vector<const StateDescriptor*> StatesOf(const Part& part) {
   return states;
 }
 
+bool IsAskedFor(const Query& query, const StateDescriptor& state) {
+  return !query.state || IsNamed(state, *query.state);
+}
+
 // Fails unless the query applies to some state, so that a typing error is not an empty answer.
-Status CheckApplies(const Source& source, const Query& query) {
+Status CheckApplies(const Source& source, Inquiry& inquiry) {
+  const Query& query = inquiry.query();
   if (!query.state && !query.key && query.conditions.empty()) return {};
   std::set<std::string> names;
   // By rank: a text that does not fit a field says more than a state that lacks the field, and
@@ -32,8 +37,8 @@ Status CheckApplies(const Source& source, const Query& query) {
     for (const Part& part : parts) {
       for (const StateDescriptor* state : StatesOf(part)) {
         names.insert(Quote(FullName(*state)));
-        if (query.state && !IsNamed(*state, *query.state)) continue;
-        Status status = Selector::Bind(query, part, *state).status();
+        if (!IsAskedFor(query, *state)) continue;
+        Status status = Selector::Bind(inquiry, part, *state).status();
         if (status.ok()) return {};
         const bool holds_values = !IsTimerKind(state->kind) && !IsOperatorKind(state->kind);
         const int rank = (status.code() == StatusCode::kNotFound ? 2 : 0) + (holds_values ? 0 : 1);
@@ -47,13 +52,29 @@ Status CheckApplies(const Source& source, const Query& query) {
                Quote(query.state.value_or("")), fmt::join(names, ", "));
 }
 
-std::optional<Selector> Select(const Query& query, const Part& part, const StateDescriptor& state) {
-  if (query.state && !IsNamed(state, *query.state)) return std::nullopt;
-  Result<Selector> selector = Selector::Bind(query, part, state);
-  return selector.ok() ? std::optional(*std::move(selector)) : std::nullopt;
+// Keys of a known type that cannot hold the query's key are no hits. Plain bytes might mean any.
+void DoubtOpaqueKeys(Inquiry& inquiry, const Part& part) {
+  const std::optional<std::string>& key = inquiry.query().key;
+  const Result<Type> type = ParseType(part.key_schema.type);
+  if (!key || (type.ok() && type->kind != TypeKind::kBytes)) return;
+  if (JsonForm(part.key_schema).EncodeText(*key).ok()) return;
+  inquiry.MarkIncomplete([&] {
+    return Error(StatusCode::kIncompatible,
+                 "the keys of operator {} are {}, so {} cannot be compared with them; give the key "
+                 "in hex, or choose another state with --state",
+                 Quote(part.operator_id), DescribeSchema(part.key_schema), Quote(*key));
+  });
 }
 
-Status ScanOperatorState(Source& source, const Part& part, const Query& query, EntrySink& sink) {
+std::optional<Selector> Select(Inquiry& inquiry, const Part& part, const StateDescriptor& state) {
+  if (!IsAskedFor(inquiry.query(), state)) return std::nullopt;
+  Result<Selector> selector = Selector::Bind(inquiry, part, state);
+  if (selector.ok()) return *std::move(selector);
+  if (!IsOperatorKind(state.kind)) DoubtOpaqueKeys(inquiry, part);
+  return std::nullopt;
+}
+
+Status ScanOperatorState(Source& source, const Part& part, Inquiry& inquiry, EntrySink& sink) {
   std::map<StateId, std::uint64_t> positions;  // A list may be stored in pieces.
   for (const StoredOperatorState& stored : part.operator_states) {
     const StateDescriptor& state = stored.descriptor;
@@ -61,12 +82,14 @@ Status ScanOperatorState(Source& source, const Part& part, const Query& query, E
     entry.index = positions[StateIdOf(state)];
     positions[StateIdOf(state)] += stored.entries;
 
-    const std::optional<Selector> selector = Select(query, part, state);
-    if (!selector && query.prune) continue;
+    const std::optional<Selector> selector = Select(inquiry, part, state);
+    if (!selector && inquiry.query().prune) continue;
     WEIR_ASSIGN_OR_RETURN(const OperatorEntries entries, source.Read(stored));
     const StateForms forms(part, state);
     const auto offer = [&](std::string_view value) {
-      if (!selector || !selector->AcceptsValue(value)) return Status();
+      const Match match = selector ? selector->MatchValue(value) : Match::kNo;
+      if (match == Match::kUndecodable) selector->ReportUndecodable(/*in_key=*/false);
+      if (match != Match::kYes) return Status();
       entry.value.clear();
       forms.value.Append(value, entry.value);
       return sink.Add(entry);
@@ -84,27 +107,35 @@ Status ScanOperatorState(Source& source, const Part& part, const Query& query, E
   return {};
 }
 
-Status ScanPart(Source& source, const Part& part, const Query& query, EntrySink& sink) {
+Status ScanPart(Source& source, const Part& part, Inquiry& inquiry, EntrySink& sink) {
   std::vector<WantedState> wanted;
   for (const StoredState& state : part.states) {
-    if (std::optional<Selector> selector = Select(query, part, state.descriptor)) {
-      wanted.push_back({*std::move(selector), state.groups});
+    if (std::optional<Selector> selector = Select(inquiry, part, state.descriptor)) {
+      wanted.push_back({*std::move(selector), state.groups, state.has_clocks});
     }
   }
   WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, source.TablesOf(part));
-  WEIR_RETURN_IF_ERROR(ScanKeyedState(part, *tables, std::move(wanted), query.prune, sink));
-  return ScanOperatorState(source, part, query, sink);
+  WEIR_RETURN_IF_ERROR(
+      ScanKeyedState(part, *tables, std::move(wanted), inquiry.query().prune, sink));
+  return ScanOperatorState(source, part, inquiry, sink);
+}
+
+Status ScanParts(Source& source, Inquiry& inquiry, EntrySink& sink) {
+  WEIR_RETURN_IF_ERROR(CheckApplies(source, inquiry));
+  for (const OperatorParts& parts : source.operators()) {
+    for (const Part& part : parts) WEIR_RETURN_IF_ERROR(ScanPart(source, part, inquiry, sink));
+  }
+  return {};
 }
 
 }  // namespace
 
 Status Scan(Source& source, const Query& query, EntrySink& sink) {
-  if (source.savepoint() != nullptr) return ScanSavepoint(*source.savepoint(), query, sink);
-  WEIR_RETURN_IF_ERROR(CheckApplies(source, query));
-  for (const OperatorParts& parts : source.operators()) {
-    for (const Part& part : parts) WEIR_RETURN_IF_ERROR(ScanPart(source, part, query, sink));
-  }
-  return {};
+  Inquiry inquiry(query);
+  const flink::Savepoint* savepoint = source.savepoint();
+  WEIR_RETURN_IF_ERROR(savepoint != nullptr ? ScanSavepoint(*savepoint, inquiry, sink)
+                                            : ScanParts(source, inquiry, sink));
+  return inquiry.Conclude([&](const std::string& text) { sink.Remark(text); });
 }
 
 }  // namespace weir::query

@@ -18,6 +18,9 @@ class EntrySink {
   virtual Status Continue(std::string_view more_of_the_value) = 0;
   virtual Status End() = 0;
 
+  // Something that whoever asked should know of the answer.
+  virtual void Remark(const std::string& /*text*/) {}
+
   Status Add(const DumpEntry& whole) {
     WEIR_RETURN_IF_ERROR(Begin(whole));
     return End();
@@ -26,6 +29,8 @@ class EntrySink {
 
 // Hands over the live entries that the query asks for, by operator and instance, in an order that
 // does not depend on pruning. States that lack one of its fields have none; it fails if all do.
+// It also fails, after the last certain hit, if some entry could not be decoded far enough to
+// judge.
 Status Scan(Source& source, const Query& query, EntrySink& sink);
 
 }  // namespace weir::query

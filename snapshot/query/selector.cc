@@ -11,9 +11,9 @@ bool IsNamed(const StateDescriptor& state, std::string_view name) {
   return state.name == name || FullName(state) == name;
 }
 
-Result<Selector> Selector::Bind(const Query& query, const Part& part,
-                                const StateDescriptor& state) {
-  Selector selector(part, state);
+Result<Selector> Selector::Bind(Inquiry& inquiry, const Part& part, const StateDescriptor& state) {
+  const Query& query = inquiry.query();
+  Selector selector(inquiry, part, state);
   if (query.key) {
     if (IsOperatorKind(state.kind)) {
       return Error(StatusCode::kNotFound, "state {} is a {}, and has no keys",
@@ -23,14 +23,16 @@ Result<Selector> Selector::Bind(const Query& query, const Part& part,
     if (!key.ok()) return key.status().WithContext("key " + Quote(*query.key));
     selector.key_ = *std::move(key);
   }
-  for (const Condition& condition : query.conditions) {
-    WEIR_ASSIGN_OR_RETURN(Field field, FieldNames(part, state).Resolve(condition.field));
-    Test test{std::move(field.place), condition.comparison};
-    for (const std::string& text : condition.operands) {
-      WEIR_ASSIGN_OR_RETURN(test.operands.emplace_back(), test.field.reader.Parse(text));
+  for (std::size_t i = 0; i < query.conditions.size(); ++i) {
+    const Condition& condition = query.conditions[i];
+    WEIR_ASSIGN_OR_RETURN(const Field field, FieldNames(part, state).Resolve(condition.field));
+    if (field.place.reader.kind() == TypeKind::kString) {
+      selector.tests_.push_back({field.place, &inquiry.OnText(i)});
+      continue;
     }
-    std::ranges::sort(test.operands);
-    selector.tests_.push_back(std::move(test));
+    WEIR_ASSIGN_OR_RETURN(auto all, ByteCondition::For(condition, field.place.reader));
+    for (ByteCondition& one : all)
+      selector.tests_.push_back({field.place, nullptr, std::move(one)});
   }
   return selector;
 }
@@ -39,22 +41,32 @@ bool Selector::tests_values() const {
   return std::ranges::any_of(tests_, [](const Test& test) { return !test.field.in_key; });
 }
 
-bool Selector::AcceptsKey(std::string_view key) const {
-  return (!key_ || *key_ == key) && Passes(/*in_key=*/true, key);
+Match Selector::MatchKey(std::string_view key) const {
+  return key_ && *key_ != key ? Match::kNo : MatchFields(/*in_key=*/true, key);
 }
 
-bool Selector::Passes(bool in_key, std::string_view encoded) const {
-  return std::ranges::all_of(tests_, [&](const Test& test) {
-    if (test.field.in_key != in_key) return true;
+Match Selector::MatchFields(bool in_key, std::string_view encoded) const {
+  Match match = Match::kYes;
+  for (const Test& test : tests_) {
+    if (test.field.in_key != in_key) continue;
     const auto value = test.field.reader.Extract(encoded, scratch_);
-    if (!value.ok() || !value->has_value()) return false;
-    const std::string_view field = **value;
-    if (test.comparison == Comparison::kEqual) {
-      return std::binary_search(test.operands.begin(), test.operands.end(), field, std::less<>());
+    if (!value.ok()) {
+      match = Match::kUndecodable;
+    } else if (!*value || !(test.on_text != nullptr ? test.on_text->Passes(**value)
+                                                    : test.on_bytes.Passes(**value))) {
+      return Match::kNo;
     }
-    return std::ranges::any_of(test.operands, [&](const std::string& operand) {
-      return Holds(test.comparison, field.compare(operand));
-    });
+  }
+  return match;
+}
+
+void Selector::ReportUndecodable(bool in_key) const {
+  inquiry_->MarkIncomplete([&] {
+    return Error(StatusCode::kIncompatible,
+                 "state {} has a {} that is not a valid {}, so the condition cannot be put to it; "
+                 "a dump shows it as raw_hex",
+                 Quote(FullName(*state_)), in_key ? "key" : "value",
+                 DescribeSchema(in_key ? part_->key_schema : state_->value_schema));
   });
 }
 
@@ -64,15 +76,13 @@ bool Selector::FiltersAdmit(const TableInfo& file) {
     if (summary.state != id) continue;
     const std::vector<Test>& tests = TestsOf(summary.field);
     if (tests.empty()) continue;
-    Result<pruning::FieldFilter> filter = pruning::FieldFilter::Decode(summary.filter);
+    const Result<pruning::FieldFilter> filter = pruning::FieldFilter::Decode(summary.filter);
     if (!filter.ok()) continue;  // Of a later format, it only means that the file is read.
-    pruning::FilterProbe probe(*std::move(filter));
-    for (const Test& test : tests) {
-      const auto admits = [&](const std::string& operand) {
-        return probe.MayMatch(test.comparison, operand);
-      };
-      if (std::ranges::none_of(test.operands, admits)) return false;
-    }
+    const auto may_pass = [&](const Test& test) {
+      return test.on_text != nullptr ? test.on_text->MayPass(*filter)
+                                     : test.on_bytes.MayPass(*filter);
+    };
+    if (!std::ranges::all_of(tests, may_pass)) return false;
   }
   return true;
 }
@@ -90,7 +100,7 @@ const std::vector<Selector::Test>& Selector::TestsOf(const std::string& indexed_
   if (key_ && field->in_key) {
     const auto value = field->reader.Extract(*key_, scratch_);
     if (value.ok() && value->has_value()) {
-      tests.push_back({*field, Comparison::kEqual, {std::string(**value)}});
+      tests.push_back({*field, nullptr, {Comparison::kEqual, {std::string(**value)}}});
     }
   }
   return tests;

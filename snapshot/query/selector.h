@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "snapshot/query/byte_condition.h"
 #include "snapshot/query/fields.h"
-#include "snapshot/query/query.h"
+#include "snapshot/query/inquiry.h"
 
 namespace weir::query {
 
@@ -16,17 +17,20 @@ bool IsNamed(const StateDescriptor& state, std::string_view name);
 // A query's key and conditions, in the encodings of one state. For one thread.
 class Selector {
  public:
-  // Fails if the state lacks one of the fields, or if a text does not fit its type. The part and
-  // the state must outlive the result.
-  static Result<Selector> Bind(const Query& query, const Part& part, const StateDescriptor& state);
+  // Fails if the state lacks one of the fields, or if a text does not fit its type. All three must
+  // outlive the result.
+  static Result<Selector> Bind(Inquiry& inquiry, const Part& part, const StateDescriptor& state);
 
   const StateDescriptor& state() const { return *state_; }
   const std::optional<std::string>& key() const { return key_; }
   bool tests_values() const;
 
-  // A field that is null, or that the bytes do not hold, passes no condition.
-  bool AcceptsKey(std::string_view key) const;
-  bool AcceptsValue(std::string_view value) const { return Passes(/*in_key=*/false, value); }
+  // A field that is null passes no condition.
+  Match MatchKey(std::string_view key) const;
+  Match MatchValue(std::string_view value) const { return MatchFields(/*in_key=*/false, value); }
+
+  // For a live entry that is neither wanted nor unwanted for certain.
+  void ReportUndecodable(bool in_key) const;
 
   // False if the file's filters prove that none of its rows is accepted.
   bool FiltersAdmit(const TableInfo& file);
@@ -34,14 +38,16 @@ class Selector {
  private:
   struct Test {
     IndexedField field;
-    Comparison comparison;
-    std::vector<std::string> operands;  // Encoded and sorted.
+    TextCondition* on_text = nullptr;  // If null, `on_bytes` counts.
+    ByteCondition on_bytes = {};
   };
 
-  Selector(const Part& part, const StateDescriptor& state) : part_(&part), state_(&state) {}
-  bool Passes(bool in_key, std::string_view encoded) const;
+  Selector(Inquiry& inquiry, const Part& part, const StateDescriptor& state)
+      : inquiry_(&inquiry), part_(&part), state_(&state) {}
+  Match MatchFields(bool in_key, std::string_view encoded) const;
   const std::vector<Test>& TestsOf(const std::string& indexed_field);
 
+  Inquiry* inquiry_;
   const Part* part_;
   const StateDescriptor* state_;
   std::optional<std::string> key_;

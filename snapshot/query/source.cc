@@ -42,6 +42,17 @@ Result<std::unique_ptr<Source>> Source::Open(std::string_view uri, Progress prog
   return source;
 }
 
+Result<std::unique_ptr<Source>> Source::OpenUnpublished(std::vector<OperatorParts> operators,
+                                                        const std::string& folder,
+                                                        std::map<ContentHash, ObjectRange> files) {
+  std::unique_ptr<Source> source(new Source());
+  WEIR_ASSIGN_OR_RETURN(source->own_store_, OpenObjectStore(folder));
+  source->operators_ = std::move(operators);
+  source->objects_ = std::move(files);
+  source->PrepareToRead(*source->own_store_);
+  return source;
+}
+
 Status Source::OpenSnapshot(std::string_view uri) {
   WEIR_ASSIGN_OR_RETURN(const Location location, Locate(uri));
   WEIR_ASSIGN_OR_RETURN(stored_, StoredSnapshot::Read(location));
@@ -58,12 +69,12 @@ Status Source::OpenSnapshot(std::string_view uri) {
 }
 
 Status Source::OpenSavepoint(std::unique_ptr<ObjectStore> store) {
-  flink_store_ = std::move(store);
-  uri_ = flink_store_->uri();
+  own_store_ = std::move(store);
+  uri_ = own_store_->uri();
   const auto on_read = [this](std::string_view file, std::uint64_t size) { log_.Add(file, size); };
-  flink_files_.emplace(*flink_store_, log_, cache_);
+  flink_files_.emplace(*own_store_, log_, cache_);
   WEIR_ASSIGN_OR_RETURN(savepoint_,
-                        flink::Savepoint::Open({flink_store_.get(), on_read}, &*flink_files_));
+                        flink::Savepoint::Open({own_store_.get(), on_read}, &*flink_files_));
   log_ = {};
   totals_ = {.files_total = savepoint_->stored_files(), .bytes_total = savepoint_->stored_bytes()};
   return {};
@@ -144,12 +155,7 @@ Result<OperatorEntries> Source::Read(const StoredOperatorState& state) {
 
 Status Source::Verify(const StoredFile& file) {
   WEIR_RETURN_IF_ERROR(VerifyContent(*FileOf(file), file.size, file.hash));
-  const ObjectRange& object = objects_.at(file.hash);
-  if (object.offset > 0) return {};
-  WEIR_ASSIGN_OR_RETURN(const std::string end, store_->ReadRange(object.name, file.size - 1, 2));
-  if (end.size() == 1) return {};
-  return Error(StatusCode::kCorruption, "file {} is damaged: it has more than its {} bytes",
-               Quote(object.name), file.size);
+  return CheckStoredSize(*store_, objects_.at(file.hash));
 }
 
 std::optional<std::string> Source::LocalPathOf(const StoredFile& file) const {

@@ -37,6 +37,11 @@ class Source {
   // Reads the manifest, and none of the files.
   static Result<std::unique_ptr<Source>> Open(std::string_view uri, Progress progress = {});
 
+  // Parts that are not published, and whose files are in a folder of this machine.
+  static Result<std::unique_ptr<Source>> OpenUnpublished(std::vector<OperatorParts> operators,
+                                                         const std::string& folder,
+                                                         std::map<ContentHash, ObjectRange> files);
+
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source();
@@ -79,7 +84,7 @@ class Source {
 
   std::string uri_;
   std::optional<StoredSnapshot> stored_;
-  std::unique_ptr<ObjectStore> flink_store_;
+  std::unique_ptr<ObjectStore> own_store_;  // Unless the snapshot has a root.
   std::optional<flink::Savepoint> savepoint_;
 
   // What any kind of snapshot with parts has to fill in, before it calls PrepareToRead().

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "snapshot/query/flink_verify.h"
 #include "snapshot/query/source.h"
 
 namespace weir::query {
@@ -32,12 +33,12 @@ class Verifier {
       verdict_.damage.push_back({uri, source.status(), {uri}});
       return {};
     }
-    if ((*source)->flink_files() != nullptr) return AddFromFlink(**source);
+    if ((*source)->flink_files() != nullptr) return VerifyFlinkCheckpoint(**source, verdict_);
     WEIR_RETURN_IF_ERROR((*source)->RequireParts());
     verdict_.snapshots.push_back((*source)->uri());
-    for (const StoredFile& file : (*source)->Files()) {
-      AddFile(**source, *(*source)->FileOf(file), file.size,
-              [&] { return (*source)->Verify(file); });
+    for (const StoredFile& file : (*source)->Files()) AddFile(**source, file);
+    if (Status status = CheckLayout(**source); !status.ok()) {
+      verdict_.damage.push_back({(*source)->uri(), std::move(status), {(*source)->uri()}});
     }
     return {};
   }
@@ -45,42 +46,20 @@ class Verifier {
   Verdict& verdict() { return verdict_; }
 
  private:
-  Status AddFromFlink(Source& source) {
-    const std::string& uri = source.uri();
-    verdict_.snapshots.push_back(uri);
-    for (const flink::OperatorMetadata& op : source.savepoint()->metadata().operators) {
-      for (const flink::SubtaskMetadata& subtask : op.subtasks) {
-        const auto* handle = std::get_if<flink::IncrementalHandle>(&subtask.keyed);
-        if (handle == nullptr) continue;
-        const auto files = source.flink_files()->FilesOf(*handle);
-        if (files.status().code() == StatusCode::kIncompatible) return files.status();
-        if (!files.ok()) {
-          verdict_.damage.push_back({uri, files.status(), {uri}});
-          continue;
-        }
-        for (const FlinkFiles::File& file : *files) {
-          AddFile(source, *file.source, file.expected.size, [&] {
-            return VerifyContent(*file.source, file.expected.size, file.expected.hash);
-          });
-        }
-      }
-    }
-    // Flink gives operator state no checksum, but it must be there and fit its serializers.
-    const Status unkeyed =
-        source.savepoint()->Scan({.groups = {}}, [](const DumpEntry&) { return Status(); });
-    if (!unkeyed.ok() && unkeyed.code() != StatusCode::kIncompatible) {
-      verdict_.damage.push_back({uri, unkeyed, {uri}});
+  // As a restore does, though only a faulty writer could get it wrong.
+  static Status CheckLayout(Source& source) {
+    for (const OperatorParts& parts : source.operators()) {
+      for (const Part& part : parts) WEIR_RETURN_IF_ERROR(source.TablesOf(part).status());
     }
     return {};
   }
 
-  void AddFile(const Source& source, const FileSource& file, std::uint64_t size,
-               FunctionRef<Status()> verify) {
-    const auto [known, is_new] = checked_.try_emplace(file.path());
+  void AddFile(Source& source, const StoredFile& file) {
+    const auto [known, is_new] = checked_.try_emplace(source.FileOf(file)->path());
     if (is_new) {
       ++verdict_.files;
-      verdict_.bytes += size;
-      if (Status status = verify(); !status.ok()) {
+      verdict_.bytes += file.size;
+      if (Status status = source.Verify(file); !status.ok()) {
         known->second = verdict_.damage.size();
         verdict_.damage.push_back({known->first, std::move(status)});
       }

@@ -21,6 +21,8 @@ struct Verdict {
   std::uint64_t files = 0;  // Without manifests. One that snapshots share counts once.
   std::uint64_t bytes = 0;
   std::vector<Damage> damage;
+  // What a restore depends on, and nothing can vouch for. Only Flink's checkpoints have any.
+  std::vector<std::string> unchecked;
 };
 
 // Reads all of the named snapshot, or of every snapshot in a root, and checks each checksum.

@@ -1,4 +1,5 @@
 add_library(weir_rewrite STATIC
+  changes.cc
   draft.cc
   dump_line.cc
   export.cc

@@ -1,14 +1,16 @@
 #include "snapshot/rewrite/draft.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "snapshot/repository/write_snapshot.h"
 
 namespace weir::rewrite {
 
-Result<Draft> Draft::Create(std::string_view destination, Scratch scratch, Progress progress) {
-  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(destination));
+Result<Draft> Draft::Create(std::string_view destination, Scratch scratch, Progress progress,
+                            const RepositoryOptions& options) {
+  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(destination, options));
   if (location.snapshot) {
     return Error(
         StatusCode::kInvalidArgument,
@@ -67,6 +69,23 @@ Result<StoredOperatorState> Draft::Store(const StateDescriptor& state,
   stored.file = {ContentHash::Of(bytes), bytes.size()};
   WEIR_RETURN_IF_ERROR(Write(stored.file, [&](File& file) { return file.WriteAt(0, bytes); }));
   return stored;
+}
+
+Result<std::unique_ptr<Source>> Draft::Preview() const {
+  namespace fs = std::filesystem;
+  std::vector<OperatorParts> operators;
+  for (const Part& part : parts_) {
+    if (operators.empty() || operators.back().front().operator_id != part.operator_id) {
+      operators.emplace_back();
+    }
+    operators.back().push_back(part);
+  }
+  std::map<ContentHash, query::ObjectRange> files;
+  for (const auto& [hash, file] : files_) {
+    files[hash] = {.name = fs::path(file.path).filename(), .size = file.size};
+  }
+  const fs::path folder = fs::path(scratch_.directory->NewFile("")->path()).parent_path();
+  return Source::OpenUnpublished(std::move(operators), folder, std::move(files));
 }
 
 Result<SnapshotInfo> Draft::Publish() {

@@ -21,8 +21,8 @@ using query::Source;
 class Draft {
  public:
   // The destination is a root, which need not exist. Nothing in it is ever overwritten.
-  static Result<Draft> Create(std::string_view destination, Scratch scratch,
-                              Progress progress = {});
+  static Result<Draft> Create(std::string_view destination, Scratch scratch, Progress progress = {},
+                              const RepositoryOptions& options = {});
 
   const Scratch& scratch() const { return scratch_; }
   const Progress& progress() const { return progress_; }
@@ -33,6 +33,9 @@ class Draft {
   Result<StoredOperatorState> Store(const StateDescriptor& state, const OperatorEntries& entries);
 
   void Add(const OperatorParts& parts) { parts_.insert(parts_.end(), parts.begin(), parts.end()); }
+
+  // What Publish() would store, to read while the draft lives. REQUIRES: no file came from Copy().
+  Result<std::unique_ptr<Source>> Preview() const;
 
   // Makes it the newest snapshot of the destination, and the first of a job of its own.
   Result<SnapshotInfo> Publish();

@@ -4,7 +4,8 @@
 #include <array>
 
 #include "base/error.h"
-#include "serializers/json.h"
+#include "serializers/json_integer.h"
+#include "snapshot/query/json_form.h"
 
 namespace weir::rewrite {
 namespace {
@@ -49,13 +50,20 @@ class Members {
     return status.ok() ? status : status.WithContext(name);
   }
 
-  template <std::integral T>
-  Status Take(std::string_view name, T& out) {
+  Status Take(std::string_view name, std::uint64_t& out) {
     Json json;
     WEIR_RETURN_IF_ERROR(Take(name, json));
     if (json.get(out) == simdjson::SUCCESS) return {};
-    return Error(StatusCode::kInvalidArgument, "{}: expected an integer{}, not {}", name,
-                 std::is_signed_v<T> ? "" : " that is not negative", Quote(simdjson::minify(json)));
+    return Error(StatusCode::kInvalidArgument,
+                 "{}: expected an integer that is not negative, not {}", name,
+                 Quote(simdjson::minify(json)));
+  }
+
+  Status Take(std::string_view name, std::int64_t& time) {
+    Json json;
+    WEIR_RETURN_IF_ERROR(Take(name, json));
+    WEIR_ASSIGN_OR_RETURN(time, query::TimeFromJson(json, name));
+    return {};
   }
 
   Status CheckNoneIsLeft(EntryKind kind) const {
@@ -66,9 +74,9 @@ class Members {
   }
 
  private:
-  static constexpr std::array<std::string_view, 11> kNames = {
+  static constexpr std::array<std::string_view, 12> kNames = {
       "operator",  "subtask",  "state", "kind",  "key_group", "key",
-      "namespace", "user_key", "value", "index", "timestamp"};
+      "namespace", "user_key", "value", "index", "timestamp", "filter_times"};
 
   std::array<std::optional<Json>, kNames.size()> values_;
 };
@@ -85,6 +93,9 @@ Status TakeMembersOfKind(Members& members, DumpLine& line) {
     WEIR_RETURN_IF_ERROR(members.Take("key", line.key));
     line.name_space = members.TakeIfPresent("namespace");
   }
+  if (IsKeyed(line.kind) && line.kind != kList && line.kind != kTimer) {
+    line.filter_times = members.TakeIfPresent("filter_times");
+  }
   if (line.kind == kMap || line.kind == kBroadcast) {
     WEIR_RETURN_IF_ERROR(members.Take("user_key", line.user_key));
   }
@@ -100,9 +111,11 @@ Status TakeMembersOfKind(Members& members, DumpLine& line) {
 
 Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& parser) {
   Json json;
-  if (const auto error = parser.parse(text.data(), text.size()).get(json)) {
+  const std::optional<std::string> marked = MarkDoubles(text);
+  const std::string_view parsed = marked ? *marked : text;
+  if (const auto error = parser.parse(parsed.data(), parsed.size()).get(json)) {
     return Error(StatusCode::kInvalidArgument,
-                 "{} is not one line of JSON, as `weir dump` prints it: {}", Quote(text),
+                 "{} is not one line of JSON, as `weir dump` and `jq -c` print it: {}", Quote(text),
                  simdjson::error_message(error));
   }
   simdjson::dom::object object;

@@ -29,6 +29,7 @@ struct DumpLine {
   std::optional<simdjson::dom::element> name_space;
   simdjson::dom::element user_key;
   simdjson::dom::element value;
+  std::optional<simdjson::dom::element> filter_times;
 };
 
 }  // namespace weir::rewrite

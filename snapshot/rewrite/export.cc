@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "serializers/decimal.h"
 #include "snapshot/query/fields.h"
 #include "snapshot/rewrite/operator_writer.h"
 #include "snapshot/rewrite/settled_rows.h"
@@ -96,7 +97,13 @@ class Clusterer {
       const auto bytes = field.reader.Extract(field.in_key ? row.key.key : value, scratch_);
       const bool present = bytes.ok() && bytes->has_value();
       sort_key_ += static_cast<char>(present);
-      if (present) AppendNestedString(**bytes, sort_key_);
+      if (!present) continue;
+      if (field.reader.kind() == TypeKind::kString) {
+        // Queries compare numbers as numbers, so those that are close should share a file.
+        const std::optional<Decimal> number = Decimal::Parse(**bytes);
+        Encode(number ? std::optional(number->ToDouble()) : std::nullopt, sort_key_);
+      }
+      AppendNestedString(**bytes, sort_key_);
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "snapshot/query/fields.h"
+#include "snapshot/query/filter_times.h"
 #include "snapshot/query/json_form.h"
 #include "snapshot/rewrite/dump_line.h"
 #include "snapshot/rewrite/operator_writer.h"
@@ -216,9 +217,25 @@ class Importer::Job {
     if (line.kind == EntryKind::kTimer) return AddRow(place, {});
     if (line.kind == EntryKind::kList) return AddList(place, line.value);
     WEIR_ASSIGN_OR_RETURN(const ListElement value, EncodeValue(place, line.value));
-    return AddRow(place, {.flags = variant.state->ttl ? Row::kStamped : std::uint8_t{0},
-                          .stamp = value.stamp,
-                          .payload = value.bytes});
+    const Row row{.flags = variant.state->ttl ? Row::kStamped : std::uint8_t{0},
+                  .stamp = value.stamp,
+                  .payload = value.bytes};
+    WEIR_RETURN_IF_ERROR(AddRow(place, row));
+    return line.filter_times ? AddFilterTimes(place, row, *line.filter_times, part) : Status();
+  }
+
+  // They live exactly as long as their value, so their row has its stamp.
+  Status AddFilterTimes(Place place, Row row, const Json& json, Part& part) {
+    const Result<std::string> times = query::EncodeFilterTimes(json);
+    if (!times.ok()) return times.status().WithContext("filter_times");
+    if (times->empty()) return {};
+    const StateDescriptor& own = *place.variant.state;
+    for (StoredState& state : part.states) {
+      state.has_clocks |= state.descriptor.name == own.name && state.descriptor.owner == own.owner;
+    }
+    place.key.tag = Tag::kSide;
+    row.payload = *times;
+    return AddRow(place, row);
   }
 
   // Valid until the next call.

@@ -1,10 +1,12 @@
 target_sources(weir PRIVATE
+  checkpoint_properties.cc
   data_type.cc
   entry_json.cc
   input.cc
   java_object.cc
   java_text.cc
   metadata.cc
+  operator_id.cc
   savepoint.cc
   snappy_chunk.cc
   state_header.cc

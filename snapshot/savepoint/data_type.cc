@@ -16,6 +16,7 @@ using enum Encoding;
 constexpr int kMaxDepth = 64;
 constexpr std::uint32_t kCompositeMagic = 911108;
 constexpr std::uint32_t kNestedMagic = 1333245;
+constexpr std::uint32_t kNestedVersion = 1;
 constexpr std::uint64_t kOptionalMapMagic = 5440760593776;
 
 // Other packages have classes of the same names that write other bytes.
@@ -55,6 +56,14 @@ constexpr auto kScalars = std::to_array<Scalar>({
     {"Null", kFiller, 1},         {"Java", kOpaque},
     {"Variant", kOpaque},
 });
+
+// Those whose snapshots have a body.
+constexpr auto kOthers = std::to_array<std::string_view>(
+    {"ArrayData",    "ArrayList",  "BinaryRowData", "CopyableValue", "Enum", "External",
+     "GenericArray", "JavaEither", "Kryo",          "LinkedList",    "List", "Map",
+     "MapData",      "Nullable",   "Pojo",          "RawValueData",  "Row",  "RowData",
+     "Set",          "SortedMap",  "TimestampData", "Timer",         "Ttl",  "TtlAware",
+     "Tuple",        "Value"});
 
 // "Long" for Flink's own LongSerializer$LongSerializerSnapshot. Empty for a class from elsewhere.
 std::string_view ShortName(std::string_view class_name) {
@@ -112,6 +121,36 @@ std::optional<DataType> WithoutBody(std::string_view name) {
   return std::nullopt;
 }
 
+bool IsKnownClass(std::string_view class_name) {
+  const std::string name(ShortName(class_name));
+  if (name.empty()) return false;
+  std::string_view outer = class_name.substr(class_name.rfind('.') + 1);
+  outer = outer.substr(0, outer.rfind('$') + 1);
+  const bool has_body = std::ranges::count(kOthers, name) > 0;
+  return (outer.empty() || outer == name + "Serializer$" || outer == name + "$Serializer$" ||
+          outer == "TtlStateFactory$") &&
+         (has_body || WithoutBody(name));
+}
+
+// No checksum covers these names, and a damaged one must not pass for a class of the job's. With a
+// wrong length it takes in the zeros of the version that follows, or leaves its last letters there.
+bool IsDamagedName(std::string class_name, std::uint32_t version) {
+  constexpr std::size_t kLongestKnown = 160;
+  const bool is_flinks = kFlinkPackage.starts_with(class_name.substr(0, kFlinkPackage.size()));
+  if (class_name.find('\0') != std::string::npos || (is_flinks && version > UINT16_MAX))
+    return true;
+  if (class_name.size() > kLongestKnown || IsKnownClass(class_name)) return false;
+  for (char& letter : class_name) {
+    const char original = letter;
+    for (int bit = 0; bit < 7; ++bit) {
+      letter = static_cast<char>(original ^ 1 << bit);
+      if (IsKnownClass(class_name)) return true;
+    }
+    letter = original;
+  }
+  return false;
+}
+
 // A composite whose snapshot holds nothing that matters but those of its parts.
 DataType Compose(std::string_view name, std::vector<DataType> parts) {
   std::string title = Generic(name, parts);
@@ -148,11 +187,14 @@ class SnapshotReader {
     in_.Expect(depth_ < kMaxDepth, "serializers nest too deep");
     class_name_ = in_.Text();
     const std::uint32_t version = in_.Count();
+    if (IsDamagedName(class_name_, version)) {
+      in_.Expect(false, "no serializer is called " + Quote(class_name_));
+    }
     if (!in_.ok()) return {};
     const std::string_view name = ShortName(class_name_);
     if (std::optional<DataType> type = WithoutBody(name)) {
       if (version == 2) in_.Text();  // The serializer's class.
-      if (version > 3) FailAsUnknown();
+      if (version < 2 || version > 3) FailAsUnknown();
       return *std::move(type);
     }
     if (name == "Enum") return Enum();
@@ -169,8 +211,10 @@ class SnapshotReader {
 
  private:
   void FailAsUnknown() {
+    if (!IsKnownClass(class_name_)) return in_.StopAtUnknownClass(class_name_);
     in_.Fail(Error(StatusCode::kIncompatible,
-                   "the unknown serializer {} hides the rest of the header", Quote(class_name_)));
+                   "the serializer {} has an unknown form, which hides the rest of the header",
+                   Quote(class_name_)));
   }
 
   void ExpectMagic(std::uint32_t magic) {
@@ -179,7 +223,7 @@ class SnapshotReader {
 
   std::vector<DataType> Nested() {
     ExpectMagic(kNestedMagic);
-    in_.Count();  // The version of this list.
+    if (in_.Count() != kNestedVersion) FailAsUnknown();
     std::vector<DataType> parts;
     for (auto left = in_.ListSize(); left > 0 && in_.ok(); --left) {
       parts.push_back(SnapshotReader(in_, depth_ + 1).Read());
@@ -265,7 +309,8 @@ class SnapshotReader {
       if (!absent && field_in.status().code() == StatusCode::kCorruption) {
         in_.Expect(false, field_in.status().message());
       }
-      type.children.push_back(Nullable(field_in.ok() ? std::move(field) : DataType()));
+      type.children.push_back(
+          Nullable(field_in.ok() ? std::move(field) : DataType{kOpaque, field_in.unknown_class()}));
       type.names.push_back(std::move(name));
     });
     SkipOptionalMaps(2);  // Subclasses.

@@ -42,6 +42,13 @@ void Input::Expect(bool condition, std::string_view otherwise) {
              stream_.offset + position_, otherwise));
 }
 
+void Input::StopAtUnknownClass(std::string class_name) {
+  if (!ok()) return;
+  Fail(Error(StatusCode::kIncompatible, "the unknown serializer {} hides the rest of the header",
+             Quote(class_name)));
+  unknown_class_ = std::move(class_name);
+}
+
 void Input::Select(std::uint64_t begin, std::uint64_t end, bool compressed) {
   Expect(begin <= end && end <= stream_.size, "its offsets are out of order or out of range");
   if (!ok()) return;

@@ -26,6 +26,7 @@ struct StreamHandle {
   bool absolute = false;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  std::string inline_name;  // Of an inline stream: the URI that its file would have had.
 };
 
 // Reads what Java's DataOutput wrote, through a buffer of bounded size. The first failure stays,
@@ -43,6 +44,10 @@ class Input {
   void Fail(Status failure);
   // Fails with kCorruption, naming the file and the position, unless the condition holds.
   void Expect(bool condition, std::string_view otherwise);
+
+  // Fails with kIncompatible. The bytes may well be sound, but only that class knows their end.
+  void StopAtUnknownClass(std::string class_name);
+  const std::string& unknown_class() const { return unknown_class_; }
 
   // In stored bytes from the start of the stream.
   std::uint64_t position() const { return position_; }
@@ -86,6 +91,7 @@ class Input {
   const Directory* directory_ = nullptr;
   StreamHandle stream_;
   Status status_;
+  std::string unknown_class_;
   std::uint64_t position_ = 0;
   std::uint64_t end_ = 0;
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "serializers/scalar_text.h"
+#include "snapshot/savepoint/checkpoint_properties.h"
 #include "snapshot/stores/object_name.h"
 
 namespace weir::flink {
@@ -50,13 +51,15 @@ class MetadataParser {
                      "Flink's metadata has format {}, and this version reads formats {} to {}",
                      format_, kOldestFormat, kNewestFormat));
     }
-    Metadata metadata{.format = format_, .checkpoint_id = in_.Number<std::int64_t>()};
+    Metadata metadata{.format = format_, .checkpoint_id = static_cast<std::int64_t>(in_.Offset())};
     Repeat([&] {
       in_.Expect(in_.Number<std::uint32_t>() == kMasterStateMagic, "expected a master state");
-      in_.Skip(in_.Count());
+      const std::uint32_t size = in_.Count();
+      in_.Skip(size);
+      metadata.master_bytes += size;
     });
     Repeat([&] { metadata.operators.push_back(Operator()); });
-    metadata.purpose = Trailer();
+    ReadTrailer(metadata);
     return metadata;
   }
 
@@ -78,9 +81,12 @@ class MetadataParser {
     AppendHex(id, result.id);
     result.parallelism = in_.Count();
     result.max_parallelism = max_parallelism_ = in_.Count();
-    in_.Expect(result.parallelism <= max_parallelism_ && max_parallelism_ <= kMaxKeyGroups,
+    in_.Expect(result.parallelism > 0 && result.parallelism <= max_parallelism_ &&
+                   max_parallelism_ <= kMaxKeyGroups,
                "an operator's parallelism is out of range");
-    result.coordinator_bytes = Stream().size;
+    const Handle coordinator = NextHandle();
+    in_.Expect(coordinator <= Handle::kInline, "a coordinator's state is not inline");
+    result.coordinator = Stream(coordinator);
 
     const auto count = in_.Number<std::int32_t>();  // -1 if the whole operator has finished.
     in_.Expect(count >= -1 && std::cmp_less_equal(count, result.parallelism),
@@ -101,14 +107,14 @@ class MetadataParser {
     if (index < 0) return {.index = static_cast<std::uint32_t>(~index), .finished = true};
     SubtaskMetadata result{.index = static_cast<std::uint32_t>(index)};
     result.operator_state = OperatorState();
-    if (const auto raw = OperatorState()) result.raw_bytes += raw->stream.size;
+    if (const auto raw = OperatorState()) result.raw_streams.push_back(raw->stream);
     result.keyed = Keyed();
     const KeyedHandle raw = Keyed();
     if (const auto* groups = std::get_if<KeyGroupsHandle>(&raw)) {
-      result.raw_bytes += groups->stream.size;
+      result.raw_streams.push_back(groups->stream);
     }
-    Repeat([&] { result.in_flight_bytes += ChannelBytes(); });  // Inputs.
-    Repeat([&] { result.in_flight_bytes += ChannelBytes(); });  // Outputs.
+    Repeat([&] { ReadChannel(result); });  // Inputs.
+    Repeat([&] { ReadChannel(result); });  // Outputs.
     return result;
   }
 
@@ -120,8 +126,8 @@ class MetadataParser {
                "unknown kind of operator state");
     OperatorStateHandle result;
     Repeat([&] {
-      std::vector<std::uint64_t>& offsets = result.offsets[in_.Text()];
-      in_.Skip(1);  // Split, union or broadcast, which the stream's header says too.
+      auto& [mode, offsets] = result.states[in_.Text()];
+      mode = in_.Number<std::uint8_t>();
       const std::uint32_t elements = in_.Count();
       in_.Expect(elements <= in_.remaining() / sizeof(std::int64_t), "offsets are missing");
       for (auto left = elements; left > 0 && in_.ok(); --left) offsets.push_back(in_.Offset());
@@ -132,7 +138,7 @@ class MetadataParser {
       in_.Flag();
     }
     result.stream = Stream();
-    if (result.offsets.empty() && result.stream.size == 0) return std::nullopt;
+    if (result.states.empty() && result.stream.size == 0) return std::nullopt;
     return result;
   }
 
@@ -186,7 +192,7 @@ class MetadataParser {
     return result;
   }
 
-  std::uint64_t ChannelBytes() {
+  void ReadChannel(SubtaskMetadata& subtask) {
     constexpr std::uint8_t kFirstMergedType = 3;
     const bool merged =
         format_ >= kFirstFormatWithChannelTypes && in_.Number<std::uint8_t>() >= kFirstMergedType;
@@ -195,21 +201,22 @@ class MetadataParser {
       in_.Skip(2 * sizeof(std::int32_t));  // The gate or partition, and its channel.
       in_.Skip(in_.Count() * sizeof(std::int64_t));
     }
-    const std::uint64_t bytes = in_.Offset();
-    Stream();
+    subtask.in_flight_bytes += in_.Offset();
+    subtask.in_flight_streams.push_back(Stream());
     if (merged) in_.Skip(in_.Count());
-    return bytes;
   }
 
+  StreamHandle Stream() { return Stream(NextHandle()); }
+
   // An absent stream is an empty one.
-  StreamHandle Stream() {
+  StreamHandle Stream(Handle type) {
     StreamHandle stream{.path = std::string(kMetadataName)};
-    switch (NextHandle()) {
+    switch (type) {
       case Handle::kNone:
       case Handle::kEmptyFileSegment:
         break;
       case Handle::kInline:
-        in_.Text();  // The name that its file would have had.
+        stream.inline_name = in_.Text();
         stream.size = in_.Count();
         stream.offset = in_.position();
         in_.Skip(stream.size);
@@ -237,16 +244,19 @@ class MetadataParser {
   }
 
   // The trailer is a Java object that holds no user text, so the names in it tell enough.
-  Metadata::Purpose Trailer() {
+  void ReadTrailer(Metadata& metadata) {
     using enum Metadata::Purpose;
     std::string trailer;
     in_.Read(std::min(in_.remaining(), kMaxTrailerBytes), trailer);
     in_.Expect(format_ == kOldestFormat ? trailer.empty() : trailer.starts_with("\xAC\xED"),
                "the list of operators ends in the wrong place");
     const auto names = [&](std::string_view name) { return trailer.find(name) != trailer.npos; };
-    if (names("checkpoint.CheckpointType")) return kCheckpoint;
-    if (names("NATIVE")) return kNativeSavepoint;
-    return names("CANONICAL") ? kCanonicalSavepoint : kNotRecorded;
+    if (names("CANONICAL")) metadata.purpose = kCanonicalSavepoint;
+    if (names("NATIVE")) metadata.purpose = kNativeSavepoint;
+    if (names("checkpoint.CheckpointType")) metadata.purpose = kCheckpoint;
+    // Savepoints that the State Processor API wrote have a null here.
+    metadata.has_sound_properties = trailer.empty() || IsCheckpointProperties(trailer) ||
+                                    trailer == std::string_view("\xAC\xED\0\5p", 5);
   }
 
   Input& in_;

@@ -44,7 +44,12 @@ struct IncrementalHandle {
 using KeyedHandle = std::variant<std::monostate, KeyGroupsHandle, IncrementalHandle>;
 
 struct OperatorStateHandle {
-  std::map<std::string, std::vector<std::uint64_t>> offsets;  // Of each state's elements.
+  struct State {
+    std::uint8_t mode = 0;               // Split, union or broadcast. The header says it too.
+    std::vector<std::uint64_t> offsets;  // Of its elements.
+  };
+
+  std::map<std::string, State> states;
   StreamHandle stream;
 };
 
@@ -53,7 +58,8 @@ struct SubtaskMetadata {
   bool finished = false;
   KeyedHandle keyed;
   std::optional<OperatorStateHandle> operator_state;
-  std::uint64_t raw_bytes = 0;        // Of streams that the operator wrote itself.
+  std::vector<StreamHandle> raw_streams;        // Those that the operator wrote itself.
+  std::vector<StreamHandle> in_flight_streams;  // Channels may share one.
   std::uint64_t in_flight_bytes = 0;  // Of the records that an unaligned checkpoint holds.
 };
 
@@ -63,7 +69,7 @@ struct OperatorMetadata {
   std::string title;  // As Flink's web page shows it. Empty before format 5.
   std::uint32_t parallelism = 0;
   std::uint32_t max_parallelism = 0;
-  std::uint64_t coordinator_bytes = 0;
+  StreamHandle coordinator;
   std::vector<SubtaskMetadata> subtasks;  // By index; those with no state may be missing.
 
   // What Weir's commands call it.
@@ -77,6 +83,8 @@ struct Metadata {
   std::int64_t checkpoint_id = 0;
   Purpose purpose = Purpose::kNotRecorded;
   std::vector<OperatorMetadata> operators;
+  std::uint64_t master_bytes = 0;  // Of the states of checkpoint hooks.
+  bool has_sound_properties = true;
 };
 
 // Whether the store's root has a `_metadata` that starts like Flink's.

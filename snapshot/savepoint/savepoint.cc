@@ -12,6 +12,8 @@
 namespace weir::flink {
 namespace {
 
+using Visitor = FunctionRef<Status(const DumpEntry&, const EntryTypes&)>;
+
 const KeyGroupsHandle* KeyGroupsOf(const SubtaskMetadata& subtask) {
   return std::get_if<KeyGroupsHandle>(&subtask.keyed);
 }
@@ -147,7 +149,7 @@ class SubtaskReader {
 class Scanner final : public SubtaskReader {
  public:
   Scanner(const Directory& directory, BackendFiles* files, const Selection& selection,
-          FunctionRef<Status(const DumpEntry&)> visit)
+          Visitor visit)
       : SubtaskReader(directory, files), selection_(selection), visit_(visit) {}
 
   Status Scan(const OperatorMetadata& op, const SubtaskMetadata& subtask) {
@@ -177,14 +179,16 @@ class Scanner final : public SubtaskReader {
     return &state;
   }
 
-  Status Visit(const DumpEntry& entry) { return visitor_status_ = visit_(entry); }
+  Status Visit(const DumpEntry& entry, const StateInfo& state) {
+    return visitor_status_ = visit_(entry, {header().key, state});
+  }
 
   Status OnKeyed(const KeyedEntry& stored) override {
     const StateInfo* state = Begin(stored.state);
     if (state == nullptr) return {};
     entry_.key_group = stored.group;
     WEIR_RETURN_IF_ERROR(DecodeKeyedEntry(header().key, *state, stored.key, stored.value, entry_));
-    return Visit(entry_);
+    return Visit(entry_, *state);
   }
 
   Status OnElement(const OperatorElement& element) override {
@@ -192,26 +196,27 @@ class Scanner final : public SubtaskReader {
     if (state == nullptr) return {};
     entry_.index = element.index;
     return DecodeOperatorElement(*state, element.bytes, entry_,
-                                 [&](const DumpEntry& entry) { return Visit(entry); });
+                                 [&](const DumpEntry& entry) { return Visit(entry, *state); });
   }
 
   const Selection& selection_;
-  FunctionRef<Status(const DumpEntry&)> visit_;
+  Visitor visit_;
   Status visitor_status_;
   DumpEntry entry_;
 };
 
 class Summarizer final : public SubtaskReader {
  public:
-  Summarizer(const Directory& directory, BackendFiles* files) : SubtaskReader(directory, files) {}
+  Summarizer(const Directory& directory, BackendFiles* files, Detail detail)
+      : SubtaskReader(directory, files), detail_(detail) {}
 
   Result<OperatorSummary> Summarize(const OperatorMetadata& op) && {
-    OperatorSummary summary{.metadata = &op, .unnamed_bytes = op.coordinator_bytes};
+    OperatorSummary summary{.metadata = &op, .unnamed_bytes = op.coordinator.size};
     for (const SubtaskMetadata& subtask : op.subtasks) {
       subtask_total_ = {};
       WEIR_RETURN_IF_ERROR(Read(op, subtask, {0, kMaxKeyGroups}));
       summary.subtasks.push_back({subtask.index, GroupsOf(subtask), subtask_total_});
-      summary.unnamed_bytes += subtask.raw_bytes;
+      for (const StreamHandle& raw : subtask.raw_streams) summary.unnamed_bytes += raw.size;
     }
     for (auto& [identity, state] : states_) summary.states.push_back(std::move(state));
     summary.hidden = hidden();
@@ -228,7 +233,7 @@ class Summarizer final : public SubtaskReader {
       const auto known = states_.try_emplace({state.name, state.kind}, std::move(summary)).first;
       by_position_.push_back(&known->second);
     }
-    return true;
+    return detail_ == Detail::kEntries;
   }
 
   static void Add(Usage more, Usage& usage) {
@@ -257,6 +262,7 @@ class Summarizer final : public SubtaskReader {
     return {};
   }
 
+  Detail detail_;
   std::map<std::pair<std::string, EntryKind>, StateSummary> states_;
   std::vector<StateSummary*> by_position_;
   Usage subtask_total_;
@@ -301,16 +307,22 @@ std::uint64_t Savepoint::stored_files() const {
   return files.size();
 }
 
-Result<std::vector<OperatorSummary>> Savepoint::Describe() const {
+Result<std::vector<OperatorSummary>> Savepoint::Describe(Detail detail) const {
   std::vector<OperatorSummary> summaries;
   for (const OperatorMetadata& op : metadata_.operators) {
-    WEIR_ASSIGN_OR_RETURN(summaries.emplace_back(), Summarizer(directory_, files_).Summarize(op));
+    WEIR_ASSIGN_OR_RETURN(summaries.emplace_back(),
+                          Summarizer(directory_, files_, detail).Summarize(op));
   }
   return summaries;
 }
 
 Status Savepoint::Scan(const Selection& selection,
                        FunctionRef<Status(const DumpEntry&)> visit) const {
+  return ScanWithTypes(selection,
+                       [&](const DumpEntry& entry, const EntryTypes&) { return visit(entry); });
+}
+
+Status Savepoint::ScanWithTypes(const Selection& selection, Visitor visit) const {
   Scanner scanner(directory_, files_, selection, visit);
   for (const OperatorMetadata& op : metadata_.operators) {
     if (selection.operator_name && op.name() != *selection.operator_name) continue;

@@ -60,6 +60,14 @@ struct OperatorSummary {
   Status hidden;
 };
 
+enum class Detail { kHeaders, kEntries };
+
+// What an entry was decoded by.
+struct EntryTypes {
+  const DataType& key;
+  const StateInfo& state;
+};
+
 // Which entries to scan. Operators and key groups that are left out are not read.
 struct Selection {
   std::optional<std::string> operator_name;
@@ -87,6 +95,7 @@ class Savepoint {
   static Result<Savepoint> Open(Directory directory, BackendFiles* files = nullptr);
 
   bool is_canonical() const { return files_ == nullptr; }
+  const Directory& directory() const { return directory_; }
   const Metadata& metadata() const { return metadata_; }
 
   // The size of the state streams, which is about what a full scan reads.
@@ -94,12 +103,14 @@ class Savepoint {
   // How many files hold them. `_metadata` is one, if it has streams inline.
   std::uint64_t stored_files() const;
 
-  // Reads every entry, to count it.
-  Result<std::vector<OperatorSummary>> Describe() const;
+  // Reads every entry, to count it, or else only the names and types of the states.
+  Result<std::vector<OperatorSummary>> Describe(Detail detail = Detail::kEntries) const;
 
   // Visits entries by operator, subtask and key group, and stops at the first failure of `visit`.
   // If a header is hidden, it visits all other streams and then fails with kIncompatible.
   Status Scan(const Selection& selection, FunctionRef<Status(const DumpEntry&)> visit) const;
+  Status ScanWithTypes(const Selection& selection,
+                       FunctionRef<Status(const DumpEntry&, const EntryTypes&)> visit) const;
 
  private:
   Savepoint(Directory directory, Metadata metadata, BackendFiles* files)

@@ -48,7 +48,11 @@ EntryKind ReadKind(Input& in) {
   if (family == Family::kPriorityQueue) return kTimer;
   if (family > Family::kPriorityQueue) option = "State V2";
   for (const auto& [name, kind] : kKindsByOption) {
-    if (name == option) return kind;
+    if (name != option) continue;
+    const Family of_operators = kind == kBroadcast ? Family::kBroadcast : Family::kOperatorList;
+    in.Expect(family == (IsKeyed(kind) ? Family::kKeyValue : of_operators),
+              "a state is of two kinds");
+    return kind;
   }
   in.Fail(Error(StatusCode::kIncompatible, "the kind {} is not supported", Quote(option)));
   return kValue;

@@ -1,6 +1,7 @@
 #include "snapshot/savepoint/state_stream.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -17,6 +18,8 @@ namespace {
 constexpr std::uint16_t kEndOfGroup = 0xFFFF;
 constexpr unsigned kLastOfRun = 0x80;
 constexpr std::uint32_t kMaxGroupsInOneByte = 128;
+
+constexpr std::array kKindsByMode = {EntryKind::kSplit, EntryKind::kUnion, EntryKind::kBroadcast};
 
 Status ReadGroup(Input& in, KeyGroup group, std::size_t group_bytes, std::size_t states,
                  FunctionRef<Status(const KeyedEntry&)> visit) {
@@ -82,12 +85,17 @@ Status ReadOperatorElements(Input& in, const OperatorStateHandle& handle, const 
     return visit({pending->state, pending->index, bytes});
   };
 
-  in.Expect(handle.offsets.size() == header.states.size(), "the header lacks a state");
+  in.Expect(handle.states.size() == header.states.size(), "the header lacks a state");
   for (std::size_t state = 0; state < header.states.size() && in.ok(); ++state) {
-    const auto offsets = handle.offsets.find(header.states[state].name);
-    in.Expect(offsets != handle.offsets.end(), "a state has no offsets");
-    for (std::size_t index = 0; in.ok() && index < offsets->second.size(); ++index) {
-      WEIR_RETURN_IF_ERROR(advance_to(offsets->second[index]));
+    const StateInfo& info = header.states[state];
+    const auto listed = handle.states.find(info.name);
+    in.Expect(listed != handle.states.end(), "a state has no offsets");
+    if (!in.ok()) break;
+    const auto& [mode, offsets] = listed->second;
+    in.Expect(mode < kKindsByMode.size() && kKindsByMode[mode] == info.kind,
+              "a state is listed as of another kind");
+    for (std::size_t index = 0; in.ok() && index < offsets.size(); ++index) {
+      WEIR_RETURN_IF_ERROR(advance_to(offsets[index]));
       pending = {state, index};
     }
   }

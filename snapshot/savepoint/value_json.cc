@@ -9,6 +9,7 @@
 #include "base/check.h"
 #include "base/coding.h"
 #include "serializers/json.h"
+#include "serializers/json_integer.h"
 #include "serializers/json_text.h"
 #include "snapshot/savepoint/java_text.h"
 #include "weir/serializer.h"
@@ -187,7 +188,7 @@ class ValueWriter {
     for (const char c : in_.Bytes(length)) bits = bits << 8 | static_cast<unsigned char>(c);
     const std::int64_t unused = 64 - 8 * length;
     const fmt::format_int digits(static_cast<std::int64_t>(bits << unused) >> unused);
-    out_.append(digits.data(), digits.size());
+    AppendJsonInteger({digits.data(), digits.size()}, out_);
   }
 
   // By way of Weir's encoding, to look like the floats of any other dump.

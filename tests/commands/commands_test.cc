@@ -9,7 +9,9 @@
 #include <set>
 #include <sstream>
 
+#include "commands/helpers.h"
 #include "support/assertions.h"
+#include "support/dump_text.h"
 #include "support/history.h"
 #include "support/s3.h"
 #include "support/tool.h"
@@ -24,13 +26,6 @@ Lines Split(const std::string& text) {
   Lines lines;
   std::istringstream in(text);
   for (std::string line; std::getline(in, line);) lines.push_back(line);
-  return lines;
-}
-
-Lines LinesWith(const std::string& text, std::string_view part) {
-  Lines lines = Split(text);
-  std::erase_if(lines,
-                [&](const std::string& line) { return line.find(part) == std::string::npos; });
   return lines;
 }
 
@@ -115,7 +110,7 @@ TEST_F(Commands, ThoseThatReadChangeNothing) {
 TEST_F(Commands, ThoseThatWriteOverwriteNothing) {
   const auto before = FilesUnder(root_);
   EXPECT_TRUE(FailsWith({"export", root_, "--to", root_ + "/snapshots/1"}, {"never overwritten"}));
-  const Lines import_here = {"import", "-", "--like", root_, "--to", root_};
+  const Lines import_here = {"import", "-", "--like", root_, "--to", root_, "--allow-removal"};
   EXPECT_TRUE(FailsWith(import_here, {"the input is empty"}));
   const std::string one_line = entries_.at(0).line + '\n';
   MustRunTool(import_here, {.input = one_line});
@@ -244,6 +239,10 @@ TEST_F(Commands, ImportNamesTheLineAndTheCauseAndWritesNothing) {
       {line("latest", "value", R"("key":["a",2],"vaule":1)"), "unknown member 'vaule'"},
       {line("latest", "value", R"("key":["a",2],"key":["a",3])"), "'key' is repeated"},
       {line("latest", "value", R"("key":["a",2],"index":0,"value":)" + offer), "no member 'index'"},
+      {line("latest", "value", R"("key":["a",2],"filter_times":{"256":1},"value":)" + offer),
+       "clock"},
+      {line("log", "list", R"("key":["a",2],"filter_times":{},"value":[])"),
+       "no member 'filter_times'"},
       {line("leased", "value", R"("key":["a",2],"value":)" + offer), "ttl_timestamp"},
       {line("log", "list", R"("key":["a",2],"value":[)" + offer + ",3]"), "element 1"},
       {line("splits", "split", R"("subtask":2,"index":0,"value":)" + offer), "no subtask 2"}};
@@ -322,7 +321,8 @@ TEST(SavepointCommands, DumpPrintsWhatTheJobsStored) {
   SKIP_WITHOUT_SHARED("flink/savepoints");
   for (const std::string name :
        {"1-long-keys", "2-string-keys-windows", "3-compressed-ttl-files"}) {
-    const std::string expected = ReadFile(SavepointPath(name) + "/../expected.jsonl");
+    const std::string expected =
+        WithWideIntegersQuoted(ReadFile(SavepointPath(name) + "/../expected.jsonl"));
     std::set<std::string> unordered;
     for (const auto& line : LinesWith(expected, "\"unordered\""))
       unordered.insert(At(line, "/state"));
@@ -337,7 +337,7 @@ TEST(SavepointCommands, QueryInspectAndDiffAgreeWithTheDump) {
   const std::string with_ttl = SavepointPath("3-compressed-ttl-files");
   const std::string dump = MustRunTool({"dump", plain});
   EXPECT_EQ(Split(MustRunTool({"query", plain, "--key", "-9223372036854775808"})),
-            LinesWith(dump, R"("key":-9223372036854775808,)"));
+            LinesWith(dump, R"("key":"-9223372036854775808",)"));
   EXPECT_EQ(MustRunTool({"query", plain, "--key", "-9223372036854775807"}), "");
   for (const std::string& uri : {plain, with_ttl}) {
     Lines expected = LinesWith(MustRunTool({"dump", uri}), R"("state":"last")");
@@ -348,6 +348,7 @@ TEST(SavepointCommands, QueryInspectAndDiffAgreeWithTheDump) {
   }
   EXPECT_TRUE(FailsWith({"query", plain, "--state", "lost"}, {"'lost'", "'last'"}));
   EXPECT_TRUE(FailsWith({"query", plain, "--where", "price=1"}, {"'price'"}));
+  EXPECT_TRUE(FailsWith({"query", plain, "--key", "u12"}, {"'u12' is no Long"}));
   EXPECT_TRUE(FailsWith({"verify", plain}, {"is a Flink savepoint"}));
 
   EXPECT_EQ(At(MustRunTool({"inspect", plain, "--json"}), "/format"), R"("flink-savepoint")");

@@ -57,7 +57,7 @@ TEST(ClusteredFlights, AQueryByDestinationSkipsNineFilesInTenAndS3SeesNoMore) {
     server.ClearLog();
     const auto source = Must(query::Source::Open(s3.uri));
     Tally tally;
-    ASSERT_OK(query::Scan(*source, {.conditions = {{"dest", {}, {destination}}}}, tally));
+    ASSERT_OK(query::Scan(*source, {.conditions = {{"dest", {}, {{destination}}}}}, tally));
     EXPECT_EQ(tally.entries, count) << destination;
 
     std::set<std::string> files;

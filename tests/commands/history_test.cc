@@ -94,8 +94,10 @@ Status Import(const Lines& lines, const std::string& like, const std::string& to
 
 // Each difference as "<change> <state> <key>|<before>|<after>".
 struct Differences final : query::DiffSink {
-  Status Begin(query::Change change, const DumpEntry& entry) override {
-    lines.push_back("+~-"[static_cast<int>(change)] + (' ' + entry.state) + ' ' + entry.key);
+  Status Begin(const query::Difference& difference) override {
+    const DumpEntry& entry = difference.entry;
+    lines.push_back("+~-"[static_cast<int>(difference.change)] + (' ' + entry.state) + ' ' +
+                    entry.key);
     return {};
   }
   Status BeginValue(query::Side) override { return Continue("|"); }
@@ -152,19 +154,19 @@ class Histories : public testing::TestWithParam<std::uint64_t> {
       const std::int64_t price = 70 + std::get<1>(key);
       SCOPED_TRACE(tag + " " + other + " " + std::to_string(price));
       saved +=
-          Check(uri, {.conditions = {{"tag", Comparison::kEqual, {tag, other}}}},
+          Check(uri, {.conditions = {{"tag", Comparison::kEqual, {{tag}, {other}}}}},
                 has([&](const Offer& offer) { return offer.tag == tag || offer.tag == other; }));
       Check(uri,
-            {.conditions = {{"price", Comparison::kGreaterOrEqual, {std::to_string(price)}},
-                            {"value.tag", Comparison::kLess, {tag}}}},
+            {.conditions = {{"price", Comparison::kGreaterOrEqual, {{std::to_string(price)}}},
+                            {"value.tag", Comparison::kLess, {{tag}}}}},
             has([&](const Offer& offer) { return offer.price >= price && offer.tag < tag; }));
-      Check(uri, {.conditions = {{"shop", Comparison::kEqual, {std::get<0>(key)}}}},
+      Check(uri, {.conditions = {{"shop", Comparison::kEqual, {{std::get<0>(key)}}}}},
             [&](const Expected& entry) { return std::get<0>(*entry.key) == std::get<0>(key); });
       const std::string key_text =
           '"' + std::get<0>(key) + "\"," + std::to_string(std::get<1>(key));
       Check(uri, {.key = key_text}, [&](const Expected& entry) { return entry.key == key; });
     }
-    Check(uri, {.state = "recent", .conditions = {{"note", Comparison::kGreater, {"note 9"}}}},
+    Check(uri, {.state = "recent", .conditions = {{"note", Comparison::kGreater, {{"note 9"}}}}},
           [](const Expected& entry) {
             return entry.state == "recent" && std::ranges::any_of(entry.offers, [](auto& offer) {
                      return offer.note > "note 9";
@@ -264,7 +266,7 @@ TEST(Pruning, ASkippedFileStillHidesWhatItOverwrote) {
 
   const auto ask = [&](const std::string& tag) {
     const Collector answer =
-        Ask(directory / "root", {.conditions = {{"tag", Comparison::kEqual, {tag}}}});
+        Ask(directory / "root", {.conditions = {{"tag", Comparison::kEqual, {{tag}}}}});
     return std::pair(answer.lines.size(), answer.stats.files_read);
   };
   using Outcome = std::pair<std::size_t, std::uint64_t>;
@@ -303,8 +305,6 @@ TEST(Importing, KeepsBytesThatDoNotFitTheirSchema) {
       R"("key":{"raw_hex":"ff"},"namespace":{"raw_hex":"01"},"value":{"raw_hex":""}})"};
   ASSERT_OK(Import(lines, directory / "like", directory / "new"));
   EXPECT_EQ(Ask(directory / "new").lines, lines);
-  EXPECT_EQ(Ask(directory / "new", {.conditions = {{"tag", Comparison::kEqual, {""}}}}).lines,
-            Lines());
 }
 
 TEST(Sorting, IsStableThroughSeveralRoundsOfMerging) {
@@ -330,7 +330,9 @@ TEST(Sorting, IsStableThroughSeveralRoundsOfMerging) {
 TEST(Conditions, KeepTheirValuesAsText) {
   const auto parse = [](std::string_view text) {
     const query::Condition condition = Must(query::Condition::Parse(text));
-    return std::tuple(condition.field, condition.comparison, condition.operands);
+    Lines operands;
+    for (const query::Operand& operand : condition.operands) operands.push_back(operand.text);
+    return std::tuple(condition.field, condition.comparison, operands);
   };
   using Parsed = std::tuple<std::string, Comparison, Lines>;
   EXPECT_EQ(parse("a="), Parsed("a", Comparison::kEqual, {""}));

@@ -2,6 +2,7 @@
 
 #include "formats/fixtures.h"
 #include "replay/helpers.h"
+#include "support/dump_text.h"
 
 namespace weir::test {
 namespace {
@@ -14,9 +15,14 @@ class StoredSnapshots : public ToolTest, public testing::WithParamInterface<cons
     fs::copy(fs::path(WEIR_FORMATS_DIR) / GetParam(), dir.path(), fs::copy_options::recursive);
   }
 
+  // Sorted, and alike for the dumps of all formats.
+  static Words EntryLines(const std::string& dump) {
+    return Sorted(Split(WithoutFilterTimes(WithWideIntegersQuoted(dump)), '\n'));
+  }
+
   // Sorted, and without what depends on the parallelism.
   static Words KeyedLines(const std::string& dump) {
-    Words lines = Split(dump, '\n');
+    Words lines = EntryLines(dump);
     std::erase_if(lines, [](const std::string& line) { return !Holds(line, "\"key_group\":"); });
     for (std::string& line : lines) line.erase(0, line.find("\"state\":"));
     return Sorted(lines);
@@ -26,9 +32,18 @@ class StoredSnapshots : public ToolTest, public testing::WithParamInterface<cons
 TEST_P(StoredSnapshots, VerifyAndDumpAsWhenTheyWereWritten) {
   for (const std::string name : {"small", "job", "export", "latest", "sliding", "session"}) {
     EXPECT_TRUE(Try("verify " + name).ok()) << name;
-    EXPECT_EQ(Sorted(Split(Weir("dump " + name), '\n')), Sorted(Split(Read(name + ".jsonl"), '\n')))
-        << name;
+    EXPECT_EQ(EntryLines(Weir("dump " + name)), EntryLines(Read(name + ".jsonl"))) << name;
   }
+}
+
+TEST_P(StoredSnapshots, KeepTheirFilterTimesThroughADumpAndAnImport) {
+  options.input = Weir("dump latest");
+  EXPECT_TRUE(Holds(options.input, "filter_times"));
+  Weir("import - --like latest --to imported");
+  for (const std::string name : {"latest", "imported"}) {
+    Weir(kReplays[0].Command("--restore " + name + " --output " + name + ".csv"));
+  }
+  EXPECT_EQ(Sorted(Rows("imported.csv")), Sorted(Rows("latest.csv")));
 }
 
 TEST_P(StoredSnapshots, RestoreWholeAtAnyParallelism) {
@@ -48,7 +63,7 @@ TEST_P(StoredSnapshots, RestoreWholeAtAnyParallelism) {
 TEST_P(StoredSnapshots, KeepTheirOperatorState) {
   History(1, kSmallShape, dir / "small").Publish(dir / "again");
   EXPECT_TRUE(Holds(Read("small.jsonl"), "\"kind\":\"broadcast\""));
-  EXPECT_EQ(Sorted(Split(Weir("dump again"), '\n')), Sorted(Split(Read("small.jsonl"), '\n')));
+  EXPECT_EQ(EntryLines(Weir("dump again")), EntryLines(Read("small.jsonl")));
 }
 
 TEST_P(StoredSnapshots, PruneByTheirFiltersWithoutLosingAnEntry) {

@@ -116,7 +116,7 @@ void UseInEveryWay(const std::string& uri) {
   std::ignore = Dump(source);
   test::DumpSink matches;
   std::ignore =
-      query::Scan(source, {.conditions = {{.field = "tag", .operands = {"t7"}}}}, matches);
+      query::Scan(source, {.conditions = {{.field = "tag", .operands = {{"t7"}}}}}, matches);
 
   const test::TempDir exported;
   rewrite::Draft draft = NewDraft(exported.path());

@@ -166,9 +166,9 @@ TEST(FieldFilter, CountsRepeats) {
 
 TEST(FieldFilter, EncodingIsPinnedAndChecked) {
   const std::string bytes = FilterOf({"a", "c"}).Encode();
-  EXPECT_EQ(bytes, "\1\7\1a\1c\10^([ac])$");
+  EXPECT_EQ(bytes, "\2\7\1a\1c\10^([ac])$");
   for (const FieldFilter& filter : {FilterOf({}), FilterOf({""}), FilterOf({"a", "c"}, {0, 0}),
-                                    FilterOf({std::string(99, '\xFF')})}) {
+                                    FilterOf({"9", "1.50"}), FilterOf({std::string(99, '\xFF')})}) {
     EXPECT_EQ(test::Must(FieldFilter::Decode(filter.Encode())), filter);
   }
   for (std::size_t size = 0; size < bytes.size(); ++size) {
@@ -177,7 +177,51 @@ TEST(FieldFilter, EncodingIsPinnedAndChecked) {
   EXPECT_ERROR(FieldFilter::Decode(bytes + "x"), kCorruption, "damaged");
   EXPECT_ERROR(FieldFilter::Decode("\1\3\1c\1a"), kCorruption, "damaged");
   EXPECT_ERROR(FieldFilter::Decode("\1\2\1c"), kCorruption, "damaged");
-  EXPECT_ERROR(FieldFilter::Decode("\2\7"), kIncompatible, "format 2");
+  EXPECT_ERROR(FieldFilter::Decode("\3\7"), kIncompatible, "format 3");
+}
+
+TEST(FieldFilter, OfFormat1RulesOutNoNumber) {
+  FilterProbe probe(test::Must(FieldFilter::Decode("\1\3\00310.\0019")));
+  EXPECT_FALSE(probe.MayMatch(kGreater, "99"));
+  for (const Comparison comparison : {kEqual, kLess, kGreater}) {
+    EXPECT_TRUE(probe.MayMatchNumber(comparison, Decimal::Parse("99").value()));
+  }
+}
+
+TEST(FieldFilter, NeverRulesOutANumberThatIsPresent) {
+  const Values spellings = {"9",
+                            "10",
+                            "10.50",
+                            "10.5",
+                            "1e1",
+                            "-0",
+                            "0",
+                            " 7",
+                            "+7",
+                            "-1e999",
+                            "1e-999",
+                            "9007199254740993",
+                            "9007199254740992",
+                            "18446744073709551616",
+                            "NA"};
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 200; ++round) {
+    Values values;
+    std::ranges::sample(spellings, std::back_inserter(values), 1 + round % 3, random);
+    FilterProbe probe(FilterOf(values));
+    for (const std::string& text : values) {
+      for (const std::string& other : spellings) {
+        const std::optional<Decimal> value = Decimal::Parse(text);
+        const std::optional<Decimal> operand = Decimal::Parse(other);
+        if (!value || !operand) continue;
+        const Comparison holds = *value < *operand ? kLess : *value > *operand ? kGreater : kEqual;
+        ASSERT_TRUE(probe.MayMatchNumber(holds, *operand)) << text << ' ' << other;
+      }
+    }
+  }
+  FilterProbe plain(FilterOf({"9", "10.5", "100"}));
+  EXPECT_FALSE(plain.MayMatchNumber(kEqual, Decimal::Parse("1e1").value()));
+  EXPECT_FALSE(plain.MayMatchNumber(kLess, Decimal::Parse("8").value()));
 }
 
 TEST(Trim, KeepsTheStructureOfHostNames) {

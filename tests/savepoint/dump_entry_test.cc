@@ -16,7 +16,7 @@ TEST(DumpEntry, EachKindHasItsOwnMembers) {
            {"map", keyed + R"("user_key":"u","value":3)"},
            {"reducing", keyed + R"("value":3)"},
            {"aggregating", keyed + R"("value":3)"},
-           {"timer", keyed + R"("timestamp":-9223372036854775808)"},
+           {"timer", keyed + R"("timestamp":"-9223372036854775808")"},
            {"split", R"("index":5,"value":3)"},
            {"union", R"("index":5,"value":3)"},
            {"broadcast", R"("user_key":"u","value":3)"}}) {

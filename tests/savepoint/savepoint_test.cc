@@ -10,6 +10,7 @@
 
 #include "flink_bytes.h"
 #include "support/assertions.h"
+#include "support/dump_text.h"
 #include "support/files.h"
 
 namespace weir::test {
@@ -96,7 +97,8 @@ INSTANTIATE_TEST_SUITE_P(Savepoint, Reference,
                                          "3-compressed-ttl-files"));
 
 TEST_P(Reference, DumpsWhatTheJobWrote) {
-  const std::multiset<Line> expected = ParseLines(ReadFile(Path("expected.jsonl")));
+  const std::multiset<Line> expected =
+      ParseLines(WithWideIntegersQuoted(ReadFile(Path("expected.jsonl"))));
   ASSERT_GT(expected.size(), 100U);
   EXPECT_EQ(ParseLines(Dump(EntriesOf(Path("savepoint")))), expected);
 }
@@ -168,7 +170,7 @@ TEST(Savepoint, DecodesBuiltInTypes) {
       {"short", "-2"},
       {"char", "\"\u00e9\""},
       {"int", "-2147483648"},
-      {"long", "9223372036854775807"},
+      {"long", R"("9223372036854775807")"},
       {"float", "0.1"},
       {"double", R"("-Infinity")"},
       {"string " + Byte(0) + "\U0001f600", "\"\\u0000\U0001f600\""},

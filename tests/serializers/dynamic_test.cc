@@ -125,7 +125,7 @@ TEST(Json, MatchesTheDocumentedForms) {
   using Limits = std::numeric_limits<double>;
   EXPECT_EQ(JsonOf(Product{"é\n", Offer{0.1, -3}, {}, {true, {"\0\xff"s}}, {}, UINT64_MAX}),
             R"({"name":"é\n","best":{"price":0.1,"stock":-3},"offers":[],)"
-            R"("image":[true,{"hex":"00ff"}],"note":null,"views":18446744073709551615})");
+            R"("image":[true,{"hex":"00ff"}],"note":null,"views":"18446744073709551615"})");
   EXPECT_EQ(JsonOf(std::vector{-0.0, 1e300, -Limits::infinity(), Limits::quiet_NaN(),
                                -Limits::quiet_NaN()}),
             R"([-0.0,1e+300,"-Infinity","NaN","NaN:fff8000000000000"])");

@@ -21,16 +21,21 @@ class DumpSink : public query::EntrySink {
     return {};
   }
   Status End() final {
-    AppendDumpLine(entry_, lines.emplace_back());
-    lines.back().pop_back();
-    if (IsKeyed(entry_.kind)) keyed.push_back(lines.back());
+    AddTo(lines);
+    entry_.filter_times.clear();
+    if (IsKeyed(entry_.kind)) AddTo(keyed);
     return {};
   }
 
   std::vector<std::string> lines;
-  std::vector<std::string> keyed;  // Those of keyed state and timers.
+  std::vector<std::string> keyed;  // Keyed state and timers as a cut shows them: no filter times.
 
  private:
+  void AddTo(std::vector<std::string>& all) const {
+    AppendDumpLine(entry_, all.emplace_back());
+    all.back().pop_back();
+  }
+
   DumpEntry entry_;
 };
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "serializers/json_integer.h"
 #include "serializers/json_text.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/shared.h"
@@ -13,7 +14,8 @@
 namespace weir::tool {
 namespace {
 
-using query::Change;
+using query::Aspect;
+using query::Difference;
 using query::Side;
 
 struct Options {
@@ -22,28 +24,50 @@ struct Options {
   bool json = false;
 };
 
-// The members that tell the entry from others of its state, as JSON.
-std::vector<std::pair<std::string_view, std::string>> IdentityOf(const DumpEntry& entry) {
+std::string_view NameOf(Aspect aspect) {
+  static constexpr std::array<std::string_view, 5> kNames = {"entry", "order", "declaration",
+                                                             "operator", "unnamed"};
+  return kNames[static_cast<int>(aspect)];
+}
+
+// The members that tell an entry from others of its state, and its filter times, as JSON.
+std::vector<std::pair<std::string_view, std::string>> DetailsOf(const Difference& difference) {
+  const DumpEntry& entry = difference.entry;
+  const bool keyed = IsKeyed(entry.kind);
   std::vector<std::pair<std::string_view, std::string>> members;
-  if (IsKeyed(entry.kind)) members = {{"key", entry.key}, {"namespace", entry.name_space}};
-  if (!entry.user_key.empty()) members.emplace_back("user_key", entry.user_key);
-  if (entry.kind == EntryKind::kTimer) {
-    members.emplace_back("timestamp", std::to_string(entry.timestamp));
+  if (difference.placed) {
+    members.emplace_back(keyed ? "key_group" : "subtask",
+                         std::to_string(keyed ? entry.key_group : entry.subtask));
   }
+  if (difference.aspect != Aspect::kEntry) return members;
+  if (keyed) members.insert(members.end(), {{"key", entry.key}, {"namespace", entry.name_space}});
+  if (!entry.user_key.empty()) members.emplace_back("user_key", entry.user_key);
+  if (entry.kind == EntryKind::kTimer)
+    members.emplace_back("timestamp", JsonInteger(entry.timestamp));
+  const auto& [before, after] = difference.filter_times;
+  if (!before.empty()) members.emplace_back("filter_times_before", before);
+  if (!after.empty()) members.emplace_back("filter_times_after", after);
   return members;
 }
 
 class JsonPrinter final : public query::DiffSink {
  public:
-  Status Begin(Change change, const DumpEntry& entry) override {
+  Status Begin(const Difference& difference) override {
     static constexpr std::array<std::string_view, 3> kNames = {"added", "changed", "removed"};
+    const DumpEntry& entry = difference.entry;
     std::string text =
-        fmt::format(R"({{"change":"{}","operator":)", kNames[static_cast<int>(change)]);
-    AppendJsonString(entry.operator_name, text);
-    AppendJsonString(entry.state, text += R"(,"state":)");
-    text += fmt::format(R"(,"kind":"{}")", NameOf(entry.kind));
-    for (const auto& [name, json] : IdentityOf(entry))
+        fmt::format(R"({{"change":"{}")", kNames[static_cast<int>(difference.change)]);
+    if (difference.aspect != Aspect::kEntry) {
+      text += fmt::format(R"(,"aspect":"{}")", NameOf(difference.aspect));
+    }
+    AppendJsonString(entry.operator_name, text += R"(,"operator":)");
+    if (difference.aspect < Aspect::kOperator) {
+      AppendJsonString(entry.state, text += R"(,"state":)");
+      text += fmt::format(R"(,"kind":"{}")", NameOf(entry.kind));
+    }
+    for (const auto& [name, json] : DetailsOf(difference)) {
       text += fmt::format(R"(,"{}":{})", name, json);
+    }
     return Print(text);
   }
   Status BeginValue(Side side) override {
@@ -55,12 +79,16 @@ class JsonPrinter final : public query::DiffSink {
 
 class TextPrinter final : public query::DiffSink {
  public:
-  Status Begin(Change change, const DumpEntry& entry) override {
+  Status Begin(const Difference& difference) override {
     static constexpr std::array<char, 3> kSigns = {'+', '~', '-'};
-    ++counts_[static_cast<int>(change)];
-    std::string text = fmt::format("{} {} {}", kSigns[static_cast<int>(change)],
-                                   Printable(entry.operator_name), Printable(entry.state));
-    for (const auto& [name, json] : IdentityOf(entry)) {
+    const DumpEntry& entry = difference.entry;
+    ++counts_[static_cast<int>(difference.change)];
+    std::string text = {kSigns[static_cast<int>(difference.change)], ' '};
+    if (difference.aspect != Aspect::kEntry)
+      text += fmt::format("({}) ", NameOf(difference.aspect));
+    text += Printable(entry.operator_name);
+    if (difference.aspect < Aspect::kOperator) text += ' ' + Printable(entry.state);
+    for (const auto& [name, json] : DetailsOf(difference)) {
       if (name != "namespace" || json != "null") text += fmt::format(" {}={}", name, json);
     }
     return Print(text);
@@ -87,10 +115,10 @@ Status Diff(const Options& options) {
   WEIR_ASSIGN_OR_RETURN(const query::Scratch scratch, query::Scratch::Create());
   if (options.json) {
     JsonPrinter printer;
-    return query::Diff(*before, *after, scratch, printer, ShowOn(bar));
+    return query::Diff(*before, *after, scratch, printer, ShowOn(bar)).status();
   }
   TextPrinter printer;
-  WEIR_RETURN_IF_ERROR(query::Diff(*before, *after, scratch, printer, ShowOn(bar)));
+  WEIR_RETURN_IF_ERROR(query::Diff(*before, *after, scratch, printer, ShowOn(bar)).status());
   return printer.PrintCounts();
 }
 
@@ -99,7 +127,7 @@ Status Diff(const Options& options) {
 Command DiffCommand() {
   auto options = std::make_shared<Options>();
   Command command = {.name = "diff",
-                     .summary = "List the entries that were added, changed and removed from A to B",
+                     .summary = "List what was added, changed and removed from A to B",
                      .examples =
                          "  weir diff snaps/snapshots/3 snaps\n"
                          "  weir diff savepoint-1f2e savepoint-9c4a --json\n"};

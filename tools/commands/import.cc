@@ -3,10 +3,11 @@
 #include <memory>
 
 #include "base/error.h"
-#include "snapshot/query/scan.h"
+#include "snapshot/rewrite/changes.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/writing.h"
 #include "tools/common/console.h"
+#include "tools/common/table.h"
 #include "tools/common/units.h"
 #include "tools/input/line_reader.h"
 
@@ -21,6 +22,7 @@ struct Options {
   input::Encoding encoding;
   std::string like;
   std::string to;
+  bool allow_removal = false;
   bool json = false;
 };
 
@@ -34,16 +36,86 @@ Status AddLines(input::LineReader& lines, rewrite::Importer& importer, ProgressB
   }
 }
 
-// No lines are more likely the trace of a failed dump than a wish to lose all state.
-class RefuseAnyEntry final : public query::EntrySink {
- public:
-  Status Begin(const DumpEntry&) override {
-    return {StatusCode::kInvalidArgument,
-            "the input is empty, though the --like snapshot has entries"};
-  }
-  Status Continue(std::string_view) override { return {}; }
-  Status End() override { return {}; }
+// How the new snapshot differs from one whose place it takes.
+struct Comparison {
+  std::string uri;
+  std::vector<rewrite::StateChanges> states;
 };
+
+Status RefuseLargeRemovals(const Comparison& comparison) {
+  std::string losses;
+  for (const rewrite::StateChanges& state : comparison.states) {
+    if (2 * state.removed <= state.before) continue;
+    losses += fmt::format("\n  {} of the {} of state {} of operator {}", FormatCount(state.removed),
+                          FormatCount(state.before, "line"), Quote(state.state),
+                          Quote(state.operator_name));
+  }
+  if (losses.empty()) return {};
+  return Error(
+      StatusCode::kInvalidArgument,
+      "nothing was written, as the input lacks over half of a state of {}:{}\nThe input "
+      "must give all entries, also the unchanged ones. To remove these, add --allow-removal",
+      Printable(comparison.uri), losses);
+}
+
+// The newest snapshot of the destination, unless it is `like`. A restore from there would give it.
+std::unique_ptr<query::Source> OpenSuperseded(const std::string& to, const query::Source& like) {
+  Result<std::unique_ptr<query::Source>> newest = query::Source::Open(to);
+  if (!newest.ok() || (*newest)->stored() == nullptr) return nullptr;
+  if ((*newest)->stored()->manifest.attempt == like.stored()->manifest.attempt) return nullptr;
+  return *std::move(newest);
+}
+
+Result<std::vector<Comparison>> CheckChanges(query::Source& like, const rewrite::Draft& draft,
+                                             bool input_is_empty, const Options& options) {
+  const std::unique_ptr<query::Source> superseded = OpenSuperseded(options.to, like);
+  std::vector<Comparison> comparisons;
+  for (query::Source* earlier : {&like, superseded.get()}) {
+    if (earlier == nullptr) continue;
+    auto changes = rewrite::CountChanges(*earlier, draft);
+    if (!changes.ok()) {
+      const Status unknown = changes.status().WithContext(
+          fmt::format("what the input removes from {} is not known", Printable(earlier->uri())));
+      // A snapshot that cannot be read is no loss, and may be why `like` is an older one.
+      if (earlier == &like && (input_is_empty || !options.allow_removal)) {
+        return Error(unknown.code(), "{}; to import all the same, add --allow-removal",
+                     unknown.message());
+      }
+      PrintNote(unknown.message());
+      continue;
+    }
+    // No lines are more likely the trace of a failed dump than a wish to lose all state.
+    if (input_is_empty && earlier == &like && !changes->empty()) {
+      return Status(StatusCode::kInvalidArgument,
+                    "the input is empty, though the --like snapshot has entries");
+    }
+    comparisons.push_back({earlier->uri(), *std::move(changes)});
+    if (!options.allow_removal) WEIR_RETURN_IF_ERROR(RefuseLargeRemovals(comparisons.back()));
+  }
+  return comparisons;
+}
+
+std::string AsText(const Comparison& comparison) {
+  const std::string heading = "Compared with " + Printable(comparison.uri);
+  if (comparison.states.empty()) return heading + ", nothing is added, changed or removed.\n";
+  Table table("llrrrr");
+  table.Add({"Operator", "State", "Before", "Added", "Changed", "Removed"});
+  for (const rewrite::StateChanges& state : comparison.states) {
+    table.Add({state.operator_name, state.state, FormatCount(state.before),
+               FormatCount(state.added), FormatCount(state.changed), FormatCount(state.removed)});
+  }
+  return heading + ":\n" + table.ToString("  ");
+}
+
+void Write(const Comparison& comparison, JsonWriter& json) {
+  json.BeginObject().Key("uri").String(comparison.uri).Key("states").BeginArray();
+  for (const rewrite::StateChanges& state : comparison.states) {
+    json.BeginObject().Key("operator").String(state.operator_name).Key("state").String(state.state);
+    json.Key("before").Number(state.before).Key("added").Number(state.added);
+    json.Key("changed").Number(state.changed).Key("removed").Number(state.removed).EndObject();
+  }
+  json.EndArray().EndObject();
+}
 
 Status Import(const Options& options) {
   ProgressBar bar("import");
@@ -54,12 +126,13 @@ Status Import(const Options& options) {
                         input::LineReader::Open(std::move(bytes), kMaxLineBytes, options.encoding));
 
   rewrite::Imported imported;
+  std::vector<Comparison> comparisons;
   const auto fill = [&](rewrite::Draft& draft) -> Status {
     rewrite::Importer importer(*like, draft);
     WEIR_RETURN_IF_ERROR(AddLines(lines, importer, bar));
     WEIR_ASSIGN_OR_RETURN(imported, importer.Finish());
-    RefuseAnyEntry refusal;
-    return imported.entries > 0 ? Status() : query::Scan(*like, {}, refusal);
+    WEIR_ASSIGN_OR_RETURN(comparisons, CheckChanges(*like, draft, imported.entries == 0, options));
+    return {};
   };
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written, WriteTo(options.to, bar, fill));
 
@@ -69,13 +142,16 @@ Status Import(const Options& options) {
                     FormatCount(imported.expired, "value")));
   }
   if (!options.json) {
-    return Print(fmt::format("Read {}.\n{}", FormatCount(imported.entries, "line"),
-                             DescribeWritten(written)));
+    std::string text = fmt::format("Read {}.\n", FormatCount(imported.entries, "line"));
+    for (const Comparison& comparison : comparisons) text += AsText(comparison);
+    return Print(text + DescribeWritten(written));
   }
   JsonWriter json;
   WriteWritten(written, json.BeginObject());
   json.Key("entries").Number(imported.entries).Key("expired").Number(imported.expired);
-  return Print(json.EndObject().TakeLine());
+  json.Key("compared_with").BeginArray();
+  for (const Comparison& comparison : comparisons) Write(comparison, json);
+  return Print(json.EndArray().EndObject().TakeLine());
 }
 
 }  // namespace
@@ -102,6 +178,8 @@ Command ImportCommand() {
   AddDestinationFlag(flags, options->to).required = true;
   flags.Parsed("--encoding", "NAME", "The file's encoding, such as UTF-16 [UTF-8]",
                options->encoding, input::ParseEncoding);
+  flags.Switch("--allow-removal", "Write the snapshot even if it lacks over half of a state",
+               options->allow_removal);
   AddJsonFlag(flags, options->json);
   command.run = [options] { return Import(*options); };
   return command;

@@ -1,3 +1,4 @@
+#include "serializers/json_integer.h"
 #include "tools/commands/inspection.h"
 #include "tools/commands/shared.h"
 #include "tools/common/console.h"
@@ -30,7 +31,7 @@ void Write(const query::StateSummary& state, JsonWriter& json) {
   }
   WriteStrings(state.indexed_fields, json.EndObject().Key("indexed_fields"));
   if (state.ttl) {
-    json.Key("ttl").BeginObject().Key("duration").Number(state.ttl->duration);
+    json.Key("ttl").BeginObject().Key("duration").Raw(JsonInteger(state.ttl->duration));
     json.Key("clock").String(NameOf(state.ttl->domain));
     json.Key("refresh_on_read").Bool(state.ttl->refresh_on_read).EndObject();
   }
@@ -38,7 +39,8 @@ void Write(const query::StateSummary& state, JsonWriter& json) {
     json.Key("timers").BeginObject().Key("pending").Number(state.timers.count);
     if (state.timer_domain) json.Key("clock").String(NameOf(*state.timer_domain));
     if (state.timers.count > 0) {
-      json.Key("earliest").Number(state.timers.earliest).Key("latest").Number(state.timers.latest);
+      json.Key("earliest").Raw(JsonInteger(state.timers.earliest));
+      json.Key("latest").Raw(JsonInteger(state.timers.latest));
     }
     json.EndObject();
   }
@@ -51,8 +53,9 @@ void Write(const query::InstanceSummary& instance, JsonWriter& json) {
   json.Key("bytes").Number(instance.bytes);
   for (const auto& [name, domain] : {std::pair("watermark", TimeDomain::kEventTime),
                                      {"processing_time", TimeDomain::kProcessingTime}}) {
-    if (instance.clocks[domain] != ClockTimes::kUnset)
-      json.Key(name).Number(instance.clocks[domain]);
+    if (instance.clocks[domain] != ClockTimes::kUnset) {
+      json.Key(name).Raw(JsonInteger(instance.clocks[domain]));
+    }
   }
   json.EndObject();
 }

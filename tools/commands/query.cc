@@ -35,6 +35,7 @@ class LinePrinter final : public query::EntrySink {
   }
   Status Continue(std::string_view more) override { return Print(more); }
   Status End() override { return Print(kDumpLineEnd); }
+  void Remark(const std::string& text) override { PrintNote(text); }
 
   std::uint64_t lines() const { return lines_; }
 
@@ -101,11 +102,10 @@ Command QueryCommand() {
       query.key, [](std::string_view text) { return Result<std::string>(std::string(text)); });
   flags.Add({.name = "--where",
              .value_name = "FIELD=V[,V...]",
-             .help =
-                 "Only entries whose field has one of the values; also FIELD<V, <=, > and >=. "
-                 "FIELD is a key column, a field of the value, or a path such as key.0 or "
-                 "value.offer.price. Text compares as text, so \"9\" is above \"10\", and every "
-                 "column that `weir replay` stores is text",
+             .help = "Only entries whose field has one of the values; also FIELD<V, <=, > and >=. "
+                     "FIELD is a key column, a field of the value, or a path such as key.0 or "
+                     "value.offer.price. Numbers compare as numbers, also where they are stored as "
+                     "text; a value in double quotes is compared with text as text",
              .set = [&query](std::string_view text) -> Status {
                WEIR_ASSIGN_OR_RETURN(query::Condition condition, query::Condition::Parse(text));
                query.conditions.push_back(std::move(condition));

@@ -33,7 +33,8 @@ std::string AsJson(const query::Verdict& verdict) {
     WriteStrings(damage.snapshots, json.Key("snapshots"));
     json.EndObject();
   }
-  return json.EndArray().EndObject().TakeLine();
+  WriteStrings(verdict.unchecked, json.EndArray().Key("unchecked"));
+  return json.EndObject().TakeLine();
 }
 
 std::string AsText(const query::Verdict& verdict) {
@@ -43,10 +44,14 @@ std::string AsText(const query::Verdict& verdict) {
                         Printable(damage.cause.message()));
     for (const std::string& uri : damage.snapshots) text += "  affects " + Printable(uri) + '\n';
   }
-  return text + fmt::format("Checked {} with {} of {}{}.\n",
-                            FormatCount(verdict.snapshots.size(), "snapshot"),
-                            FormatCount(verdict.files, "file"), FormatBytes(verdict.bytes),
-                            verdict.damage.empty() ? ": every checksum matches" : "");
+  text += fmt::format("Checked {} with {} of {}{}.\n",
+                      FormatCount(verdict.snapshots.size(), "snapshot"),
+                      FormatCount(verdict.files, "file"), FormatBytes(verdict.bytes),
+                      verdict.damage.empty() ? ": every checksum matches" : "");
+  if (!verdict.unchecked.empty())
+    text += "Nothing can vouch for these, which a restore needs too:\n";
+  for (const std::string& item : verdict.unchecked) text += "  " + Printable(item) + '\n';
+  return text;
 }
 
 Status Verify(const Options& options) {
@@ -71,7 +76,8 @@ Command VerifyCommand() {
   command.flags
       .Text(
           "URI", "",
-          "A directory or s3://bucket/prefix, for all its snapshots, or ROOT/snapshots/ID for one",
+          "A directory or s3://bucket/prefix, for all its snapshots, ROOT/snapshots/ID for one, or "
+          "what Weir stored under Flink",
           options->uri)
       .required = true;
   AddJsonFlag(command.flags, options->json);

@@ -1,6 +1,7 @@
 #include "tools/commands/writing.h"
 
 #include "base/error.h"
+#include "tools/common/console.h"
 #include "tools/common/units.h"
 
 namespace weir::tool {
@@ -15,8 +16,13 @@ Flag& AddDestinationFlag(Flags& flags, std::string& out) {
 Result<SnapshotInfo> WriteTo(const std::string& destination, ProgressBar& bar,
                              FunctionRef<Status(rewrite::Draft&)> fill) {
   WEIR_ASSIGN_OR_RETURN(query::Scratch scratch, query::Scratch::Create());
-  WEIR_ASSIGN_OR_RETURN(rewrite::Draft draft,
-                        rewrite::Draft::Create(destination, std::move(scratch), ShowOn(bar)));
+  const RepositoryOptions options{.on_collector_failure = [&bar](const Status& failure) {
+    bar.Clear();
+    PrintNote(failure.message());
+  }};
+  WEIR_ASSIGN_OR_RETURN(
+      rewrite::Draft draft,
+      rewrite::Draft::Create(destination, std::move(scratch), ShowOn(bar), options));
   WEIR_RETURN_IF_ERROR(fill(draft));
   Result<SnapshotInfo> written = draft.Publish();
   bar.Clear();

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "serializers/decimal.h"
+#include "snapshot/query/query.h"
+
+namespace weir::query {
+
+// A condition, put to fields that hold text. An operand that is a number, and not in quotes, is
+// compared as one, and then text that is no number does not pass. A code with a leading zero, such
+// as 007, is ordered as a number but equals only itself.
+class TextCondition {
+ public:
+  explicit TextCondition(const Condition& condition);
+
+  bool Passes(std::string_view text);
+
+  // False if the filter proves that no text in its file passes.
+  bool MayPass(const pruning::FieldFilter& filter);
+
+  // Some text that had to be ordered as a number, and has digits but is none: "1,5" or "12 GB".
+  const std::optional<std::string>& misfit() const { return misfit_; }
+  bool met_a_number() const { return met_a_number_; }
+
+ private:
+  std::optional<Decimal> ReadNumber(std::string_view text);
+
+  Comparison comparison_;
+  std::vector<std::string> texts_;  // Sorted.
+  std::vector<Decimal> numbers_;    // Sorted.
+  std::optional<std::string> misfit_;
+  bool met_a_number_ = false;
+};
+
+}  // namespace weir::query

@@ -1,0 +1,166 @@
+// Numbers compare as numbers, whatever holds them.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "commands/helpers.h"
+#include "commands/sample_job.h"
+#include "support/assertions.h"
+#include "tools/input/line_reader.h"
+
+namespace weir::test {
+namespace {
+
+using Keys = std::set<std::string>;
+
+class Numbers : public ToolTest {
+ protected:
+  // The keys of the hits, which pruning must not change.
+  Keys Hits(const std::string& root, const std::string& condition) {
+    const std::string answer = Weir("query " + root + " --where " + condition);
+    EXPECT_EQ(Weir("query " + root + " --no-prune --where " + condition), answer) << condition;
+    Keys keys;
+    for (const std::string& line : Split(answer, '\n')) {
+      const std::size_t start = line.find(R"("key":)") + 6;
+      std::string key = line.substr(start, line.find(R"(,"namespace")") - start);
+      std::erase_if(key, [](char c) { return c == '[' || c == ']' || c == '"'; });
+      keys.insert(key);
+    }
+    return keys;
+  }
+
+  // The table of fixtures/numbers.csv, in which each row has a file of its own.
+  void ExpectAnswersOfTheTable(const std::string& root) {
+    const std::map<std::string, Keys> answers = {
+        {"n>=64", {"64", "100", "64.0", "1e3", "wide", "wider"}},
+        {"n<9", {"-5", ".5", "007"}},
+        {"n<=9", {"-5", ".5", "007", "9"}},
+        {"n=64", {"64", "64.0"}},
+        {"n=1000,0.50,-5.0", {"1e3", ".5", "-5"}},
+        {"n>9007199254740992", {"wider"}},
+        {"n=9007199254740992", {"wide"}},
+        {"n=7", {}},
+        {"n=007", {"007"}},
+        {"n=\"64\"", {"64"}},
+        {"n>\"9007199254740993\"", {"NA"}},
+        {"n=NA,9", {"NA", "9"}},
+        {"k>99", {"100", "1e3"}}};
+    for (const auto& [condition, keys] : answers)
+      EXPECT_EQ(Hits(root, condition), keys) << condition;
+  }
+
+  std::int64_t FilesRead(const std::string& query) {
+    return Field(Try("query --stats " + query).err, "files_read");
+  }
+};
+
+TEST_F(Numbers, InTheTextColumnsOfAReplay) {
+  Replay(WEIR_COMMANDS_FIXTURES
+         "/numbers.csv --key k --index n --snapshot-every 3 --snapshots snaps");
+  ExpectAnswersOfTheTable("snaps");
+  Weir("export snaps --to copy --cluster-by n --file-entries 1");
+  ExpectAnswersOfTheTable("copy");
+  EXPECT_EQ(FilesRead("copy --state latest --where n<0"), 1);
+  EXPECT_EQ(FilesRead("copy --state latest --where n=64"), 2);
+}
+
+TEST_F(Numbers, BehindFiltersOfFormat1) {
+  ExpectAnswersOfTheTable(WEIR_COMMANDS_FIXTURES "/numbers-format-1");
+}
+
+TEST_F(Numbers, ThatAreCloseShareAClusteredFile) {
+  std::string rows = "k,n\n";
+  for (int n = 0; n < 200; ++n) rows += fmt::format("{0},{0}\n", n);
+  Write("in.csv", rows);
+  Replay("in.csv --key k --snapshots snaps");
+  Weir("export snaps --to copy --cluster-by n --file-entries 20");
+  EXPECT_EQ(Hits("copy", "n<15").size(), 15);
+  EXPECT_EQ(FilesRead("copy --state latest --where n<15"), 1);
+}
+
+TEST_F(Numbers, TextThatOnlyLooksLikeOneIsNamed) {
+  Write("in.csv", "k,day,price\na,2013-01-31,\"1,5\"\nb,2012-01-31,7\nc,2012-01-31,NA\n");
+  Replay("in.csv --key k --index day,price --snapshots snaps");
+  for (const std::string flag : {"", " --no-prune"}) {
+    ExpectRefusal("query snaps --where day>=2013" + flag, 1, "put '2013' in double quotes");
+    EXPECT_TRUE(Holds(Try("query snaps --where price>1" + flag).err, "such as '1,5'"));
+  }
+  EXPECT_EQ(Hits("snaps", "day>=\"2013\""), Keys{"a"});
+  EXPECT_EQ(Hits("snaps", "day>=2013-01"), Keys{"a"});
+  EXPECT_EQ(Hits("snaps", "price>1"), Keys{"b"});
+}
+
+TEST_F(Numbers, InAPriceList) {
+  SKIP_WITHOUT_SHARED(kPrices);
+  auto lines = Must(input::LineReader::Open(Must(input::OpenSource(SharedPath(kPrices)))));
+  Must(lines.Next());
+  Keys large;
+  while (Must(lines.Next())) {
+    const Words row = Split(std::string(lines.line()), ',');
+    large.erase(row.at(1));
+    if (std::stod(row.at(3)) >= 64) large.insert(row[1]);
+  }
+  Link(kPrices, "prices.csv.gz");
+  Replay("prices.csv.gz --key machine_type --index cpu --snapshots snaps");
+  EXPECT_GT(large.size(), 100);
+  EXPECT_EQ(Hits("snaps", "cpu>=64"), large);
+}
+
+// A long double holds each of these integers and floats exactly, and compares as IEEE 754 says.
+TEST_F(Numbers, InTypedFieldsWhateverTheOperand) {
+  SampleJob job(1, {});
+  std::map<std::string, std::map<std::string, long double>> fields;
+  for (int key = 0; key < 60; ++key) {
+    const Sample sample = job.RandomSample();
+    std::string bytes;
+    Encode(sample, bytes);
+    job.Put(key, bytes);
+    fields["id"][std::to_string(key)] = sample.id;
+    fields["mask"][std::to_string(key)] = sample.mask;
+    fields["ratio"][std::to_string(key)] = sample.ratio;
+    fields["weight"][std::to_string(key)] = sample.weight;
+  }
+  job.Publish(dir / "root");
+  Weir("export root --to copy --cluster-by id,ratio --file-entries 4");
+  for (const auto& [field, values] : fields) {
+    for (const std::string operand : {"0", "-0", "9.5", "1e1", "-1e30", "1e30"}) {
+      const long double number = std::stold(operand);
+      std::map<std::string, Keys> expected = {
+          {"=", {}}, {"<", {}}, {"<=", {}}, {">", {}}, {">=", {}}};
+      for (const auto& [key, value] : values) {
+        if (value == number) expected["="].insert(key);
+        if (value < number) expected["<"].insert(key);
+        if (value <= number) expected["<="].insert(key);
+        if (value > number) expected[">"].insert(key);
+        if (value >= number) expected[">="].insert(key);
+      }
+      for (const auto& [sign, keys] : expected) {
+        const std::string condition = fmt::format("{}{}{}", field, sign, operand);
+        EXPECT_EQ(Hits("copy", condition), keys) << condition;
+      }
+    }
+  }
+}
+
+TEST_F(Numbers, AValueThatDoesNotFitItsSchemaIsAnErrorAfterTheHits) {
+  SampleJob job(1, {});
+  std::string bytes;
+  Encode(Sample{.ratio = 1}, bytes);
+  job.Put(1, "short");
+  job.Put(2, bytes);
+  job.Publish(dir / "root");
+  const ToolResult result = Try("query root --where ratio>0");
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_TRUE(Holds(result.err, "state 'value' has a value that is not a valid struct<id:i64"));
+  EXPECT_TRUE(Holds(result.out, R"("key":2,)"));
+
+  job.Put(1, bytes);
+  job.Publish(dir / "root");
+  EXPECT_EQ(Hits("root", "ratio>0"), (Keys{"1", "2"}));
+}
+
+}  // namespace
+}  // namespace weir::test
