@@ -17,7 +17,8 @@ class RootTest : public ToolTest {
   }
 
   // Holds up the first request that `matches` until `work` is done.
-  void Interpose(std::function<bool(const ServerRequest&)> matches, std::function<void()> work) {
+  void Interpose(const std::function<bool(const ServerRequest&)>& matches,
+                 const std::function<void()>& work) {
     s3.Intercept([=, this](const ServerRequest& request, const MockS3::Serve& serve) {
       if (!interposed && matches(request) && !interposed.exchange(true)) work();
       return serve();

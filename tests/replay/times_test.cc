@@ -50,6 +50,30 @@ TEST_F(TimeTest, TheFilterTellsApartTimesWithinAMillisecond) {
   }
 }
 
+TEST_F(TimeTest, FineTimesSurviveAResumeAndADump) {
+  Write("in.csv", "k,t,v\na,1709647500123456701,A\na,1709647500123456705,A\n");
+  Output("--filter both --snapshots s");
+  options.input = Weir("dump s");
+  Weir("import - --like s --to imported");
+  Append("a,1709647500123456705,stale\na,1709647500123456706,B\n");
+  for (const std::string root : {"s", "imported"}) {
+    EXPECT_EQ(Output("--filter both --restore " + root), "a,1709647500123456706,B\n");
+  }
+}
+
+TEST_F(TimeTest, ADumpHasNoNumberThatADoubleWouldRound) {
+  Write("in.csv", "k,t,v\na,1709647500123456701,A\n");
+  for (const std::string flags :
+       {"", " --time t --filter time --ttl 1d", " --time t --window session:1s"}) {
+    Replay("in.csv --key k --snapshots s" + flags);
+    const std::string dump = Weir("dump s");
+    EXPECT_TRUE(Holds(dump, "\"fingerprint\""));
+    for (const std::string& member : Split(dump, ':')) {
+      EXPECT_LE(std::min(member.find_first_not_of("-0123456789"), member.size()), 16U) << dump;
+    }
+  }
+}
+
 TEST_F(TimeTest, MillisecondsOfFormat1KeepTheirMeaningOverLaterResumes) {
   UseFormat1("filter");  // With --filter both: (a, 5, A), (a, 9.0005, A), (b, 5, A), (c, 5, A)
   const std::string resumed = "--filter both --restore s --snapshots s";

@@ -127,7 +127,7 @@ class RowReader::Impl {
   }
 
   Result<Record> Step(bool was_read_before) {
-    const Result<Record> record = parser_->Next(text_, row_);
+    Result<Record> record = parser_->Next(text_, row_);
     Status status = record.status();
     if (status.ok() && *record == Record::kEnd) return record;
     if (status.ok() && *record == Record::kRowOrHeader && !was_read_before) {

@@ -109,7 +109,7 @@ class Run {
                  saved.rows);
   }
 
-  // Such a watermark does not tell of the end of the input, but only the end leaves no window open.
+  // Its watermark does not show that the input had ended, but only the end leaves no window open.
   Status FindEndOfFormat1() {
     if (!options_.window) return {};
     WEIR_ASSIGN_OR_RETURN(const bool has_windows, job_->HasKeyedState());
