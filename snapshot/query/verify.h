@@ -25,7 +25,8 @@ struct Verdict {
   std::vector<std::string> unchecked;
 };
 
-// Reads all of the named snapshot, or of every snapshot in a root, and checks each checksum.
+// Reads all of the named snapshot, or of every snapshot in a root, and checks all that can
+// be checked of what a restore needs.
 Result<Verdict> Verify(std::string_view uri, const Progress& progress = {});
 
 }  // namespace weir::query

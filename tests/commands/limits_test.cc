@@ -52,11 +52,13 @@ TEST_F(Limits, TheLargestRowAndKeyAreTaken) {
   EXPECT_GT(Weir("dump large").size(), 14 * kMiB);
 }
 
-TEST_F(Limits, ALongKey) {
-  const std::string key(kMiB + 1, 'k');
+TEST_F(Limits, ALongKeyIsTaken) {
+  const std::string key(2 * kMiB, 'k');
   Write("in.csv", "k,v\n" + key + ",1\n");
-  ExpectRefusal("replay in.csv --key k", 1, "limit");
-  ExpectImportRefusal("[\"" + key + "\"]", R"({"v":"1"})", "limit");
+  Replay("in.csv --key k --snapshots long");
+  Write("in.jsonl", Weir("dump long"));
+  Weir("import in.jsonl --like long --to copy");
+  EXPECT_TRUE(Holds(Weir("dump copy"), key));
 }
 
 TEST_F(Limits, MillionsOfColumns) {
