@@ -212,7 +212,7 @@ Result<FlinkFiles::File> FlinkFiles::OpenFile(const flink::StreamHandle& stream)
   return exists ? *claimed : beside;
 }
 
-Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, ObjectRange range) {
+Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, const ObjectRange& range) {
   Folder& folder = folders_[uri];
   if (!folder.store) {
     WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));

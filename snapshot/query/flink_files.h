@@ -47,7 +47,7 @@ class FlinkFiles final : public flink::BackendFiles {
 
  private:
   Result<File> OpenFile(const flink::StreamHandle& stream);
-  Result<File> OpenIn(const std::string& uri, ObjectRange range);
+  Result<File> OpenIn(const std::string& uri, const ObjectRange& range);
 
   struct Folder {
     std::unique_ptr<ObjectStore> store;

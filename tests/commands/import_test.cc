@@ -48,6 +48,18 @@ TEST_F(Repair, AReplayResumesFromADumpThatWentThroughDoubles) {
   EXPECT_EQ(Weir("dump repaired"), dump);
 }
 
+TEST_F(Repair, AnEntryMayBeSpreadOverLines) {
+  std::string spread;
+  for (const std::string& line : Split(dump, '\n')) {
+    spread += "{\n  " + Replaced(line.substr(1, line.size() - 2), ",", ",\n  ") + "\n}\n";
+  }
+  options.input = spread;
+  Weir("import - --like snaps --to repaired");
+  EXPECT_EQ(Weir("dump repaired"), dump);
+  options.input.resize(spread.size() - 2);
+  ExpectRefusal("import - --like snaps --to repaired", 1, "not one line of JSON");
+}
+
 TEST_F(Repair, DiffShowsFilterTimesThatWereLost) {
   const std::string line = LinesWith(dump, R"("key":["a"],"namespace")").at(0);
   const std::size_t start = line.find(R"(,"filter_times")");

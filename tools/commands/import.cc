@@ -26,11 +26,27 @@ struct Options {
   bool json = false;
 };
 
+// Without -c, jq spreads an entry over the lines from a lone { to a lone }. Takes the rest of them.
+Result<std::string> JoinSpreadEntry(input::LineReader& lines) {
+  std::string entry(lines.line());
+  for (bool more = true; more && lines.line() != "}";) {
+    WEIR_ASSIGN_OR_RETURN(more, lines.Next());
+    if (more) entry.append(" ").append(lines.line());
+  }
+  return entry;
+}
+
 Status AddLines(input::LineReader& lines, rewrite::Importer& importer, ProgressBar& bar) {
+  std::string joined;
   while (true) {
     WEIR_ASSIGN_OR_RETURN(const bool more, lines.Next());
     if (!more) return {};
-    const Status status = importer.Add(lines.line(), lines.line_number());
+    std::string_view entry = lines.line();
+    if (entry == "{") {
+      WEIR_ASSIGN_OR_RETURN(joined, JoinSpreadEntry(lines));
+      entry = joined;
+    }
+    const Status status = importer.Add(entry, lines.line_number());
     if (!status.ok()) return lines.AtLine(status);
     bar.Update(lines.progress().bytes_read, lines.progress().total_bytes, "reading");
   }
