@@ -77,23 +77,32 @@ class Planner {
  private:
   Result<Step> PlanStep(const Type& from, const Type& to, const std::string& path);
   Result<std::vector<Step>> PlanFields(const Type& from, const Type& to, const std::string& path);
-  std::string NewName(const Type& from, const Type& to, const std::string& path,
-                      const std::string& field) const;
+  Result<std::string> NewName(const Type& from, const Type& to, const std::string& path,
+                              const std::string& field, std::size_t depth = 0) const;
 
   const FieldChanges& changes_;
   std::vector<std::string> added_;
   std::vector<std::string> lost_;  // And not accounted for.
 };
 
-std::string Planner::NewName(const Type& from, const Type& to, const std::string& path,
-                             const std::string& field) const {
+Result<std::string> Planner::NewName(const Type& from, const Type& to, const std::string& path,
+                                     const std::string& field, std::size_t depth) const {
+  if (depth == from.children.size()) {
+    return Error(StatusCode::kIncompatible,
+                 "the renames of field {} go in a circle, so the types cannot show whether they "
+                 "have been made; give a migration",
+                 Quote(PathOf(path, field)));
+  }
   const auto has = [](const Type& type, const std::string& name) {
     return std::ranges::count(type.names, name) > 0;
   };
   for (const FieldChanges::Rename& rename : changes_.renamed) {
-    if (rename.from != PathOf(path, field) || !has(to, rename.to)) continue;
-    // If both types have both names, an earlier restore made the change and the old name is reused.
+    if (rename.from != PathOf(path, field) || rename.to == field || !has(to, rename.to)) continue;
     if (!has(from, rename.to) || !has(to, field)) return rename.to;
+    // Both types have both names. Unless the holder of the new one moves on, an earlier restore
+    // made the change, and the old name is reused.
+    WEIR_ASSIGN_OR_RETURN(const std::string next, NewName(from, to, path, rename.to, depth + 1));
+    if (next != rename.to) return rename.to;
   }
   return field;
 }
@@ -102,7 +111,8 @@ Result<std::vector<Step>> Planner::PlanFields(const Type& from, const Type& to,
                                               const std::string& path) {
   std::map<std::string, std::size_t> stored;  // By new name.
   for (std::size_t i = 0; i < from.children.size(); ++i) {
-    const auto [other, is_new] = stored.emplace(NewName(from, to, path, from.FieldName(i)), i);
+    WEIR_ASSIGN_OR_RETURN(const std::string name, NewName(from, to, path, from.FieldName(i)));
+    const auto [other, is_new] = stored.emplace(name, i);
     if (is_new) continue;
     return Error(StatusCode::kIncompatible, "the fields {} and {} would both become {}",
                  Quote(PathOf(path, from.FieldName(other->second))),

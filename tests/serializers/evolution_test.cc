@@ -104,6 +104,18 @@ TEST(Evolution, ARenameHappensOnceEvenIfTheOldNameIsReused) {
             "ab");
 }
 
+TEST(Evolution, AFieldTakesTheNameThatAnotherGivesUpAlsoIfItsOwnIsReused) {
+  const FieldChanges changes = {{{"price", "last"}, {"last", "older"}}};
+  const std::string declared = "struct<price:u8,last:u8,older:u8,id:u8>";
+  EXPECT_EQ(Must(Abc("struct<price:u8,last:u8,id:u8>", declared, changes)), "0abc");
+  EXPECT_EQ(Must(Abc("struct<price:u8,last:u8,older:u8>", declared, changes)), "abc0");
+}
+
+TEST(Evolution, FieldsThatSwapNamesNeedAMigration) {
+  EXPECT_ERROR(Abc("struct<x:u8,y:u8,z:u8>", "struct<y:u8,x:u8,z:u8>", {{{"x", "y"}, {"y", "x"}}}),
+               kIncompatible, "renames of field", "circle", "give a migration");
+}
+
 TEST(Evolution, WidensAndWraps) {
   const auto same = [](auto value) { return value; };
   ExpectConversion<std::int8_t, std::int64_t>(same);
