@@ -97,6 +97,15 @@ TEST_F(TimeTest, AFilterThatIsSwitchedOnKnowsTheTimesOfStoredRows) {
   EXPECT_EQ(Output("--filter time" + resumed), "b,10,D\n");
 }
 
+TEST_F(TimeTest, AFilterThatIsSwitchedOnKnowsTheTimesOfRowsOfFormat1) {
+  UseFormat1("unfiltered");  // With --filter content: (a, 9, A)
+  const std::string resumed = "--filter time --restore s --snapshots s";
+  Append("a,7,stale\nb,1,B\n");
+  EXPECT_EQ(Output(resumed), "b,1,B\n");
+  Append("a,8,stale\na,10,C\n");
+  EXPECT_EQ(Output(resumed), "a,10,C\n");
+}
+
 TEST_F(TimeTest, AResumeThatReadsEarlierTimesDifferentlyIsRefused) {
   const std::string job = "replay in.csv --key k --time t --filter time ";
   Write("in.csv", "k,t\na,03/04/2024\n");

@@ -56,7 +56,8 @@ Status Bookmark::Continue(const Bookmark& saved, const ReplayOptions& options) {
   }
   watermark = saved.watermark;
   only_nanoseconds = saved.only_nanoseconds;
-  unfiltered_times = unfiltered_times || saved.unfiltered_times;
+  // Format 1 does not say which filters its runs had.
+  unfiltered_times = unfiltered_times || saved.unfiltered_times || saved.is_of_format_1();
   if (!output) output = saved.output;
   return {};
 }
