@@ -145,6 +145,14 @@ TEST(Encodings, ForeignBytesAreNamedWithTheirLineWhereverTheyStand) {
   EXPECT_ERROR(Read(Utf16(u"\uFEFFid\n1", false) + "x", In("UTF-16")), kInvalidArgument, "line 2");
 }
 
+TEST(Encodings, BytesThatSpellNoCharacterOfUnicodeAreNotUtf8) {
+  for (const std::string bytes :
+       {"\xF4\x90\x80\x80", "\xF8\x88\x80\x80\x80", "\xED\xA0\x80", "\xC0\xAF"}) {
+    EXPECT_ERROR(Read("id\n" + bytes + "\n"), kInvalidArgument, "line 2: byte", "--encoding");
+    EXPECT_ERROR(Read("id\n" + bytes + "\n", In("utf8")), kInvalidArgument, "line 2: byte");
+  }
+}
+
 TEST(Encodings, AMarkThatContradictsTheFlagIsNamed) {
   const std::string utf16 = Utf16(u"\uFEFFid\n1\n", true);
   EXPECT_ERROR(Read(utf16), kInvalidArgument, "byte order mark", "pass --encoding UTF-16");

@@ -1,6 +1,7 @@
 #include "tools/input/encoding.h"
 
 #include <iconv.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
@@ -9,12 +10,49 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "tools/input/text.h"
 
 namespace weir::input {
 namespace {
 
 using namespace std::string_view_literals;
+
+Status NotInEncoding(unsigned char byte, const Encoding& encoding) {
+  return Error(StatusCode::kInvalidArgument,
+               "byte 0x{:02X} starts no character of {}; name the file's encoding, as in "
+               "--encoding windows-1252",
+               byte, Printable(encoding.name));
+}
+
+std::string_view ValidUtf8Prefix(std::string_view bytes) {
+  if (simdjson::validate_utf8(bytes.data(), bytes.size())) return bytes;
+  std::size_t size = 0;
+  while (const auto next = FirstCodePoint(bytes.substr(size))) size += next->bytes;
+  return bytes.substr(0, size);
+}
+
+// UTF-8 needs only a check. iconv is slow at that, and lets pass numbers beyond Unicode.
+class Utf8Stream final : public ByteStream {
+ public:
+  explicit Utf8Stream(ReadBuffer in) : in_(std::move(in)) {}
+
+  // REQUIRES: `out` has room for any one character.
+  Result<std::size_t> Read(std::span<char> out) override {
+    constexpr std::size_t kLongestCharacter = 4;
+    while (true) {
+      const std::string_view bytes = in_.pending().substr(0, out.size());
+      const std::size_t size = ValidUtf8Prefix(bytes).copy(out.data(), out.size());
+      in_.Consume(size);
+      if (size > 0 || (bytes.empty() && in_.at_end())) return size;
+      if (bytes.size() >= kLongestCharacter || in_.at_end()) return NotInEncoding(bytes[0], {});
+      WEIR_RETURN_IF_ERROR(in_.Fill());
+    }
+  }
+
+ private:
+  ReadBuffer in_;
+};
 
 class IconvStream final : public ByteStream {
  public:
@@ -39,19 +77,12 @@ class IconvStream final : public ByteStream {
           iconv(converter_, is_over ? nullptr : &from, &unread, &to, &room) == SIZE_MAX;
       in_.Consume(bytes.size() - unread);
       if (room < out.size() || is_over) return out.size() - room;
-      if (failed && (errno == EILSEQ || in_.at_end())) return NotInEncoding(*from);
+      if (failed && (errno == EILSEQ || in_.at_end())) return NotInEncoding(*from, encoding_);
       WEIR_RETURN_IF_ERROR(in_.Fill());
     }
   }
 
  private:
-  Status NotInEncoding(unsigned char byte) const {
-    return Error(StatusCode::kInvalidArgument,
-                 "byte 0x{:02X} starts no character of {}; name the file's encoding, as in "
-                 "--encoding windows-1252",
-                 byte, Printable(encoding_.name));
-  }
-
   ReadBuffer in_;
   iconv_t converter_;
   Encoding encoding_;
@@ -91,6 +122,9 @@ Status CheckByteOrderMark(std::string_view head, const Encoding& encoding) {
 }
 
 Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding) {
+  if (const std::string name = FoldName(encoding.name); name == "utf-8" || name == "utf8") {
+    return std::make_unique<Utf8Stream>(std::move(bytes));
+  }
   // To iconv, no name means that of the locale, and "//IGNORE" drops what it cannot read.
   if (!encoding.name.empty() && encoding.name.find('/') == std::string::npos) {
     iconv_t converter = iconv_open("UTF-8", encoding.name.c_str());
