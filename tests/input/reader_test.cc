@@ -213,6 +213,20 @@ TEST(JoinedFiles, AreResumedFromAPositionThatCountedAHeaderAsARow) {
   }
 }
 
+TEST(JoinedFiles, AreResumedFromAnEndThatHadAHeaderButNoRowBelowIt) {
+  const std::string file = "id,v\n1,a\nv,id\n";
+  RowReader first = Open(file);
+  while (Must(first.Next()) != nullptr) continue;
+
+  RowReader grown = Open(file + "b,2\n");
+  ASSERT_OK(grown.SkipTo(first.position(), [](const Row&) {}));
+  EXPECT_EQ(Must(grown.Next())->fields[0], "2");
+  for (const char* other : {"id,v\n1,a\n", "id,v\n1,a\n2,b\n", "id,v\n1,b\nv,id\nbad\n"}) {
+    EXPECT_ERROR(Open(other).SkipTo(first.position(), [](const Row&) {}), kIncompatible,
+                 "first 1 rows are not those read before");
+  }
+}
+
 TEST(RowReader, KeepsTheTextOfFields) {
   EXPECT_EQ(Must(Read("id,v\n a ,5\" disk\n\"x\r\n\"\"y\"\"\",'=1\nn\0l,007\n"s)),
             (Table{{"id", "v"}, {" a ", "5\" disk"}, {"x\r\n\"y\"", "'=1"}, {"n\0l"s, "007"}}));

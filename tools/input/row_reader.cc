@@ -94,19 +94,22 @@ class RowReader::Impl {
   // The fingerprint alone decides, as a position of format 1 counts later headers among its rows.
   Status SkipTo(const Position& target, FunctionRef<void(const Row&)> visit) {
     while (position_.fingerprint != target.fingerprint) {
-      if (position_.rows >= target.rows) {
+      const bool has_all_rows = position_.rows >= target.rows;
+      const Result<Record> next = Step(/*was_read_before=*/true);
+      if (next.ok() && *next == Record::kHeader) continue;  // It may follow the last row.
+      if (has_all_rows) {
         return Error(StatusCode::kIncompatible,
                      "{} is another input, or in another --encoding: its header or first {} rows "
                      "are not those read before",
                      source_.name(), target.rows);
       }
-      WEIR_ASSIGN_OR_RETURN(const Record record, Step(/*was_read_before=*/true));
-      if (record == Record::kEnd) {
+      WEIR_RETURN_IF_ERROR(next.status());
+      if (*next == Record::kEnd) {
         return Error(StatusCode::kIncompatible,
                      "{} is another input: it has {} rows, but {} were read before", source_.name(),
                      position_.rows, target.rows);
       }
-      if (record != Record::kHeader) visit(row_);
+      visit(row_);
     }
     return {};
   }
