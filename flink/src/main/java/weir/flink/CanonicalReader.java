@@ -55,7 +55,9 @@ final class CanonicalReader<K> {
         StateMeta meta = StateMeta.of(snapshot);
         CanonicalState state = new CanonicalState(snapshot, keySerializer());
         states.add(meta);
-        int id = store.declare(meta.name, state.kind, meta.bytes, Store.NO_TTL, 0);
+        // Without their own timestamps, entries would age from when the job opens the state.
+        long ttl = state.hasTimestamps() ? Store.FOREVER : Store.NO_TTL;
+        int id = store.declare(meta.name, state.kind, meta.bytes, ttl, 0);
         loaders.add(loader(state, id));
       }
       while (groups.hasNext()) {

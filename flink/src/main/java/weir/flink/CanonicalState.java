@@ -3,6 +3,7 @@ package weir.flink;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.util.StateMigrationException;
 
 /** What it takes to convert one state's entries to and from those of a canonical savepoint. */
@@ -31,6 +32,12 @@ final class CanonicalState {
   /** Of a value, a list element, a map's value or a timer. */
   TypeSerializer<?> valueSerializer() {
     return kind.valueSerializer(
+        serializer(StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER));
+  }
+
+  /** Whether each value carries the timestamp of a TTL. */
+  boolean hasTimestamps() {
+    return !kind.isQueue() && TtlAwareSerializer.isSerializerTtlEnabled(
         serializer(StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER));
   }
 

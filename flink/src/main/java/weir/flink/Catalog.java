@@ -28,8 +28,6 @@ import org.apache.flink.util.StateMigrationException;
  * rescale, one state may therefore be stored in several forms until it is opened.
  */
 final class Catalog {
-  private static final long FOREVER = Long.MAX_VALUE;
-
   private final Store store;
   private final ClassLoader userCode;
   private final TtlTimeProvider clock;
@@ -77,7 +75,7 @@ final class Catalog {
     StateTtlConfig.CleanupStrategies cleanup = ttl.getCleanupStrategies();
     boolean inBackground =
         cleanup.inRocksdbCompactFilter() || cleanup.getIncrementalCleanupStrategy() != null;
-    return ttl.isEnabled() && inBackground ? ttl.getTimeToLive().toMillis() : FOREVER;
+    return ttl.isEnabled() && inBackground ? ttl.getTimeToLive().toMillis() : Store.FOREVER;
   }
 
   /**
@@ -93,7 +91,7 @@ final class Catalog {
       others.removeIf(other -> other.target.hasTimestamps() != logged.hasTimestamps());
       chosen = firstLossless(others).orElse(toLogged);
     }
-    return adopt(chosen, logged, FOREVER, StateSnapshotTransformFactory.noTransform());
+    return adopt(chosen, logged, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
   }
 
   /** Leaves the state with one form, though the job's serializers are not known. */
@@ -104,7 +102,7 @@ final class Catalog {
   }
 
   private void openForWeir(Rewrite rewrite) throws IOException, StateMigrationException {
-    adopt(rewrite, rewrite.target, FOREVER, StateSnapshotTransformFactory.noTransform());
+    adopt(rewrite, rewrite.target, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
   }
 
   private Rewrite toCommonLayout(String name) throws IOException, StateMigrationException {

@@ -24,6 +24,8 @@ final class Store extends NativeObject {
   static final int DIRECT_BYTES = 32 << 10;
 
   static final long NO_TTL = 0;
+  /** As a TTL: keep the timestamps, and remove nothing. */
+  static final long FOREVER = Long.MAX_VALUE;
 
   /** Where and with what memory a store is opened. */
   static final class Home {
