@@ -19,7 +19,6 @@ std::optional<std::string> Transcript(std::string_view bytes, unsigned choice,
                                      .find_all_columns = (choice & kAllColumns) != 0};
   if ((choice & kWithTime) != 0) options.time_column = "t";
   if ((choice & kDayFirst) != 0) options.date_order = input::DateOrder::kDayFirst;
-  if (bytes.starts_with("\xFF\xFE")) options.encoding = {"UTF-16"};
   auto reader =
       input::RowReader::Open(input::StringSource(std::string(bytes), bytes_per_read), options);
   if (!reader.ok()) return std::nullopt;

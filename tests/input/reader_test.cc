@@ -153,12 +153,14 @@ TEST(Encodings, BytesThatSpellNoCharacterOfUnicodeAreNotUtf8) {
   }
 }
 
-TEST(Encodings, AMarkThatContradictsTheFlagIsNamed) {
-  const std::string utf16 = Utf16(u"\uFEFFid\n1\n", true);
-  EXPECT_ERROR(Read(utf16), kInvalidArgument, "byte order mark", "pass --encoding UTF-16");
-  EXPECT_ERROR(Read(utf16, In("UTF-16LE")), kInvalidArgument, "pass --encoding UTF-16");
-  EXPECT_ERROR(Read("\uFEFFv,id\né,1\n", In("latin1")), kInvalidArgument, "pass --encoding UTF-8");
-  EXPECT_ERROR(Read("\xFF\xFE\0\0i\0\0\0"s, In("UTF-16")), kInvalidArgument, "--encoding UTF-32");
+TEST(Encodings, AByteOrderMarkDecidesWhateverTheFlagSays) {
+  for (const char* encoding : {"UTF-8", "UTF-16LE", "latin1"}) {
+    for (const std::string& bytes :
+         {Utf16(u"\uFEFFid\né", true), Utf16(u"\uFEFFid\né", false), "\uFEFFid\né"s,
+          "\xFF\xFE\0\0i\0\0\0d\0\0\0\n\0\0\0\xE9\0\0\0"s}) {
+      EXPECT_EQ(Must(Read(bytes, In(encoding))), (Table{{"id"}, {"é"}})) << encoding;
+    }
+  }
   EXPECT_ERROR(Read(Utf16(u"id,name\n1,é\n", false)), kInvalidArgument, "--encoding UTF-16LE");
 }
 

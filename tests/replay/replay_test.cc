@@ -264,8 +264,7 @@ TEST_F(ReplayTest, AnImportReadsADumpThatWasSavedAsUtf16) {
   Replay("in.csv --key k --snapshots s");
   options.input = "\xFF\xFE";
   for (const char letter : Weir("dump s")) options.input += {letter, '\0'};
-  ExpectRefusal("import - --like s --to copy", 1, "pass --encoding UTF-16");
-  Weir("import - --like s --to copy --encoding UTF-16");
+  Weir("import - --like s --to copy");
   EXPECT_EQ(Weir("dump copy"), Weir("dump s"));
 }
 

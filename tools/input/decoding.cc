@@ -129,9 +129,9 @@ Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const Encoding& 
     WEIR_ASSIGN_OR_RETURN(head, Sniff(bytes));
   }
   WEIR_RETURN_IF_ERROR(RefuseForeignFormat(head));
-  WEIR_RETURN_IF_ERROR(CheckByteOrderMark(head, encoding));
 
-  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteStream> utf8, ToUtf8(std::move(bytes), encoding));
+  const Encoding actual = EncodingOf(head, encoding);
+  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteStream> utf8, ToUtf8(std::move(bytes), actual));
   ReadBuffer text(std::move(utf8));
   const Status filled = text.FillTo(kSniffedBytes);
   head = text.pending().substr(0, kSniffedBytes);

@@ -105,20 +105,10 @@ Result<Encoding> ParseEncoding(std::string_view name) {
   return encoding;
 }
 
-Status CheckByteOrderMark(std::string_view head, const Encoding& encoding) {
+Encoding EncodingOf(std::string_view head, const Encoding& given) {
   const auto* const mark =
       std::ranges::find_if(kMarks, [&](const Mark& each) { return head.starts_with(each.bytes); });
-  if (mark == kMarks.end()) return {};
-  // An encoding has many names, but under each of them its own mark is read as one, or dropped.
-  WEIR_ASSIGN_OR_RETURN(auto stream,
-                        ToUtf8(ReadBuffer(StringSource(std::string(mark->bytes))), encoding));
-  ReadBuffer text(std::move(stream));
-  const bool is_text = text.FillTo(SIZE_MAX).ok();
-  if (is_text && (text.pending().empty() || text.pending() == kByteOrderMark)) return {};
-  return Error(StatusCode::kInvalidArgument,
-               "line 1: this is not {}, as it starts with the byte order mark of {}; pass "
-               "--encoding {}",
-               Printable(encoding.name), mark->encoding, mark->encoding);
+  return mark == kMarks.end() ? given : Encoding{std::string(mark->encoding)};
 }
 
 Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding) {

@@ -16,8 +16,8 @@ struct Encoding {
 // Fails if iconv cannot read an encoding of this name.
 Result<Encoding> ParseEncoding(std::string_view name);
 
-// Fails, and names the right encoding, if `head` starts with the byte order mark of another one.
-Status CheckByteOrderMark(std::string_view head, const Encoding& encoding);
+// That of the byte order mark with which `head` starts, or else the given one.
+Encoding EncodingOf(std::string_view head, const Encoding& given);
 
 // The bytes as UTF-8. The stream yields all text before a byte that is not in the encoding, and
 // then fails.

@@ -84,8 +84,8 @@ void ReplayOptions::Declare(Flags& flags) {
   flags.Text("--time", "COL", "The column of the event time", time);
   flags.Parsed("--date-order", "dmy|mdy", "How to read a date such as 03/04/2024", date_order,
                input::ParseDateOrder);
-  flags.Parsed("--encoding", "NAME", "The file's encoding, such as UTF-16 or windows-1252 [UTF-8]",
-               encoding, input::ParseEncoding);
+  flags.Parsed("--encoding", "NAME", "The file's encoding, such as windows-1252 [UTF-8]", encoding,
+               input::ParseEncoding);
   flags.Parsed("--content", "COLS", "The columns that count as a change [all but key and time]",
                content, ParseColumnList);
   flags.Parsed("--filter", "KIND", "Skip rows by none, content, time or both [content]",
