@@ -120,6 +120,29 @@ class TtlTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"checkpoint", "native", "canonical"})
+  void entriesLiveTheirTimeOnAMachineWhoseClockIsBehind(String kind) throws Exception {
+    now.set(10_000);
+    KeyedStateHandle saved;
+    try (Subtask subtask = weir().open()) {
+      write(subtask, seconds(4));
+      saved = registered(subtask.save(kind));
+    }
+    now.set(7_000);
+    try (Subtask subtask = weir().open(saved)) {
+      subtask.state("other", value(seconds(4))).update("v");
+      now.set(13_000);
+      // Makes enough files of the state for a compaction.
+      for (int round = 10; round < 50; round++) {
+        subtask.state("k" + round, value(seconds(4))).update("v");
+        subtask.checkpoint(round);
+      }
+      assertThat(subtask.backend.getKeys("value", "n")).contains("k");
+      expectAll(subtask, seconds(4));
+    }
+  }
+
   @Test
   void longerTtlRewritesNothing() throws Exception {
     try (Subtask subtask = weir().open()) {
