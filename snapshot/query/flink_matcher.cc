@@ -204,6 +204,7 @@ Match FlinkMatcher::MatchField(std::size_t condition, const FlinkValue& field) {
     passes = passes || (order && Holds(query_.conditions[condition].comparison, *order));
   }
   fit.found = fit.found || fits;
+  if (fits) inquiry_.OnText(condition).NoteTypedField();
   if (!fits && !fit.other_type) fit.other_type = field.type().name;
   return MatchIf(passes);
 }

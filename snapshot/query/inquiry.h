@@ -29,7 +29,7 @@ class Inquiry {
     if (incomplete_.ok()) incomplete_ = cause();
   }
 
-  // Fails if the answer is incomplete, or if text was to be ordered by numbers and held none.
+  // Fails if the answer is incomplete, or if only one side of a comparison by order has numbers.
   Status Conclude(FunctionRef<void(const std::string&)> remark) const;
 
  private:

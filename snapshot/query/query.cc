@@ -1,8 +1,10 @@
 #include "snapshot/query/query.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
+#include "serializers/decimal.h"
 
 namespace weir::query {
 namespace {
@@ -30,6 +32,19 @@ std::size_t FindOperator(std::string_view text) {
   return text.find_first_of("=<>");
 }
 
+std::string_view WithoutLeadingSpaces(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+
+std::string_view WithoutTrailingSpaces(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+// "=>5" is far more likely a slip than a search for the text ">5".
+bool IsReversedOperator(std::string_view text) {
+  return (text.starts_with("=>") || text.starts_with("=<")) && Decimal::Parse(text.substr(2));
+}
+
 // Takes a value in double quotes from the front of `text`. False if it does not end properly.
 bool TakeQuoted(std::string_view& text, std::string& value) {
   while (true) {
@@ -42,13 +57,17 @@ bool TakeQuoted(std::string_view& text, std::string& value) {
   }
 }
 
-Result<std::vector<Operand>> SplitOperands(std::string_view text) {
+enum class Spaces : bool { kKeep, kTrim };
+
+Result<std::vector<Operand>> SplitOperands(std::string_view text, Spaces spaces) {
   std::vector<Operand> operands;
   for (std::string_view rest = text;; rest.remove_prefix(1)) {
+    if (spaces == Spaces::kTrim) rest = WithoutLeadingSpaces(rest);
     Operand& operand = operands.emplace_back(Operand{.quoted = rest.starts_with('"')});
     if (!operand.quoted) {
-      operand.text = rest.substr(0, rest.find(','));
-      rest.remove_prefix(operand.text.size());
+      const std::string_view value = rest.substr(0, rest.find(','));
+      operand.text = spaces == Spaces::kTrim ? WithoutTrailingSpaces(value) : value;
+      rest.remove_prefix(value.size());
     } else if (!TakeQuoted(rest, operand.text)) {
       return Error(StatusCode::kInvalidArgument,
                    "{}: a value that starts with a double quote must end with one", Quote(text));
@@ -84,12 +103,19 @@ Result<Condition> Condition::Parse(std::string_view text) {
                  ">=, and quote it for the shell",
                  Quote(text));
   }
+  if (IsReversedOperator(text.substr(at))) {
+    return Error(StatusCode::kInvalidArgument,
+                 "{}: write {}= to compare, or put the value in double quotes if it is text",
+                 Quote(text), text[at + 1]);
+  }
   const Operator* found = kOperators.data();
   while (!text.substr(at).starts_with(found->spelling)) ++found;
 
-  Condition condition{std::string(text.substr(0, at)), found->comparison};
+  // Spaces belong to the values, unless the whole condition is spaced out, as in "a = 1, 2".
+  const Spaces spaces = text[at - 1] == ' ' ? Spaces::kTrim : Spaces::kKeep;
+  Condition condition{std::string(WithoutTrailingSpaces(text.substr(0, at))), found->comparison};
   WEIR_ASSIGN_OR_RETURN(condition.operands,
-                        SplitOperands(text.substr(at + found->spelling.size())));
+                        SplitOperands(text.substr(at + found->spelling.size()), spaces));
   if (condition.comparison != Comparison::kEqual && condition.operands.size() > 1) {
     return Error(StatusCode::kInvalidArgument,
                  "{}: {} takes one value; put one that holds a comma in double quotes", Quote(text),
@@ -99,7 +125,7 @@ Result<Condition> Condition::Parse(std::string_view text) {
 }
 
 Result<std::vector<std::string>> SplitValues(std::string_view text) {
-  WEIR_ASSIGN_OR_RETURN(std::vector<Operand> operands, SplitOperands(text));
+  WEIR_ASSIGN_OR_RETURN(std::vector<Operand> operands, SplitOperands(text, Spaces::kKeep));
   std::vector<std::string> values;
   values.reserve(operands.size());
   for (Operand& operand : operands) values.push_back(std::move(operand.text));

@@ -31,6 +31,7 @@ Result<Selector> Selector::Bind(Inquiry& inquiry, const Part& part, const StateD
       continue;
     }
     WEIR_ASSIGN_OR_RETURN(auto all, ByteCondition::For(condition, field.place.reader));
+    inquiry.OnText(i).NoteTypedField();
     for (ByteCondition& one : all)
       selector.tests_.push_back({field.place, nullptr, std::move(one)});
   }

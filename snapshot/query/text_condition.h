@@ -22,11 +22,18 @@ class TextCondition {
   // False if the filter proves that no text in its file passes.
   bool MayPass(const pruning::FieldFilter& filter);
 
+  // Another state has the field in a type that can be compared with the operand.
+  void NoteTypedField() { met_a_number_ = met_a_number_ || !numbers_.empty(); }
+
   // Some text that had to be ordered as a number, and has digits but is none: "1,5" or "12 GB".
   const std::optional<std::string>& misfit() const { return misfit_; }
   bool met_a_number() const { return met_a_number_; }
+  // The operand of a comparison by order is such text itself, and not in quotes.
+  bool operand_is_misfit() const { return operand_is_misfit_; }
 
  private:
+  // One misfit among the values shows that a misfit operand is meant as text.
+  bool looks_for_numbers() const { return !numbers_.empty() || (operand_is_misfit_ && !misfit_); }
   std::optional<Decimal> ReadNumber(std::string_view text);
 
   Comparison comparison_;
@@ -34,6 +41,7 @@ class TextCondition {
   std::vector<Decimal> numbers_;    // Sorted.
   std::optional<std::string> misfit_;
   bool met_a_number_ = false;
+  bool operand_is_misfit_ = false;
 };
 
 }  // namespace weir::query

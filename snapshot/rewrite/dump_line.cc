@@ -107,6 +107,12 @@ Status TakeMembersOfKind(Members& members, DumpLine& line) {
   return members.CheckNoneIsLeft(line.kind);
 }
 
+std::string_view DescribeBadJson(std::string_view text, simdjson::error_code error) {
+  if (text.starts_with('[')) return "pipe an array of entries through jq -c '.[]'";
+  if (error == simdjson::TAPE_ERROR) return "a brace, comma or quote is missing or out of place";
+  return simdjson::error_message(error);
+}
+
 }  // namespace
 
 Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& parser) {
@@ -116,7 +122,7 @@ Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& p
   if (const auto error = parser.parse(parsed.data(), parsed.size()).get(json)) {
     return Error(StatusCode::kInvalidArgument,
                  "{} is not one line of JSON, as `weir dump` and `jq -c` print it: {}", Quote(text),
-                 simdjson::error_message(error));
+                 DescribeBadJson(text, error));
   }
   simdjson::dom::object object;
   if (json.get(object) != simdjson::SUCCESS) {

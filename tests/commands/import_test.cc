@@ -41,6 +41,21 @@ TEST_F(Repair, AStaleRowStaysStaleAfterADumpAndAnImport) {
   EXPECT_TRUE(Holds(report, "nothing is added, changed or removed"));
 }
 
+TEST_F(Repair, ARowWrittenByHandIsGuardedByItsOwnTime) {
+  options.input = Without({"a"}) +
+                  R"({"operator":"replay","state":"latest","kind":"value","key":["a"],)"
+                  R"("value":{"t":"2024-01-02","price":"21"}})";
+  Weir("import - --like snaps --to repaired");
+  EXPECT_TRUE(Holds(Resume("repaired"), R"("price":"21")"));
+}
+
+TEST_F(Repair, BadJsonIsExplainedInPlainWords) {
+  options.input = "[\n" + dump + "]\n";
+  ExpectRefusal("import - --like snaps --to repaired", 1, "through jq -c '.[]'");
+  options.input = Replaced(dump, "}}", "}");
+  ExpectRefusal("import - --like snaps --to repaired", 1, "a brace, comma or quote is missing");
+}
+
 TEST_F(Repair, AReplayResumesFromADumpThatWentThroughDoubles) {
   options.input = ThroughDoubles(dump);
   Weir("import - --like snaps --to repaired");

@@ -93,6 +93,46 @@ TEST_F(Numbers, TextThatOnlyLooksLikeOneIsNamed) {
   EXPECT_EQ(Hits("snaps", "price>1"), Keys{"b"});
 }
 
+TEST_F(Numbers, InOneStateAreFoundBesideTextInAnother) {
+  Write("in.csv", "k,rows\na,x1\n");  // The input's position has a number of this name.
+  Replay("in.csv --key k --snapshots snaps");
+  const ToolResult result = Try("query snaps --where rows>0");
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_TRUE(Holds(result.out, R"("rows":1,)"));
+}
+
+TEST_F(Numbers, AreNotOrderedByAValueThatOnlyLooksLikeOne) {
+  Write("in.csv", "k,price,hash\na,10,12\nb,7,3f\nc,NA,c4\n");
+  Replay("in.csv --key k --index price,hash --snapshots snaps");
+  for (const std::string condition : {"price>$8", "price<$8", "price<8EUR --no-prune"}) {
+    const ToolResult result = Try("query snaps --where " + condition);
+    EXPECT_EQ(result.exit_code, 1) << condition;
+    EXPECT_TRUE(Holds(result.err, "field 'price' holds numbers, but")) << condition;
+  }
+  EXPECT_EQ(Hits("snaps", "price<\"8EUR\""), (Keys{"a", "b"}));
+  EXPECT_EQ(Hits("snaps", "hash<4a"), (Keys{"a", "b"}));
+}
+
+TEST_F(Numbers, AndTextInConditionsAsPeopleTypeThem) {
+  Write("in.csv", "k,n,dest\na,10,SFO\nb,7,LAX\nc,>9, LAX\n");
+  Replay("in.csv --key k --snapshots snaps");
+  const std::map<std::string, std::string> spellings = {{"n >= 8", "n>=8"},
+                                                        {"dest = SFO", "dest=SFO"},
+                                                        {"dest = SFO, LAX ", "dest=SFO,LAX"},
+                                                        {R"(dest = SFO, "LAX")", "dest=SFO,LAX"},
+                                                        {R"(dest=" LAX")", "k=c"},
+                                                        {R"(n=">9")", "k=c"}};
+  for (const auto& [typed, plain] : spellings) {
+    EXPECT_EQ(RunTool({"query", "snaps", "--where", typed}, options).out,
+              Weir("query snaps --where " + plain))
+        << typed;
+  }
+  EXPECT_TRUE(Holds(RunTool({"query", "snaps", "--where", "dest=SFO, LAX"}, options).err,
+                    "the spaces around ' LAX' count"));
+  ExpectRefusal("query snaps --where n=>9", 2, "write >= to compare");
+  ExpectRefusal("query snaps --where n=<9", 2, "write <= to compare");
+}
+
 TEST_F(Numbers, InAPriceList) {
   SKIP_WITHOUT_SHARED(kPrices);
   auto lines = Must(input::LineReader::Open(Must(input::OpenSource(SharedPath(kPrices)))));

@@ -41,6 +41,15 @@ TEST_F(FlinkQuery, NumbersAndTimesCompareByTheirValues) {
     EXPECT_EQ(Orders("--where " + condition), keys) << condition;
 }
 
+TEST_F(FlinkQuery, NumbersInOneStateAreFoundBesideTextInAnother) {
+  for (const std::string form : {"/native", "/canonical"}) {
+    const ToolResult result = Try("query " WEIR_FLINK_FIXTURES + form + " --where value>9");
+    EXPECT_EQ(result.exit_code, 0) << result.err;
+    EXPECT_TRUE(Holds(result.out, R"("state":"sum")"));
+    EXPECT_TRUE(Holds(result.err, "also holds text that is no number"));
+  }
+}
+
 TEST_F(FlinkQuery, AKeyOrValueThatOnlyJavaCanDecodeIsAnErrorThatNamesTheSerializer) {
   for (const std::string flags :
        {"--key u2", "--key 12", "--where key=u2", "--state visits --where name=u2"}) {

@@ -236,6 +236,23 @@ TEST_F(ReplayTest, TheColumnsOfJoinedFilesGoByName) {
   EXPECT_EQ(Field(report, "skipped_lines"), 1);
 }
 
+TEST_F(ReplayTest, AShortFirstOfJoinedFilesIsNoTitle) {
+  const std::string first = "Prices\nsku,price,qty\na,10,1\n";
+  Write("wider.csv", first + "sku,price,qty,tax\nb,1,2,3\nc,1,2,3\nd,1,2,3\n");
+  Write("narrower.csv", first + "sku,price\nb,1\nc,1\nd,1\n");
+  for (const std::string file : {"wider.csv", "narrower.csv"}) {
+    EXPECT_EQ(Field(Replay(file + " --key sku --output out.csv"), "keys"), 4) << file;
+    EXPECT_TRUE(Holds(Read("out.csv"), "\na,10,1")) << file;
+  }
+  Write("semicolons.csv", first + "sku;price;qty\nb;1;2\nc;1;2\nd;1;2\n");
+  ExpectRefusal("replay semicolons.csv --key sku", 1, "line 4");
+}
+
+TEST_F(ReplayTest, ATitleThatNamesTheKeyIsNoHeader) {
+  Write("in.csv", "Region,EMEA\nDate,today\nregion,price,qty\na,1,2\nb,1,2\nc,1,2\n");
+  EXPECT_EQ(Field(Replay("in.csv --key region"), "keys"), 3);
+}
+
 TEST_F(ReplayTest, AColumnThatALaterHeaderBringsIsKeptAcrossAResume) {
   std::string text = "k,v\n";
   for (int i = 0; i < 200; ++i) text += "a,1\n";

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "base/error.h"
+#include "serializers/decimal.h"
 #include "snapshot/query/scan.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/shared.h"
@@ -52,7 +54,16 @@ void PrintStats(const query::ReadStats& stats, std::uint64_t entries) {
   PrintToStandardError(json.Key("entries").Number(entries).EndObject().TakeLine());
 }
 
+// They are easy to overlook after a comma, and the value would then miss its entries.
+void WarnOfSpaces(const query::Condition& condition) {
+  for (const auto& [text, quoted] : condition.operands) {
+    if (quoted || Decimal::Parse(text) || !(text.starts_with(' ') || text.ends_with(' '))) continue;
+    PrintNote(fmt::format("warning: the spaces around {} count as part of the value", Quote(text)));
+  }
+}
+
 Status Run(std::string name, Options& options) {
+  for (const query::Condition& condition : options.query.conditions) WarnOfSpaces(condition);
   options.query.prune = !options.no_prune;
   ProgressBar bar(std::move(name), /*streams_output=*/true);
   WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));

@@ -69,20 +69,25 @@ struct Candidate {
   std::size_t wanted_names = 0;
   bool has_number = false;
   bool heads_table = false;
+  NameSet folded_names;
 
   auto rank() const { return std::tuple(wanted_names, heads_table, SIZE_MAX - offset, names); }
 };
 
+std::size_t CountShared(const NameSet& some, const NameSet& others) {
+  return std::ranges::count_if(some, [&](const auto& name) { return others.contains(name); });
+}
+
 Candidate Describe(const CsvScanner& record, const NameSet& wanted) {
   Candidate candidate = {.fields = record.fields().size(), .used_fields = record.used_fields()};
-  NameSet found;
   for (const std::string_view field : record.fields()) {
     std::string name = FoldColumnName(field);
-    if (!name.empty()) ++candidate.names;
-    if (!name.empty() && IsDigit(name[0])) candidate.has_number = true;
-    if (wanted.contains(name)) found.insert(std::move(name));
+    if (name.empty()) continue;
+    ++candidate.names;
+    if (IsDigit(name[0])) candidate.has_number = true;
+    candidate.folded_names.insert(std::move(name));
   }
-  candidate.wanted_names = found.size();
+  candidate.wanted_names = CountShared(wanted, candidate.folded_names);
   return candidate;
 }
 
@@ -120,14 +125,27 @@ std::vector<Candidate> FindCandidates(std::string_view head, char separator,
   return candidates;
 }
 
+// In joined files a later header may fit more rows, but the rows above it are no titles.
+Candidate FirstOfJoinedHeaders(Candidate header, std::span<const Candidate> candidates) {
+  const auto end = std::ranges::lower_bound(candidates, header.offset, {}, &Candidate::offset);
+  for (auto above = candidates.begin(); end - above > 1; ++above) {
+    const std::size_t shared = CountShared(above->folded_names, header.folded_names);
+    const bool is_alike = shared > 1 && shared * 2 > std::min(above->names, header.names);
+    if (is_alike && above->wanted_names > 0 && HeadsTable(*above, {above + 1, end})) return *above;
+  }
+  return header;
+}
+
 std::optional<Candidate> FindHeader(std::string_view head, std::string_view separators,
                                     std::span<const std::string> wanted) {
   NameSet folded;
   for (const std::string& name : wanted) folded.insert(FoldColumnName(name));
   std::optional<Candidate> best;
+  std::vector<std::vector<Candidate>> readings;
   for (const char separator : separators) {
     std::size_t names_above = 0;
-    for (const Candidate& candidate : FindCandidates(head, separator, folded)) {
+    readings.push_back(FindCandidates(head, separator, folded));
+    for (const Candidate& candidate : readings.back()) {
       // Numbers below a row of words are data, even if one of them is spelled like a wanted name.
       if (candidate.has_number && candidate.names <= names_above) continue;
       if (candidate.heads_table && !candidate.has_number) {
@@ -136,6 +154,8 @@ std::optional<Candidate> FindHeader(std::string_view head, std::string_view sepa
       if (!best || candidate.rank() > best->rank()) best = candidate;
     }
   }
+  if (!best) return std::nullopt;
+  for (const auto& candidates : readings) best = FirstOfJoinedHeaders(*std::move(best), candidates);
   return best;
 }
 

@@ -28,10 +28,7 @@ std::string JoinColumns(const std::vector<std::string>& names) {
 }  // namespace
 
 Bookmark Bookmark::AtStart(const ReplayOptions& options, const input::RowReader& reader) {
-  Bookmark bookmark = {.key = KeyNames(reader),
-                       .time_fingerprint = 0,
-                       .only_nanoseconds = true,
-                       .unfiltered_times = !ChecksTime(options.filter())};
+  Bookmark bookmark = {.key = KeyNames(reader), .time_fingerprint = 0, .only_nanoseconds = true};
   if (const auto column = reader.selected().time) bookmark.time = reader.columns().names()[*column];
   if (options.window) bookmark.window = options.window->ToString();
   if (options.output) bookmark.output = FullPathOf(*options.output);
@@ -56,8 +53,6 @@ Status Bookmark::Continue(const Bookmark& saved, const ReplayOptions& options) {
   }
   watermark = saved.watermark;
   only_nanoseconds = saved.only_nanoseconds;
-  // Format 1 does not say which filters its runs had.
-  unfiltered_times = unfiltered_times || saved.unfiltered_times || saved.is_of_format_1();
   if (!output) output = saved.output;
   return {};
 }

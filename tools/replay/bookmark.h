@@ -31,11 +31,10 @@ struct Bookmark {
   // Format 1 lacks the rest, and restores it as null and false.
   std::optional<std::uint64_t> time_fingerprint;  // Of the rows' times, as they were understood.
   bool only_nanoseconds = false;                  // No run's time filter kept milliseconds.
-  bool unfiltered_times = false;                  // Some run may have had no time filter.
   std::optional<std::string> output;              // The file that the job wrote last.
 
   WEIR_FIELDS(Bookmark, rows, fingerprint, watermark, key, time, window, time_fingerprint,
-              only_nanoseconds, unfiltered_times, output);
+              only_nanoseconds, output);
 };
 
 }  // namespace weir::tool

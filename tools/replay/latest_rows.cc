@@ -19,18 +19,17 @@ class LatestTask final : public Task {
         codec_(std::move(codec)),
         decoder_(codec_),
         expires_(context.options.ttl.has_value()),
+        checks_content_(ChecksContent(context.options.filter())),
         output_(context.output) {
     if (ChecksTime(context.options.filter())) {
       filter_.clock = kFilterClock;
-      earlier_times_.emplace(context, codec_);
+      if (context.options.restore) earlier_times_.emplace(context, codec_);
     }
-    if (!ChecksContent(context.options.filter())) return;
-    filter_.skip_equal_bytes = true;
-    if (codec_.all_is_content()) return;
-    filter_.judge = [this](std::string_view stored, std::string_view incoming) {
-      return Result<WriteOutcome>(codec_.SameContent(stored, incoming) ? WriteOutcome::kUnchanged
-                                                                       : WriteOutcome::kWritten);
-    };
+    if (earlier_times_ || (checks_content_ && !codec_.all_is_content())) {
+      filter_.judge = [this](std::string_view stored, std::string_view) { return Judge(stored); };
+    } else {
+      filter_.skip_equal_bytes = checks_content_;
+    }
   }
 
   Status Process(const Batch& batch) override {
@@ -54,7 +53,17 @@ class LatestTask final : public Task {
     return {};
   }
 
+  WriteOutcome Judge(std::string_view stored) {
+    if (earlier_times_ && earlier_times_->RowMakesStale(stored, *current_)) {
+      return WriteOutcome::kStale;
+    }
+    const bool is_unchanged = checks_content_ && (stored == current_->value ||
+                                                  codec_.SameContent(stored, current_->value));
+    return is_unchanged ? WriteOutcome::kUnchanged : WriteOutcome::kWritten;
+  }
+
   Status Put(const Event& event) {
+    current_ = &event;
     if (expires_) {
       backend_.AdvanceClock(TimeDomain::kEventTime, event.watermark);
       backend_.SetEventTime(event.time);
@@ -62,7 +71,7 @@ class LatestTask final : public Task {
     WEIR_RETURN_IF_ERROR(backend_.SetKey(event.key));
     bool is_stale = false;
     if (earlier_times_) {
-      WEIR_ASSIGN_OR_RETURN(is_stale, earlier_times_->MakeStale(latest_, event));
+      WEIR_ASSIGN_OR_RETURN(is_stale, earlier_times_->ClockMakesStale(latest_, event));
     }
     WEIR_ASSIGN_OR_RETURN(
         const auto outcome,
@@ -82,6 +91,8 @@ class LatestTask final : public Task {
   RowCodec::Decoder decoder_;
   std::optional<EarlierTimes> earlier_times_;
   const bool expires_;
+  const bool checks_content_;
+  const Event* current_ = nullptr;
   Output& output_;
   std::vector<Event> events_;
   std::vector<std::string_view> keys_;

@@ -14,21 +14,19 @@ std::int64_t FilterTimeOf(const Event& event) {
 
 EarlierTimes::EarlierTimes(const PipelineContext& context, const RowCodec& codec)
     : in_milliseconds_(!context.bookmark.only_nanoseconds),
-      in_stored_rows_(context.bookmark.unfiltered_times),
       column_(*context.reader.selected().time),
       parser_(context.reader.time_parser()),
       decoder_(codec) {}
 
-Result<bool> EarlierTimes::MakeStale(const RawValueState& latest, const Event& event) {
-  if (in_milliseconds_) {
-    WEIR_ASSIGN_OR_RETURN(const std::optional<std::int64_t> accepted, latest.FilterTime(0));
-    if (accepted && event.time <= *accepted) return true;
-  }
-  if (!in_stored_rows_) return false;
-  WEIR_ASSIGN_OR_RETURN(const std::optional<std::string_view> stored, latest.Get());
-  if (!stored) return false;
+Result<bool> EarlierTimes::ClockMakesStale(const RawValueState& latest, const Event& event) const {
+  if (!in_milliseconds_) return false;
+  WEIR_ASSIGN_OR_RETURN(const std::optional<std::int64_t> accepted, latest.FilterTime(0));
+  return accepted && event.time <= *accepted;
+}
+
+bool EarlierTimes::RowMakesStale(std::string_view stored, const Event& event) {
   // An imported row may hold any text there.
-  const Result<input::Instant> time = parser_.Parse(decoder_.Decode(event.key, *stored)[column_]);
+  const Result<input::Instant> time = parser_.Parse(decoder_.Decode(event.key, stored)[column_]);
   return time.ok() && input::Instant{event.time, event.nanoseconds} <= *time;
 }
 

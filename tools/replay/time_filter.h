@@ -14,18 +14,20 @@ namespace weir::tool {
 inline constexpr std::uint8_t kFilterClock = 1;
 std::int64_t FilterTimeOf(const Event& event);
 
-// What the earlier runs of a job accepted without telling that clock.
+// The times that a restored snapshot holds, and that this clock may not know.
 class EarlierTimes {
  public:
   // `codec` must outlive this.
   EarlierTimes(const PipelineContext& context, const RowCodec& codec);
 
-  // Whether they accepted a row of the backend's current key that is as new as the event.
-  Result<bool> MakeStale(const RawValueState& latest, const Event& event);
+  // Whether a filter of format 1 accepted a row of the current key that is as new as the event.
+  Result<bool> ClockMakesStale(const RawValueState& latest, const Event& event) const;
+
+  // Whether the stored row is as new. It may be from a run with no time filter, or from an import.
+  bool RowMakesStale(std::string_view stored, const Event& event);
 
  private:
   const bool in_milliseconds_;  // On clock 0, from format 1.
-  const bool in_stored_rows_;   // From a run that had no time filter.
   const std::size_t column_;
   input::TimeParser parser_;
   RowCodec::Decoder decoder_;
