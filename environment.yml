@@ -22,6 +22,7 @@ dependencies:
   - pugixml=1.15
   - snappy=1.2.2
   - zlib=1.3.2
+  - libarchive=3.8.9
   - simdjson=4.6.11
   - cli11=2.7.2
   - gtest=1.17.0

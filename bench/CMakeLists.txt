@@ -13,14 +13,12 @@ add_executable(weir-bench
   time_bench.cc
   value_bench.cc)
 target_link_libraries(weir-bench PRIVATE
-  weir_bench_harness weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)
+  weir_bench_harness weir_query weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)
 
 add_executable(weir-charts charts.cc)
 target_link_libraries(weir-charts PRIVATE fmt::fmt simdjson::simdjson)
 
-if(WEIR_BUILD_TOOLS)
-  add_executable(weir-scale scale.cc)
-  target_link_libraries(weir-scale PRIVATE weir_bench_harness)
-  target_compile_definitions(weir-scale PRIVATE WEIR_TOOL_PATH="$<TARGET_FILE:weir-tool>")
-  add_dependencies(weir-scale weir-tool)
-endif()
+add_executable(weir-scale scale.cc)
+target_link_libraries(weir-scale PRIVATE weir_bench_harness)
+target_compile_definitions(weir-scale PRIVATE WEIR_TOOL_PATH="$<TARGET_FILE:weir-tool>")
+add_dependencies(weir-scale weir-tool)

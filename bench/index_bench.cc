@@ -14,10 +14,10 @@
 #include <string>
 #include <vector>
 
+#include "backend/cut_contents.h"
 #include "bench/harness.h"
 #include "bench/workload.h"
-#include "snapshot/cut_contents.h"
-#include "snapshot/pruning/filter_probe.h"
+#include "tools/inspect/query/filter_probe.h"
 #include "weir/raw_state.h"
 #include "weir/serializer.h"
 

@@ -22,8 +22,8 @@
 
 #include "base/check.h"
 #include "base/hash.h"
-#include "snapshot/pruning/filter_builder.h"
-#include "snapshot/pruning/filter_probe.h"
+#include "table/pruning/filter_builder.h"
+#include "tools/inspect/query/filter_probe.h"
 
 namespace weir::pruning {
 namespace {

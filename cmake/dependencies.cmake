@@ -1,6 +1,6 @@
 # What the library links. The installed package reads this file too, with another weir_find_mode.
 
-foreach(weir_package Threads absl fmt CURL pugixml Snappy simdjson PkgConfig)
+foreach(weir_package Threads absl fmt CURL pugixml simdjson PkgConfig)
   find_package(${weir_package} ${weir_find_mode})
 endforeach()
 find_package(OpenSSL 3 ${weir_find_mode} COMPONENTS Crypto)
@@ -9,7 +9,6 @@ find_package(OpenSSL 3 ${weir_find_mode} COMPONENTS Crypto)
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(lz4 ${weir_find_mode} IMPORTED_TARGET liblz4)
   pkg_check_modules(xxhash ${weir_find_mode} IMPORTED_TARGET libxxhash>=0.8)
-  pkg_check_modules(re2 ${weir_find_mode} IMPORTED_TARGET re2)
 endif()
 
 find_path(ROCKSDB_INCLUDE_DIR rocksdb/db.h)

@@ -30,11 +30,11 @@ install(FILES ${generated}/weir-config.cmake ${generated}/weir-config-version.cm
         DESTINATION ${package_dir})
 
 # The dependencies are not private ones: `pkg-config --static` would ask for theirs too, although
-# they are shared libraries. RocksDB and Snappy do not have a usable .pc file everywhere.
+# they are shared libraries. RocksDB does not have a usable .pc file everywhere.
 set(pc_requires ${weir_dependencies})
 list(FILTER pc_requires INCLUDE REGEX "^absl::")
 list(TRANSFORM pc_requires REPLACE "::" "_")
-list(APPEND pc_requires fmt libcrypto libcurl liblz4 libxxhash pugixml re2 simdjson)
+list(APPEND pc_requires fmt libcrypto libcurl liblz4 libxxhash pugixml simdjson)
 list(JOIN pc_requires " " pc_requires)
 cmake_path(GET ROCKSDB_LIBRARY PARENT_PATH rocksdb_dir)
 set(pc_rocksdb "-L${rocksdb_dir} -lrocksdb")

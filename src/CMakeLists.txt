@@ -1,75 +1,12 @@
-target_sources(weir PRIVATE
-  backend/backend.cc
-  backend/catalog.cc
-  backend/declare.cc
-  backend/open.cc
-  backend/restore.cc
-  base/error.cc
-  base/file_system.cc
-  base/hash.cc
-  base/hash64.cc
-  base/status.cc
-  base/temporary_folder.cc
-  base/utf8.cc
-  c_api/backend.cc
-  c_api/boundary.cc
-  c_api/keyed_state.cc
-  c_api/operator_state.cc
-  c_api/snapshots.cc
-  skew/heavy_hitters.cc
-  state/cell_state.cc
-  state/descriptors.cc
-  state/entry_reader.cc
-  state/indexed_field.cc
-  state/keyed_list.cc
-  state/keyed_map.cc
-  state/keyed_state.cc
-  state/keyed_value.cc
-  state/operator_state.cc
-  state/read_ahead.cc
-  state/rewrite.cc
-  state/scope.cc
-  state/write_queue.cc
-  store/block_cache.cc
-  store/block_index.cc
-  store/cold_store.cc
-  store/collection.cc
-  store/compaction.cc
-  store/compaction_plan.cc
-  store/drain.cc
-  store/entry.cc
-  store/entry_sort.cc
-  store/expiry_floors.cc
-  store/hash_index.cc
-  store/hot_table.cc
-  store/key_bounds.cc
-  store/memory_pool.cc
-  store/recent_timers.cc
-  store/rocksdb_bridge.cc
-  store/row.cc
-  store/row_cursor.cc
-  store/row_pack.cc
-  store/run_writer.cc
-  store/scope_filter.cc
-  store/store.cc
-  store/store_scans.cc
-  store/store_timers.cc
-  store/stored_key.cc
-  store/table.cc
-  store/table_block.cc
-  store/table_info.cc
-  store/table_set.cc
-  store/table_stats.cc
-  store/timer_heap.cc
-  store/timer_log.cc
-  store/work_directory.cc
-  store/write_buffer.cc
-  timers/timers.cc
-  windows/aligned_windows.cc
-  windows/salting.cc
-  windows/salting_phases.cc
-  windows/session_index.cc
-  windows/session_windows.cc
-  windows/window_store.cc
-  windows/windows.cc)
-target_link_libraries(weir PRIVATE weir::rocksdb absl::btree absl::cleanup)
+add_subdirectory(backend)
+add_subdirectory(base)
+add_subdirectory(binding)
+add_subdirectory(hot)
+add_subdirectory(lsm)
+add_subdirectory(runtime)
+add_subdirectory(skew)
+add_subdirectory(state)
+add_subdirectory(table)
+add_subdirectory(timers)
+add_subdirectory(windows)
+target_link_libraries(weir PRIVATE absl::btree absl::cleanup)

@@ -1,9 +1,9 @@
 #include <vector>
 
-#include "tools/commands/commands.h"
 #include "tools/common/command.h"
 #include "tools/common/console.h"
 #include "tools/demo/command.h"
+#include "tools/inspect/commands/commands.h"
 #include "tools/replay/command.h"
 
 int main(int argc, char** argv) {

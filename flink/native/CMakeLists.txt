@@ -9,6 +9,7 @@ target_include_directories(weir_jni SYSTEM PRIVATE ${JNI_INCLUDE_DIR} ${JNI_INCL
 cmake_path(GET ROCKSDB_LIBRARY PARENT_PATH rocksdb_folder)
 set(rocksdb weir::rocksdb)
 if(EXISTS ${rocksdb_folder}/../conda-meta)
+  find_package(Snappy REQUIRED)
   pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libzstd zlib)
   set(rocksdb ${rocksdb_folder}/librocksdb.a Snappy::snappy PkgConfig::lz4 PkgConfig::codecs)
   target_link_options(weir_jni PRIVATE -static-libstdc++ -static-libgcc)

@@ -19,6 +19,7 @@ enum class StatusCode {
   kCorruption,     // Stored bytes are damaged.
   kIoError,        // The disk or the object store failed.
   kCancelled,      // The work was aborted, or its owner was closed.
+  kOutOfMemory,    // The system had no more memory to give.
   kFenced = 11,    // Another process has claimed the job. The numbers are those of weir.h.
 };
 
@@ -27,11 +28,14 @@ class [[nodiscard]] Status {
  public:
   Status() = default;
   Status(StatusCode code, std::string message);
-  Status(const Status& other) : error_(other.ok() ? nullptr : Clone(*other.error_)) {}
+  Status(const Status& other) noexcept : error_(other.ok() ? nullptr : Clone(*other.error_)) {}
   Status(Status&&) noexcept = default;
-  Status& operator=(const Status& other) { return *this = Status(other); }
+  Status& operator=(const Status& other) noexcept { return *this = Status(other); }
   Status& operator=(Status&&) noexcept = default;
   ~Status() = default;
+
+  // It needs no memory itself.
+  static Status OutOfMemory() noexcept;
 
   bool ok() const { return error_ == nullptr; }
   StatusCode code() const { return ok() ? StatusCode::kOk : error_->code; }
@@ -52,7 +56,8 @@ class [[nodiscard]] Status {
   struct Deleter {
     void operator()(const Error* error) const;
   };
-  static const Error* Clone(const Error& error);
+  static const Error* Clone(const Error& error) noexcept;  // Or else kOutOfMemory.
+  static const Error kOutOfMemory;
 
   std::unique_ptr<const Error, Deleter> error_;
 };

@@ -12,7 +12,7 @@ WEIR_CACHE_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 WEIR_DEBIAN_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config librocksdb-dev liblz4-dev libxxhash-dev libabsl-dev
   libfmt-dev libre2-dev libcurl4-openssl-dev libssl-dev libpugixml-dev libsnappy-dev zlib1g-dev
-  libsimdjson-dev libcli11-dev libgtest-dev libgmock-dev libbenchmark-dev
+  libarchive-dev libsimdjson-dev libcli11-dev libgtest-dev libgmock-dev libbenchmark-dev
 )
 
 say() { printf 'weir: %s\n' "$*" >&2; }

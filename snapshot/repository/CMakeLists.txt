@@ -1,6 +1,6 @@
 target_sources(weir PRIVATE
   attempt.cc
-  collection.cc
+  collector.cc
   job.cc
   layout.cc
   manifest.cc

@@ -3,10 +3,10 @@
 #include <map>
 #include <tuple>
 
+#include "backend/restore_plan.h"
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
 #include "snapshot/repository/ownership.h"
-#include "snapshot/restore_plan.h"
 
 namespace weir {
 

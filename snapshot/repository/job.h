@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "snapshot/repository/collection.h"
+#include "snapshot/repository/collector.h"
 #include "snapshot/repository/root.h"
 #include "snapshot/repository/roster.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "backend/envelope.h"
 #include "base/coding.h"
 #include "base/error.h"
-#include "snapshot/envelope.h"
 
 namespace weir {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "snapshot/object_store/object_name.h"
 #include "snapshot/repository/layout.h"
-#include "snapshot/stores/object_name.h"
 
 namespace weir {
 namespace {

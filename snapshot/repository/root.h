@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "snapshot/envelope.h"
+#include "backend/envelope.h"
 #include "snapshot/repository/manifest.h"
 #include "snapshot/repository/seams.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/hash.h"
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 #include "weir/repository.h"
 
 namespace weir {

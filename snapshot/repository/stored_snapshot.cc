@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "backend/restore_plan.h"
 #include "base/error.h"
+#include "snapshot/object_store/parallel_parts.h"
 #include "snapshot/repository/layout.h"
-#include "snapshot/restore_plan.h"
-#include "snapshot/stores/parallel_parts.h"
 
 namespace weir {
 namespace {

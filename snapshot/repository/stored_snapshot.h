@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "snapshot/part.h"
+#include "backend/part.h"
 #include "snapshot/repository/root.h"
 
 namespace weir {

@@ -4,8 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include "backend/cut_contents.h"
 #include "base/error.h"
-#include "snapshot/cut_contents.h"
 #include "snapshot/repository/attempt.h"
 
 namespace weir {

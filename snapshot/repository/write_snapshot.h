@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "snapshot/part.h"
+#include "backend/part.h"
 #include "snapshot/repository/root.h"
 
 namespace weir {

@@ -2,10 +2,10 @@
 
 #include <tuple>
 
+#include "backend/cut_contents.h"
 #include "backend/instance.h"
 #include "base/check.h"
 #include "base/error.h"
-#include "snapshot/cut_contents.h"
 #include "state/entry_reader.h"
 
 namespace weir {
@@ -13,14 +13,14 @@ namespace {
 
 Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, KeyGroup group) {
   StateContext& context = instance.context;
-  WEIR_RETURN_IF_ERROR(instance.store.status());
+  WEIR_RETURN_IF_ERROR(instance.storage.status());
   if (key.size() > kMaxKeyBytes) return TooLarge("key", key.size(), kMaxKeyBytes);
   if (!context.groups.Contains(group)) {
     return Error(StatusCode::kInvalidArgument,
                  "key {} is in key group {}, but this instance owns the groups {} to {}",
                  Quote(key), group, context.groups.begin, context.groups.end - 1);
   }
-  context.scope.SetKey(group, key, hash);
+  context.locator.SetKey(group, key, hash);
   context.has_key = true;
   return {};
 }
@@ -41,17 +41,17 @@ Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, Ke
 
 Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
   WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
-  return instance.store.DrainAll();
+  return instance.storage.DrainAll();
 }
 
 }  // namespace
 
 void Backend::Fail(const Status& cause) {
   WEIR_CHECK(!cause.ok());
-  std::ignore = instance_->store.Fail(cause);
+  std::ignore = instance_->storage.Fail(cause);
 }
 
-void Backend::Close() { instance_->store.Close(); }
+void Backend::Close() { instance_->storage.Close(); }
 
 KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
 
@@ -76,18 +76,18 @@ KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
 }
 
 Status Backend::SetNamespace(std::string_view name_space) {
-  WEIR_RETURN_IF_ERROR(instance_->store.status());
+  WEIR_RETURN_IF_ERROR(instance_->storage.status());
   if (name_space.size() > kMaxKeyBytes) {
     instance_->context.has_key = false;
     return TooLarge("namespace", name_space.size(), kMaxKeyBytes);
   }
-  instance_->context.scope.SetNamespace(name_space);
+  instance_->context.locator.SetNamespace(name_space);
   return {};
 }
 
-std::string_view Backend::key() const { return instance_->context.scope.key(); }
+std::string_view Backend::key() const { return instance_->context.locator.key(); }
 
-std::string_view Backend::name_space() const { return instance_->context.scope.name_space(); }
+std::string_view Backend::name_space() const { return instance_->context.locator.name_space(); }
 
 void Backend::AdvanceClock(TimeDomain domain, std::int64_t time) {
   instance_->context.clocks.Advance(domain, time);
@@ -113,7 +113,7 @@ Status Backend::ForEachKey(std::string_view owner, std::string_view name,
   std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
   while (true) {
     const Result<const StateEntry*> next = entries.Next();
-    if (!next.ok()) return instance_->store.Fail(next.status());
+    if (!next.ok()) return instance_->storage.Fail(next.status());
     const StateEntry* entry = *next;
     if (entry == nullptr) return {};
     if (last == std::tie(entry->group, entry->key, entry->name_space)) continue;
@@ -133,41 +133,41 @@ Status Backend::DropState(std::string_view owner, std::string_view name) {
 
 Result<PendingCut> Backend::Snapshot() {
   Instance& instance = *instance_;
-  WEIR_RETURN_IF_ERROR(instance.store.status());
+  WEIR_RETURN_IF_ERROR(instance.storage.status());
   WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
-  CutPromise::Frozen frozen{.part = instance.identity,
+  CutPromise::Frozen frozen{.part = {instance.identity},
                             .states = instance.catalog.keyed_states(),
                             .operator_state = instance.catalog.ShareOperatorState(),
-                            .cold = instance.store.cold()};
+                            .lsm = instance.storage.lsm()};
   frozen.part.clocks = instance.context.clocks.expiry;
   frozen.part.latest_finite = instance.context.clocks.latest_finite;
   frozen.part.load = instance.context.load.Summary();
   // Last, because it wakes the drain, which may take this thread's core.
-  WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.store.Freeze(/*is_snapshot=*/true));
+  WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.storage.Freeze(/*is_snapshot=*/true));
   return PendingCut(std::make_shared<CutPromise>(std::move(frozen)));
 }
 
 Status Backend::Flush() {
-  Store& store = instance_->store;
+  Storage& storage = instance_->storage;
   WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
-  store.cold()->AllowTidying();
-  const Status status = store.cold()->AwaitCompaction();
-  return status.ok() ? status : store.Fail(status);
+  storage.lsm()->AllowTidying();
+  const Status status = storage.lsm()->AwaitCompaction();
+  return status.ok() ? status : storage.Fail(status);
 }
 
 Status Backend::Compact() {
-  Store& store = instance_->store;
+  Storage& storage = instance_->storage;
   WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
-  const Status status = store.cold()->CompactEverything();
-  return status.ok() ? status : store.Fail(status);
+  const Status status = storage.lsm()->CompactEverything();
+  return status.ok() ? status : storage.Fail(status);
 }
 
 void Backend::PauseCompaction(bool paused) {
-  if (const auto& cold = instance_->store.cold()) cold->PauseCompaction(paused);
+  if (const auto& lsm = instance_->storage.lsm()) lsm->PauseCompaction(paused);
 }
 
 Metrics Backend::metrics() const {
-  Metrics metrics = instance_->store.metrics();
+  Metrics metrics = instance_->storage.metrics();
   metrics.states = instance_->catalog.metrics();
   metrics.bytes_offered = instance_->context.load.total().bytes;
   metrics.bytes_accepted = instance_->context.bytes_accepted;

@@ -13,15 +13,15 @@ namespace weir {
 namespace {
 
 std::unique_ptr<KeyedState> NewKeyedState(StateContext& context, const StateDescriptor& descriptor,
-                                          bool has_clocks) {
+                                          bool has_filter_times) {
   if (IsTimerKind(descriptor.kind)) return std::make_unique<Timers>(context, descriptor);
   switch (descriptor.kind) {
     case StateKind::kList:
-      return std::make_unique<KeyedList>(context, descriptor, has_clocks);
+      return std::make_unique<KeyedList>(context, descriptor, has_filter_times);
     case StateKind::kMap:
-      return std::make_unique<KeyedMap>(context, descriptor, has_clocks);
+      return std::make_unique<KeyedMap>(context, descriptor, has_filter_times);
     default:
-      return std::make_unique<KeyedValue>(context, descriptor, has_clocks);
+      return std::make_unique<KeyedValue>(context, descriptor, has_filter_times);
   }
 }
 
@@ -47,7 +47,7 @@ Catalog::Catalog(StateContext& context, Schema key_schema, std::vector<StoredSta
 
 // The state's slot, or null if it is new.
 Result<Catalog::Slot*> Catalog::Admit(const StateDescriptor& descriptor) {
-  WEIR_RETURN_IF_ERROR(context_.store.status());
+  WEIR_RETURN_IF_ERROR(context_.storage.status());
   WEIR_RETURN_IF_ERROR(ValidateDescriptor(descriptor, key_schema_));
   const auto found = slots_.find(StateIdOf(descriptor));
   if (found == slots_.end()) return nullptr;
@@ -67,14 +67,14 @@ Result<KeyedState*> Catalog::DeclareKeyed(const StateDescriptor& descriptor,
   WEIR_ASSIGN_OR_RETURN(const Slot* known, Admit(descriptor));
   if (known != nullptr && known->keyed) return known->keyed.get();
 
-  bool has_clocks = false;
+  bool has_filter_times = false;
   if (known != nullptr) {
     const std::vector<StoredState> restored = known->restored_keyed;
-    has_clocks = std::ranges::any_of(restored, &StoredState::has_clocks);
+    has_filter_times = std::ranges::any_of(restored, &StoredState::has_filter_times);
     WEIR_RETURN_IF_ERROR(Adopt(restored, descriptor, migrate));
   }
   Slot& slot = slots_[StateIdOf(descriptor)] = {
-      .keyed = NewKeyedState(context_, AsStored(descriptor), has_clocks)};
+      .keyed = NewKeyedState(context_, AsStored(descriptor), has_filter_times)};
   keyed_states_.reset();
   return slot.keyed.get();
 }
@@ -104,7 +104,7 @@ Status Catalog::Adopt(const std::vector<StoredState>& restored, const StateDescr
   for (const auto& [stored, convert] : rewrites) {
     const Status status = RewriteState(context_, *stored, declared, convert);
     if (!status.ok()) {
-      return context_.store.Fail(status.WithContext("state " + Quote(FullName(declared))));
+      return context_.storage.Fail(status.WithContext("state " + Quote(FullName(declared))));
     }
   }
   return {};
@@ -117,13 +117,13 @@ Result<OperatorState*> Catalog::DeclareOperator(const StateDescriptor& descripto
   const std::vector<OperatorPiece> none;
   WEIR_ASSIGN_OR_RETURN(
       auto state,
-      OperatorState::Declare(context_.store, descriptor,
+      OperatorState::Declare(context_.storage, descriptor,
                              known != nullptr ? known->restored_unkeyed : none, migrate));
   return (slots_[StateIdOf(descriptor)] = {.unkeyed = std::move(state)}).unkeyed.get();
 }
 
 Result<const Catalog::Slot*> Catalog::Find(std::string_view owner, std::string_view name) const {
-  WEIR_RETURN_IF_ERROR(context_.store.status());
+  WEIR_RETURN_IF_ERROR(context_.storage.status());
   const auto slot = slots_.find(StateIdOf(owner, name));
   if (slot != slots_.end()) return &slot->second;
   return Error(StatusCode::kNotFound, "there is no state {}", Quote(FullName(owner, name)));
@@ -163,12 +163,12 @@ Status Catalog::Drop(std::string_view owner, std::string_view name) {
   Status status;
   if (IsTimerKind(descriptor.kind)) {
     // Clearing hides the timers of earlier generations only.
-    status = context_.store.DrainAll().status();
-    if (status.ok()) context_.store.ClearTimers(StateIdOf(descriptor));
+    status = context_.storage.DrainAll().status();
+    if (status.ok()) context_.storage.ClearTimers(StateIdOf(descriptor));
   } else if (!IsOperatorKind(descriptor.kind)) {
     status = EraseState(context_, {descriptor, context_.groups});
   }
-  if (!status.ok()) return context_.store.Fail(status);
+  if (!status.ok()) return context_.storage.Fail(status);
 
   Slot slot = std::move(slots_.extract(StateIdOf(descriptor)).mapped());
   keyed_states_.reset();
@@ -197,21 +197,21 @@ std::vector<StateMetrics> Catalog::metrics() const {
 
 std::vector<StoredState> Catalog::StoredFormOf(const Slot& slot) const {
   if (!slot.keyed) return slot.restored_keyed;
-  return {{slot.keyed->descriptor(), context_.groups, slot.keyed->has_clocks()}};
+  return {{slot.keyed->descriptor(), context_.groups, slot.keyed->has_filter_times()}};
 }
 
 std::shared_ptr<const std::vector<StoredState>> Catalog::keyed_states() {
-  const auto with_clocks =
+  const auto with_filter_times =
       static_cast<std::size_t>(std::ranges::count_if(slots_, [](const auto& slot) {
-        return slot.second.keyed && slot.second.keyed->has_clocks();
+        return slot.second.keyed && slot.second.keyed->has_filter_times();
       }));
-  if (keyed_states_ && with_clocks == states_with_clocks_) return keyed_states_;
+  if (keyed_states_ && with_filter_times == states_with_filter_times_) return keyed_states_;
 
   auto states = std::make_shared<std::vector<StoredState>>();
   for (const auto& [id, slot] : slots_) {
     std::ranges::move(StoredFormOf(slot), std::back_inserter(*states));
   }
-  states_with_clocks_ = with_clocks;
+  states_with_filter_times_ = with_filter_times;
   rules_.emplace(*states, key_schema_);
   for (const auto& [id, slot] : slots_) {
     // The host may yet declare it with a longer TTL, and then expects all its entries.

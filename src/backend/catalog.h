@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "snapshot/state_rules.h"
+#include "backend/state_rules.h"
 #include "state/descriptors.h"
 #include "state/keyed_state.h"
 #include "state/operator_state.h"
@@ -61,7 +61,7 @@ class Catalog {
   std::vector<Slot> dropped_;  // Handles may still point to them.
 
   std::shared_ptr<const std::vector<StoredState>> keyed_states_;  // Null when out of date.
-  std::size_t states_with_clocks_ = 0;
+  std::size_t states_with_filter_times_ = 0;
   std::optional<StateRules> rules_;
 };
 

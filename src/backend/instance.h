@@ -5,9 +5,9 @@
 
 #include "backend/catalog.h"
 #include "backend/restore.h"
+#include "hot/storage.h"
 #include "serializers/key_hash.h"
 #include "state/keyed_state.h"
-#include "store/store.h"
 #include "weir/backend.h"
 
 namespace weir {
@@ -16,13 +16,13 @@ namespace weir {
 class Instance {
  public:
   // `part` has the instance's identity, and its restored states.
-  Instance(Part part, RestoredFiles files, StoreOptions options, bool host_checks_expiry);
+  Instance(Part part, RestoredFiles files, StorageOptions options, bool host_checks_expiry);
 
   static Instance& Of(Backend& backend) { return *backend.instance_; }
 
-  const Part identity;  // Without states and tables.
+  const Identity identity;
   const std::optional<FlinkKeyType> flink_key_type;
-  Store store;
+  Storage storage;
   StateContext context;
   Catalog catalog;
 };

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kDefaultBudget = std::size_t{256} << 20;
 
-Result<Part> IdentityOf(const BackendOptions& options) {
+Result<Identity> IdentityOf(const BackendOptions& options) {
   const auto invalid = StatusCode::kInvalidArgument;
   if (options.directory.empty()) return Status(invalid, "a backend needs a working directory");
   if (options.operator_id.empty() || options.operator_id.size() > kMaxNameBytes) {
@@ -42,28 +42,22 @@ Result<Part> IdentityOf(const BackendOptions& options) {
     return Error(invalid, "Flink's hash needs a key schema of i32, i64 or string, not {}",
                  Quote(options.key_schema.type));
   }
-  return Part{.operator_id = options.operator_id,
-              .instance = options.instance,
-              .parallelism = options.parallelism,
-              .key_groups = options.key_groups,
-              .key_hash = options.key_hash,
-              .key_schema = options.key_schema,
-              .groups = groups};
-}
-
-Part WithoutContent(Part part) {
-  part.states = {};
-  part.tables = {};
-  return part;
+  return Identity{.operator_id = options.operator_id,
+                  .instance = options.instance,
+                  .parallelism = options.parallelism,
+                  .key_groups = options.key_groups,
+                  .key_hash = options.key_hash,
+                  .key_schema = options.key_schema,
+                  .groups = groups};
 }
 
 }  // namespace
 
-Instance::Instance(Part part, RestoredFiles files, StoreOptions options, bool host_checks_expiry)
-    : identity(WithoutContent(part)),
+Instance::Instance(Part part, RestoredFiles files, StorageOptions options, bool host_checks_expiry)
+    : identity(part),
       flink_key_type(FlinkKeyTypeOf(part.key_schema.type)),
-      store(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
-      context{.store = store,
+      storage(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
+      context{.storage = storage,
               .groups = part.groups,
               .load = LoadTracker(part.groups),
               .clocks = {.host_checks_expiry = host_checks_expiry,
@@ -81,10 +75,10 @@ Result<std::unique_ptr<Backend>> Backend::Restore(const BackendOptions& options,
 
 Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                                                  const RestoreSource* source, const Seams& seams) {
-  RestorePlan plan;
-  WEIR_ASSIGN_OR_RETURN(plan.part, IdentityOf(options));
+  WEIR_ASSIGN_OR_RETURN(const Identity identity, IdentityOf(options));
+  RestorePlan plan = {{identity}};
   if (source != nullptr) {
-    WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, plan.part, options));
+    WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, identity, options));
   }
 
   const KeyGroupRange groups = plan.part.groups;
@@ -97,22 +91,22 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                                                                            : FileSystem::Posix()));
   const std::shared_ptr<MemoryPool> memory =
       (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).pool_;
-  StoreOptions store{.cold = {.home = {std::move(directory), memory->cache()},
-                              .groups = groups,
-                              .threads = seams.threads},
-                     .memory = memory,
-                     .write_through = options.write_through};
-  std::uint64_t& file_bytes = store.cold.home.max_file_bytes;
+  StorageOptions storage{.lsm = {.home = {std::move(directory), memory->cache()},
+                                 .groups = groups,
+                                 .threads = seams.threads},
+                         .memory = memory,
+                         .write_through = options.write_through};
+  std::uint64_t& file_bytes = storage.lsm.home.max_file_bytes;
   file_bytes = seams.max_file_bytes.value_or(
       std::clamp<std::uint64_t>(memory->capacity() / 4, file_bytes / 8, file_bytes));
-  if (seams.slice_bytes) store.cold.slice_bytes = *seams.slice_bytes;
+  if (seams.slice_bytes) storage.lsm.slice_bytes = *seams.slice_bytes;
 
   RestoredFiles files;
   if (source != nullptr) {
-    WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, store.cold.home));
+    WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, storage.lsm.home));
   }
   return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
-      std::move(plan.part), std::move(files), std::move(store), options.host_checks_expiry)));
+      std::move(plan.part), std::move(files), std::move(storage), options.host_checks_expiry)));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}
@@ -124,13 +118,13 @@ void Seams::TrackLoad(Backend& backend, bool enabled) {
 }
 
 bool Seams::StepDrain(Backend& backend) {
-  const auto& cold = backend.instance_->store.cold();
-  return cold && cold->StepDrain();
+  const auto& lsm = backend.instance_->storage.lsm();
+  return lsm && lsm->StepDrain();
 }
 
 bool Seams::StepCompaction(Backend& backend) {
-  const auto& cold = backend.instance_->store.cold();
-  return cold && cold->StepCompaction();
+  const auto& lsm = backend.instance_->storage.lsm();
+  return lsm && lsm->StepCompaction();
 }
 
 }  // namespace weir

@@ -11,7 +11,8 @@ using LocalFiles = std::map<ContentHash, std::shared_ptr<const FileSource>>;
 
 Result<LocalFiles> FetchAndVerify(const RestoreSource& source, const RestorePlan& plan,
                                   WorkDirectory& directory) {
-  Part needs = {.tables = plan.part.tables};
+  Part needs;
+  needs.tables = plan.part.tables;
   for (const OperatorShare& share : plan.operator_shares) {
     if (share.entries() > 0) needs.operator_states.push_back(share.source);
   }
@@ -60,7 +61,7 @@ Status AddShare(
 
 }  // namespace
 
-Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& target,
+Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Identity& target,
                                    const BackendOptions& options) {
   std::vector<Part> parts;
   for (const std::string& description : source.descriptions) {

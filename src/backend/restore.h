@@ -2,16 +2,16 @@
 
 #include <vector>
 
-#include "snapshot/restore_plan.h"
+#include "backend/restore_plan.h"
+#include "lsm/run_writer.h"
+#include "lsm/table_set.h"
 #include "state/operator_state.h"
-#include "store/run_writer.h"
-#include "store/table_set.h"
 #include "weir/backend.h"
 
 namespace weir {
 
 // Reads only the descriptions, and refuses all that they show to be wrong.
-Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Part& target,
+Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Identity& target,
                                    const BackendOptions& options);
 
 struct RestoredFiles {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,16 @@ template <typename... Args>
 [[gnu::cold, gnu::noinline]] Status Error(StatusCode code, fmt::format_string<Args...> format,
                                           Args&&... arguments) {
   return {code, fmt::format(format, std::forward<Args>(arguments)...)};
+}
+
+// Runs `body`, which returns a Status or a Result, and makes a lack of memory its failure.
+template <typename Body>
+auto CatchOutOfMemory(const Body& body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    return Status::OutOfMemory();
+  }
 }
 
 // The failure of a system call, from errno: "cannot <action> '<path>': <reason>". A missing file is

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 #include "base/check.h"
 
@@ -28,6 +29,8 @@ std::string_view Describe(StatusCode code) {
       return "I/O error";
     case StatusCode::kCancelled:
       return "cancelled";
+    case StatusCode::kOutOfMemory:
+      return "out of memory";
     case StatusCode::kFenced:
       return "fenced";
   }
@@ -39,9 +42,26 @@ std::string_view Describe(StatusCode code) {
 Status::Status(StatusCode code, std::string message)
     : error_(code == StatusCode::kOk ? nullptr : new Error{code, std::move(message)}) {}
 
-void Status::Deleter::operator()(const Error* error) const { delete error; }
+// Short enough to lie within the string.
+const Status::Error Status::kOutOfMemory = {StatusCode::kOutOfMemory, "out of memory"};
 
-const Status::Error* Status::Clone(const Error& error) { return new Error(error); }
+Status Status::OutOfMemory() noexcept {
+  Status status;
+  status.error_.reset(&kOutOfMemory);
+  return status;
+}
+
+void Status::Deleter::operator()(const Error* error) const {
+  if (error != &kOutOfMemory) delete error;
+}
+
+const Status::Error* Status::Clone(const Error& error) noexcept {
+  try {
+    return &error == &kOutOfMemory ? &error : new Error(error);
+  } catch (const std::bad_alloc&) {
+    return &kOutOfMemory;
+  }
+}
 
 Status Status::WithContext(std::string_view context) const {
   if (ok()) return {};
@@ -50,7 +70,7 @@ Status Status::WithContext(std::string_view context) const {
 
 std::string Status::ToString() const {
   std::string text(Describe(code()));
-  return ok() ? text : text + ": " + error_->message;
+  return ok() || text == error_->message ? text : text + ": " + error_->message;
 }
 
 void detail::AbortOnMissingValue(const Status& status) {

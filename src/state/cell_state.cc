@@ -50,7 +50,7 @@ Status CellState::WriteStamped(const Cell& cell, std::string_view value) {
     if (found) stamp = std::max(stamp, found->refreshed);
   }
   PutStamped(cell.row(), Row::kStamped, stamp, value);
-  return StampSide(cell, stamp, /*even_without_clocks=*/false);
+  return StampSide(cell, stamp, /*even_without_times=*/false);
 }
 
 Status CellState::Refresh(const Cell& cell, const Found& found) {
@@ -58,26 +58,26 @@ Status CellState::Refresh(const Cell& cell, const Found& found) {
   if (stamp <= found.refreshed) return {};
   bool leased = found.row.leased() && stamp <= found.row.stamp;
   if (!leased) {
-    leased = found.row.payload.size() > kShortValueBytes && !store_.IsDirty(cell.row());
+    leased = found.row.payload.size() > kShortValueBytes && !storage_.IsDirty(cell.row());
     PutStamped(cell.row(), leased ? Row::kStamped | Row::kLeased : Row::kStamped,
                leased ? SaturatingAdd(stamp, ttl()->duration) : stamp, found.row.payload);
   }
-  return StampSide(cell, stamp, /*even_without_clocks=*/leased);
+  return StampSide(cell, stamp, /*even_without_times=*/leased);
 }
 
 void CellState::PutStamped(const RowKey& key, std::uint8_t flags, std::int64_t stamp,
                            std::string_view payload) {
   const RowHeader header({.flags = flags, .stamp = stamp});
-  store_.Put(space_, key, RowPieces::Of(header.bytes(), payload));
+  storage_.Put(space_, key, RowPieces::Of(header.bytes(), payload));
 }
 
 // The times of a time filter live exactly as long as their value.
-Status CellState::StampSide(const Cell& cell, std::int64_t stamp, bool even_without_clocks) {
+Status CellState::StampSide(const Cell& cell, std::int64_t stamp, bool even_without_times) {
   std::optional<Row> side;
-  if (has_clocks_) {
+  if (has_filter_times_) {
     WEIR_ASSIGN_OR_RETURN(side, ReadLive(cell.side()));
   }
-  if (side ? side->stamp != stamp : even_without_clocks) {
+  if (side ? side->stamp != stamp : even_without_times) {
     PutStamped(cell.side(), Row::kStamped, stamp, side ? side->payload : "");
   }
   return {};
@@ -85,7 +85,7 @@ Status CellState::StampSide(const Cell& cell, std::int64_t stamp, bool even_with
 
 Result<std::optional<std::int64_t>> CellState::ReadFilterTime(const Cell& cell,
                                                               std::uint8_t clock) {
-  WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+  WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> side, ReadLive(cell.side()));
   const std::size_t at = side ? FindClock(side->payload, clock) : std::string_view::npos;
   if (at == std::string_view::npos) return std::nullopt;
@@ -107,7 +107,7 @@ Result<WriteOutcome> CellState::WriteJudged(const Cell& cell, std::string_view v
 Result<WriteOutcome> CellState::WriteIfNewer(const Cell& cell, std::string_view value,
                                              const RawWriteFilter& filter,
                                              std::int64_t event_time) {
-  has_clocks_ = true;
+  has_filter_times_ = true;
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> side, ReadLive(cell.side()));
   std::string& clocks = context_.scratch;
   clocks = side ? side->payload : "";
@@ -128,7 +128,7 @@ Result<WriteOutcome> CellState::WriteIfNewer(const Cell& cell, std::string_view 
     WEIR_ASSIGN_OR_RETURN(const std::optional<Found> found, Find(cell));
     PutStamped(cell.side(), Row::kStamped, found ? found->refreshed : Stamp(), clocks);
   } else {
-    store_.Put(space_, cell.side(), RowPieces::Of(kPlainHeader, clocks));
+    storage_.Put(space_, cell.side(), RowPieces::Of(kPlainHeader, clocks));
   }
   return outcome;
 }

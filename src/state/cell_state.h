@@ -25,17 +25,17 @@ class CellState : public KeyedState {
   Result<std::optional<Found>> Find(const Cell& cell);
 
   Result<std::optional<std::string_view>> Read(const Cell& cell) {
-    WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+    WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
     if (ttl()) return ReadStamped(cell);
     std::string_view row;
-    WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
+    WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
     if (row.empty()) return std::nullopt;
     return PlainPayload(row);
   }
 
   Status Write(const Cell& cell, std::string_view value) {
     if (ttl()) return WriteStamped(cell, value);
-    store_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
+    storage_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
     return {};
   }
 
@@ -45,17 +45,17 @@ class CellState : public KeyedState {
                                      std::optional<std::int64_t> event_time) {
     if (ttl() || filter.clock || filter.judge) return WriteJudged(cell, value, filter, event_time);
     std::string_view row;
-    if (filter.skip_equal_bytes) WEIR_RETURN_IF_ERROR(store_.Get(space_, cell.row(), row));
+    if (filter.skip_equal_bytes) WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
     if (!row.empty() && PlainPayload(row) == value) return Count(WriteOutcome::kUnchanged);
-    store_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
+    storage_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
     return Count(WriteOutcome::kWritten);
   }
 
   Result<std::optional<std::int64_t>> ReadFilterTime(const Cell& cell, std::uint8_t clock);
 
   void Erase(const Cell& cell) {
-    store_.Erase(space_, cell.row());
-    if (has_clocks_) store_.Erase(space_, cell.side());
+    storage_.Erase(space_, cell.row());
+    if (has_filter_times_) storage_.Erase(space_, cell.side());
   }
 
  private:
@@ -64,7 +64,7 @@ class CellState : public KeyedState {
       WEIR_RETURN_IF_ERROR(EndWrite());
     } else {
       ++(outcome == WriteOutcome::kStale ? metrics_.skipped_stale : metrics_.skipped_unchanged);
-      WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+      WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
     }
     return outcome;
   }
@@ -81,7 +81,7 @@ class CellState : public KeyedState {
   Status Refresh(const Cell& cell, const Found& found);
   void PutStamped(const RowKey& key, std::uint8_t flags, std::int64_t stamp,
                   std::string_view payload);
-  Status StampSide(const Cell& cell, std::int64_t stamp, bool even_without_clocks);
+  Status StampSide(const Cell& cell, std::int64_t stamp, bool even_without_times);
 };
 
 }  // namespace weir

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "store/row.h"
+#include "table/row.h"
 #include "weir/descriptor.h"
 
 namespace weir {

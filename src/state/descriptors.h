@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/stored_key.h"
+#include "table/stored_key.h"
 #include "weir/descriptor.h"
 
 namespace weir {
@@ -54,7 +54,7 @@ Result<Migration> PlanMigration(const StateDescriptor& stored, const StateDescri
 struct StoredState {
   StateDescriptor descriptor;
   KeyGroupRange groups;
-  bool has_clocks = false;  // A time filter was used, so clearing must look for side rows.
+  bool has_filter_times = false;  // A time filter was used, so clearing must look for side rows.
 };
 
 }  // namespace weir

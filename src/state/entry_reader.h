@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "lsm/row_cursor.h"
 #include "state/clocks.h"
 #include "state/descriptors.h"
-#include "store/row_cursor.h"
 #include "weir/cut.h"
 
 namespace weir {

@@ -23,24 +23,24 @@ std::string ChunkSuffix(std::uint64_t number) {
 
 }  // namespace
 
-Result<std::optional<Row>> KeyedList::ReadHead(Scope& scope) {
-  Result<std::optional<Row>> head = ReadLive(scope.Value(id_).row());
+Result<std::optional<Row>> KeyedList::ReadHead(Locator& locator) {
+  Result<std::optional<Row>> head = ReadLive(locator.Value(id_).row());
   if (head.ok() && *head && !(*head)->is_list()) return Malformed();
   return head;
 }
 
-[[gnu::noinline]] Status KeyedList::Append(Scope& scope, const ListElement& element) {
+[[gnu::noinline]] Status KeyedList::Append(Locator& locator, const ListElement& element) {
   std::string& encoded = context_.scratch;
   encoded.clear();
   AppendElement(element, ttl().has_value(), encoded);
 
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> stored, ReadHead(scope));
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> stored, ReadHead(locator));
   Row head =
       stored.value_or(Row{.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
                           .stamp = element.stamp});
   const auto add_chunk = [&](std::string_view elements) {
-    store_.Put(space_, scope.Member(id_, ChunkSuffix(head.chunks)).row(),
-               RowPieces::Of(RowHeader(head).bytes(), elements));
+    storage_.Put(space_, locator.Member(id_, ChunkSuffix(head.chunks)).row(),
+                 RowPieces::Of(RowHeader(head).bytes(), elements));
     ++head.chunks;
   };
   const bool large = encoded.size() >= kLargeElementBytes;
@@ -53,30 +53,30 @@ Result<std::optional<Row>> KeyedList::ReadHead(Scope& scope) {
     encoded.clear();
   }
   const RowHeader header(head);
-  store_.Put(space_, scope.Value(id_).row(),
-             {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
+  storage_.Put(space_, locator.Value(id_).row(),
+               {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
   ReleaseIfLarge(encoded);
   return {};
 }
 
 Status KeyedList::Enqueue(std::string_view element) {
-  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.scope);
-  write.key = write.scope.Value(id_).row();
-  store_.index().PrefetchBucket(write.key.hash);
+  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.locator);
+  write.key = write.locator.Value(id_).row();
+  storage_.index().PrefetchBucket(write.key.hash);
   write.set_value(element);
   return context_.row_writes.ApplyIfFull();
 }
 
 void KeyedList::Prefetch(const WriteQueue::Write& write) const {
-  store_.index().PrefetchEntry(write.key.hash);
+  storage_.index().PrefetchEntry(write.key.hash);
 }
 
 // With no stamp to raise, the header of a dirty head stays as it is.
 [[gnu::flatten]] Status KeyedList::Apply(WriteQueue::Write& write) {
   const std::string_view element = write.value();
   char* const added =
-      store_.Extend(write.key, VarintBytes(element.size()) + element.size(), kChunkBytes);
-  if (added == nullptr) return Append(write.scope, {element});
+      storage_.Extend(write.key, VarintBytes(element.size()) + element.size(), kChunkBytes);
+  if (added == nullptr) return Append(write.locator, {element});
   MoveBytes(element, StoreVarint(element.size(), added));
   return {};
 }
@@ -93,8 +93,8 @@ Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
   return true;
 }
 
-Status KeyedList::ForEach(Scope& scope, const auto& visit) {
-  WEIR_ASSIGN_OR_RETURN(std::optional<Row> head, ReadHead(scope));
+Status KeyedList::ForEach(Locator& locator, const auto& visit) {
+  WEIR_ASSIGN_OR_RETURN(std::optional<Row> head, ReadHead(locator));
   if (!head) return {};
   const std::string newest(head->payload);  // `visit` may change or evict the head.
   head->payload = newest;
@@ -102,10 +102,10 @@ Status KeyedList::ForEach(Scope& scope, const auto& visit) {
   bool more = true;
   if (head->chunks > 0) {
     const std::string end = ChunkSuffix(head->chunks);
-    std::optional<Scope> own;  // `visit` may change the current key.
-    if (ttl()) own = scope;
-    WEIR_RETURN_IF_ERROR(store_.ForEachMember(
-        space_, scope.Member(id_, {}).row(),
+    std::optional<Locator> own;  // `visit` may change the current key.
+    if (ttl()) own = locator;
+    WEIR_RETURN_IF_ERROR(storage_.ForEachMember(
+        space_, locator.Member(id_, {}).row(),
         [&](std::string_view number, std::string_view bytes) -> Result<bool> {
           if (number >= end) return false;
           WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
@@ -123,7 +123,7 @@ Status KeyedList::ForEach(Scope& scope, const auto& visit) {
 // Else every later scan would step over the chunk again.
 Status KeyedList::EraseIfExpired(const RowKey& chunk) {
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live, ReadLive(chunk));
-  if (!live) store_.Erase(space_, chunk);
+  if (!live) storage_.Erase(space_, chunk);
   return {};
 }
 
@@ -138,35 +138,35 @@ Status KeyedList::RefreshRow(const RowKey& key, Row row) {
                        }).status());
   if (row.stamp >= stamp && elements == row.payload) return {};
   row.stamp = std::max(row.stamp, stamp);
-  store_.Put(space_, key, RowPieces::Of(RowHeader(row).bytes(), elements));
+  storage_.Put(space_, key, RowPieces::Of(RowHeader(row).bytes(), elements));
   return {};
 }
 
-Status KeyedList::Refresh(Scope& scope) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(scope));
+Status KeyedList::Refresh(Locator& locator) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(locator));
   if (!head) return {};
-  WEIR_RETURN_IF_ERROR(RefreshRow(scope.Value(id_).row(), *head));
+  WEIR_RETURN_IF_ERROR(RefreshRow(locator.Value(id_).row(), *head));
   if (head->chunks == 0) return {};
-  return store_.ForEachMember(
-      space_, scope.Member(id_, {}).row(),
+  return storage_.ForEachMember(
+      space_, locator.Member(id_, {}).row(),
       [&](std::string_view number, std::string_view bytes) -> Result<bool> {
         WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
-        if (chunk) WEIR_RETURN_IF_ERROR(RefreshRow(scope.Member(id_, number).row(), *chunk));
+        if (chunk) WEIR_RETURN_IF_ERROR(RefreshRow(locator.Member(id_, number).row(), *chunk));
         return true;
       });
 }
 
 // An expired head has only expired chunks, which compaction removes.
-Status KeyedList::Clear(Scope& scope) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(scope));
-  if (head) store_.Erase(space_, scope.Value(id_).row());
-  if (!head || head->chunks == 0) return store_.MakeRoom();
-  WEIR_RETURN_IF_ERROR(store_.ForEachMember(space_, scope.Member(id_, {}).row(),
-                                            [&](std::string_view number, std::string_view) {
-                                              store_.Erase(space_, scope.Member(id_, number).row());
-                                              return Result<bool>(true);
-                                            }));
-  store_.MarkEmpty(space_, scope.Member(id_, {}).row());
+Status KeyedList::Clear(Locator& locator) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(locator));
+  if (head) storage_.Erase(space_, locator.Value(id_).row());
+  if (!head || head->chunks == 0) return storage_.MakeRoom();
+  WEIR_RETURN_IF_ERROR(storage_.ForEachMember(
+      space_, locator.Member(id_, {}).row(), [&](std::string_view number, std::string_view) {
+        storage_.Erase(space_, locator.Member(id_, number).row());
+        return Result<bool>(true);
+      }));
+  storage_.MarkEmpty(space_, locator.Member(id_, {}).row());
   return {};
 }
 
@@ -179,7 +179,7 @@ Status KeyedList::Clear(Scope& scope) {
   } else {
     WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
     const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
-    WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, {element, stamp}));
+    WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, {element, stamp}));
   }
   return list.EndWrite();
 }
@@ -187,25 +187,25 @@ Status KeyedList::Clear(Scope& scope) {
 Status RawListState::ForEach(FunctionRef<bool(std::string_view element)> visit) const {
   KeyedList& list = *state_;
   WEIR_RETURN_IF_ERROR(list.Begin());
-  WEIR_RETURN_IF_ERROR(list.store_.MakeRoom());
-  if (list.RefreshesOnRead()) WEIR_RETURN_IF_ERROR(list.Refresh(list.context_.scope));
-  return list.ForEach(list.context_.scope, [&](const ListElement& element) {
+  WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
+  if (list.RefreshesOnRead()) WEIR_RETURN_IF_ERROR(list.Refresh(list.context_.locator));
+  return list.ForEach(list.context_.locator, [&](const ListElement& element) {
     return Result<bool>(visit(element.bytes));
   });
 }
 
 Status RawListState::Clear() const {
   WEIR_RETURN_IF_ERROR(state_->Begin());
-  return state_->Clear(state_->context_.scope);
+  return state_->Clear(state_->context_.locator);
 }
 
 Status RawListState::MergeNamespaces(std::span<const std::string> sources) const {
   KeyedList& list = *state_;
   WEIR_RETURN_IF_ERROR(list.Begin());
-  return list.ForEachSource(sources, [&](Scope& source) -> Status {
+  return list.ForEachSource(sources, [&](Locator& source) -> Status {
     WEIR_RETURN_IF_ERROR(list.ForEach(source, [&](const ListElement& element) -> Result<bool> {
-      WEIR_RETURN_IF_ERROR(list.Append(list.context_.scope, element));
-      WEIR_RETURN_IF_ERROR(list.store_.MakeRoom());
+      WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, element));
+      WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
       return true;
     }));
     return list.Clear(source);

@@ -16,18 +16,18 @@ class KeyedList final : public KeyedState, private WriteQueue::Target {
  private:
   friend class RawListState;
 
-  Result<std::optional<Row>> ReadHead(Scope& scope);
-  Status Append(Scope& scope, const ListElement& element);
+  Result<std::optional<Row>> ReadHead(Locator& locator);
+  Status Append(Locator& locator, const ListElement& element);
   Status Enqueue(std::string_view element);
   void Prefetch(const WriteQueue::Write& write) const override;
   Status Apply(WriteQueue::Write& write) override;
   // For both, `visit` takes a ListElement, and gives a Result<bool> that is false to stop.
-  Status ForEach(Scope& scope, const auto& visit);
+  Status ForEach(Locator& locator, const auto& visit);
   Result<bool> VisitLive(const Row& row, const auto& visit);
   Status EraseIfExpired(const RowKey& chunk);
-  Status Refresh(Scope& scope);
+  Status Refresh(Locator& locator);
   Status RefreshRow(const RowKey& key, Row row);
-  Status Clear(Scope& scope);
+  Status Clear(Locator& locator);
 };
 
 }  // namespace weir

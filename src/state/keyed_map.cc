@@ -3,21 +3,21 @@
 namespace weir {
 
 Status KeyedMap::Enqueue(std::string_view map_key, std::string_view value) {
-  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.scope);
-  write.key = write.scope.Member(id_, map_key).row();
-  store_.index().PrefetchBucket(write.key.hash);
-  store_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its collection.
+  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.locator);
+  write.key = write.locator.Member(id_, map_key).row();
+  storage_.index().PrefetchBucket(write.key.hash);
+  storage_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its collection.
   write.set_value(value);
   return context_.row_writes.ApplyIfFull();
 }
 
 void KeyedMap::Prefetch(const WriteQueue::Write& write) const {
-  store_.index().PrefetchEntry(write.key.hash);
-  store_.index().PrefetchEntry(write.key.scope_hash);
+  storage_.index().PrefetchEntry(write.key.hash);
+  storage_.index().PrefetchEntry(write.key.scope_hash);
 }
 
 Status KeyedMap::Apply(WriteQueue::Write& write) {
-  store_.Put(space_, write.key, RowPieces::Of(kPlainHeader, write.value()));
+  storage_.Put(space_, write.key, RowPieces::Of(kPlainHeader, write.value()));
   return {};
 }
 
@@ -53,7 +53,7 @@ Status RawMapState::Remove(std::string_view map_key) const {
   WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
   WEIR_RETURN_IF_ERROR(state_->Begin());
   state_->Erase(state_->cell(map_key));
-  return state_->store_.MakeRoom();
+  return state_->storage_.MakeRoom();
 }
 
 Status RawMapState::ForEach(std::string_view from, std::optional<std::string_view> to,
@@ -63,17 +63,17 @@ Status RawMapState::ForEach(std::string_view from, std::optional<std::string_vie
   WEIR_RETURN_IF_ERROR(map.Begin());
   const std::optional<std::string> end(to);
   // Under a TTL each entry needs a look-up of its own, and `visit` may change the current key.
-  std::optional<Scope> scope;
-  if (map.ttl()) scope = map.context_.scope;
+  std::optional<Locator> locator;
+  if (map.ttl()) locator = map.context_.locator;
   std::string value;
 
-  return map.store_.ForEachMember(
+  return map.storage_.ForEachMember(
       map.space_, map.cell(from).row(),
       [&](std::string_view map_key, std::string_view row) -> Result<bool> {
         if (end && map_key >= *end) return false;
-        if (!scope) return visit(map_key, PlainPayload(row));
+        if (!locator) return visit(map_key, PlainPayload(row));
         WEIR_RETURN_IF_ERROR(map.CheckOpen());
-        const Cell cell = scope->Member(map.id_, map_key);
+        const Cell cell = locator->Member(map.id_, map_key);
         WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(cell));
         if (!live) map.Erase(cell);  // Else every later scan would step over it again.
         return !live || visit(map_key, value = *live);
@@ -83,12 +83,12 @@ Status RawMapState::ForEach(std::string_view from, std::optional<std::string_vie
 Status RawMapState::Clear() const {
   KeyedMap& map = *state_;
   WEIR_RETURN_IF_ERROR(map.Begin());
-  WEIR_RETURN_IF_ERROR(map.store_.ForEachMember(map.space_, map.cell({}).row(),
-                                                [&](std::string_view map_key, std::string_view) {
-                                                  map.Erase(map.cell(map_key));
-                                                  return Result<bool>(true);
-                                                }));
-  map.store_.MarkEmpty(map.space_, map.cell({}).row());
+  WEIR_RETURN_IF_ERROR(map.storage_.ForEachMember(map.space_, map.cell({}).row(),
+                                                  [&](std::string_view map_key, std::string_view) {
+                                                    map.Erase(map.cell(map_key));
+                                                    return Result<bool>(true);
+                                                  }));
+  map.storage_.MarkEmpty(map.space_, map.cell({}).row());
   return {};
 }
 

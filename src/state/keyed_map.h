@@ -19,7 +19,7 @@ class KeyedMap final : public CellState, private WriteQueue::Target {
     if (map_key.size() <= kMaxKeyBytes) return {};
     return InState(TooLarge("map key", map_key.size(), kMaxKeyBytes));
   }
-  Cell cell(std::string_view map_key) { return context_.scope.Member(id_, map_key); }
+  Cell cell(std::string_view map_key) { return context_.locator.Member(id_, map_key); }
 };
 
 }  // namespace weir

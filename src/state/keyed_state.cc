@@ -12,27 +12,27 @@ Status TooLarge(std::string_view what, std::size_t size, std::size_t limit) {
                limit);
 }
 
-KeyedState::KeyedState(StateContext& context, StateDescriptor descriptor, bool has_clocks)
+KeyedState::KeyedState(StateContext& context, StateDescriptor descriptor, bool has_filter_times)
     : context_(context),
-      store_(context.store),
+      storage_(context.storage),
       id_(StateIdOf(descriptor)),
-      space_(store_.SpaceOf(id_)),
-      has_clocks_(has_clocks),
+      space_(storage_.SpaceOf(id_)),
+      has_filter_times_(has_filter_times),
       metrics_{.owner = descriptor.owner, .name = descriptor.name},
       descriptor_(std::move(descriptor)) {}
 
 Status KeyedState::ForEachSource(std::span<const std::string> sources,
-                                 FunctionRef<Status(Scope&)> visit) {
+                                 FunctionRef<Status(Locator&)> visit) {
   for (const std::string& source : sources) {
     if (source.size() > kMaxKeyBytes) return TooLarge("namespace", source.size(), kMaxKeyBytes);
   }
-  const Scope& target = context_.scope;
+  const Locator& target = context_.locator;
   for (auto source = sources.begin(); source != sources.end(); ++source) {
     if (*source == target.name_space() || std::find(sources.begin(), source, *source) != source) {
       continue;
     }
-    context_.spare_scope.Set(target.group(), target.key(), *source);
-    WEIR_RETURN_IF_ERROR(visit(context_.spare_scope));
+    context_.spare_locator.Set(target.group(), target.key(), *source);
+    WEIR_RETURN_IF_ERROR(visit(context_.spare_locator));
   }
   return {};
 }
@@ -42,11 +42,11 @@ Status KeyedState::InState(const Status& failure) const {
 }
 
 Status KeyedState::Malformed() {
-  return store_.Fail(InState({StatusCode::kCorruption, "a stored row is malformed"}));
+  return storage_.Fail(InState({StatusCode::kCorruption, "a stored row is malformed"}));
 }
 
 Status KeyedState::Refusal() const {
-  if (!store_.status().ok()) return store_.status();
+  if (!storage_.status().ok()) return storage_.status();
   if (dropped_) return InState({StatusCode::kNotFound, "it has been dropped"});
   return InState({StatusCode::kInvalidArgument, "there is no current key; call SetKey() first"});
 }

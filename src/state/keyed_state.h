@@ -5,12 +5,12 @@
 #include <string_view>
 #include <utility>
 
+#include "hot/storage.h"
 #include "skew/load_tracker.h"
 #include "state/clocks.h"
+#include "state/locator.h"
 #include "state/read_ahead.h"
-#include "state/scope.h"
 #include "state/write_queue.h"
-#include "store/store.h"
 #include "weir/descriptor.h"
 #include "weir/metrics.h"
 
@@ -18,26 +18,26 @@ namespace weir {
 
 // What the states of one instance share.
 struct StateContext {
-  // Call it before the store is frozen.
+  // Call it before the storage is frozen.
   Status ApplyWrites() {
     WEIR_RETURN_IF_ERROR(row_writes.Apply());
     return timer_writes.Apply();
   }
 
-  Store& store;
+  Storage& storage;
   KeyGroupRange groups;
   LoadTracker load;
-  Scope scope;
+  Locator locator;
   bool has_key = false;
   Clocks clocks;
   std::uint64_t bytes_accepted = 0;
   // Apart, so that reading the one kind does not cut short the batches of the other.
-  WriteQueue row_writes{store};
-  WriteQueue timer_writes{store};
+  WriteQueue row_writes{storage};
+  WriteQueue timer_writes{storage};
   ReadAhead read_ahead;
 
   // Free for any use that calls no code of the application.
-  Scope spare_scope;
+  Locator spare_locator;
   std::string scratch;
 };
 
@@ -47,14 +47,14 @@ struct StateContext {
 // The part that all kinds of keyed state and timer queues have in common.
 class KeyedState {
  public:
-  KeyedState(StateContext& context, StateDescriptor descriptor, bool has_clocks);
+  KeyedState(StateContext& context, StateDescriptor descriptor, bool has_filter_times);
   KeyedState(const KeyedState&) = delete;
   KeyedState& operator=(const KeyedState&) = delete;
   virtual ~KeyedState() = default;
 
   const StateDescriptor& descriptor() const { return descriptor_; }
   const StateMetrics& metrics() const { return metrics_; }
-  bool has_clocks() const { return has_clocks_; }
+  bool has_filter_times() const { return has_filter_times_; }
 
   // REQUIRES: stored rows mean the same under both descriptors.
   void Amend(StateDescriptor descriptor) { descriptor_ = std::move(descriptor); }
@@ -63,7 +63,7 @@ class KeyedState {
   void MarkDropped() { dropped_ = true; }
 
  protected:
-  Status CheckOpen() const { return store_.status().ok() && !dropped_ ? Status() : Refusal(); }
+  Status CheckOpen() const { return storage_.status().ok() && !dropped_ ? Status() : Refusal(); }
 
   // Starts an operation on the current key.
   Status Begin() {
@@ -79,10 +79,10 @@ class KeyedState {
 
   // These two are the same, but leave earlier writes in their queue.
   Status Admit() {
-    if (!store_.status().ok() || dropped_ || !context_.has_key) [[unlikely]] {
+    if (!storage_.status().ok() || dropped_ || !context_.has_key) [[unlikely]] {
       return Refusal();
     }
-    context_.load.CountOperation(context_.scope);
+    context_.load.CountOperation(context_.locator);
     return {};
   }
 
@@ -91,22 +91,22 @@ class KeyedState {
     if (value.size() > kMaxValueBytes)
       return InState(TooLarge("value", value.size(), kMaxValueBytes));
     if (ttl() && Stamp() == ClockTimes::kUnset) return ClockIsUnset();
-    offered_ = context_.scope.key().size() + extra_bytes + value.size();
-    context_.load.CountBytes(context_.scope, offered_);
+    offered_ = context_.locator.key().size() + extra_bytes + value.size();
+    context_.load.CountBytes(context_.locator, offered_);
     return {};
   }
 
   // A write under a TTL needs the clocks as they are now, and write-through defers nothing.
   bool MayQueue(std::size_t bytes) const {
-    return !ttl() && !store_.write_through() &&
-           context_.scope.size() + bytes <= WriteQueue::kMaxBytes;
+    return !ttl() && !storage_.write_through() &&
+           context_.locator.size() + bytes <= WriteQueue::kMaxBytes;
   }
 
-  // Room is made last, because the value may have pointed into the store.
+  // Room is made last, because the value may have pointed into the storage.
   Status EndWrite() {
     ++metrics_.written;
     context_.bytes_accepted += offered_;
-    return store_.MakeRoom();
+    return storage_.MakeRoom();
   }
 
   const std::optional<Ttl>& ttl() const { return descriptor_.ttl; }
@@ -124,21 +124,22 @@ class KeyedState {
   }
   Result<std::optional<Row>> ReadLive(const RowKey& key) {
     std::string_view bytes;
-    WEIR_RETURN_IF_ERROR(store_.Get(space_, key, bytes));
+    WEIR_RETURN_IF_ERROR(storage_.Get(space_, key, bytes));
     return ParseLive(bytes);
   }
 
-  // Calls `visit` with the spare scope set to each of the namespaces once, except the current one.
-  Status ForEachSource(std::span<const std::string> sources, FunctionRef<Status(Scope&)> visit);
+  // Calls `visit` with the spare locator set to each of the namespaces once, except the current
+  // one.
+  Status ForEachSource(std::span<const std::string> sources, FunctionRef<Status(Locator&)> visit);
 
   [[gnu::cold]] Status InState(const Status& failure) const;
   [[gnu::cold]] Status Malformed();
 
   StateContext& context_;
-  Store& store_;
+  Storage& storage_;
   const StateId id_;
   const Space& space_;
-  bool has_clocks_;
+  bool has_filter_times_;
   StateMetrics metrics_;
 
  private:

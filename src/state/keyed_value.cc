@@ -8,7 +8,7 @@ namespace weir {
 [[gnu::flatten]] Result<std::optional<std::string_view>> RawValueState::Get() const {
   WEIR_RETURN_IF_ERROR(state_->Begin());
   StateContext& context = state_->context_;
-  context.read_ahead.BeforeRead(context.scope, state_->id_, state_->store_.index());
+  context.read_ahead.BeforeRead(context.locator, state_->id_, state_->storage_.index());
   return state_->Read(state_->cell());
 }
 
@@ -32,11 +32,11 @@ Result<std::optional<std::int64_t>> RawValueState::FilterTime(std::uint8_t clock
 
 void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
   std::array<std::uint32_t, 64> hashes;
-  while (!keys.empty() && state_->store_.status().ok()) {
+  while (!keys.empty() && state_->storage_.status().ok()) {
     const std::size_t count = std::min(keys.size(), hashes.size());
-    const HashIndex& index = state_->store_.index();
+    const HashIndex& index = state_->storage_.index();
     for (std::size_t i = 0; i < count; ++i) {
-      index.PrefetchBucket(hashes[i] = Scope::HashOfValue(Hash64(keys[i]), 0, state_->id_));
+      index.PrefetchBucket(hashes[i] = Locator::HashOfValue(Hash64(keys[i]), 0, state_->id_));
     }
     for (std::size_t i = 0; i < count; ++i) index.PrefetchEntry(hashes[i]);
     keys = keys.subspan(count);
@@ -46,7 +46,7 @@ void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
 Status RawValueState::Clear() const {
   WEIR_RETURN_IF_ERROR(state_->Begin());
   state_->Erase(state_->cell());
-  return state_->store_.MakeRoom();
+  return state_->storage_.MakeRoom();
 }
 
 Status RawValueState::MergeNamespaces(
@@ -57,27 +57,27 @@ Status RawValueState::MergeNamespaces(
   std::optional<std::string> merged;
   std::int64_t latest = state.context_.clocks.event_time;
   bool found_source = false;
-  const auto fold = [&](Scope& scope) -> Status {
-    WEIR_ASSIGN_OR_RETURN(const auto found, state.Find(scope.Value(state.id_)));
+  const auto fold = [&](Locator& locator) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const auto found, state.Find(locator.Value(state.id_)));
     if (!found) return {};
-    found_source = &scope != &state.context_.scope;
+    found_source = &locator != &state.context_.locator;
     latest = std::max(latest, found->refreshed);
     if (merged) return merge(*merged, found->row.payload);
     merged = found->row.payload;
     return {};
   };
-  WEIR_RETURN_IF_ERROR(fold(state.context_.scope));
+  WEIR_RETURN_IF_ERROR(fold(state.context_.locator));
   WEIR_RETURN_IF_ERROR(state.ForEachSource(sources, fold));
-  if (!found_source) return state.store_.MakeRoom();
+  if (!found_source) return state.storage_.MakeRoom();
 
   // Under a TTL in event time, the result lives as long as any of its parts would have.
   std::swap(state.context_.clocks.event_time, latest);
   const Status written = Put(*merged);
   std::swap(state.context_.clocks.event_time, latest);
   WEIR_RETURN_IF_ERROR(written);
-  return state.ForEachSource(sources, [&](Scope& source) {
+  return state.ForEachSource(sources, [&](Locator& source) {
     state.Erase(source.Value(state.id_));
-    return state.store_.MakeRoom();
+    return state.storage_.MakeRoom();
   });
 }
 

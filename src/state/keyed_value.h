@@ -14,7 +14,7 @@ class KeyedValue final : public CellState {
 
  private:
   friend class RawValueState;
-  Cell cell() { return context_.scope.Value(id_); }
+  Cell cell() { return context_.locator.Value(id_); }
 };
 
 }  // namespace weir

@@ -45,7 +45,7 @@ Result<OperatorEntries> OperatorEntries::Decode(std::string_view bytes, StateKin
 }
 
 Result<std::unique_ptr<OperatorState>> OperatorState::Declare(
-    const Store& store, const StateDescriptor& descriptor,
+    const Storage& storage, const StateDescriptor& descriptor,
     const std::vector<OperatorPiece>& restored, const Migration& migrate) {
   OperatorEntries joined;
   for (const OperatorPiece& piece : restored) {
@@ -63,12 +63,12 @@ Result<std::unique_ptr<OperatorState>> OperatorState::Declare(
       WEIR_RETURN_IF_ERROR(carry(value, joined.map[key]));
     }
   }
-  return std::make_unique<OperatorState>(store, AsStored(descriptor), std::move(joined));
+  return std::make_unique<OperatorState>(storage, AsStored(descriptor), std::move(joined));
 }
 
-OperatorState::OperatorState(const Store& store, StateDescriptor descriptor,
+OperatorState::OperatorState(const Storage& storage, StateDescriptor descriptor,
                              OperatorEntries entries)
-    : store_(store),
+    : storage_(storage),
       descriptor_(std::move(descriptor)),
       entries_(std::make_shared<OperatorEntries>(std::move(entries))) {}
 
@@ -80,7 +80,7 @@ OperatorPiece OperatorState::Share() {
 void OperatorState::MarkDropped() { entries_.reset(); }
 
 Status OperatorState::Check(std::string_view key, std::string_view value) const {
-  WEIR_RETURN_IF_ERROR(store_.status());
+  WEIR_RETURN_IF_ERROR(storage_.status());
   Status status;
   if (key.size() > kMaxKeyBytes) status = TooLarge("map key", key.size(), kMaxKeyBytes);
   if (value.size() > kMaxValueBytes) status = TooLarge("value", value.size(), kMaxValueBytes);

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "state/scope.h"
-#include "store/hash_index.h"
+#include "hot/hash_index.h"
+#include "state/locator.h"
 
 namespace weir {
 
@@ -14,11 +14,11 @@ namespace weir {
 // read. They then wait for main memory together, and not in turn. A wrong guess costs only time.
 class ReadAhead {
  public:
-  void BeforeRead(const Scope& scope, StateId state, const HashIndex& index) {
-    if (scope.name_space().empty()) return;  // Even this much work slows a lone read by 8%.
-    const Read read = {state, scope.namespace_hash()};
-    if (scope.key_hash() != key_hash_) {
-      key_hash_ = scope.key_hash();
+  void BeforeRead(const Locator& locator, StateId state, const HashIndex& index) {
+    if (locator.name_space().empty()) return;  // Even this much work slows a lone read by 8%.
+    const Read read = {state, locator.namespace_hash()};
+    if (locator.key_hash() != key_hash_) {
+      key_hash_ = locator.key_hash();
       if (size_ > 1 && reads_[0] == read) Prefetch(index);
       reads_[0] = read;
       size_ = 1;

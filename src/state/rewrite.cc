@@ -10,10 +10,10 @@ namespace {
 using Transform =
     FunctionRef<Status(const TableSet&, const KeyParts&, std::string_view row, std::string& out)>;
 
-RowKey KeyInStore(Scope& scope, const KeyParts& key, bool is_map) {
-  scope.Set(key.group, key.key, key.name_space);
+RowKey KeyInStore(Locator& locator, const KeyParts& key, bool is_map) {
+  locator.Set(key.group, key.key, key.name_space);
   const bool member = key.tag == Tag::kMember || is_map;
-  const Cell cell = member ? scope.Member(key.state, key.suffix) : scope.Value(key.state);
+  const Cell cell = member ? locator.Member(key.state, key.suffix) : locator.Value(key.state);
   return key.tag == Tag::kSide ? cell.side() : cell.row();
 }
 
@@ -21,12 +21,12 @@ RowKey KeyInStore(Scope& scope, const KeyParts& key, bool is_map) {
 // fields.
 Status TransformRows(StateContext& context, const StoredState& state, bool new_schema,
                      Transform transform) {
-  Store& store = context.store;
+  Storage& storage = context.storage;
   const StateId id = StateIdOf(state.descriptor);
-  const Space& space = store.SpaceOf(id);
-  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, store.DrainAndEvict(id));
+  const Space& space = storage.SpaceOf(id);
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, storage.DrainAndEvict(id));
   RowCursor rows(tables->runs(Family::kRows), {.state = id});
-  Scope scope;
+  Locator locator;
   std::string row;
   WEIR_RETURN_IF_ERROR(rows.Seek(StatePrefix(state.groups.begin)));
   while (rows.valid() && GroupOf(rows.key()) < state.groups.end) {
@@ -35,14 +35,14 @@ Status TransformRows(StateContext& context, const StoredState& state, bool new_s
       if (!parts) return {StatusCode::kCorruption, "a stored key is malformed"};
       row.clear();
       WEIR_RETURN_IF_ERROR(transform(*tables, *parts, rows.row(), row));
-      WEIR_RETURN_IF_ERROR(store.status());  // A migration may have closed the backend.
-      const RowKey key = KeyInStore(scope, *parts, state.descriptor.kind == StateKind::kMap);
+      WEIR_RETURN_IF_ERROR(storage.status());  // A migration may have closed the backend.
+      const RowKey key = KeyInStore(locator, *parts, state.descriptor.kind == StateKind::kMap);
       if (row.empty()) {
-        store.Erase(space, key);
+        storage.Erase(space, key);
       } else if (new_schema || row != rows.row()) {
-        store.Put(space, key, {.tail = row});
+        storage.Put(space, key, {.tail = row});
       }
-      WEIR_RETURN_IF_ERROR(store.MakeRoom());
+      WEIR_RETURN_IF_ERROR(storage.MakeRoom());
     }
     WEIR_RETURN_IF_ERROR(rows.Next());
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // Passes over all rows of one state. They read a drained view of the files and write through the
-// store, so they stay within the budget.
+// storage, so they stay within the budget.
 
 #include "state/descriptors.h"
 #include "state/keyed_state.h"

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "state/scope.h"
-#include "store/store.h"
+#include "hot/storage.h"
+#include "state/locator.h"
 
 namespace weir {
 
@@ -28,8 +28,8 @@ class WriteQueue {
     }
 
     Target* target = nullptr;
-    Scope scope;
-    RowKey key;      // It points into the scope.
+    Locator locator;
+    RowKey key;      // It points into the locator.
     TimerRef timer;  // So does this.
     TimerChange::Kind change = TimerChange::Kind::kRegister;
     std::size_t value_size = 0;
@@ -40,20 +40,20 @@ class WriteQueue {
    public:
     // Asks for the memory that the index points to.
     virtual void Prefetch(const Write& write) const = 0;
-    // It may fail only in a way that stops the store.
+    // It may fail only in a way that stops the storage.
     virtual Status Apply(Write& write) = 0;
 
    protected:
     ~Target() = default;
   };
 
-  explicit WriteQueue(const Store& store) : store_(store) {}
+  explicit WriteQueue(const Storage& storage) : storage_(storage) {}
 
   // The caller fills in the rest, and then calls ApplyIfFull().
-  Write& Add(Target& target, const Scope& scope) {
+  Write& Add(Target& target, const Locator& locator) {
     Write& write = writes_[size_++];
     write.target = &target;
-    write.scope.CopyFrom(scope);
+    write.locator.CopyFrom(locator);
     return write;
   }
 
@@ -63,7 +63,7 @@ class WriteQueue {
  private:
   Status ApplyAll();
 
-  const Store& store_;
+  const Storage& storage_;
   std::size_t size_ = 0;
   std::array<Write, 16> writes_;
 };

@@ -6,43 +6,43 @@ Status Timers::Change(TimerChange::Kind kind, std::int64_t time) {
   WEIR_RETURN_IF_ERROR(Admit());
   WriteQueue& queue = context_.timer_writes;
   if (MayQueue(0)) {
-    WriteQueue::Write& write = queue.Add(*this, context_.scope);
+    WriteQueue::Write& write = queue.Add(*this, context_.locator);
     write.change = kind;
-    write.timer = TimerOf(write.scope, time);
-    store_.recent_timers().PrefetchSlot(write.timer);
+    write.timer = TimerOf(write.locator, time);
+    storage_.recent_timers().PrefetchSlot(write.timer);
     WEIR_RETURN_IF_ERROR(queue.ApplyIfFull());
   } else {
     WEIR_RETURN_IF_ERROR(queue.Apply());
-    store_.ChangeTimer(log_, kind, TimerOf(context_.scope, time));
+    storage_.ChangeTimer(log_, kind, TimerOf(context_.locator, time));
   }
-  return store_.MakeRoom();
+  return storage_.MakeRoom();
 }
 
-TimerRef Timers::TimerOf(const Scope& scope, std::int64_t time) const {
+TimerRef Timers::TimerOf(const Locator& locator, std::int64_t time) const {
   return {.queue = id_,
           .time = time,
-          .group = scope.group(),
-          .sized_key = scope.sized_key(),
-          .name_space = scope.name_space(),
-          .hash = MixHashes(scope.hash() + static_cast<std::uint64_t>(time), id_)};
+          .group = locator.group(),
+          .sized_key = locator.sized_key(),
+          .name_space = locator.name_space(),
+          .hash = MixHashes(locator.hash() + static_cast<std::uint64_t>(time), id_)};
 }
 
 void Timers::Prefetch(const WriteQueue::Write& write) const {
-  store_.recent_timers().PrefetchRecord(write.timer);
+  storage_.recent_timers().PrefetchRecord(write.timer);
 }
 
 Status Timers::Apply(WriteQueue::Write& write) {
-  store_.ChangeTimer(log_, write.change, write.timer);
+  storage_.ChangeTimer(log_, write.change, write.timer);
   return {};
 }
 
 Result<std::optional<Timer>> Timers::Peek(std::int64_t latest) {
   WEIR_RETURN_IF_ERROR(CheckOpen());
   WEIR_RETURN_IF_ERROR(context_.timer_writes.Apply());
-  WEIR_RETURN_IF_ERROR(store_.MakeRoom());
+  WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
   std::optional<TimerChange> first = log_.First(latest);
   for (; first && first->is_reminder(); first = log_.First(latest)) {
-    WEIR_RETURN_IF_ERROR(store_.ReadTimers(log_, *first));
+    WEIR_RETURN_IF_ERROR(storage_.ReadTimers(log_, *first));
   }
   if (!first) return std::nullopt;
 
@@ -56,12 +56,12 @@ Result<std::optional<Timer>> Timers::Peek(std::int64_t latest) {
 Result<std::optional<Timer>> Timers::Pop(std::int64_t latest) {
   WEIR_ASSIGN_OR_RETURN(const std::optional<Timer> timer, Peek(latest));
   if (!timer) return std::nullopt;
-  Scope& scope = context_.scope;
-  scope.Set(timer->group, timer->key, timer->name_space);
+  Locator& locator = context_.locator;
+  locator.Set(timer->group, timer->key, timer->name_space);
   context_.has_key = true;
-  context_.load.CountOperation(scope);
-  store_.FireFirst(log_);
-  return Timer{timer->time, timer->group, scope.key(), scope.name_space()};
+  context_.load.CountOperation(locator);
+  storage_.FireFirst(log_);
+  return Timer{timer->time, timer->group, locator.key(), locator.name_space()};
 }
 
 Status TimerQueue::Register(std::int64_t time) const {

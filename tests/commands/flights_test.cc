@@ -3,11 +3,11 @@
 #include <map>
 #include <set>
 
-#include "snapshot/query/scan.h"
 #include "support/assertions.h"
 #include "support/mock_s3.h"
 #include "support/tool.h"
 #include "tools/input/line_reader.h"
+#include "tools/inspect/query/scan.h"
 
 namespace weir::test {
 namespace {

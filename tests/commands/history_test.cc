@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <functional>
 
-#include "snapshot/query/diff.h"
-#include "snapshot/query/scan.h"
-#include "snapshot/rewrite/export.h"
-#include "snapshot/rewrite/import.h"
-#include "snapshot/rewrite/rescale.h"
 #include "support/assertions.h"
 #include "support/dump_sink.h"
+#include "tools/inspect/query/diff.h"
+#include "tools/inspect/query/scan.h"
+#include "tools/inspect/rewrite/export.h"
+#include "tools/inspect/rewrite/import.h"
+#include "tools/inspect/rewrite/rescale.h"
 
 namespace weir::test {
 namespace {

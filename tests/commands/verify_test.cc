@@ -1,4 +1,4 @@
-#include "snapshot/query/verify.h"
+#include "tools/inspect/query/verify.h"
 
 #include <filesystem>
 

@@ -3,9 +3,9 @@
 #include <map>
 #include <random>
 
+#include "backend/cut_contents.h"
 #include "core/helpers.h"
-#include "snapshot/cut_contents.h"
-#include "store/block_index.h"
+#include "table/block_index.h"
 
 namespace weir::test {
 namespace {

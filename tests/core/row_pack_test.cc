@@ -1,4 +1,4 @@
-#include "store/row_pack.h"
+#include "table/row_pack.h"
 
 #include <map>
 #include <random>

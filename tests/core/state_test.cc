@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "core/helpers.h"
-#include "store/stored_key.h"
+#include "table/stored_key.h"
 #include "weir/operator_state.h"
 
 namespace weir::test {

@@ -1,12 +1,12 @@
-#include "snapshot/query/verify.h"
+#include "tools/inspect/query/verify.h"
 
 #include <fmt/ranges.h>
 
 #include <filesystem>
 
 #include "commands/helpers.h"
-#include "snapshot/query/source.h"
 #include "support/assertions.h"
+#include "tools/inspect/query/source.h"
 
 namespace weir::test {
 namespace {

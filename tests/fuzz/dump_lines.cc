@@ -3,10 +3,10 @@
 
 #include "fuzz/snapshots.h"
 #include "fuzz/target.h"
-#include "snapshot/rewrite/import.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "tools/input/line_reader.h"
+#include "tools/inspect/rewrite/import.h"
 
 namespace weir::fuzz {
 namespace {

@@ -5,15 +5,15 @@
 #include <array>
 #include <tuple>
 
+#include "backend/envelope.h"
 #include "fuzz/snapshots.h"
 #include "fuzz/target.h"
-#include "snapshot/envelope.h"
-#include "snapshot/pruning/filter_probe.h"
+#include "snapshot/object_store/object_name.h"
 #include "snapshot/repository/layout.h"
 #include "snapshot/repository/manifest.h"
-#include "snapshot/stores/object_name.h"
 #include "support/assertions.h"
 #include "support/files.h"
+#include "tools/inspect/query/filter_probe.h"
 
 namespace weir::fuzz {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <map>
 
+#include "backend/state_rules.h"
 #include "fuzz/snapshots.h"
 #include "fuzz/target.h"
-#include "snapshot/state_rules.h"
-#include "store/run_writer.h"
+#include "lsm/run_writer.h"
 #include "support/assertions.h"
 #include "support/files.h"
 

@@ -1,4 +1,4 @@
-#include "snapshot/stores/s3_replies.h"
+#include "snapshot/object_store/s3_replies.h"
 
 #include <tuple>
 

@@ -5,10 +5,10 @@
 #include <tuple>
 
 #include "fuzz/target.h"
-#include "snapshot/savepoint/savepoint.h"
-#include "snapshot/stores/object_name.h"
+#include "snapshot/object_store/object_name.h"
 #include "support/assertions.h"
 #include "support/files.h"
+#include "tools/inspect/flink/savepoint.h"
 
 namespace weir::fuzz {
 namespace {

@@ -3,12 +3,12 @@
 #include <tuple>
 
 #include "backend/seams.h"
-#include "snapshot/query/scan.h"
-#include "snapshot/query/summary.h"
-#include "snapshot/rewrite/export.h"
 #include "support/assertions.h"
 #include "support/dump_sink.h"
 #include "support/files.h"
+#include "tools/inspect/query/scan.h"
+#include "tools/inspect/query/summary.h"
+#include "tools/inspect/rewrite/export.h"
 #include "weir/operator_state.h"
 #include "weir/raw_state.h"
 #include "weir/timers.h"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "snapshot/query/source.h"
-#include "snapshot/rewrite/draft.h"
+#include "tools/inspect/query/source.h"
+#include "tools/inspect/rewrite/draft.h"
 
 namespace weir::fuzz {
 

@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-from_the_top=(src/c_api src/windows src/backend snapshot src/timers src/state src/skew src/store
-  serializers src/base)
+from_the_top=(src/binding snapshot src/windows src/backend src/timers src/state src/skew src/hot
+  src/lsm src/table src/runtime serializers src/base)
 failed=0
 
 fail() {
@@ -20,7 +20,7 @@ above=tools
 for folder in "${from_the_top[@]}"; do
   grep -qF "\`$folder/\`" docs/architecture.md || fail "docs/architecture.md lacks $folder/"
   if grep -rnE "^#include \"($above)/" "$folder"; then fail "$folder includes what is above it"; fi
-  if [[ $folder != src/store ]] && grep -rn '^#include <rocksdb/' "$folder"; then
+  if [[ $folder != src/table ]] && grep -rn '^#include <rocksdb/' "$folder"; then
     fail "$folder includes RocksDB"
   fi
   above+="|${folder#src/}"

@@ -9,13 +9,13 @@
 #include <set>
 #include <sstream>
 
-#include "snapshot/pruning/automaton.h"
-#include "snapshot/pruning/filter_builder.h"
-#include "snapshot/pruning/filter_probe.h"
-#include "snapshot/pruning/pattern_set.h"
-#include "snapshot/pruning/trim.h"
 #include "support/assertions.h"
 #include "support/files.h"
+#include "table/pruning/automaton.h"
+#include "table/pruning/filter_builder.h"
+#include "table/pruning/pattern_set.h"
+#include "table/pruning/trim.h"
+#include "tools/inspect/query/filter_probe.h"
 
 namespace weir::pruning {
 namespace {

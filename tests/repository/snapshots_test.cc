@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "repository/fixtures.h"
-#include "snapshot/repository/collection.h"
+#include "snapshot/repository/collector.h"
 #include "snapshot/repository/layout.h"
 #include "snapshot/repository/stored_snapshot.h"
 #include "snapshot/repository/write_snapshot.h"

@@ -1,4 +1,4 @@
-#include "snapshot/dump_entry.h"
+#include "tools/inspect/dump_entry.h"
 
 #include <gtest/gtest.h>
 

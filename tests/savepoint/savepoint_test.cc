@@ -1,4 +1,4 @@
-#include "snapshot/savepoint/savepoint.h"
+#include "tools/inspect/flink/savepoint.h"
 
 #include <simdjson.h>
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 #include "stores/helpers.h"
 #include "support/assertions.h"
 #include "support/files.h"

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 #include "support/assertions.h"
 #include "support/files.h"
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "snapshot/stores/s3_address.h"
-#include "snapshot/stores/s3_replies.h"
+#include "snapshot/object_store/s3_address.h"
+#include "snapshot/object_store/s3_replies.h"
 #include "support/assertions.h"
 #include "support/s3.h"
 

@@ -1,7 +1,7 @@
 // How a store finds out whether it can rely on its server.
 
 #include "repository/helpers.h"
-#include "snapshot/repository/collection.h"
+#include "snapshot/repository/collector.h"
 #include "stores/s3_fixture.h"
 
 namespace weir::test {

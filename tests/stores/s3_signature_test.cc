@@ -1,4 +1,4 @@
-#include "snapshot/stores/s3_signature.h"
+#include "snapshot/object_store/s3_signature.h"
 
 #include <gmock/gmock.h>
 

@@ -4,9 +4,9 @@
 #include <latch>
 #include <thread>
 
-#include "snapshot/stores/object_store.h"
-#include "snapshot/stores/s3_address.h"
-#include "snapshot/stores/s3_client.h"
+#include "snapshot/object_store/object_store.h"
+#include "snapshot/object_store/s3_address.h"
+#include "snapshot/object_store/s3_client.h"
 #include "stores/s3_fixture.h"
 #include "support/assertions.h"
 #include "support/files.h"

@@ -5,7 +5,7 @@
 #include <future>
 #include <list>
 
-#include "snapshot/repository/collection.h"
+#include "snapshot/repository/collector.h"
 #include "snapshot/repository/layout.h"
 #include "stress/cluster.h"
 #include "stress/table_ids.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 
 namespace weir::stress {
 

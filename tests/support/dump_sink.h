@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "snapshot/dump_entry.h"
-#include "snapshot/query/scan.h"
+#include "tools/inspect/dump_entry.h"
+#include "tools/inspect/query/scan.h"
 
 namespace weir::test {
 

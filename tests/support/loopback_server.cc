@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "snapshot/stores/percent_coding.h"
+#include "snapshot/object_store/percent_coding.h"
 
 namespace weir::test {
 namespace {

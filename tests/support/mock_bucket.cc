@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "snapshot/stores/percent_coding.h"
+#include "snapshot/object_store/percent_coding.h"
 
 namespace weir::test {
 namespace {

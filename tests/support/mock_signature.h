@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 #include "support/loopback_server.h"
 
 // A server's side of signatures and checksums. It shares no code with the client's, and starts from

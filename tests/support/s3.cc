@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "snapshot/stores/object_name.h"
+#include "snapshot/object_store/object_name.h"
 
 namespace weir::test {
 namespace {

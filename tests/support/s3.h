@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "snapshot/stores/object_store.h"
+#include "snapshot/object_store/object_store.h"
 
 namespace weir::test {
 

@@ -6,7 +6,7 @@ add_library(weir_tool_common STATIC
   flags.cc
   json_writer.cc
   progress_bar.cc
-  table.cc
+  text_table.cc
   units.cc)
 target_link_libraries(weir_tool_common PUBLIC weir_input Threads::Threads PRIVATE CLI11::CLI11)
 # Optimising CLI11 would triple the time to compile it, for code that runs once.

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "tools/common/console.h"
 #include "tools/common/progress_bar.h"
-#include "tools/common/table.h"
+#include "tools/common/text_table.h"
 #include "tools/common/units.h"
 #include "tools/demo/catalog.h"
 #include "tools/job/report.h"
@@ -84,7 +84,7 @@ class Demo {
   static constexpr std::size_t kPasses = 6;  // Over all events. The rescaled job makes one.
 
   static std::string FormatSizes(const Outcome& record, const Outcome& joins) {
-    Table table("lrr");
+    TextTable table("lrr");
     table.Add({"Size of the state", "entries", "on disk, compacted"});
     table.Add(
         {"  one record per SKU", FormatCount(record.entries), FormatBytes(record.compacted_bytes)});

@@ -1,3 +1,8 @@
+# Where GNU libiconv is installed beside the other libraries, its header hides the C library's.
+find_library(Iconv_LIBRARY iconv)
+if(Iconv_LIBRARY)
+  set(Iconv_IS_BUILT_IN FALSE)
+endif()
 find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 

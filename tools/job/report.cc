@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "tools/common/table.h"
+#include "tools/common/text_table.h"
 #include "tools/common/units.h"
 
 namespace weir::tool {
@@ -108,7 +108,7 @@ std::string FormatChange(std::uint64_t from, std::uint64_t to) {
 }
 
 std::string FormatSavings(std::span<const ComparedRun> runs) {
-  Table table("lrr");
+  TextTable table("lrr");
   table.Add({"Effect on the bytes", "handed to RocksDB", "written to disk"});
   const auto add = [&](const std::string& label, const Measurement* from, const Measurement* to) {
     if (from == nullptr || to == nullptr) return;
@@ -134,7 +134,7 @@ double Seconds(std::chrono::nanoseconds time) {
 }  // namespace
 
 std::string FormatRun(const Measurement& run) {
-  Table table("lrl");
+  TextTable table("lrl");
   for (const Line& line : Describe(run)) table.Add({line.label, line.value, line.remark});
   return table.ToString();
 }
@@ -151,7 +151,7 @@ std::string FormatComparison(std::span<const ComparedRun> runs) {
       rows[row++].push_back(line.value);
     }
   }
-  Table table("l" + std::string(runs.size(), 'r'));
+  TextTable table("l" + std::string(runs.size(), 'r'));
   for (auto& row : rows) table.Add(std::move(row));
   return table.ToString() +
          "\nWritten to disk is tables + compaction. Write amplification is that / offered.\n\n" +

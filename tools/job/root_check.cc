@@ -4,8 +4,8 @@
 #include <system_error>
 #include <tuple>
 
+#include "snapshot/object_store/object_store.h"
 #include "snapshot/repository/layout.h"
-#include "snapshot/stores/object_store.h"
 
 namespace weir::tool {
 

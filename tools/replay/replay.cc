@@ -37,9 +37,9 @@ JobOptions JobOptionsOf(const ReplayOptions& options, const std::optional<Snapsh
   return job;
 }
 
-class Run {
+class Replayer {
  public:
-  Run(const ReplayOptions& options, input::RowReader reader, const std::string& label)
+  Replayer(const ReplayOptions& options, input::RowReader reader, const std::string& label)
       : options_(options),
         reader_(std::move(reader)),
         progress_(label, /*streams_output=*/options.output == "-"),
@@ -217,9 +217,9 @@ Result<ReplayResult> Replay(const ReplayOptions& options, std::unique_ptr<input:
                                                  .date_order = options.date_order,
                                                  .encoding = options.encoding,
                                                  .find_all_columns = !options.window}));
-  Run run(options, std::move(reader), label);
-  WEIR_RETURN_IF_ERROR(run.Open(JobOptionsOf(options, restore, directory)));
-  return run.Execute();
+  Replayer replayer(options, std::move(reader), label);
+  WEIR_RETURN_IF_ERROR(replayer.Open(JobOptionsOf(options, restore, directory)));
+  return replayer.Execute();
 }
 
 }  // namespace weir::tool

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "tools/common/table.h"
+#include "tools/common/text_table.h"
 #include "tools/common/units.h"
 #include "tools/replay/row_codec.h"
 
@@ -39,7 +39,7 @@ std::vector<std::pair<std::size_t, double>> SpeedUps(const Measurement& run) {
 }
 
 void AddHotKeys(std::string label, const std::vector<HotKey>& keys, std::uint64_t total,
-                Table& table) {
+                TextTable& table) {
   for (const HotKey& hot : First(kKeysShown, keys)) {
     if (ShareOf(hot, total) < kHotShare) break;
     const std::string key = fmt::to_string(fmt::join(DecodeKey(hot.key), ", "));
@@ -57,7 +57,7 @@ std::string FormatSpeedUps(const Measurement& run) {
     factors.push_back(fmt::format("{:.1f}x", factor));
   }
   if (factors.size() == 1) return "";
-  Table table("l" + std::string(factors.size() - 1, 'r'));
+  TextTable table("l" + std::string(factors.size() - 1, 'r'));
   table.Add(instances);
   table.Add(factors);
   return "Speed-up that the hottest key allows, unless it is salted\n" + table.ToString("  ");
@@ -95,7 +95,7 @@ void WriteHotKeys(const std::vector<HotKey>& keys, std::uint64_t total, JsonWrit
 
 std::string FormatSkew(const Measurement& run, std::uint32_t parallelism) {
   if (run.hot_by_operations.empty()) return "";
-  Table table("lrl");
+  TextTable table("lrl");
   AddHotKeys("by operations", run.hot_by_operations, run.total_load.operations, table);
   AddHotKeys("by bytes", run.hot_by_bytes, run.total_load.bytes, table);
   const std::string keys = table.ToString("  ");

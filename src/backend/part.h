@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "state/clocks.h"
+#include "state/descriptors.h"
+#include "table/table_info.h"
+#include "weir/metrics.h"
+
+namespace weir {
+
+struct StoredFile {
+  ContentHash hash;
+  std::uint64_t size = 0;
+
+  friend auto operator<=>(const StoredFile&, const StoredFile&) = default;
+};
+
+struct PlacedTable {
+  std::shared_ptr<const TableInfo> info;
+  Placement placement;
+};
+
+// Its file holds OperatorEntries. There is none if there are no entries.
+struct StoredOperatorState {
+  StateDescriptor descriptor;
+  std::uint64_t entries = 0;
+  StoredFile file;
+};
+
+// Which instance of which operator it is, and how its keys are grouped.
+struct Identity {
+  std::string operator_id;
+  std::uint32_t instance = 0;
+  std::uint32_t parallelism = 1;
+  std::uint32_t key_groups = 0;
+  KeyHash key_hash = KeyHash::kXxh3;
+  Schema key_schema;
+  KeyGroupRange groups;
+};
+
+// One instance's part of a snapshot: what Cut::description() encodes. docs/formats.md has the
+// bytes.
+struct Part : Identity {
+  // Each once.
+  std::vector<StoredFile> Files() const;
+
+  ClockTimes clocks;         // What these have expired is no part of the snapshot.
+  ClockTimes latest_finite;  // See Clocks.
+  // No key is in two files and none is deleted, so each file can be read on its own.
+  bool holds_each_key_once = false;
+
+  std::vector<StoredState> states;
+  std::vector<StoredOperatorState> operator_states;
+  std::vector<PlacedTable> tables;
+  Load load;  // Without its groups.
+};
+
+Result<std::string> EncodePart(const Part& part);
+
+// What it returns is consistent in itself: ranges and statistics can be relied on.
+Result<Part> DecodePart(std::string_view description);
+
+// A part knows a file only in its own groups. Before parts are used together, this gives all that
+// share a file one TableInfo, which knows the groups of them all.
+Status JoinSharedTables(std::span<std::vector<Part>> operators);
+
+}  // namespace weir

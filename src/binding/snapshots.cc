@@ -1,0 +1,136 @@
+#include "binding/handles.h"
+#include "weir/repository.h"
+
+// NOLINTBEGIN(readability-identifier-naming): the names are those of weir.h.
+struct weir_snapshot : weir::Snapshot {};
+struct weir_repository : weir::Repository {};
+struct weir_pending : weir::PendingSnapshot {};
+// NOLINTEND(readability-identifier-naming)
+
+namespace weir::c_api {
+namespace {
+
+Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* given) {
+  RepositoryOptions options;
+  if (given == nullptr) return options;
+  WEIR_ASSIGN_OR_RETURN(const weir_repository_options in, ReadOptions(given));
+  if (in.retain != 0) options.retain = in.retain == WEIR_RETAIN_ALL ? 0 : in.retain;
+  if (in.transfers != 0) options.transfers = in.transfers;
+  if (in.grace_seconds != 0) options.grace_period = std::chrono::seconds(in.grace_seconds);
+  if (in.deadline_millis != 0) options.deadline = std::chrono::milliseconds(in.deadline_millis);
+  if (in.on_collector_failure != nullptr) {
+    options.on_collector_failure = [in](const Status& failure) {
+      in.on_collector_failure(in.failure_context, static_cast<weir_code>(failure.code()),
+                              std::string(failure.message()).c_str());
+    };
+  }
+  return options;
+}
+
+template <typename Handle, typename T>
+Status WriteHandle(Result<T> result, Handle** handle) {
+  if (result.ok()) *handle = new Handle{std::move(*result)};
+  return std::move(result).status();
+}
+
+}  // namespace
+
+extern "C" {
+
+weir_code weir_snapshot_load(const char* uri, const weir_repository_options* options,
+                             weir_snapshot** snapshot) {
+  return Guard({uri, snapshot}, [&]() -> Status {
+    WEIR_ASSIGN_OR_RETURN(const RepositoryOptions read, ReadRepositoryOptions(options));
+    return WriteHandle(Snapshot::Load(uri, read), snapshot);
+  });
+}
+
+uint64_t weir_snapshot_id(const weir_snapshot* snapshot) {
+  return snapshot != nullptr ? snapshot->info().id : 0;
+}
+
+const char* weir_snapshot_uri(const weir_snapshot* snapshot) {
+  return snapshot != nullptr ? snapshot->info().uri.c_str() : "";
+}
+
+void weir_snapshot_free(weir_snapshot* snapshot) { delete snapshot; }
+
+weir_code weir_backend_restore(const weir_backend_options* options, const weir_snapshot* snapshot,
+                               weir_backend** backend) {
+  const auto restore = [&](const BackendOptions& read) -> Result<std::unique_ptr<Backend>> {
+    WEIR_ASSIGN_OR_RETURN(const RestoreSource source, snapshot->Source(read.operator_id));
+    return Backend::Restore(read, source);
+  };
+  return Guard({options, snapshot, backend},
+               [&] { return StartBackend(options, backend, restore); });
+}
+
+weir_code weir_repository_open(const char* uri, const weir_repository_options* options,
+                               weir_repository** repository) {
+  return Guard({uri, repository}, [&]() -> Status {
+    WEIR_ASSIGN_OR_RETURN(const RepositoryOptions read, ReadRepositoryOptions(options));
+    return WriteHandle(Repository::Open(uri, read), repository);
+  });
+}
+
+weir_code weir_repository_claim(weir_repository* repository, const weir_snapshot* snapshot) {
+  return Guard({repository, snapshot}, [&] { return repository->Claim(*snapshot); });
+}
+
+weir_code weir_repository_drop_operator(weir_repository* repository, const char* operator_id) {
+  return Guard({repository, operator_id}, [&] {
+    repository->DropOperator(operator_id);
+    return Status();
+  });
+}
+
+uint64_t weir_repository_collector_failures(const weir_repository* repository) {
+  return repository != nullptr ? repository->collector_failures() : 0;
+}
+
+weir_code weir_repository_collect(weir_repository* repository) {
+  return Guard({repository}, [&] { return repository->Collect().status(); });
+}
+
+void weir_repository_free(weir_repository* repository) { delete repository; }
+
+weir_code weir_repository_begin(weir_repository* repository, const char* const* operator_ids,
+                                size_t count, weir_pending** pending) {
+  return Guard({repository, pending}, [&]() -> Status {
+    WEIR_ASSIGN_OR_RETURN(std::vector<std::string> names, ReadNames(operator_ids, count));
+    return WriteHandle(repository->Begin(std::move(names)), pending);
+  });
+}
+
+weir_code weir_repository_join(weir_repository* repository, uint64_t id, weir_pending** pending) {
+  return Guard({repository, pending}, [&] { return WriteHandle(repository->Join(id), pending); });
+}
+
+uint64_t weir_pending_id(const weir_pending* pending) {
+  return pending != nullptr ? pending->id() : 0;
+}
+
+weir_code weir_backend_snapshot(weir_backend* backend, weir_pending* pending) {
+  return Use(backend, {pending}, [&](Backend& own) -> Status {
+    WEIR_ASSIGN_OR_RETURN(PendingCut cut, own.Snapshot());
+    pending->Add(std::move(cut));
+    return {};
+  });
+}
+
+weir_code weir_pending_wait(weir_pending* pending) {
+  return Guard({pending}, [&] { return pending->Wait(); });
+}
+
+weir_code weir_pending_publish(weir_pending* pending) {
+  return Guard({pending}, [&] { return pending->Publish().status(); });
+}
+
+weir_code weir_pending_abort(weir_pending* pending) {
+  return Guard({pending}, [&] { return pending->Abort(); });
+}
+
+void weir_pending_free(weir_pending* pending) { delete pending; }
+
+}  // extern "C"
+}  // namespace weir::c_api

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "hot/hash_index.h"
+#include "lsm/generation.h"
+
+namespace weir {
+
+// What the hot table knows of one state.
+struct Space {
+  // Whether a live row may be only on disk. Until then, a miss needs no look at the files.
+  bool spilled = false;
+};
+
+// A new row: `head`, then the old row's bytes from there up to `keep`, then `tail`. The views may
+// point into any entry.
+struct RowPieces {
+  static RowPieces Of(std::string_view head, std::string_view tail) {
+    return {head, head.size(), tail};
+  }
+  std::size_t size() const { return keep + tail.size(); }
+
+  std::string_view head;
+  std::size_t keep = 0;
+  std::string_view tail;
+};
+
+// Rows in memory, changed in place. It always holds the latest version of each row that is not
+// drained yet, so a read needs only this table and then the files. For one thread.
+//
+// An entry is dirty while its generation is the active one, frozen until that generation is
+// drained, and clean from then on. No transition touches the entry.
+class HotTable {
+ public:
+  HotTable();
+  HotTable(const HotTable&) = delete;
+  HotTable& operator=(const HotTable&) = delete;
+  ~HotTable();
+
+  Space& SpaceOf(StateId state) { return spaces_[state]; }
+
+  const HashIndex& index() const { return index_; }
+  HotRow* Find(const RowKey& key) const { return index_.Find(key.bytes, key.hash); }
+  bool IsDirty(const HotRow& entry) const { return entry.generation == active_number_; }
+
+  // Whether a row that Find() misses is certain not to be on disk either.
+  bool KnowsAbsent(const Space& space, const RowKey& key) const;
+
+  // Remembers what the files hold, be it nothing. REQUIRES: Find() misses.
+  HotRow* Cache(const Space& space, const RowKey& key, std::string_view row);
+
+  // `entry` is what Find() gave, here and below. REQUIRES: pieces.size() > 0
+  HotRow* Write(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces) {
+    if (entry == nullptr || !IsDirty(*entry) || entry->deleted() || !Fits(*entry, pieces.size())) {
+      return Rewrite(space, key, entry, pieces);
+    }
+    Fill(*entry, pieces);
+    return entry;
+  }
+
+  // Lengthens a dirty row where it lies, to at most `max_size`. Returns where the new bytes go, or
+  // null if it takes a Write().
+  char* Extend(HotRow* entry, std::size_t extra, std::size_t max_size) const {
+    if (entry == nullptr || !IsDirty(*entry) || entry->deleted()) return nullptr;
+    const std::size_t size = entry->row_size + extra;
+    if (size > entry->capacity || size > max_size) return nullptr;
+    entry->referenced = true;
+    entry->row_size = static_cast<std::uint32_t>(size);
+    return entry->mutable_row() + size - extra;
+  }
+
+  void Erase(const Space& space, const RowKey& key, HotRow* entry);
+
+  MemberSet* FindMembers(const RowKey& member) const;
+  MemberSet& OpenMembers(const Space& space, const RowKey& member);
+
+  // Takes constant time.
+  std::shared_ptr<Generation> Freeze();
+  Generation& active() { return *active_; }
+
+  // Makes the generations up to `number` clean.
+  void MarkDrained(std::uint32_t number);
+  std::uint32_t drained_number() const { return drained_number_; }
+  // Frees a few dozen of the old versions and deletions that drained generations have left. False
+  // if there are none.
+  bool RetireSome();
+  // Drops clean entries that were not read of late. False if it could not free that much.
+  bool Evict(std::size_t bytes);
+  // Drops all clean rows of the state.
+  void EvictState(StateId state);
+
+  std::size_t bytes() const { return entry_bytes_ + index_.bytes() + drain_bytes(); }
+  std::size_t dirty_bytes() const { return active_entry_bytes_ + active_drain_bytes(); }
+  std::size_t frozen_bytes() const { return frozen_entry_bytes_ + frozen_drain_bytes_; }
+
+ private:
+  // The writer's own account of a frozen generation.
+  struct Frozen {
+    std::uint32_t number = 0;
+    std::size_t entry_bytes = 0;
+    std::size_t drain_bytes = 0;
+    std::deque<HotRow*> orphans;          // Replaced here, but still the drain's to read.
+    std::deque<std::uint32_t> deletions;  // As hashes, because the entries may be gone by then.
+  };
+
+  static bool Fits(const HotRow& entry, std::size_t size) {
+    return size <= entry.capacity && entry.capacity <= 2 * size + 128;
+  }
+  static void Fill(HotRow& entry, const RowPieces& pieces) {
+    char* row = entry.mutable_row();
+    MoveBytes(pieces.tail, row + pieces.keep);
+    MoveBytes(pieces.head, row);
+    entry.row_size = static_cast<std::uint32_t>(pieces.size());
+  }
+
+  std::size_t active_drain_bytes() const;
+  std::size_t drain_bytes() const { return active_drain_bytes() + frozen_drain_bytes_; }
+  bool IsClean(const HotRow& entry) const { return entry.generation <= drained_number_; }
+
+  HotRow* Allocate(std::string_view key, std::uint32_t hash, Role role, std::size_t capacity);
+  HotRow* Rewrite(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces);
+  HotRow* MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces, bool shadows);
+  void Join(MemberSet& collection, HotRow* entry);
+  void Remove(HotRow* entry);
+  void Release(HotRow* entry);
+  void Free(HotRow* entry);
+  void EvictOne(HotRow* entry);
+
+  HashIndex index_;
+  std::map<StateId, Space> spaces_;
+
+  std::uint32_t active_number_ = 1;
+  std::uint32_t drained_number_ = 0;
+  std::shared_ptr<Generation> active_;
+  std::deque<std::uint32_t> active_deletions_;
+  std::deque<Frozen> frozen_;  // Oldest first, and kept until retired.
+
+  std::size_t entry_bytes_ = 0;
+  std::size_t active_entry_bytes_ = 0;
+  std::size_t frozen_entry_bytes_ = 0;
+  std::size_t frozen_drain_bytes_ = 0;
+  std::size_t hand_ = 0;  // Of the eviction sweep.
+};
+
+}  // namespace weir

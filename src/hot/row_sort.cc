@@ -1,0 +1,106 @@
+#include "hot/row_sort.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "base/key_chunk.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kSmallRange = 48;
+constexpr std::size_t kMaxDepth = 128;  // Beyond it, whole keys are compared. It bounds recursion.
+constexpr std::size_t kLookAhead = 8;
+
+struct Item {
+  KeyChunk chunk;
+  const HotRow* entry;
+};
+
+using Visitor = FunctionRef<Status(const HotRow&)>;
+
+void Prefetch(std::span<const Item> items, std::size_t index) {
+  if (index < items.size()) items[index].entry->Prefetch();
+}
+
+Status CompareAndVisit(std::span<Item> items, Visitor visit) {
+  for (std::size_t i = 0; i < kLookAhead; ++i) Prefetch(items, i);
+  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+    return a.chunk != b.chunk ? a.chunk < b.chunk : a.entry->key() < b.entry->key();
+  });
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    Prefetch(items, i + kLookAhead);
+    WEIR_RETURN_IF_ERROR(visit(*items[i].entry));
+  }
+  return {};
+}
+
+// Returns the bits in which the chunks differ.
+KeyChunk LoadChunks(std::span<Item> items, std::size_t depth) {
+  KeyChunk varying;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    Prefetch(items, i + kLookAhead);
+    items[i].chunk = KeyChunk::At(items[i].entry->key(), depth);
+    varying.high |= items[i].chunk.high ^ items[0].chunk.high;
+    varying.low |= items[i].chunk.low ^ items[0].chunk.low;
+  }
+  return varying;
+}
+
+KeyChunk VaryingBits(std::span<const Item> items) {
+  KeyChunk varying;
+  for (const Item& item : items) {
+    varying.high |= item.chunk.high ^ items[0].chunk.high;
+    varying.low |= item.chunk.low ^ items[0].chunk.low;
+  }
+  return varying;
+}
+
+// A most-significant-digit radix sort in place, which passes over the bits that all keys share.
+// REQUIRES: the chunks are those at `depth`, and the keys agree before it.
+Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk varying,
+                         Visitor visit) {
+  while (varying == KeyChunk() && items.size() > 1 && depth < kMaxDepth) {
+    depth += KeyChunk::kBytes;
+    varying = LoadChunks(items, depth);
+  }
+  if (items.size() <= kSmallRange || varying == KeyChunk()) return CompareAndVisit(items, visit);
+
+  const auto word = varying.high != 0 ? &KeyChunk::high : &KeyChunk::low;
+  const int shift = std::max(0, 56 - std::countl_zero(varying.*word));
+  const auto digit = [&](const Item& item) { return (item.chunk.*word >> shift) & 0xFF; };
+
+  std::array<std::uint32_t, 256> next = {};
+  std::array<std::uint32_t, 256> end = {};
+  for (const Item& item : items) ++end[digit(item)];
+  for (std::size_t d = 1; d < end.size(); ++d) end[d] += next[d] = end[d - 1];
+  for (std::size_t d = 0; d < end.size(); ++d) {
+    // Each swap settles one item, and none waits for the one before it.
+    while (next[d] < end[d]) {
+      for (std::size_t i = next[d]; i < end[d]; ++i) {
+        std::swap(items[i], items[next[digit(items[i])]++]);
+      }
+    }
+  }
+
+  for (std::size_t d = 0, begin = 0; d < end.size(); begin = end[d++]) {
+    const std::span<Item> part = items.subspan(begin, end[d] - begin);
+    if (part.empty()) continue;
+    WEIR_RETURN_IF_ERROR(RadixSortAndVisit(part, depth, VaryingBits(part), visit));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status VisitInKeyOrder(const std::deque<HotRow*>& entries, Visitor visit) {
+  std::vector<Item> items;
+  items.reserve(entries.size());
+  for (const HotRow* entry : entries) items.push_back({.entry = entry});
+  return RadixSortAndVisit(items, 0, LoadChunks(items, 0), visit);
+}
+
+}  // namespace weir

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lsm/table_set.h"
+
+namespace weir {
+
+// Which rows a cursor is asked for. Files that cannot hold any are not opened.
+struct RowSelection {
+  std::optional<StateId> state;
+  // Ends the cursor at the first key outside of it. Requires `state`.
+  std::string_view scope;
+};
+
+// Merges runs into the newest version of each key, in key order. It hides foreign groups and fired
+// timers. Deletions show as empty rows, as does what is below an expiry floor. For one thread.
+class RowCursor {
+ public:
+  // The runs come newest first. Their files and the selected scope must outlive the cursor.
+  explicit RowCursor(std::span<const Run> runs, RowSelection selection = {});
+  ~RowCursor();
+
+  // To the first key that is not lower. REQUIRES: key.size() >= kStatePrefixBytes, and keys of
+  // successive calls do not descend.
+  Status Seek(std::string_view key);
+  Status Next();
+
+  // False at the end, and for good after a failure.
+  bool valid() const { return !heap_.empty(); }
+  const Status& status() const { return status_; }
+
+  // Valid until the cursor moves.
+  std::string_view key() const;
+  std::string_view row() const;
+  const TableRef& source() const;
+
+  // How many outdated versions it has stepped over.
+  std::uint64_t rows_skipped() const { return rows_skipped_; }
+
+ private:
+  class RunCursor;
+  Status Advance(std::size_t position);
+  void SiftDown(std::size_t position);
+  Status SkipOtherStates();
+  Status SeekAll(std::string_view key);
+
+  RowSelection selection_;
+  std::vector<RunCursor> runs_;
+  std::vector<RunCursor*> heap_;  // Those with rows left; the lowest key and newest run on top.
+  std::uint64_t rows_skipped_ = 0;
+  Status status_;
+};
+
+}  // namespace weir

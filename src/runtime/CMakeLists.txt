@@ -1,0 +1,4 @@
+target_sources(weir PRIVATE
+  block_cache.cc
+  memory_pool.cc
+  work_directory.cc)

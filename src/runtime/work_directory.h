@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/file_system.h"
+#include "base/temporary_folder.h"
+#include "table/table.h"
+#include "weir/status.h"
+
+namespace weir {
+
+// A fresh folder for one instance's files, removed when the last of them is let go. Thread-safe.
+class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
+ public:
+  // Fails with kAlreadyExists while another folder under `root` holds the same `name`. Removes the
+  // folders that crashes left there.
+  static Result<std::shared_ptr<WorkDirectory>> Create(const std::string& root,
+                                                       std::string_view name,
+                                                       FileSystem& file_system);
+
+  // An unused path. Whatever is made there is removed along with the result.
+  std::shared_ptr<const FileSource> NewFile(std::string_view extension);
+
+  // Lets the name be used again, even while a cut keeps these files.
+  void ReleaseName();
+
+  FileSystem& file_system() const { return file_system_; }
+
+ private:
+  WorkDirectory(std::unique_ptr<TemporaryFolder> folder, FileSystem& file_system);
+
+  std::unique_ptr<TemporaryFolder> folder_;
+  FileSystem& file_system_;
+  std::atomic<std::uint64_t> files_made_ = 0;
+};
+
+}  // namespace weir

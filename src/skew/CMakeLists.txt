@@ -1,0 +1,2 @@
+target_sources(weir PRIVATE
+  heavy_hitters.cc)

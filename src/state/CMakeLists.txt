@@ -1,0 +1,14 @@
+target_sources(weir PRIVATE
+  cell_state.cc
+  descriptors.cc
+  entry_reader.cc
+  indexed_field.cc
+  keyed_list.cc
+  keyed_map.cc
+  keyed_state.cc
+  keyed_value.cc
+  locator.cc
+  operator_state.cc
+  read_ahead.cc
+  rewrite.cc
+  write_queue.cc)

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/hash.h"
+#include "base/short_bytes.h"
+#include "hot/hot_row.h"
+#include "table/stored_key.h"
+
+namespace weir {
+
+// The place of a value, list head, list chunk or map entry. It borrows a buffer of the Locator that
+// made it, and each of its keys is valid until the next is asked for.
+class Cell {
+ public:
+  // A copy would have to wait for the stores that have just made the key.
+  const RowKey& row() const {
+    bytes_[key_.scope_size] =
+        static_cast<char>(key_.role == Role::kPlain ? Tag::kValue : Tag::kMember);
+    return key_;
+  }
+
+  RowKey side() const {
+    bytes_[key_.scope_size] = static_cast<char>(Tag::kSide);
+    return {.bytes = key_.bytes, .hash = MixHashes(key_.hash, 1)};
+  }
+
+ private:
+  friend class Locator;
+  Cell(char* bytes, const RowKey& key) : bytes_(bytes), key_(key) {}
+
+  char* bytes_;
+  RowKey key_;
+};
+
+// A key and namespace, laid out and hashed once for all the states that a record touches. The
+// arguments of its setters may point into the scope itself.
+class Locator {
+ public:
+  Locator() { SetKey(0, {}, Hash64({})); }
+
+  // REQUIRES: hash == Hash64(key)
+  void SetKey(KeyGroup group, std::string_view key, std::uint64_t hash) {
+    group_ = group;
+    hash_ = key_hash_ = hash;
+    key_ = Place(kStatePrefixBytes, key);
+    StoreBigEndian(static_cast<std::uint16_t>(group), bytes_.data());
+    bytes_[key_.end()] = 0;
+    name_space_ = {key_.end() + 1, 0};
+  }
+
+  void SetNamespace(std::string_view name_space) {
+    hash_ = name_space.empty() ? key_hash_ : key_hash_ + Hash64(name_space) * 3;
+    name_space_ = Place(key_.end(), name_space);
+  }
+
+  void Set(KeyGroup group, std::string_view key, std::string_view name_space) {
+    SetKey(group, key, Hash64(key));
+    SetNamespace(name_space);
+  }
+
+  // Unlike an assignment, it copies only the bytes that are in use.
+  void CopyFrom(const Locator& other) {
+    if (bytes_.size() < other.size() + 2) bytes_.resize(other.size() + 2);
+    MoveBytes({other.bytes_.data(), other.size()}, bytes_.data());
+    key_ = other.key_;
+    name_space_ = other.name_space_;
+    group_ = other.group_;
+    key_hash_ = other.key_hash_;
+    hash_ = other.hash_;
+  }
+
+  std::size_t size() const { return name_space_.end(); }
+  KeyGroup group() const { return group_; }
+  std::uint64_t hash() const { return hash_; }  // Of the key and namespace.
+  std::uint64_t key_hash() const { return key_hash_; }
+  std::uint64_t namespace_hash() const { return hash_ - key_hash_; }  // Zero if it is empty.
+  std::string_view key() const { return {&bytes_[key_.begin], key_.size}; }
+  std::string_view sized_key() const {
+    return {&bytes_[kStatePrefixBytes], key_.end() - kStatePrefixBytes};
+  }
+  std::string_view name_space() const { return {&bytes_[name_space_.begin], name_space_.size}; }
+
+  Cell Value(StateId state) {
+    StoreBigEndian(state, &bytes_[kGroupBytes]);
+    return {bytes_.data(),
+            {.bytes = {bytes_.data(), name_space_.end() + 1},
+             .hash = MixHashes(hash_, state),
+             .scope_size = static_cast<std::uint32_t>(name_space_.end())}};
+  }
+
+  Cell Member(StateId state, std::string_view suffix);
+
+  // What Value() gives in a scope with these hashes.
+  static std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace_hash,
+                                   StateId state) {
+    return MixHashes(key_hash + namespace_hash, state);
+  }
+
+ private:
+  struct Span {
+    std::size_t end() const { return begin + size; }
+    std::size_t begin = 0;
+    std::size_t size = 0;
+  };
+
+  // Writes sized bytes at `offset`, and leaves room for two more.
+  Span Place(std::size_t offset, std::string_view bytes) {
+    if (bytes.size() >= 0x80 || offset + 0x80 + 2 > bytes_.size()) return PlaceLong(offset, bytes);
+    MoveBytes(bytes, &bytes_[offset + 1]);
+    bytes_[offset] = static_cast<char>(bytes.size());
+    return {offset + 1, bytes.size()};
+  }
+  Span PlaceLong(std::size_t offset, std::string_view bytes);
+
+  std::vector<char> bytes_;  // A row's key up to its tag.
+  Span key_;
+  Span name_space_;
+  KeyGroup group_ = 0;
+  std::uint64_t key_hash_ = 0;
+  std::uint64_t hash_ = 0;
+  std::vector<char> long_key_;  // Of the last member.
+};
+
+}  // namespace weir

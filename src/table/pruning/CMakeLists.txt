@@ -1,0 +1,9 @@
+target_sources(weir PRIVATE
+  automaton.cc
+  expression.cc
+  field_filter.cc
+  filter_builder.cc
+  fragment.cc
+  pattern_set.cc
+  trim.cc)
+target_link_libraries(weir PRIVATE absl::flat_hash_map)

@@ -1,0 +1,68 @@
+#include "table/scope_filter.h"
+
+#include "base/hash.h"
+#include "table/stored_key.h"
+
+namespace weir::scope_filter {
+namespace {
+
+constexpr std::size_t kBitsPerScope = 10;  // About 1% false positives.
+constexpr std::uint16_t kPageGroup = 0xFFFF;
+
+void ForEachBit(std::uint64_t hash, auto visit) {
+  auto bits = static_cast<std::uint32_t>(hash);
+  for (int probe = 0; probe < 6; ++probe) {
+    bits *= 0x9E3779B9;
+    visit(bits >> 26, 1 << (bits >> 23 & 7));
+  }
+}
+
+}  // namespace
+
+std::uint64_t HashOf(std::string_view row_key) {
+  return Hash64(row_key.substr(0, ScopeSize(row_key)));
+}
+
+std::string KeyOfPage(std::uint32_t lines, std::uint32_t page) {
+  std::string key;
+  AppendBigEndian(kPageGroup, key);
+  AppendBigEndian(lines, key);
+  AppendBigEndian(page, key);
+  key.resize(ShortestKey(Family::kRows));
+  return key;
+}
+
+std::uint32_t LinesInKey(std::string_view key) {
+  ByteReader in(key);
+  return in.BigEndian<std::uint16_t>() == kPageGroup ? in.BigEndian<std::uint32_t>() : 0;
+}
+
+bool LineMayHold(const char* line, std::uint64_t hash) {
+  int missing = 0;
+  ForEachBit(hash, [&](std::size_t byte, int mask) { missing |= mask & ~line[byte]; });
+  return missing == 0;
+}
+
+void Builder::Add(std::string_view row_key) {
+  const std::uint64_t hash = HashOf(row_key);
+  if (hashes_.empty() || hashes_.back() != hash) hashes_.push_back(hash);
+}
+
+Status Builder::Finish(FunctionRef<Status(std::string_view, std::string_view)> write) const {
+  const auto lines =
+      static_cast<std::uint32_t>(hashes_.size() * kBitsPerScope / 8 / kLineBytes + 1);
+  std::string filter(lines * kLineBytes, '\0');
+  for (const std::uint64_t hash : hashes_) {
+    char* line = &filter[OffsetOf(hash, lines)];
+    ForEachBit(hash, [&](std::size_t byte, int mask) {
+      line[byte] = static_cast<char>(line[byte] | mask);
+    });
+  }
+  for (std::uint32_t page = 0; page * kPageBytes < filter.size(); ++page) {
+    WEIR_RETURN_IF_ERROR(write(KeyOfPage(lines, page),
+                               std::string_view(filter).substr(page * kPageBytes, kPageBytes)));
+  }
+  return {};
+}
+
+}  // namespace weir::scope_filter

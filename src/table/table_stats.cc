@@ -1,0 +1,68 @@
+#include "table/table_stats.h"
+
+#include <algorithm>
+
+#include "table/row.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kSampleSize = 256;
+constexpr std::size_t kQuantiles = 8;
+
+}  // namespace
+
+void TableStats::TimeSample::Add(std::int64_t time) {
+  latest_ = std::max(latest_, time);
+  if ((seen_++ & (stride_ - 1)) != 0) return;
+  kept_.push_back(time);
+  if (kept_.size() < kSampleSize) return;
+  for (std::size_t i = 0; i < kSampleSize / 2; ++i) kept_[i] = kept_[2 * i];
+  kept_.resize(kSampleSize / 2);
+  stride_ *= 2;
+}
+
+std::vector<std::int64_t> TableStats::TimeSample::Quantiles() {
+  if (kept_.empty()) return {};
+  std::ranges::sort(kept_);
+  const std::size_t count = std::min(kQuantiles, kept_.size());
+  std::vector<std::int64_t> quantiles(count, latest_);
+  for (std::size_t i = 1; i < count; ++i) quantiles[i - 1] = kept_[i * kept_.size() / count - 1];
+  return quantiles;
+}
+
+void TableStats::Add(std::string_view key, std::string_view row) {
+  if (groups_.empty()) smallest_key_ = key;
+  largest_key_ = key;
+  if (groups_.empty() || groups_.back().group != GroupOf(key)) groups_.push_back({GroupOf(key)});
+  const std::size_t size = key.size() + row.size();
+  groups_.back().end = bytes_ += size;
+
+  if (current_ == nullptr || current_->stats.state != StateOf(key)) {
+    current_ = &states_[StateOf(key)];
+    current_->stats.state = StateOf(key);
+  }
+  ++current_->stats.rows;
+  current_->stats.bytes += size;
+  if (row.empty()) ++current_->stats.deletions;
+
+  if (family_ == Family::kTimers) {
+    current_->times.Add(TimeOf(key));
+  } else if (row.size() > kTimeBytes && IsStamped(row)) {
+    current_->times.Add(LoadTime(&row[1]));
+  }
+}
+
+TableInfo TableStats::Finish() {
+  TableInfo info{.family = family_,
+                 .smallest_key = std::move(smallest_key_),
+                 .largest_key = std::move(largest_key_),
+                 .groups = std::move(groups_)};
+  for (auto& [id, state] : states_) {
+    state.stats.times = state.times.Quantiles();
+    info.states.push_back(std::move(state.stats));
+  }
+  return info;
+}
+
+}  // namespace weir

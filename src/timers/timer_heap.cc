@@ -1,0 +1,71 @@
+#include "timers/timer_heap.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr auto kLater = [](const TimerHeap::Head& a, const TimerHeap::Head& b) { return b < a; };
+
+}  // namespace
+
+void AppendStoredTimer(StateId queue, std::string_view order_key, std::string& out) {
+  char prefix[kTimerTimeOffset + kTimeBytes];
+  std::memcpy(prefix, &order_key[kTimeBytes], kGroupBytes);
+  StoreBigEndian(queue, prefix + kGroupBytes);
+  prefix[kStatePrefixBytes] = static_cast<char>(Tag::kMember);
+  std::memcpy(prefix + kTimerTimeOffset, order_key.data(), kTimeBytes);
+  out.append(prefix, sizeof prefix).append(order_key.substr(kTimeBytes + kGroupBytes));
+}
+
+void AppendOrderKey(std::string_view stored_timer, std::string& out) {
+  out.append(stored_timer.substr(kTimerTimeOffset, kTimeBytes))
+      .append(stored_timer.substr(0, kGroupBytes))
+      .append(stored_timer.substr(kTimerTimeOffset + kTimeBytes));
+}
+
+void TimerChange::Append(Kind kind, std::string_view order_key, std::string& out) {
+  char header[kHeaderBytes];
+  StoreHeader(kind, order_key.size(), header);
+  out.append(header, sizeof header).append(order_key);
+}
+
+TimerHeap::TimerHeap(std::vector<Head> heads) : heads_(std::move(heads)) {
+  std::ranges::make_heap(heads_, kLater);
+}
+
+void TimerHeap::Push(const Head& head) {
+  heads_.push_back(head);
+  std::ranges::push_heap(heads_, kLater);
+}
+
+void TimerHeap::Next() {
+  Head moved = top();
+  if (const char* next = moved.change.end(); next != moved.end) {
+    __builtin_prefetch(next + 96);
+    moved = Head(next, moved.end, moved.age);
+  } else {
+    moved = heads_.back();
+    heads_.pop_back();
+    if (heads_.empty()) return;
+  }
+  std::size_t hole = 0;
+  for (std::size_t child = 1; child < heads_.size(); child = 2 * hole + 1) {
+    if (child + 1 < heads_.size()) child += heads_[child + 1] < heads_[child] ? 1 : 0;
+    if (!(heads_[child] < moved)) break;
+    heads_[hole] = heads_[child];
+    hole = child;
+  }
+  heads_[hole] = moved;
+}
+
+std::vector<TimerHeap::Head> TimerHeap::Extract(std::uint64_t begin, std::uint64_t end) {
+  const auto taken = std::ranges::partition(
+      heads_, [&](const Head& head) { return head.age < begin || head.age >= end; });
+  std::vector<Head> extracted(taken.begin(), taken.end());
+  heads_.erase(taken.begin(), taken.end());
+  std::ranges::make_heap(heads_, kLater);
+  return extracted;
+}
+
+}  // namespace weir

@@ -1,0 +1,79 @@
+#include <array>
+#include <ctime>
+#include <memory>
+
+#include "tools/inspect/commands/commands.h"
+#include "tools/inspect/commands/inspection.h"
+#include "tools/inspect/commands/shared.h"
+
+namespace weir::tool {
+namespace {
+
+struct Options {
+  std::string uri;
+  bool filters = false;
+  bool json = false;
+};
+
+Result<std::vector<ListedSnapshot>> ListSnapshots(const query::Source& source) {
+  std::vector<ListedSnapshot> snapshots;
+  if (source.stored() == nullptr) return snapshots;
+  Root& root = *source.stored()->root;
+  WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> ids, root.ListSnapshots());
+  for (const SnapshotId id : ids) {
+    const auto outcome = root.RecallOutcome(id, {});
+    if (outcome.ok()) {
+      snapshots.push_back({(*outcome)->info});
+    } else if (outcome.status().code() != StatusCode::kNotFound) {  // It has just expired.
+      snapshots.push_back({{id, root.UriOf(id)}, outcome.status()});
+    }
+  }
+  return snapshots;
+}
+
+Status Inspect(const Options& options) {
+  ProgressBar bar("inspect");
+  WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
+  Inspection inspection{.source = *source, .filters = options.filters};
+  WEIR_ASSIGN_OR_RETURN(inspection.snapshots, ListSnapshots(*source));
+  WEIR_ASSIGN_OR_RETURN(inspection.summary, query::Summarize(*source));
+  bar.Clear();
+  WEIR_RETURN_IF_ERROR(options.json ? PrintAsJson(inspection) : PrintAsTables(inspection));
+  return inspection.summary.incomplete.WithContext("this is not all of it");
+}
+
+}  // namespace
+
+std::string_view NameOf(KeyHash hash) {
+  static constexpr std::array<std::string_view, 3> kNames = {"xxh3", "flink", "host"};
+  return kNames.at(static_cast<std::size_t>(hash));
+}
+
+std::string_view NameOf(TimeDomain domain) {
+  return domain == TimeDomain::kEventTime ? "event" : "processing";
+}
+
+std::string FormatUtc(std::chrono::system_clock::time_point time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm fields{};
+  gmtime_r(&seconds, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &fields)};
+}
+
+Command InspectCommand() {
+  auto options = std::make_shared<Options>();
+  Command command = {.name = "inspect",
+                     .summary = "Show a snapshot's operators, states, sizes, timers and hot keys",
+                     .examples =
+                         "  weir inspect snaps\n"
+                         "  weir inspect s3://bucket/job --filters --json\n"};
+  AddUriArgument(command.flags, "URI", Reads::kSavepointsToo, options->uri);
+  command.flags.Switch("--filters", "Also list each file with its pruning filters",
+                       options->filters);
+  AddJsonFlag(command.flags, options->json);
+  command.run = [options] { return Inspect(*options); };
+  return command;
+}
+
+}  // namespace weir::tool

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/inspect/query/summary.h"
+
+namespace weir::tool {
+
+struct ListedSnapshot {
+  SnapshotInfo info;  // Only its id and URI, if it cannot be read.
+  Status damage;
+};
+
+// All that `weir inspect` prints.
+struct Inspection {
+  query::Source& source;
+  std::vector<ListedSnapshot> snapshots;  // Of the source's root, oldest first.
+  query::Summary summary;
+  bool filters = false;
+};
+
+Status PrintAsTables(const Inspection& inspection);
+Status PrintAsJson(const Inspection& inspection);
+
+std::string_view NameOf(KeyHash hash);
+std::string_view NameOf(TimeDomain domain);
+std::string FormatUtc(std::chrono::system_clock::time_point time);  // 2013-01-31T13:05:09Z
+
+}  // namespace weir::tool

@@ -1,0 +1,195 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+#include "tools/common/console.h"
+#include "tools/common/text_table.h"
+#include "tools/common/units.h"
+#include "tools/inspect/commands/inspection.h"
+#include "tools/inspect/commands/shared.h"
+
+namespace weir::tool {
+namespace {
+
+using query::OperatorSummary;
+using query::StateSummary;
+
+constexpr std::uint32_t kBars = 16;
+constexpr std::uint64_t kBarWidth = 40;
+
+std::string Section(const TextTable& table) { return '\n' + table.ToString("  "); }
+
+std::string SnapshotsTable(const Inspection& inspection) {
+  TextTable table("llrrrl");
+  table.Add({"Snapshot", "Published", "Size", "New", "Shared", ""});
+  for (const auto& [info, damage] : inspection.snapshots) {
+    if (!damage.ok()) {
+      table.Add({std::to_string(info.id), "cannot be read", "", "", "", "see `weir verify`"});
+      continue;
+    }
+    table.Add({std::to_string(info.id), FormatUtc(info.published), FormatBytes(info.bytes),
+               FormatBytes(info.uploaded_bytes), FormatBytes(info.bytes - info.uploaded_bytes),
+               info.uri == inspection.source.uri() ? "shown below" : ""});
+  }
+  return inspection.snapshots.empty() ? "" : Section(table);
+}
+
+std::string StatesTable(const OperatorSummary& op) {
+  TextTable table("llrr");
+  table.Add({"State", "Kind", "Stored rows", "Size"});
+  for (const StateSummary& state : op.states) {
+    table.Add({state.name, std::string(NameOf(state.kind)), FormatCount(state.rows),
+               FormatBytes(state.bytes)});
+  }
+  if (op.unnamed_bytes > 0) table.Add({"(unnamed)", "raw", "", FormatBytes(op.unnamed_bytes)});
+  return Section(table);
+}
+
+std::string SchemasTable(const OperatorSummary& op) {
+  TextTable table("lll");
+  table.Add({"State", "Part", "Schema"});
+  for (const StateSummary& state : op.states) {
+    std::string name = state.name;
+    const auto add = [&](std::string_view part, std::string text) {
+      table.Add({std::exchange(name, ""), std::string(part), std::move(text)});
+    };
+    for (const auto& [role, schema] : state.schemas) {
+      add(role,
+          schema.type + (schema.version > 1 ? fmt::format(" (version {})", schema.version) : ""));
+      if (role == "key" && !op.key_columns.empty()) {
+        add("key columns", fmt::format("{}", fmt::join(op.key_columns, ", ")));
+      }
+    }
+    if (state.ttl) {
+      add("TTL", fmt::format("{} in {} time{}", state.ttl->duration, NameOf(state.ttl->domain),
+                             state.ttl->refresh_on_read ? ", refreshed by reads" : ""));
+    }
+    if (!state.indexed_fields.empty()) {
+      add("indexed", fmt::format("{}", fmt::join(state.indexed_fields, ", ")));
+    }
+  }
+  return Section(table);
+}
+
+std::string TimersTable(const OperatorSummary& op) {
+  TextTable table("llrrr");
+  table.Add({"Timers", "Clock", "Pending", "Earliest", "Latest"});
+  bool any = false;
+  for (const StateSummary& state : op.states) {
+    if (state.kind != EntryKind::kTimer) continue;
+    any = true;
+    const auto time = [&](std::int64_t at) {
+      return state.timers.count > 0 ? std::to_string(at) : "-";
+    };
+    table.Add({state.name, std::string(state.timer_domain ? NameOf(*state.timer_domain) : "-"),
+               FormatCount(state.timers.count), time(state.timers.earliest),
+               time(state.timers.latest)});
+  }
+  return any ? Section(table) : "";
+}
+
+std::string InstancesTable(const OperatorSummary& op) {
+  TextTable table("rlrrr");
+  table.Add({"Instance", "Key groups", "Size", "Watermark", "Processing time"});
+  for (const query::InstanceSummary& instance : op.instances) {
+    const auto clock = [&](TimeDomain domain) {
+      const std::int64_t time = instance.clocks[domain];
+      return time == ClockTimes::kUnset ? "-" : std::to_string(time);
+    };
+    table.Add({std::to_string(instance.index), FormatGroups(instance.groups),
+               FormatBytes(instance.bytes), clock(TimeDomain::kEventTime),
+               clock(TimeDomain::kProcessingTime)});
+  }
+  return Section(table);
+}
+
+// Ranges may differ by a group, so a bar shows the bytes per group.
+std::string Histogram(const std::vector<std::uint64_t>& by_group) {
+  const auto largest = std::ranges::max_element(by_group);
+  if (largest == by_group.end() || *largest == 0) return "";
+  const auto groups = static_cast<std::uint32_t>(by_group.size());
+  std::vector<std::pair<KeyGroupRange, std::uint64_t>> bars;
+  double densest = 0;
+  const auto density = [](const auto& bar) {
+    return static_cast<double>(bar.second) / bar.first.size();
+  };
+  for (std::uint32_t i = 0; i < std::min(kBars, groups); ++i) {
+    const KeyGroupRange range = RangeOfInstance(i, std::min(kBars, groups), groups);
+    bars.emplace_back(range,
+                      std::reduce(by_group.begin() + range.begin, by_group.begin() + range.end));
+    densest = std::max(densest, density(bars.back()));
+  }
+  TextTable table("lrl");
+  table.Add({"Key groups", "Size", ""});
+  for (const auto& bar : bars) {
+    table.Add({FormatGroups(bar.first), FormatBytes(bar.second),
+               std::string(static_cast<std::size_t>(kBarWidth * density(bar) / densest), '#')});
+  }
+  const std::uint64_t mean = std::reduce(by_group.begin(), by_group.end()) / groups;
+  table.Add({fmt::format("The largest is group {}, with {}; the mean is {}.",
+                         largest - by_group.begin(), FormatBytes(*largest), FormatBytes(mean))});
+  return Section(table);
+}
+
+std::string HotKeysTable(const std::vector<query::HotKeySummary>& keys, std::string measure,
+                         std::string (*format)(std::uint64_t)) {
+  TextTable table("rrrrl");
+  table.Add({std::move(measure), "Of instance", "Instance", "Group", "Hot key"});
+  for (const query::HotKeySummary& hot : keys) {
+    table.Add({format(hot.weight), FormatShare(hot.weight, hot.instance_total),
+               std::to_string(hot.instance), std::to_string(hot.group), hot.key});
+  }
+  return keys.empty() ? "" : Section(table);
+}
+
+std::string DescribeOperator(const OperatorSummary& op) {
+  std::string text =
+      fmt::format("\nOperator {}: parallelism {}, {}, assigned by {}\n", Quote(op.name),
+                  op.parallelism, FormatCount(op.key_groups, "key group"), NameOf(op.key_hash));
+  if (op.states.empty() && op.unnamed_bytes == 0) return text + "  It has no state.\n";
+  return text + StatesTable(op) + SchemasTable(op) + TimersTable(op) + InstancesTable(op) +
+         Histogram(op.bytes_by_group) +
+         HotKeysTable(op.hottest_by_operations, "Operations", FormatCount) +
+         HotKeysTable(op.hottest_by_bytes, "Offered", FormatBytes);
+}
+
+Status PrintFile(const query::FileSummary& file) {
+  TextTable table("llll");
+  for (const query::FilterSummary& field : file.filters) {
+    std::string bounds = "no values";
+    std::string expression;
+    if (!field.filter.ok()) {
+      bounds = field.filter.status().message();
+    } else if (field.filter->has_values) {
+      bounds = fmt::format("{} to {}", field.min, field.max.empty() ? "any" : field.max);
+      expression = field.filter->expression.value_or("no expression");
+    }
+    table.Add({field.state, field.field, bounds, expression});
+  }
+  return Print(fmt::format("\nFile {}: {}, {}\n{}", Printable(file.path), FormatBytes(file.size),
+                           FormatCount(file.rows, "row"),
+                           file.filters.empty() ? "  It has no filters.\n" : table.ToString("  ")));
+}
+
+}  // namespace
+
+Status PrintAsTables(const Inspection& inspection) {
+  query::Source& source = inspection.source;
+  const query::ReadStats stats = source.stats();
+  const char* kind = source.savepoint() != nullptr ? "Flink savepoint" : "Snapshot";
+  WEIR_RETURN_IF_ERROR(Print(fmt::format(
+      "{} {}: {} in {}\n{}", source.flink_files() != nullptr ? "Flink checkpoint" : kind,
+      Printable(source.uri()), FormatBytes(stats.bytes_total),
+      FormatCount(stats.files_total, "file"), SnapshotsTable(inspection))));
+  for (const OperatorSummary& op : inspection.summary.operators) {
+    WEIR_RETURN_IF_ERROR(Print(DescribeOperator(op)));
+  }
+  WEIR_RETURN_IF_ERROR(Print("\nSizes within an operator are before compression.\n"));
+  return inspection.filters
+             ? query::ForEachFile(source, [](const auto& file) { return PrintFile(file); })
+             : Status();
+}
+
+}  // namespace weir::tool

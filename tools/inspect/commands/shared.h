@@ -1,0 +1,29 @@
+#pragma once
+
+// What several snapshot commands have in common.
+
+#include <span>
+#include <string>
+
+#include "tools/common/flags.h"
+#include "tools/common/json_writer.h"
+#include "tools/common/progress_bar.h"
+#include "tools/inspect/query/source.h"
+
+namespace weir::tool {
+
+enum class Reads { kSnapshots, kSavepointsToo };
+
+void AddUriArgument(Flags& flags, std::string name, Reads reads, std::string& out);
+void AddJsonFlag(Flags& flags, bool& out);
+
+// The bar must outlive the result.
+query::Progress ShowOn(ProgressBar& bar);
+
+// Both show the first and the last group: "0-63", or two members of an open object.
+std::string FormatGroups(KeyGroupRange groups);
+void WriteGroups(KeyGroupRange groups, JsonWriter& json);
+
+void WriteStrings(std::span<const std::string> texts, JsonWriter& json);
+
+}  // namespace weir::tool

@@ -1,0 +1,70 @@
+#include "tools/inspect/dump_entry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/check.h"
+#include "serializers/json_integer.h"
+#include "serializers/json_text.h"
+
+namespace weir {
+namespace {
+
+constexpr std::array<std::string_view, 9> kKindNames = {
+    "value", "list", "map", "reducing", "aggregating", "timer", "split", "union", "broadcast"};
+
+void AppendMember(std::string_view name, std::string_view json, std::string& out) {
+  out.append(",\"").append(name).append("\":").append(json);
+}
+
+void AppendNumber(std::string_view name, auto number, std::string& out) {
+  const fmt::format_int digits(number);
+  AppendMember(name, "", out);
+  AppendJsonInteger({digits.data(), digits.size()}, out);
+}
+
+void AppendAllButValue(const DumpEntry& entry, std::string& out) {
+  using enum EntryKind;
+  out += R"({"operator":)";
+  AppendJsonString(entry.operator_name, out);
+  AppendNumber("subtask", entry.subtask, out);
+  out += R"(,"state":)";
+  AppendJsonString(entry.state, out);
+  out += R"(,"kind":)";
+  AppendJsonString(NameOf(entry.kind), out);
+  if (IsKeyed(entry.kind)) {
+    AppendNumber("key_group", entry.key_group, out);
+    AppendMember("key", entry.key, out);
+    AppendMember("namespace", entry.name_space, out);
+  }
+  if (entry.kind == kMap || entry.kind == kBroadcast) AppendMember("user_key", entry.user_key, out);
+  if (entry.kind == kSplit || entry.kind == kUnion) AppendNumber("index", entry.index, out);
+  if (entry.kind == kTimer) AppendNumber("timestamp", entry.timestamp, out);
+  if (!entry.filter_times.empty()) AppendMember("filter_times", entry.filter_times, out);
+}
+
+}  // namespace
+
+std::string_view NameOf(EntryKind kind) { return kKindNames[static_cast<std::size_t>(kind)]; }
+
+std::optional<EntryKind> EntryKindNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kKindNames, name);
+  if (found == kKindNames.end()) return std::nullopt;
+  return static_cast<EntryKind>(found - kKindNames.begin());
+}
+
+void AppendDumpLine(const DumpEntry& entry, std::string& out) {
+  AppendAllButValue(entry, out);
+  if (entry.kind != EntryKind::kTimer) AppendMember("value", entry.value, out);
+  out += kDumpLineEnd;
+}
+
+void AppendDumpLineBeforeValue(const DumpEntry& entry, std::string& out) {
+  WEIR_CHECK(entry.kind != EntryKind::kTimer);
+  AppendAllButValue(entry, out);
+  AppendMember("value", "", out);
+}
+
+}  // namespace weir

@@ -1,0 +1,336 @@
+#include "tools/inspect/flink/savepoint.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "tools/inspect/flink/entry_json.h"
+#include "tools/inspect/flink/state_header.h"
+#include "tools/inspect/flink/state_stream.h"
+
+namespace weir::flink {
+namespace {
+
+using Visitor = FunctionRef<Status(const DumpEntry&, const EntryTypes&)>;
+
+const KeyGroupsHandle* KeyGroupsOf(const SubtaskMetadata& subtask) {
+  return std::get_if<KeyGroupsHandle>(&subtask.keyed);
+}
+
+const IncrementalHandle* FilesOf(const SubtaskMetadata& subtask) {
+  return std::get_if<IncrementalHandle>(&subtask.keyed);
+}
+
+KeyGroupRange GroupsOf(const SubtaskMetadata& subtask) {
+  if (const auto* keyed = KeyGroupsOf(subtask)) return keyed->groups;
+  return FilesOf(subtask) != nullptr ? FilesOf(subtask)->groups : KeyGroupRange();
+}
+
+// A job has one backend, so the first handle speaks for all.
+Result<bool> IsWrittenBy(BackendFiles& files, const Metadata& metadata) {
+  bool recognized = false;
+  for (const OperatorMetadata& op : metadata.operators) {
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      if (KeyGroupsOf(subtask) != nullptr) return false;
+      if (recognized || FilesOf(subtask) == nullptr) continue;
+      WEIR_ASSIGN_OR_RETURN(recognized, files.Recognizes(*FilesOf(subtask)));
+      if (!recognized) return false;
+    }
+  }
+  return recognized;
+}
+
+std::vector<const StreamHandle*> StreamsOf(const Metadata& metadata) {
+  std::vector<const StreamHandle*> streams;
+  for (const OperatorMetadata& op : metadata.operators) {
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      if (const auto* keyed = KeyGroupsOf(subtask)) streams.push_back(&keyed->stream);
+      if (const auto* files = FilesOf(subtask)) {
+        for (const auto& file : files->shared_files) streams.push_back(&file.stream);
+        for (const auto& file : files->private_files) streams.push_back(&file.stream);
+      }
+      if (subtask.operator_state) streams.push_back(&subtask.operator_state->stream);
+    }
+  }
+  return streams;
+}
+
+// What the checkpoint is, unless it is a canonical savepoint.
+std::optional<std::string_view> OtherKind(const Metadata& metadata) {
+  if (metadata.purpose == Metadata::Purpose::kNativeSavepoint) return "a native savepoint";
+  const bool checkpoint = metadata.purpose == Metadata::Purpose::kCheckpoint;
+  for (const OperatorMetadata& op : metadata.operators) {
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      if (std::holds_alternative<IncrementalHandle>(subtask.keyed)) {
+        return checkpoint ? "an incremental checkpoint"
+                          : "an incremental checkpoint or a native savepoint";
+      }
+      if (const auto* keyed = KeyGroupsOf(subtask); keyed != nullptr && !keyed->canonical) {
+        return checkpoint ? "a full checkpoint"
+                          : "a full checkpoint or a savepoint in its backend's own format";
+      }
+      if (subtask.in_flight_bytes > 0) return "an unaligned checkpoint";
+    }
+  }
+  return checkpoint ? std::optional("a checkpoint") : std::nullopt;
+}
+
+// Takes a subtask's streams apart. Each header comes before the entries that refer to it.
+class SubtaskReader {
+ public:
+  SubtaskReader(const SubtaskReader&) = delete;
+  SubtaskReader& operator=(const SubtaskReader&) = delete;
+
+  // The first header that could not be understood.
+  const Status& hidden() const { return hidden_; }
+
+  Status Read(const OperatorMetadata& op, const SubtaskMetadata& subtask, KeyGroupRange groups) {
+    place_ = fmt::format("operator {}, subtask {}", Quote(op.name()), subtask.index);
+    const KeyGroupsHandle* keyed = KeyGroupsOf(subtask);
+    if (keyed != nullptr && !keyed->groups.Intersect(groups).empty()) {
+      WEIR_RETURN_IF_ERROR(ReadStream(keyed->stream, ReadKeyedHeader, [&](Input& in) {
+        return ReadKeyedEntries(in, *keyed, header_, op.max_parallelism, groups,
+                                [&](const KeyedEntry& entry) { return OnKeyed(entry); });
+      }));
+    }
+    if (const auto* handle = FilesOf(subtask);
+        handle && !handle->groups.Intersect(groups).empty()) {
+      WEIR_RETURN_IF_ERROR(ReadFiles(*handle, groups).WithContext(place_));
+    }
+    if (!subtask.operator_state) return {};
+    return ReadStream(subtask.operator_state->stream, ReadOperatorHeader, [&](Input& in) {
+      return ReadOperatorElements(
+          in, *subtask.operator_state, header_,
+          [&](const OperatorElement& element) { return OnElement(element); });
+    });
+  }
+
+ protected:
+  SubtaskReader(const Directory& directory, BackendFiles* files)
+      : directory_(directory), files_(files) {}
+  ~SubtaskReader() = default;
+
+  const StateHeader& header() const { return header_; }
+
+ private:
+  // False to pass over the stream.
+  virtual bool OnHeader() = 0;
+  virtual Status OnKeyed(const KeyedEntry& entry) = 0;
+  virtual Status OnElement(const OperatorElement& element) = 0;
+
+  Status ReadStream(const StreamHandle& stream, Result<StateHeader> (*read_header)(Input&),
+                    FunctionRef<Status(Input&)> read_entries) {
+    Input in(directory_, stream);
+    Result<StateHeader> header = read_header(in);
+    if (header.status().code() == StatusCode::kIncompatible) {
+      if (hidden_.ok()) hidden_ = header.status().WithContext(place_);
+      return {};
+    }
+    if (!header.ok()) return header.status().WithContext(place_);
+    header_ = *std::move(header);
+    return OnHeader() ? read_entries(in).WithContext(place_) : Status();
+  }
+
+  Status ReadFiles(const IncrementalHandle& handle, KeyGroupRange groups) {
+    WEIR_ASSIGN_OR_RETURN(header_, files_->ReadHeader(handle));
+    if (!OnHeader()) return {};
+    return files_->ReadEntries(handle, groups,
+                               [&](const KeyedEntry& entry) { return OnKeyed(entry); });
+  }
+
+  const Directory& directory_;
+  BackendFiles* files_;
+  std::string place_;
+  StateHeader header_;
+  Status hidden_;
+};
+
+class Scanner final : public SubtaskReader {
+ public:
+  Scanner(const Directory& directory, BackendFiles* files, const Selection& selection,
+          Visitor visit)
+      : SubtaskReader(directory, files), selection_(selection), visit_(visit) {}
+
+  Status Scan(const OperatorMetadata& op, const SubtaskMetadata& subtask) {
+    entry_.operator_name = op.name();
+    entry_.subtask = subtask.index;
+    const Status status = Read(op, subtask, selection_.groups);
+    // The caller's own failure comes back as it was, without our place in it.
+    return visitor_status_.ok() ? status : visitor_status_;
+  }
+
+ private:
+  bool Wants(const StateInfo& state) const {
+    return !selection_.state || state.name == *selection_.state;
+  }
+
+  bool OnHeader() override {
+    return std::ranges::any_of(header().states,
+                               [&](const StateInfo& state) { return Wants(state); });
+  }
+
+  // Null if the state is not wanted.
+  const StateInfo* Begin(std::size_t position) {
+    const StateInfo& state = header().states[position];
+    if (!Wants(state)) return nullptr;
+    entry_.state = state.name;
+    entry_.kind = state.kind;
+    return &state;
+  }
+
+  Status Visit(const DumpEntry& entry, const StateInfo& state) {
+    return visitor_status_ = visit_(entry, {header().key, state});
+  }
+
+  Status OnKeyed(const KeyedEntry& stored) override {
+    const StateInfo* state = Begin(stored.state);
+    if (state == nullptr) return {};
+    entry_.key_group = stored.group;
+    WEIR_RETURN_IF_ERROR(DecodeKeyedEntry(header().key, *state, stored.key, stored.value, entry_));
+    return Visit(entry_, *state);
+  }
+
+  Status OnElement(const OperatorElement& element) override {
+    const StateInfo* state = Begin(element.state);
+    if (state == nullptr) return {};
+    entry_.index = element.index;
+    return DecodeOperatorElement(*state, element.bytes, entry_,
+                                 [&](const DumpEntry& entry) { return Visit(entry, *state); });
+  }
+
+  const Selection& selection_;
+  Visitor visit_;
+  Status visitor_status_;
+  DumpEntry entry_;
+};
+
+class Summarizer final : public SubtaskReader {
+ public:
+  Summarizer(const Directory& directory, BackendFiles* files, Detail detail)
+      : SubtaskReader(directory, files), detail_(detail) {}
+
+  Result<OperatorSummary> Summarize(const OperatorMetadata& op) && {
+    OperatorSummary summary{.metadata = &op, .unnamed_bytes = op.coordinator.size};
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      subtask_total_ = {};
+      WEIR_RETURN_IF_ERROR(Read(op, subtask, {0, kMaxKeyGroups}));
+      summary.subtasks.push_back({subtask.index, GroupsOf(subtask), subtask_total_});
+      for (const StreamHandle& raw : subtask.raw_streams) summary.unnamed_bytes += raw.size;
+    }
+    for (auto& [identity, state] : states_) summary.states.push_back(std::move(state));
+    summary.hidden = hidden();
+    return summary;
+  }
+
+ private:
+  bool OnHeader() override {
+    by_position_.clear();
+    for (const StateInfo& state : header().states) {
+      StateSummary summary = {state.name,          state.kind,
+                              header().key.name,   state.name_space.name,
+                              state.user_key.name, state.value.name};
+      const auto known = states_.try_emplace({state.name, state.kind}, std::move(summary)).first;
+      by_position_.push_back(&known->second);
+    }
+    return detail_ == Detail::kEntries;
+  }
+
+  static void Add(Usage more, Usage& usage) {
+    usage.entries += more.entries;
+    usage.bytes += more.bytes;
+  }
+
+  Status OnKeyed(const KeyedEntry& entry) override {
+    StateSummary& state = *by_position_[entry.state];
+    for (Usage* usage : {&state.total, &state.by_group[entry.group], &subtask_total_}) {
+      Add({1, entry.key.size() + entry.value.size()}, *usage);
+    }
+    return {};
+  }
+
+  Status OnElement(const OperatorElement& element) override {
+    Usage usage{.bytes = element.bytes.size()};
+    DumpEntry entry;
+    WEIR_RETURN_IF_ERROR(DecodeOperatorElement(header().states[element.state], element.bytes, entry,
+                                               [&](const DumpEntry&) {
+                                                 ++usage.entries;
+                                                 return Status();
+                                               }));
+    Add(usage, by_position_[element.state]->total);
+    Add(usage, subtask_total_);
+    return {};
+  }
+
+  Detail detail_;
+  std::map<std::pair<std::string, EntryKind>, StateSummary> states_;
+  std::vector<StateSummary*> by_position_;
+  Usage subtask_total_;
+};
+
+}  // namespace
+
+std::string_view DirectoryUri(std::string_view uri) {
+  if (uri == kMetadataName) return ".";
+  if (!uri.ends_with(kMetadataName)) return uri;
+  const std::string_view directory = uri.substr(0, uri.size() - kMetadataName.size());
+  return directory.ends_with('/') ? directory : uri;
+}
+
+Result<Savepoint> Savepoint::Open(Directory directory, BackendFiles* files) {
+  WEIR_ASSIGN_OR_RETURN(Metadata metadata, ReadMetadata(directory));
+  if (files != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(const bool recognized, IsWrittenBy(*files, metadata));
+    if (recognized) return Savepoint(std::move(directory), std::move(metadata), files);
+  }
+  if (const std::optional<std::string_view> kind = OtherKind(metadata)) {
+    return Error(StatusCode::kIncompatible,
+                 "{} is {}, not a canonical savepoint; take one with `flink savepoint --type "
+                 "canonical`",
+                 Quote(directory.store->uri()), *kind);
+  }
+  for (const StreamHandle* stream : StreamsOf(metadata)) {
+    WEIR_RETURN_IF_ERROR(Input(directory, *stream).status());
+  }
+  return Savepoint(std::move(directory), std::move(metadata), nullptr);
+}
+
+std::uint64_t Savepoint::stored_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const StreamHandle* stream : StreamsOf(metadata_)) bytes += stream->size;
+  return bytes;
+}
+
+std::uint64_t Savepoint::stored_files() const {
+  std::set<std::string_view> files;
+  for (const StreamHandle* stream : StreamsOf(metadata_)) files.insert(stream->path);
+  return files.size();
+}
+
+Result<std::vector<OperatorSummary>> Savepoint::Describe(Detail detail) const {
+  std::vector<OperatorSummary> summaries;
+  for (const OperatorMetadata& op : metadata_.operators) {
+    WEIR_ASSIGN_OR_RETURN(summaries.emplace_back(),
+                          Summarizer(directory_, files_, detail).Summarize(op));
+  }
+  return summaries;
+}
+
+Status Savepoint::Scan(const Selection& selection,
+                       FunctionRef<Status(const DumpEntry&)> visit) const {
+  return ScanWithTypes(selection,
+                       [&](const DumpEntry& entry, const EntryTypes&) { return visit(entry); });
+}
+
+Status Savepoint::ScanWithTypes(const Selection& selection, Visitor visit) const {
+  Scanner scanner(directory_, files_, selection, visit);
+  for (const OperatorMetadata& op : metadata_.operators) {
+    if (selection.operator_name && op.name() != *selection.operator_name) continue;
+    for (const SubtaskMetadata& subtask : op.subtasks) {
+      WEIR_RETURN_IF_ERROR(scanner.Scan(op, subtask));
+    }
+  }
+  return scanner.hidden();
+}
+
+}  // namespace weir::flink

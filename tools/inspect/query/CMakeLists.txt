@@ -1,0 +1,27 @@
+add_library(weir_query STATIC
+  byte_condition.cc
+  diff.cc
+  fields.cc
+  filter_probe.cc
+  filter_times.cc
+  flink_files.cc
+  flink_matcher.cc
+  flink_value.cc
+  flink_verify.cc
+  inquiry.cc
+  json_form.cc
+  keyed_scan.cc
+  live_row.cc
+  object_reader.cc
+  outline_diff.cc
+  query.cc
+  savepoint_scan.cc
+  scan.cc
+  selector.cc
+  sorter.cc
+  source.cc
+  summary.cc
+  text_condition.cc
+  unkeyed_diff.cc
+  verify.cc)
+target_link_libraries(weir_query PUBLIC weir_flink_formats PRIVATE PkgConfig::re2 simdjson::simdjson)

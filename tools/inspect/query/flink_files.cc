@@ -1,0 +1,224 @@
+#include "tools/inspect/query/flink_files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "base/error.h"
+#include "state/entry_reader.h"
+#include "tools/inspect/flink/snappy_chunk.h"
+#include "tools/inspect/query/json_form.h"
+
+namespace weir::query {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMagic = "WEIR";
+constexpr std::uint32_t kFormat = 1;
+constexpr std::size_t kChecksumBytes = 4;
+constexpr std::size_t kFilesAtOnce = 16;
+
+std::string ParentOf(std::string_view uri) {
+  while (uri.ends_with('/')) uri.remove_suffix(1);
+  if (uri.find("://") != std::string_view::npos) return std::string(uri.substr(0, uri.rfind('/')));
+  std::error_code error;
+  const fs::path real = fs::canonical(uri, error);
+  return (error ? fs::path(uri) : real).parent_path();
+}
+
+// What only Java can tell stays opaque, and hides no other state.
+flink::StateInfo InfoOf(const StateDescriptor& state) {
+  flink::Input in(state.host_data, state.name);
+  Result<flink::StateInfo> info = flink::ReadKeyedState(in);
+  if (info.ok()) return *std::move(info);
+  flink::StateInfo opaque{state.name, EntryKindOf(state.kind)};
+  if (opaque.kind != EntryKind::kTimer) opaque.value.name = in.unknown_class();
+  return opaque;
+}
+
+// Joins Weir's entries into those that a canonical savepoint would have.
+class CanonicalForm {
+ public:
+  CanonicalForm(const flink::StateHeader& header,
+                FunctionRef<Status(const flink::KeyedEntry&)> visit)
+      : header_(header), visit_(visit) {}
+
+  Status Add(std::size_t position, const StateEntry& entry) {
+    const flink::StateInfo& state = header_.states[position];
+    const bool is_timer = state.kind == EntryKind::kTimer;
+    const bool has_lengths = !is_timer && header_.key.length < 0 && state.name_space.length < 0;
+    std::string key(is_timer ? kTimeBytes : 0, '\0');
+    if (is_timer) StoreTime(entry.time, key.data());
+    for (const std::string_view part : {entry.key, entry.name_space}) {
+      key += part;
+      if (has_lengths) AppendLength(part.size(), key);
+    }
+    key += entry.map_key;
+
+    if (state.kind == EntryKind::kList && state_ == position && group_ == entry.group &&
+        key_ == key) {
+      value_ += ',';
+      value_ += entry.value;
+      return {};
+    }
+    WEIR_RETURN_IF_ERROR(Flush());
+    state_ = position;
+    group_ = entry.group;
+    key_ = std::move(key);
+    value_ = entry.value;
+    return {};
+  }
+
+  Status Flush() { return state_ ? visit_({*state_, group_, key_, value_}) : Status(); }
+
+ private:
+  static void AppendLength(std::size_t length, std::string& out) {
+    do {
+      out += static_cast<char>(length);
+      length >>= 8;
+    } while (length != 0);
+  }
+
+  const flink::StateHeader& header_;
+  FunctionRef<Status(const flink::KeyedEntry&)> visit_;
+  std::optional<std::size_t> state_;  // Of the entry that is being joined.
+  KeyGroup group_ = 0;
+  std::string key_;
+  std::string value_;
+};
+
+}  // namespace
+
+Result<bool> FlinkFiles::Recognizes(const flink::IncrementalHandle& handle) {
+  flink::Input in(directory_, handle.meta);
+  std::string start;
+  in.Read(std::min<std::uint64_t>(kMagic.size(), handle.meta.size), start);
+  WEIR_RETURN_IF_ERROR(in.status());
+  return start == kMagic;
+}
+
+Result<FlinkFiles::Subtask> FlinkFiles::ReadSubtask(const flink::IncrementalHandle& handle) {
+  flink::Input stored(directory_, handle.meta);
+  std::string bytes;
+  stored.Read(std::max(handle.meta.size, kChecksumBytes) - kChecksumBytes, bytes);
+  const auto checksum = stored.Number<std::uint32_t>();
+  WEIR_RETURN_IF_ERROR(stored.status());
+
+  flink::Input in(bytes, handle.meta.path);
+  in.Skip(kMagic.size());
+  if (const auto format = in.Number<std::uint32_t>(); in.ok() && format != kFormat) {
+    return Error(StatusCode::kIncompatible,
+                 "a meta stream has format {}, and this version reads format {}", format, kFormat);
+  }
+  in.Expect(checksum == flink::Crc32c(bytes), "the checksum of a meta stream differs");
+  std::string description;
+  std::string key_serializer;
+  in.Read(in.Count(), description);
+  in.Count();  // The last version of values.
+  in.Read(in.Count(), key_serializer);
+  WEIR_RETURN_IF_ERROR(in.status());
+
+  Subtask subtask;
+  WEIR_ASSIGN_OR_RETURN(subtask.part, DecodePart(description));
+  flink::Input key(std::move(key_serializer), handle.meta.path);
+  subtask.header.key = flink::ReadSerializer(key);
+  if (!key.ok()) subtask.header.key = {.name = key.unknown_class()};
+  for (const StoredState& state : subtask.part.states) {
+    subtask.header.states.push_back(InfoOf(state.descriptor));
+  }
+  return subtask;
+}
+
+Result<flink::StateHeader> FlinkFiles::ReadHeader(const flink::IncrementalHandle& handle) {
+  WEIR_ASSIGN_OR_RETURN(Subtask subtask, ReadSubtask(handle));
+  return std::move(subtask.header);
+}
+
+Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle, KeyGroupRange wanted,
+                               FunctionRef<Status(const flink::KeyedEntry&)> visit) {
+  WEIR_ASSIGN_OR_RETURN(const Subtask subtask, ReadSubtask(handle));
+  const Part& part = subtask.part;
+  WEIR_ASSIGN_OR_RETURN(const std::vector<File> files, OpenFiles(handle, part));
+  std::vector<TableRef> refs;
+  for (const auto& [info, placement] : part.tables) {
+    const auto file = std::ranges::find(files, StoredFile{info->hash, info->size}, &File::expected);
+    refs.push_back({std::make_shared<Table>(info, file->source, cache_), placement});
+  }
+  const auto tables = std::make_shared<const TableSet>(std::move(refs));
+  if (!tables->RunsAreDisjoint()) {
+    return {StatusCode::kCorruption, "the checkpoint lists overlapping files in one run"};
+  }
+
+  EntryReader entries(tables, part.states, part.clocks);
+  WEIR_RETURN_IF_ERROR(entries.Seek(StatePrefix(wanted.begin)));
+  CanonicalForm canonical(subtask.header, visit);
+  const StateDescriptor* state = nullptr;
+  std::size_t position = 0;
+  while (true) {
+    WEIR_ASSIGN_OR_RETURN(const StateEntry* entry, entries.Next());
+    if (entry == nullptr || entry->group >= wanted.end) return canonical.Flush();
+    if (std::exchange(state, entry->state) != entry->state) {
+      position =
+          std::ranges::find(part.states, *state, &StoredState::descriptor) - part.states.begin();
+    }
+    WEIR_RETURN_IF_ERROR(canonical.Add(position, *entry));
+  }
+}
+
+Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::IncrementalHandle& handle,
+                                                            const Part& part) {
+  std::map<std::string_view, const flink::StreamHandle*> by_id;
+  for (const auto* list : {&handle.shared_files, &handle.private_files}) {
+    for (const auto& file : *list) by_id[file.local_name] = &file.stream;
+  }
+  std::vector<File> files;
+  for (const StoredFile& file : part.Files()) {
+    const auto stream = by_id.find(file.hash.ToHex());
+    if (stream == by_id.end() || stream->second->size != file.size) {
+      return Error(StatusCode::kCorruption, "the checkpoint lists no file {} of {} bytes",
+                   file.hash.ToHex(), file.size);
+    }
+    WEIR_ASSIGN_OR_RETURN(files.emplace_back(), OpenFile(*stream->second));
+    files.back().expected = file;
+    files.back().recorded = stream->second;
+  }
+  return files;
+}
+
+// Flink names a shared file by its absolute URI, JOB/shared/NAME. That is never opened: the job's
+// folder may have moved, and a checkpoint must not lead the tool to any other place. The file is
+// beside the checkpoint, or in the neighbouring folder of a job whose checkpoint was claimed.
+Result<FlinkFiles::File> FlinkFiles::OpenFile(const flink::StreamHandle& stream) {
+  const std::string& checkpoint = directory_.store->uri();
+  if (!stream.absolute) return OpenIn(checkpoint, {stream.path, stream.offset, stream.size});
+
+  const fs::path path = stream.path;
+  const std::string own_job = ParentOf(checkpoint);
+  const std::string name = fs::path("shared") / path.filename();
+  const std::string in_other_job = path.parent_path().parent_path().filename() / name;
+  if (path.parent_path().filename() != "shared") {
+    return Error(StatusCode::kIncompatible, "the file {} lies outside any job's folder",
+                 Quote(stream.path));
+  }
+  WEIR_ASSIGN_OR_RETURN(auto beside, OpenIn(own_job, {name, 0, stream.size}));
+  if (folders_[own_job].store->ReadRange(name, 0, 1).status().code() != StatusCode::kNotFound) {
+    return beside;
+  }
+  const std::string all_jobs = ParentOf(own_job);
+  auto claimed = OpenIn(all_jobs, {in_other_job, 0, stream.size});
+  const bool exists = claimed.ok() && folders_[all_jobs].store->ReadRange(in_other_job, 0, 1).ok();
+  return exists ? *claimed : beside;
+}
+
+Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, const ObjectRange& range) {
+  Folder& folder = folders_[uri];
+  if (!folder.store) {
+    WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));
+    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, kFilesAtOnce);
+  }
+  return File{.store = folder.store.get(), .range = range, .source = folder.reader->Open(range)};
+}
+
+}  // namespace weir::query

@@ -1,0 +1,63 @@
+#pragma once
+
+// The files that Weir's Flink backend stores in a checkpoint or native savepoint. docs/flink.md has
+// the format.
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/part.h"
+#include "runtime/block_cache.h"
+#include "tools/inspect/flink/savepoint.h"
+#include "tools/inspect/query/object_reader.h"
+
+namespace weir::query {
+
+class FlinkFiles final : public flink::BackendFiles {
+ public:
+  struct File {
+    StoredFile expected;
+    const flink::StreamHandle* recorded;  // In the handle.
+    ObjectStore* store;                   // Where it was looked for.
+    ObjectRange range;
+    std::shared_ptr<const FileSource> source;
+  };
+
+  struct Subtask {
+    Part part;
+    flink::StateHeader header;  // Has a state for each of the part's.
+  };
+
+  // All three must outlive this.
+  FlinkFiles(ObjectStore& checkpoint, ReadLog& log, const BlockCache& cache)
+      : directory_{&checkpoint}, log_(log), cache_(cache) {}
+
+  Result<bool> Recognizes(const flink::IncrementalHandle& handle) override;
+  Result<flink::StateHeader> ReadHeader(const flink::IncrementalHandle& handle) override;
+  Status ReadEntries(const flink::IncrementalHandle& handle, KeyGroupRange wanted,
+                     FunctionRef<Status(const flink::KeyedEntry&)> visit) override;
+
+  // Reads the meta stream, which has a checksum.
+  Result<Subtask> ReadSubtask(const flink::IncrementalHandle& handle);
+
+  // The part's table files, of which nothing is read yet.
+  Result<std::vector<File>> OpenFiles(const flink::IncrementalHandle& handle, const Part& part);
+
+ private:
+  Result<File> OpenFile(const flink::StreamHandle& stream);
+  Result<File> OpenIn(const std::string& uri, const ObjectRange& range);
+
+  struct Folder {
+    std::unique_ptr<ObjectStore> store;
+    std::unique_ptr<ObjectReader> reader;
+  };
+
+  flink::Directory directory_;
+  ReadLog& log_;
+  const BlockCache& cache_;
+  std::map<std::string, Folder> folders_;  // By URI.
+};
+
+}  // namespace weir::query

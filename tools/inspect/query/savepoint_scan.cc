@@ -1,0 +1,45 @@
+#include "tools/inspect/query/savepoint_scan.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "tools/inspect/query/flink_matcher.h"
+
+namespace weir::query {
+namespace {
+
+Status CheckStateExists(const flink::Savepoint& savepoint, const std::string& name) {
+  WEIR_ASSIGN_OR_RETURN(const auto operators, savepoint.Describe(flink::Detail::kHeaders));
+  std::set<std::string> names;
+  for (const flink::OperatorSummary& op : operators) {
+    for (const flink::StateSummary& state : op.states) {
+      if (state.name == name) return {};
+      names.insert(Quote(state.name));
+    }
+  }
+  return Error(StatusCode::kNotFound, "the savepoint has no state {}; it has {}", Quote(name),
+               names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntrySink& sink) {
+  const Query& query = inquiry.query();
+  FlinkMatcher matcher(inquiry);
+  bool any_entry = false;
+  const auto offer = [&](const DumpEntry& entry, const flink::EntryTypes& types) -> Status {
+    if (query.state && entry.state != *query.state) return {};
+    any_entry = true;
+    WEIR_ASSIGN_OR_RETURN(const bool accepted, matcher.Accepts(entry, types));
+    return accepted ? sink.Add(entry) : Status();
+  };
+  WEIR_RETURN_IF_ERROR(
+      savepoint.ScanWithTypes({.state = query.prune ? query.state : std::nullopt}, offer));
+  if (query.state && !any_entry) return CheckStateExists(savepoint, *query.state);
+  matcher.Finish();
+  return {};
+}
+
+}  // namespace weir::query

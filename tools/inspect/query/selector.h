@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/inspect/query/byte_condition.h"
+#include "tools/inspect/query/fields.h"
+#include "tools/inspect/query/inquiry.h"
+
+namespace weir::query {
+
+bool IsNamed(const StateDescriptor& state, std::string_view name);
+
+// A query's key and conditions, in the encodings of one state. For one thread.
+class Selector {
+ public:
+  // Fails if the state lacks one of the fields, or if a text does not fit its type. All three must
+  // outlive the result.
+  static Result<Selector> Bind(Inquiry& inquiry, const Part& part, const StateDescriptor& state);
+
+  const StateDescriptor& state() const { return *state_; }
+  const std::optional<std::string>& key() const { return key_; }
+  bool tests_values() const;
+
+  // A field that is null passes no condition.
+  Match MatchKey(std::string_view key) const;
+  Match MatchValue(std::string_view value) const { return MatchFields(/*in_key=*/false, value); }
+
+  // For a live entry that is neither wanted nor unwanted for certain.
+  void ReportUndecodable(bool in_key) const;
+
+  // False if the file's filters prove that none of its rows is accepted.
+  bool FiltersAdmit(const TableInfo& file);
+
+ private:
+  struct Test {
+    IndexedField field;
+    TextCondition* on_text = nullptr;  // If null, `on_bytes` counts.
+    ByteCondition on_bytes = {};
+  };
+
+  Selector(Inquiry& inquiry, const Part& part, const StateDescriptor& state)
+      : inquiry_(&inquiry), part_(&part), state_(&state) {}
+  Match MatchFields(bool in_key, std::string_view encoded) const;
+  const std::vector<Test>& TestsOf(const std::string& indexed_field);
+
+  Inquiry* inquiry_;
+  const Part* part_;
+  const StateDescriptor* state_;
+  std::optional<std::string> key_;
+  std::vector<Test> tests_;
+  std::map<std::string, std::vector<Test>> tests_by_filter_;
+  mutable std::string scratch_;
+};
+
+}  // namespace weir::query

@@ -1,0 +1,166 @@
+#include "tools/inspect/query/source.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/check.h"
+#include "base/error.h"
+
+namespace weir::query {
+namespace {
+
+constexpr std::size_t kCacheBytes = 8 << 20;
+
+std::size_t CountRuns(const Part& part) {
+  std::set<std::pair<Family, std::uint64_t>> runs;
+  for (const auto& [info, placement] : part.tables) runs.emplace(info->family, placement.sequence);
+  return runs.size();
+}
+
+}  // namespace
+
+Source::Source() : cache_(kCacheBytes) {}
+Source::~Source() = default;
+
+Result<std::unique_ptr<Source>> Source::Open(std::string_view uri, Progress progress) {
+  std::unique_ptr<Source> source(new Source());
+  const std::string_view directory = flink::DirectoryUri(uri);
+  Status status = source->OpenSnapshot(directory);
+  if (status.code() == StatusCode::kNotFound) {
+    WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ObjectStore> store, OpenObjectStore(directory));
+    const Result<bool> from_flink = flink::IsSavepoint(*store);
+    if (from_flink.ok() && *from_flink) status = source->OpenSavepoint(std::move(store));
+  }
+  WEIR_RETURN_IF_ERROR(std::move(status));
+
+  if (progress) {
+    source->log_.on_read = [&self = *source, report = std::move(progress)] {
+      report("reading", std::min(self.log_.bytes, self.totals_.bytes_total),
+             self.totals_.bytes_total);
+    };
+  }
+  return source;
+}
+
+Result<std::unique_ptr<Source>> Source::OpenUnpublished(std::vector<OperatorParts> operators,
+                                                        const std::string& folder,
+                                                        std::map<ContentHash, ObjectRange> files) {
+  std::unique_ptr<Source> source(new Source());
+  WEIR_ASSIGN_OR_RETURN(source->own_store_, OpenObjectStore(folder));
+  source->operators_ = std::move(operators);
+  source->objects_ = std::move(files);
+  source->PrepareToRead(*source->own_store_);
+  return source;
+}
+
+Status Source::OpenSnapshot(std::string_view uri) {
+  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(uri));
+  WEIR_ASSIGN_OR_RETURN(stored_, StoredSnapshot::Read(location));
+  uri_ = stored_->info.uri;
+  for (const std::string& id : stored_->info.operators) {
+    WEIR_ASSIGN_OR_RETURN(operators_.emplace_back(), stored_->Parts(id));
+  }
+  WEIR_RETURN_IF_ERROR(JoinSharedTables(operators_));
+  for (const auto& [hash, file] : stored_->manifest.files) {
+    objects_[hash] = {.name = stored_->ObjectOf(hash), .size = file.size};
+  }
+  PrepareToRead(stored_->root->store());
+  return {};
+}
+
+Status Source::OpenSavepoint(std::unique_ptr<ObjectStore> store) {
+  own_store_ = std::move(store);
+  uri_ = own_store_->uri();
+  const auto on_read = [this](std::string_view file, std::uint64_t size) { log_.Add(file, size); };
+  flink_files_.emplace(*own_store_, log_, cache_);
+  WEIR_ASSIGN_OR_RETURN(savepoint_,
+                        flink::Savepoint::Open({own_store_.get(), on_read}, &*flink_files_));
+  log_ = {};
+  totals_ = {.files_total = savepoint_->stored_files(), .bytes_total = savepoint_->stored_bytes()};
+  return {};
+}
+
+void Source::PrepareToRead(ObjectStore& store) {
+  store_ = &store;
+  totals_.files_total = objects_.size();
+  for (const auto& [hash, object] : objects_) totals_.bytes_total += object.size;
+  std::size_t most_runs = 0;
+  for (const OperatorParts& parts : operators_) {
+    for (const Part& part : parts) most_runs = std::max(most_runs, CountRuns(part));
+  }
+  reader_.emplace(store, log_, most_runs);
+}
+
+ReadStats Source::stats() const {
+  ReadStats stats = totals_;
+  stats.files_read = log_.files.size();
+  stats.bytes_read = log_.bytes;
+  return stats;
+}
+
+Status Source::RequireParts() const {
+  if (!savepoint_) return {};
+  return Error(StatusCode::kIncompatible,
+               "{} is a Flink savepoint, which only inspect, dump, query and diff can read",
+               Quote(uri_));
+}
+
+std::vector<StoredFile> Source::Files() const {
+  std::vector<StoredFile> files;
+  files.reserve(objects_.size());
+  for (const auto& [hash, object] : objects_) files.push_back({hash, object.size});
+  return files;
+}
+
+std::shared_ptr<const FileSource> Source::FileOf(const StoredFile& file) {
+  WEIR_CHECK(reader_.has_value());
+  return reader_->Open(objects_.at(file.hash));
+}
+
+Result<std::shared_ptr<const TableSet>> Source::TablesOf(const Part& part) {
+  std::map<ContentHash, std::shared_ptr<const Table>> tables;
+  std::vector<TableRef> refs;
+  for (const auto& [info, placement] : part.tables) {
+    std::shared_ptr<const Table>& table = tables[info->hash];
+    if (const auto open = tables_.find(info->hash); open != tables_.end()) table = open->second;
+    if (!table) table = std::make_shared<Table>(info, FileOf({info->hash, info->size}), cache_);
+    refs.push_back({table, placement});
+  }
+  tables_ = std::move(tables);
+  auto set = std::make_shared<const TableSet>(std::move(refs));
+  if (!set->RunsAreDisjoint()) {
+    return Status(StatusCode::kCorruption, "the snapshot lists overlapping files in one run");
+  }
+  return set;
+}
+
+Result<OperatorEntries> Source::Read(const StoredOperatorState& state) {
+  if (state.entries == 0) return OperatorEntries();
+  const std::shared_ptr<const FileSource> source = FileOf(state.file);
+  WEIR_ASSIGN_OR_RETURN(const std::unique_ptr<File> file, source->Open());
+  // It grows only as bytes arrive, since a manifest can claim any size.
+  constexpr std::uint64_t kStep = 1 << 20;
+  std::string bytes;
+  while (bytes.size() < state.file.size) {
+    const std::size_t done = bytes.size();
+    bytes.resize(std::min(done + kStep, state.file.size));
+    WEIR_RETURN_IF_ERROR(file->ReadAt(done, std::span(bytes).subspan(done)));
+  }
+  if (ContentHash::Of(bytes) != state.file.hash) {
+    return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum differs",
+                 Printable(source->path()));
+  }
+  return OperatorEntries::Decode(bytes, state.descriptor.kind);
+}
+
+Status Source::Verify(const StoredFile& file) {
+  WEIR_RETURN_IF_ERROR(VerifyContent(*FileOf(file), file.size, file.hash));
+  return CheckStoredSize(*store_, objects_.at(file.hash));
+}
+
+std::optional<std::string> Source::LocalPathOf(const StoredFile& file) const {
+  const ObjectRange& object = objects_.at(file.hash);
+  return object.offset == 0 ? store_->LocalPath(object.name) : std::nullopt;
+}
+
+}  // namespace weir::query

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "serializers/decimal.h"
+#include "tools/inspect/query/query.h"
+
+namespace weir::query {
+
+// A condition, put to fields that hold text. An operand that is a number, and not in quotes, is
+// compared as one, and then text that is no number does not pass. A code with a leading zero, such
+// as 007, is ordered as a number but equals only itself.
+class TextCondition {
+ public:
+  explicit TextCondition(const Condition& condition);
+
+  bool Passes(std::string_view text);
+
+  // False if the filter proves that no text in its file passes.
+  bool MayPass(const pruning::FieldFilter& filter);
+
+  // Another state has the field in a type that can be compared with the operand.
+  void NoteTypedField() { met_a_number_ = met_a_number_ || !numbers_.empty(); }
+
+  // Some text that had to be ordered as a number, and has digits but is none: "1,5" or "12 GB".
+  const std::optional<std::string>& misfit() const { return misfit_; }
+  bool met_a_number() const { return met_a_number_; }
+  // The operand of a comparison by order is such text itself, and not in quotes.
+  bool operand_is_misfit() const { return operand_is_misfit_; }
+
+ private:
+  // One misfit among the values shows that a misfit operand is meant as text.
+  bool looks_for_numbers() const { return !numbers_.empty() || (operand_is_misfit_ && !misfit_); }
+  std::optional<Decimal> ReadNumber(std::string_view text);
+
+  Comparison comparison_;
+  std::vector<std::string> texts_;  // Sorted.
+  std::vector<Decimal> numbers_;    // Sorted.
+  std::optional<std::string> misfit_;
+  bool met_a_number_ = false;
+  bool operand_is_misfit_ = false;
+};
+
+}  // namespace weir::query

@@ -1,0 +1,95 @@
+#include "tools/inspect/query/verify.h"
+
+#include <algorithm>
+#include <map>
+
+#include "tools/inspect/query/flink_verify.h"
+#include "tools/inspect/query/source.h"
+
+namespace weir::query {
+namespace {
+
+// Empty unless the URI is a root with snapshots.
+Result<std::vector<std::string>> SnapshotsInRoot(std::string_view uri) {
+  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(flink::DirectoryUri(uri)));
+  std::vector<std::string> uris;
+  if (location.snapshot) return uris;
+  WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> ids, location.root->ListSnapshots());
+  uris.reserve(ids.size());
+  for (const SnapshotId id : ids) uris.push_back(location.root->UriOf(id));
+  return uris;
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Progress& progress) : progress_(progress) {}
+
+  // Fails only if the URI stands for nothing that could be verified.
+  Status Add(const std::string& uri, bool was_listed) {
+    Result<std::unique_ptr<Source>> source = Source::Open(uri, progress_);
+    if (!source.ok()) {
+      if (!was_listed && source.status().code() != StatusCode::kCorruption) return source.status();
+      verdict_.snapshots.push_back(uri);
+      verdict_.damage.push_back({uri, source.status(), {uri}});
+      return {};
+    }
+    if ((*source)->flink_files() != nullptr) return VerifyFlinkCheckpoint(**source, verdict_);
+    WEIR_RETURN_IF_ERROR((*source)->RequireParts());
+    verdict_.snapshots.push_back((*source)->uri());
+    for (const StoredFile& file : (*source)->Files()) AddFile(**source, file);
+    if (Status status = CheckLayout(**source); !status.ok()) {
+      verdict_.damage.push_back({(*source)->uri(), std::move(status), {(*source)->uri()}});
+    }
+    return {};
+  }
+
+  Verdict& verdict() { return verdict_; }
+
+ private:
+  // As a restore does, though only a faulty writer could get it wrong.
+  static Status CheckLayout(Source& source) {
+    for (const OperatorParts& parts : source.operators()) {
+      for (const Part& part : parts) WEIR_RETURN_IF_ERROR(source.TablesOf(part).status());
+    }
+    return {};
+  }
+
+  void AddFile(Source& source, const StoredFile& file) {
+    const auto [known, is_new] = checked_.try_emplace(source.FileOf(file)->path());
+    if (is_new) {
+      ++verdict_.files;
+      verdict_.bytes += file.size;
+      if (Status status = source.Verify(file); !status.ok()) {
+        known->second = verdict_.damage.size();
+        verdict_.damage.push_back({known->first, std::move(status)});
+      }
+    }
+    if (known->second) verdict_.damage[*known->second].snapshots.push_back(source.uri());
+  }
+
+  const Progress& progress_;
+  Verdict verdict_;
+  std::map<std::string, std::optional<std::size_t>> checked_;  // With the place of any damage.
+};
+
+}  // namespace
+
+Result<Verdict> Verify(std::string_view uri, const Progress& progress) {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> listed, SnapshotsInRoot(uri));
+  Verifier verifier(progress);
+  if (listed.empty()) WEIR_RETURN_IF_ERROR(verifier.Add(std::string(uri), /*was_listed=*/false));
+  for (const std::string& one : listed)
+    WEIR_RETURN_IF_ERROR(verifier.Add(one, /*was_listed=*/true));
+  Verdict& verdict = verifier.verdict();
+  if (listed.empty() || verdict.damage.empty()) return std::move(verdict);
+
+  // A running job may have expired a snapshot meanwhile, and its files are then rightly gone.
+  WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> left, SnapshotsInRoot(uri));
+  const auto expired = [&](const std::string& one) { return std::ranges::count(left, one) == 0; };
+  std::erase_if(verdict.snapshots, expired);
+  for (Damage& damage : verdict.damage) std::erase_if(damage.snapshots, expired);
+  std::erase_if(verdict.damage, [](const Damage& damage) { return damage.snapshots.empty(); });
+  return std::move(verdict);
+}
+
+}  // namespace weir::query

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/inspect/query/sorter.h"
+#include "tools/inspect/query/source.h"
+
+namespace weir::rewrite {
+
+using query::OperatorParts;
+using query::Progress;
+using query::Scratch;
+using query::Source;
+
+// A snapshot in the making. Its files gather in the scratch folder, and nothing reaches the
+// destination before Publish().
+class Draft {
+ public:
+  // The destination is a root, which need not exist. Nothing in it is ever overwritten.
+  static Result<Draft> Create(std::string_view destination, Scratch scratch, Progress progress = {},
+                              const RepositoryOptions& options = {});
+
+  const Scratch& scratch() const { return scratch_; }
+  const Progress& progress() const { return progress_; }
+
+  // Each file of the parts must come from one of these three.
+  void Keep(const Table& table);
+  Status Copy(Source& source, const StoredFile& file);
+  Result<StoredOperatorState> Store(const StateDescriptor& state, const OperatorEntries& entries);
+
+  void Add(const OperatorParts& parts) { parts_.insert(parts_.end(), parts.begin(), parts.end()); }
+
+  // What Publish() would store, to read while the draft lives. REQUIRES: no file came from Copy().
+  Result<std::unique_ptr<Source>> Preview() const;
+
+  // Makes it the newest snapshot of the destination, and the first of a job of its own.
+  Result<SnapshotInfo> Publish();
+
+ private:
+  Draft(std::shared_ptr<Root> root, Scratch scratch, Progress progress)
+      : root_(std::move(root)), scratch_(std::move(scratch)), progress_(std::move(progress)) {}
+  Status Write(const StoredFile& file, FunctionRef<Status(File&)> fill);
+  void List(const StoredFile& file, std::string path);
+
+  std::shared_ptr<Root> root_;
+  Scratch scratch_;
+  Progress progress_;
+  std::vector<Part> parts_;
+  std::map<ContentHash, CutFile> files_;
+  std::vector<std::shared_ptr<const FileSource>> temporary_files_;
+};
+
+}  // namespace weir::rewrite
