@@ -4,13 +4,16 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshotSerializationUtil;
 import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateSerializerProvider;
-import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.restore.FullSnapshotRestoreOperation;
 import org.apache.flink.runtime.state.restore.KeyGroup;
 import org.apache.flink.runtime.state.restore.KeyGroupEntry;
@@ -49,12 +52,10 @@ final class CanonicalReader<K> {
     SavepointRestoreResult stream = new FullSnapshotRestoreOperation<>(
         handle.getKeyGroupRange(), userCode, List.of(handle), keySerializer).restore().next();
     try (ThrowingIterator<KeyGroup> groups = stream.getRestoredKeyGroups()) {
-      List<StateMeta> states = new ArrayList<>();
+      List<StateMeta> states = storedForms((KeyGroupsStateHandle) handle, userCode);
       List<Loader> loaders = new ArrayList<>();
-      for (StateMetaInfoSnapshot snapshot : stream.getStateMetaInfoSnapshots()) {
-        StateMeta meta = StateMeta.of(snapshot);
-        CanonicalState state = new CanonicalState(snapshot, keySerializer());
-        states.add(meta);
+      for (StateMeta meta : states) {
+        CanonicalState state = new CanonicalState(meta.read(userCode), keySerializer());
         // Without their own timestamps, entries would age from when the job opens the state.
         long ttl = state.hasTimestamps() ? Store.FOREVER : Store.NO_TTL;
         int id = store.declare(meta.name, state.kind, meta.bytes, ttl, 0);
@@ -67,6 +68,29 @@ final class CanonicalReader<K> {
         loadGroup(groups.next(), loaders);
       }
       return states;
+    }
+  }
+
+  /**
+   * Cuts the forms out of the header, which Flink has checked. Written anew, a serializer's
+   * snapshot would get its class's current version, which may stand for a newer format.
+   */
+  private static List<StateMeta> storedForms(KeyGroupsStateHandle handle, ClassLoader userCode)
+      throws IOException {
+    try (FSDataInputStream file = handle.openInputStream()) {
+      DataInputViewStreamWrapper header = new DataInputViewStreamWrapper(file);
+      header.skipBytesToRead(Integer.BYTES + 1); // The version, and whether it is compressed.
+      TypeSerializerSnapshotSerializationUtil.readSerializerSnapshot(header, userCode);
+      List<StateMeta> forms = new ArrayList<>();
+      for (int count = header.readShort(); count > 0; count--) {
+        long start = file.getPos();
+        StateMeta.read(header, userCode);
+        byte[] bytes = new byte[Math.toIntExact(file.getPos() - start)];
+        file.seek(start);
+        header.readFully(bytes);
+        forms.add(new StateMeta(bytes));
+      }
+      return forms;
     }
   }
 

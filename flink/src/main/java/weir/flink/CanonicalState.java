@@ -37,8 +37,7 @@ final class CanonicalState {
 
   /** Whether each value carries the timestamp of a TTL. */
   boolean hasTimestamps() {
-    return !kind.isQueue() && TtlAwareSerializer.isSerializerTtlEnabled(
-        serializer(StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER));
+    return !kind.isQueue() && TtlAwareSerializer.isSerializerTtlEnabled(valueSerializer());
   }
 
   /** Only the snapshot of a running job has serializers at hand. */

@@ -1,11 +1,9 @@
 package weir.flink;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +15,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.StateSnapshotTransformer;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
 
@@ -34,13 +31,15 @@ final class Catalog {
   /** As the store has them. An open state has one. */
   private final Map<String, List<StateMeta>> forms = new LinkedHashMap<>();
   private final Map<String, OpenState> open = new HashMap<>();
+  private final Set<StateMeta> restoredInAllGroups;
 
   Catalog(Restored<?> restored, ClassLoader userCode, TtlTimeProvider clock)
       throws IOException, StateMigrationException {
     this.userCode = userCode;
     this.clock = clock;
     store = restored.store();
-    restored.states().stream().distinct()
+    restoredInAllGroups = restored.formsOfAllGroups();
+    restored.forms()
         .forEach(form -> forms.computeIfAbsent(form.name, name -> new ArrayList<>()).add(form));
     if (restored.keys().areMixed()) {
       for (String name : names()) {
@@ -67,7 +66,7 @@ final class Catalog {
       }
     }
     Rewrite rewrite = new Rewrite(store, layout, foreign, userCode, clock);
-    return adopt(rewrite, layout, cleanupAge(ttl), transforms);
+    return adopt(rewrite, cleanupAge(ttl), transforms);
   }
 
   /** The age at which compaction may remove an entry. */
@@ -84,53 +83,48 @@ final class Catalog {
    */
   OpenState openForReplay(Layout logged) throws IOException, StateMigrationException {
     String name = logged.meta.getName();
-    Rewrite toLogged = toForm(logged.form());
-    Rewrite chosen = toLogged;
-    if (!toLogged.losesNothing()) {
-      List<Rewrite> others = toEachForm(name);
-      others.removeIf(other -> other.target.hasTimestamps() != logged.hasTimestamps());
-      chosen = firstLossless(others).orElse(toLogged);
+    Rewrite rewrite = toForm(logged.form());
+    if (!isOlderThanEveryLog(name) && !rewrite.losesNothing()) {
+      rewrite = toLosslessForm(name).orElseThrow(() -> Replay.refusal(name));
     }
-    return adopt(chosen, logged, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
+    return openForWeir(rewrite);
   }
 
-  /** Leaves the state with one form, though the job's serializers are not known. */
-  private void unify(String name) throws IOException, StateMigrationException {
-    if (forms.get(name).size() > 1) {
-      openForWeir(toCommonLayout(name));
-    }
+  /** A log follows its own subtask's files, so its writer has migrated a form that all had. */
+  private boolean isOlderThanEveryLog(String name) {
+    return !open.containsKey(name)
+        && forms.getOrDefault(name, List.of()).size() == 1
+        && restoredInAllGroups.containsAll(forms.get(name));
   }
 
-  private void openForWeir(Rewrite rewrite) throws IOException, StateMigrationException {
-    adopt(rewrite, rewrite.target, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
+  private OpenState openForWeir(Rewrite rewrite) throws IOException, StateMigrationException {
+    return adopt(rewrite, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
   }
 
+  /** For when the state needs one form, and the job's serializers are not known. */
   private Rewrite toCommonLayout(String name) throws IOException, StateMigrationException {
-    List<Rewrite> candidates = toEachForm(name);
+    return toLosslessForm(name).orElseThrow(() -> new StateMigrationException("None of the "
+        + "serializers that the state '" + name + "' was restored with can write all of it. Let "
+        + "the job use the state first."));
+  }
+
+  private Optional<Rewrite> toLosslessForm(String name)
+      throws IOException, StateMigrationException {
+    List<Rewrite> candidates = new ArrayList<>();
+    for (StateMeta form : formsOf(name)) {
+      StateMeta written = Layout.restore(form, userCode).writableForm();
+      if (written != null) {
+        candidates.add(toForm(written));
+      }
+    }
     // A job that has no TTL removes the timestamps, but one that has could not get them back.
     candidates.sort(Comparator.comparing(candidate -> !candidate.target.hasTimestamps()));
-    return firstLossless(candidates).orElseThrow(() -> new StateMigrationException("The state '"
-        + name + "' was restored from subtasks with different serializers, and none of them can "
-        + "hold all of it. Let the job use the state first."));
-  }
-
-  private static Optional<Rewrite> firstLossless(List<Rewrite> candidates)
-      throws StateMigrationException {
     for (Rewrite candidate : candidates) {
       if (candidate.losesNothing()) {
         return Optional.of(candidate);
       }
     }
     return Optional.empty();
-  }
-
-  private List<Rewrite> toEachForm(String name) throws IOException, StateMigrationException {
-    List<Rewrite> rewrites = new ArrayList<>();
-    for (StateMeta form : formsOf(name)) {
-      // A restored serializer may write another form than it reads, as Avro's does.
-      rewrites.add(toForm(Layout.restore(form, userCode).form()));
-    }
-    return rewrites;
   }
 
   private Rewrite toForm(StateMeta form) throws IOException, StateMigrationException {
@@ -143,7 +137,7 @@ final class Catalog {
     return new Rewrite(store, target, foreign, userCode, clock);
   }
 
-  private OpenState adopt(Rewrite rewrite, Layout shown, long cleanupAge,
+  private OpenState adopt(Rewrite rewrite, long cleanupAge,
       StateSnapshotTransformFactory<?> transforms) throws IOException, StateMigrationException {
     Layout layout = rewrite.target;
     StateMeta form = layout.form();
@@ -156,7 +150,7 @@ final class Catalog {
     if (switchesTtl || rewrite.changesBytes()) {
       rewrite.run(declare);
     }
-    OpenState state = new OpenState(declare.getAsInt(), layout, shown, transforms);
+    OpenState state = new OpenState(declare.getAsInt(), layout, transforms);
     forms.put(form.name, List.of(form));
     open.put(form.name, state);
     return state;
@@ -201,28 +195,33 @@ final class Catalog {
       return null;
     }
     if (!open.containsKey(name)) {
-      TypeSerializer<?> stored = null;
-      Set<ByteBuffer> snapshots = new HashSet<>();
+      TypeSerializer<?> first = null;
       for (StateMeta form : forms.get(name)) {
-        stored = form.read(userCode)
-            .getTypeSerializerSnapshot(CommonSerializerKeys.NAMESPACE_SERIALIZER)
-            .restoreSerializer();
-        snapshots.add(ByteBuffer.wrap(MetaStream.snapshotOf(stored)));
+        TypeSerializer<?> stored = Layout.restore(form, userCode).namespace();
+        if (first == null) {
+          first = stored;
+        } else if (!Conversion.areAlike(first, stored)) {
+          openForWeir(toCommonLayout(name));
+          return namespaceSerializer(name);
+        }
       }
-      if (snapshots.size() == 1) {
-        return (TypeSerializer<N>) stored;
-      }
-      unify(name);
+      return (TypeSerializer<N>) first;
     }
     return (TypeSerializer<N>) open.get(name).layout.namespace();
   }
 
   /** For a canonical savepoint, which has room for one form of each state. */
   StateMetaInfoSnapshot snapshot(String name) throws IOException, StateMigrationException {
-    unify(name);
-    return open.containsKey(name)
-        ? open.get(name).layout.meta.snapshot()
-        : forms.get(name).get(0).read(userCode);
+    if (!open.containsKey(name)) {
+      List<StateMeta> stored = forms.get(name);
+      StateMetaInfoSnapshot snapshot = stored.get(0).read(userCode);
+      // A snapshot is written with its class's current version, which may stand for a new format.
+      if (stored.equals(List.of(StateMeta.of(snapshot)))) {
+        return snapshot;
+      }
+      openForWeir(toCommonLayout(name));
+    }
+    return open.get(name).layout.meta.snapshot();
   }
 
   Optional<StateSnapshotTransformer<byte[]>> newTransformer(String name) {

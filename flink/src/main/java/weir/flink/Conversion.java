@@ -39,11 +39,19 @@ final class Conversion {
   /** An entry is found by these bytes, so they are written anew only if the serializers differ. */
   @SuppressWarnings("unchecked")
   static Part ofAddress(TypeSerializer<?> from, TypeSerializer<?> to) throws IOException {
-    if (to == null || Arrays.equals(MetaStream.snapshotOf(from), MetaStream.snapshotOf(to))) {
+    if (to == null || areAlike(from, to)) {
       return Part.UNCHANGED;
     }
     return bytes -> InstantiationUtil.serializeToByteArray(
         (TypeSerializer<Object>) to, from.deserialize(new DataInputDeserializer(bytes)));
+  }
+
+  static boolean areAlike(TypeSerializer<?> first, TypeSerializer<?> second) throws IOException {
+    try {
+      return Arrays.equals(MetaStream.snapshotOf(first), MetaStream.snapshotOf(second));
+    } catch (RuntimeException e) {
+      return false; // One of them only reads.
+    }
   }
 
   private static Part ofValue(Layout from, Layout to, TtlTimeProvider clock) {

@@ -6,6 +6,7 @@ import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
+import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.StateMigrationException;
@@ -16,19 +17,36 @@ final class Layout {
   final Kind kind;
 
   Layout(RegisteredStateMetaInfoBase meta) throws StateMigrationException {
-    this.meta = meta;
-    kind = Kind.of(meta.snapshot());
+    this(meta, Kind.of(meta.snapshot()));
   }
 
-  /** The serializers that read what was stored in this form. */
+  private Layout(RegisteredStateMetaInfoBase meta, Kind kind) {
+    this.meta = meta;
+    this.kind = kind;
+  }
+
+  /** The serializers that read what was stored in this form. They may be unable to do more. */
   static Layout restore(StateMeta form, ClassLoader userCode)
       throws IOException, StateMigrationException {
-    return new Layout(RegisteredStateMetaInfoBase.fromMetaInfoSnapshot(form.read(userCode)));
+    StateMetaInfoSnapshot stored = form.read(userCode);
+    return new Layout(RegisteredStateMetaInfoBase.fromMetaInfoSnapshot(stored), Kind.of(stored));
   }
 
   /** It changes with use: the serializer of a POJO learns each subclass when it first meets it. */
   StateMeta form() throws IOException {
     return StateMeta.of(meta.snapshot());
+  }
+
+  /**
+   * Null if the serializers only read. Restored ones may also write another form than they read, as
+   * Avro's do.
+   */
+  StateMeta writableForm() throws IOException {
+    try {
+      return form();
+    } catch (RuntimeException e) {
+      return null;
+    }
   }
 
   /** Of the state as Flink sees it: a value, a whole list or map, or an element of a queue. */

@@ -6,14 +6,23 @@ import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTran
 final class OpenState {
   final int id;
   final Layout layout;
-  /** What Flink is told. A changelog reads its own entries with these serializers. */
-  final Layout shown;
   final StateSnapshotTransformFactory<?> transforms;
+  /** Null unless it is a changelog that uses the state. */
+  final Replay replay;
 
-  OpenState(int id, Layout layout, Layout shown, StateSnapshotTransformFactory<?> transforms) {
+  OpenState(int id, Layout layout, StateSnapshotTransformFactory<?> transforms) {
+    this(id, layout, transforms, null);
+  }
+
+  private OpenState(
+      int id, Layout layout, StateSnapshotTransformFactory<?> transforms, Replay replay) {
     this.id = id;
     this.layout = layout;
-    this.shown = shown;
     this.transforms = transforms;
+    this.replay = replay;
+  }
+
+  OpenState usedBy(Replay user) {
+    return new OpenState(id, layout, transforms, user);
   }
 }

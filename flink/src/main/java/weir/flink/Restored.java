@@ -5,8 +5,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
@@ -22,8 +25,9 @@ import org.apache.flink.util.FileUtils;
 final class Restored<K> {
   private final ClassLoader userCode;
   private final CloseableRegistry cancellation;
+  private final KeyGroupRange groups;
   private final Parts stored = new Parts();
-  private final List<StateMeta> states = new ArrayList<>();
+  private final Map<StateMeta, Integer> groupsOfForm = new LinkedHashMap<>();
   private final Map<String, Path> localFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> remoteFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> sharedFiles = new HashMap<>();
@@ -35,7 +39,7 @@ final class Restored<K> {
     userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
     cancellation = parameters.getCancelStreamRegistry();
     keys = new KeyForms<>(parameters.getKeySerializer(), userCode);
-    KeyGroupRange groups = parameters.getKeyGroupRange();
+    groups = parameters.getKeyGroupRange();
 
     try (CloseableRegistry importedCuts = new CloseableRegistry()) {
       for (KeyedStateHandle handle : parameters.getStateHandles()) {
@@ -50,7 +54,8 @@ final class Restored<K> {
       List<byte[]> descriptions = new ArrayList<>();
       stored.forEachNewest(groups, (part, range) -> {
         keys.add(range, part.meta.keySerializer);
-        states.addAll(part.meta.states);
+        int count = range.getIntersection(groups).getNumberOfKeyGroups();
+        part.meta.states.forEach(form -> groupsOfForm.merge(form, count, Integer::sum));
         descriptions.add(range.equals(part.groups)
             ? part.meta.description
             : narrow(part.meta.description, range, home, importedCuts));
@@ -96,9 +101,9 @@ final class Restored<K> {
   }
 
   /** Makes a cut of some groups of another. It has the same files. */
-  private byte[] narrow(byte[] description, KeyGroupRange groups, Store.Home home,
+  private byte[] narrow(byte[] description, KeyGroupRange range, Store.Home home,
       CloseableRegistry importedCuts) throws IOException {
-    try (Store scratch = new Store(home, groups, List.of(description), this::fetchAll)) {
+    try (Store scratch = new Store(home, range, List.of(description), this::fetchAll)) {
       return describe(scratch, importedCuts);
     }
   }
@@ -130,9 +135,16 @@ final class Restored<K> {
     return store;
   }
 
-  /** The forms in which the restored subtasks had them. */
-  List<StateMeta> states() {
-    return states;
+  /** The forms in which the restored subtasks had their states. */
+  Set<StateMeta> forms() {
+    return groupsOfForm.keySet();
+  }
+
+  /** Those that the files of every key group have. */
+  Set<StateMeta> formsOfAllGroups() {
+    return forms().stream()
+        .filter(form -> groupsOfForm.get(form) == groups.getNumberOfKeyGroups())
+        .collect(Collectors.toSet());
   }
 
   int nextGeneration() {

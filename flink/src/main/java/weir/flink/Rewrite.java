@@ -36,10 +36,21 @@ final class Rewrite {
     /** The comparison is with the entry written anew, which lacks the fields its class has lost. */
     boolean survives(Scan.Entry entry) {
       try {
-        return withoutTimestamp(back.apply(there.apply(entry)))
-            .hasBytesOf(withoutTimestamp(inPlace.apply(entry)));
+        Scan.Entry converted = there.apply(entry);
+        Scan.Entry expected = writtenAnew(entry);
+        return expected == null
+            || withoutTimestamp(back.apply(converted)).hasBytesOf(withoutTimestamp(expected));
       } catch (IOException | RuntimeException e) {
         return false; // As with a constant that the target's enum lacks.
+      }
+    }
+
+    /** Null if the form's serializers only read, so that the job expects it to be converted. */
+    private Scan.Entry writtenAnew(Scan.Entry entry) {
+      try {
+        return inPlace.apply(entry);
+      } catch (IOException | RuntimeException e) {
+        return null;
       }
     }
 

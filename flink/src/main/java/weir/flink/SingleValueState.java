@@ -19,7 +19,7 @@ abstract class SingleValueState<K, N, V> extends WeirState<K, N, V> {
     if (value == null) {
       request.send(Verb.CLEAR, id);
     } else {
-      serializer.serialize(value, request.payload());
+      serializer.serialize(admit(value), request.payload());
       request.send(Verb.PUT, id);
     }
   }

@@ -3,6 +3,7 @@ package weir.flink;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshotReadersWriters;
@@ -27,9 +28,13 @@ final class StateMeta {
 
   /** Each call yields a new object, because Flink's checks of compatibility change it. */
   StateMetaInfoSnapshot read(ClassLoader userCode) throws IOException {
+    return read(new DataInputDeserializer(bytes), userCode);
+  }
+
+  static StateMetaInfoSnapshot read(DataInputView in, ClassLoader userCode) throws IOException {
     return StateMetaInfoSnapshotReadersWriters
         .getReader(StateMetaInfoSnapshotReadersWriters.CURRENT_STATE_META_INFO_SNAPSHOT_VERSION)
-        .readStateMetaInfoSnapshot(new DataInputDeserializer(bytes), userCode);
+        .readStateMetaInfoSnapshot(in, userCode);
   }
 
   @Override

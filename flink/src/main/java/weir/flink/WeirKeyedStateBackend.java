@@ -107,8 +107,19 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     Layout layout = new Layout(new RegisteredKeyValueStateBackendMetaInfo<>(descriptor.getType(),
         descriptor.getName(), namespaceSerializer, descriptor.getSerializer()));
     return (I) newState(descriptor, forReplay
-        ? catalog.openForReplay(layout)
+        ? openForReplay(layout)
         : catalog.open(layout, descriptor.getTtlConfig(), transforms));
+  }
+
+  /** Flink does not dispose of a backend whose replay fails, and would try again and again. */
+  private OpenState openForReplay(Layout logged) throws IOException, StateMigrationException {
+    try {
+      OpenState state = catalog.openForReplay(logged);
+      return state.usedBy(new Replay(logged, state.layout, ttlTimeProvider, this::dispose));
+    } catch (IOException | StateMigrationException e) {
+      dispose();
+      throw e;
+    }
   }
 
   /** The descriptor's type says what V is, which the compiler cannot know. */
@@ -145,7 +156,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       Layout layout =
           new Layout(new RegisteredPriorityQueueStateBackendMetaInfo<>(name, serializer));
       if (forReplay) {
-        return (ScannedQueue<T>) newQueue(name, catalog.openForReplay(layout));
+        return (ScannedQueue<T>) newQueue(name, openForReplay(layout));
       }
       // A second object would not know when the first one changes the head.
       if (!queues.containsKey(name)) {

@@ -49,7 +49,7 @@ final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
   @Override
   public void add(E element) throws IOException {
     Request request = request();
-    Pieces.write(checkNotNull(element, NULL_ELEMENT), elementSerializer, request.payload());
+    Pieces.write(admit(checkNotNull(element, NULL_ELEMENT)), elementSerializer, request.payload());
     request.send(Verb.ADD, id);
   }
 
@@ -72,7 +72,7 @@ final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
     Request request = request();
     DataOutputSerializer payload = request.payload();
     for (E element : checkNotNull(elements, "The list of elements is null.")) {
-      Pieces.write(checkNotNull(element, NULL_ELEMENT), elementSerializer, payload);
+      Pieces.write(admit(checkNotNull(element, NULL_ELEMENT)), elementSerializer, payload);
     }
     request.send(verb, id);
   }

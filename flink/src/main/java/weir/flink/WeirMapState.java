@@ -51,7 +51,7 @@ final class WeirMapState<K, N, M, V> extends WeirState<K, N, Map<M, V>>
   @Override
   public void put(M key, V value) throws IOException {
     Request request = requestFor(key);
-    writeValue(value, types.getValueSerializer(), request.payload());
+    writeValue(admit(value), types.getValueSerializer(), request.payload());
     request.send(Verb.PUT, id);
   }
 

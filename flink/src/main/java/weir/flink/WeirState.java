@@ -14,6 +14,7 @@ abstract class WeirState<K, N, V> implements InternalKvState<K, N, V> {
   final TypeSerializer<N> namespaceSerializer;
   final TypeSerializer<V> serializer;
   private final Layout shown;
+  private final Replay replay;
   private N namespace;
 
   @SuppressWarnings("unchecked")
@@ -22,7 +23,14 @@ abstract class WeirState<K, N, V> implements InternalKvState<K, N, V> {
     id = state.id;
     namespaceSerializer = (TypeSerializer<N>) state.layout.namespace();
     serializer = (TypeSerializer<V>) state.layout.whole();
-    shown = state.shown;
+    replay = state.replay;
+    shown = replay == null ? state.layout : replay.log;
+  }
+
+  /** Each value, list element and map value that is written passes through here. */
+  @SuppressWarnings("unchecked")
+  final <T> T admit(T value) throws IOException {
+    return replay == null || value == null ? value : (T) replay.admit(value);
   }
 
   /** A request for the current key and namespace. */

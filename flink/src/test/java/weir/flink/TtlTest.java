@@ -143,6 +143,23 @@ class TtlTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"weir", "rocksdb"})
+  void entriesLiveTheirTimeAfterTheClockIsSetBack(String type) throws Exception {
+    now.set(60_000);
+    try (Subtask subtask = Subtask.of(type, folder).clock(now::get).open()) {
+      subtask.state("other", value(seconds(4))).update("v");
+      subtask.checkpoint(1);
+      now.set(10_000);
+      write(subtask, seconds(4));
+      KeyedStateHandle saved = subtask.save("native");
+      try (Subtask restored = Subtask.of(type, folder).clock(now::get).open(saved)) {
+        expectAll(restored, seconds(4));
+      }
+      expectAll(subtask, seconds(4));
+    }
+  }
+
   @Test
   void longerTtlRewritesNothing() throws Exception {
     try (Subtask subtask = weir().open()) {
