@@ -52,6 +52,11 @@ add_subdirectory(serializers)
 add_subdirectory(src)
 add_subdirectory(snapshot)
 
+get_target_property(weir_dependencies weir LINK_LIBRARIES)
+string(REGEX MATCHALL "[A-Za-z0-9_]+::[A-Za-z0-9_]+" weir_dependencies "${weir_dependencies}")
+list(REMOVE_DUPLICATES weir_dependencies)
+include(cmake/shared_library.cmake)
+
 if(WEIR_BUILD_TOOLS)
   add_subdirectory(tools)
   add_subdirectory(examples)

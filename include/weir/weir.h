@@ -4,9 +4,13 @@
 // Errors   A call that can fail returns a weir_code, and leaves its outputs alone if it does.
 // Options  Zero a struct, set `struct_size` to its sizeof, and then the fields you need. Zero
 //          is always the default. Structs only grow at their end, so old programs keep working.
-// Bytes    What you pass is copied. What you get is valid until the next call on the same backend
-//          or its handles, and may be an argument of that call. Names are NUL-terminated.
-// Threads  One thread at a time may use a backend and its handles. All else is thread-safe.
+// Bytes    What you pass stays yours, and Weir keeps no pointer to it. What you get is Weir's:
+// never
+//          change or free it. Unless a call says otherwise, it is valid until the next call on the
+//          same backend or its handles, and may be an argument of that call. What a callback gets
+//          is valid until it returns or uses the backend. Names are NUL-terminated.
+// Threads  One thread at a time may use a cursor, or a backend and its states. All else is
+//          thread-safe.
 // Handles  Those of states belong to their backend. Free the others with their own function, which
 //          takes NULL too, in any order. Callbacks must return, and must not free a handle in use.
 #ifndef WEIR_WEIR_H
@@ -21,6 +25,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+// Of the library that is running, such as "0.1.0". Always valid.
+const char* weir_version(void);
 
 // ---- Errors and bytes ----
 
@@ -51,19 +58,73 @@ typedef struct weir_bytes {
   size_t size;
 } weir_bytes;
 
+// ---- Typed keys and values ----
+
+// These write and read the bytes of docs/serializers.md, which the tools can decode, and which sort
+// as their values do. A tuple or struct is its fields in order. An optional is a bool, and then its
+// value if that is true. A list is true before each element, and then false. A string or bytes on
+// its own is its content as it is; within another type it is nested.
+
+// Your own memory, of which the first `size` bytes are in use. A call appends to it, or fails with
+// WEIR_LIMIT_EXCEEDED if there is no room.
+typedef struct weir_buffer {
+  void* data;
+  size_t capacity;
+  size_t size;
+} weir_buffer;
+
+weir_code weir_encode_bool(weir_buffer* out, bool value);
+weir_code weir_encode_i8(weir_buffer* out, int8_t value);
+weir_code weir_encode_i16(weir_buffer* out, int16_t value);
+weir_code weir_encode_i32(weir_buffer* out, int32_t value);
+weir_code weir_encode_i64(weir_buffer* out, int64_t value);
+weir_code weir_encode_u8(weir_buffer* out, uint8_t value);
+weir_code weir_encode_u16(weir_buffer* out, uint16_t value);
+weir_code weir_encode_u32(weir_buffer* out, uint32_t value);
+weir_code weir_encode_u64(weir_buffer* out, uint64_t value);
+weir_code weir_encode_f32(weir_buffer* out, float value);
+weir_code weir_encode_f64(weir_buffer* out, double value);
+// Takes at most 2 * text.size + 1 bytes.
+weir_code weir_encode_nested_string(weir_buffer* out, weir_bytes text);
+
+// Each removes one value from the front of `in`, or fails with WEIR_CORRUPTION.
+weir_code weir_decode_bool(weir_bytes* in, bool* value);
+weir_code weir_decode_i8(weir_bytes* in, int8_t* value);
+weir_code weir_decode_i16(weir_bytes* in, int16_t* value);
+weir_code weir_decode_i32(weir_bytes* in, int32_t* value);
+weir_code weir_decode_i64(weir_bytes* in, int64_t* value);
+weir_code weir_decode_u8(weir_bytes* in, uint8_t* value);
+weir_code weir_decode_u16(weir_bytes* in, uint16_t* value);
+weir_code weir_decode_u32(weir_bytes* in, uint32_t* value);
+weir_code weir_decode_u64(weir_bytes* in, uint64_t* value);
+weir_code weir_decode_f32(weir_bytes* in, float* value);
+weir_code weir_decode_f64(weir_bytes* in, double* value);
+weir_code weir_decode_nested_string(weir_bytes* in, weir_buffer* text);
+
 // ---- Key groups ----
+
+// From `begin` up to, but not including, `end`.
+typedef struct weir_group_range {
+  uint32_t begin;
+  uint32_t end;
+} weir_group_range;
 
 // Each of these gives WEIR_NO_GROUP if an argument is out of range.
 #define WEIR_NO_GROUP UINT32_MAX
 uint32_t weir_xxh3_key_group(weir_bytes key, uint32_t key_groups);
 uint32_t weir_flink_key_group(int32_t java_hash_code, uint32_t key_groups);
+uint32_t weir_flink_key_group_of_i64(int64_t key, uint32_t key_groups);
+uint32_t weir_flink_key_group_of_string(weir_bytes utf8_key, uint32_t key_groups);
 uint32_t weir_instance_of_group(uint32_t group, uint32_t parallelism, uint32_t key_groups);
+weir_group_range weir_groups_of_instance(uint32_t instance, uint32_t parallelism,
+                                         uint32_t key_groups);
 
 // ---- Backends ----
 
 // One limit for all the backends that are given it.
 typedef struct weir_memory_budget weir_memory_budget;
 weir_code weir_memory_budget_new(size_t bytes, weir_memory_budget** budget);
+size_t weir_memory_budget_used(const weir_memory_budget* budget);
 void weir_memory_budget_free(weir_memory_budget* budget);
 
 // What stored bytes mean, in the type language of docs/serializers.md.
@@ -85,12 +146,18 @@ typedef struct weir_backend_options {
   int32_t key_hash;
   weir_schema key_schema;
   const weir_memory_budget* memory;  // By default, 256 MiB for this backend alone.
+  weir_group_range groups;           // To own; by default weir_groups_of_instance().
+  bool host_checks_expiry;   // A TTL then only frees the disk, and reads may find expired entries.
+  uint64_t max_union_bytes;  // Of a restored union list, times the parallelism; 256 MiB by default.
 } weir_backend_options;
 
 // One parallel instance of an operator.
 typedef struct weir_backend weir_backend;
 weir_code weir_backend_open(const weir_backend_options* options, weir_backend** backend);
 
+// For a host that has failed halfway through a change, which no snapshot may then hold. Later calls
+// fail with the message and the code, which may be one of your own. WEIR_OK counts as cancelled.
+void weir_backend_fail(weir_backend* backend, weir_code code, const char* message);
 // Gives back threads, files and memory. Later calls fail with WEIR_CANCELLED.
 void weir_backend_close(weir_backend* backend);
 // Closes it if need be, and frees it along with the handles of its states.
@@ -104,8 +171,17 @@ weir_code weir_set_namespace(weir_backend* backend, weir_bytes name_space);
 
 // The watermark or processing time, which decide what is due and what has expired.
 weir_code weir_advance_clock(weir_backend* backend, int32_t domain, int64_t time);
+weir_code weir_get_clock(weir_backend* backend, int32_t domain, int64_t* time);
 // The time of the current record, from which a TTL in event time counts.
 weir_code weir_set_event_time(weir_backend* backend, int64_t time);
+
+// Writes all changes to the working files, and waits until compaction has nothing more to do. Only
+// snapshots are durable.
+weir_code weir_backend_flush(weir_backend* backend);
+// Flushes, and rewrites all files without what is deleted, expired or foreign.
+weir_code weir_backend_compact(weir_backend* backend);
+// While it is paused, files pile up and reads slow down.
+weir_code weir_backend_pause_compaction(weir_backend* backend, bool paused);
 
 // Set `struct_size` before asking. Fields that this library does not know become 0.
 typedef struct weir_metrics {
@@ -118,8 +194,20 @@ typedef struct weir_metrics {
   uint64_t stalls;
   uint64_t memory_bytes;
   uint64_t disk_bytes;
+  uint64_t disk_files;
+  uint64_t bytes_offered;
+  uint64_t bytes_accepted;
+  uint64_t bytes_drained;
+  uint64_t bytes_compacted;
+  uint64_t stall_nanos;
+  uint64_t operations;  // Calls on keyed states and timers.
 } weir_metrics;
 weir_code weir_backend_metrics(weir_backend* backend, weir_metrics* metrics);
+
+// Visits the keys with the most operations, hottest first, until `visit` returns false. The counts
+// are estimates.
+typedef bool (*weir_hot_key_fn)(void* context, weir_bytes key, uint32_t group, uint64_t operations);
+weir_code weir_for_each_hot_key(weir_backend* backend, weir_hot_key_fn visit, void* context);
 
 // ---- Declaring state ----
 
@@ -158,12 +246,48 @@ typedef struct weir_state_options {
   // Without `migrate`, a type that both loses and gains fields must list each that it loses.
   const weir_field_change* field_changes;
   size_t field_change_count;
+  weir_bytes host_data;  // Anything that you want back after a restore.
 } weir_state_options;
+
+enum {
+  WEIR_KIND_VALUE = 0,
+  WEIR_KIND_LIST = 1,
+  WEIR_KIND_MAP = 2,
+  WEIR_KIND_REDUCING = 3,
+  WEIR_KIND_AGGREGATING = 4,
+  WEIR_KIND_EVENT_TIMERS = 5,
+  WEIR_KIND_PROCESSING_TIMERS = 6,
+  WEIR_KIND_SPLIT_LIST = 7,
+  WEIR_KIND_UNION_LIST = 8,
+  WEIR_KIND_BROADCAST = 9
+};
+
+// What is stored about a state.
+typedef struct weir_state_info {
+  const char* owner;
+  const char* name;
+  int32_t kind;
+  weir_schema value_schema;
+  weir_schema map_key_schema;
+  weir_schema namespace_schema;
+  int64_t ttl;
+  int32_t ttl_domain;
+  bool ttl_refresh_on_read;
+  weir_bytes host_data;
+} weir_state_info;
+
+// Visits every state, declared or only restored, until `visit` returns false. `visit` may use the
+// backend, and what it gets is valid until it returns.
+typedef bool (*weir_state_fn)(void* context, const weir_state_info* state);
+weir_code weir_for_each_state(weir_backend* backend, weir_state_fn visit, void* context);
 
 // Visits each key and namespace for which a keyed state holds anything.
 weir_code weir_for_each_key(weir_backend* backend, const char* owner, const char* name,
                             weir_pair_fn visit, void* context);
-// Removes a state of any kind with all its data.
+// Gives a declared keyed state or timer queue other host data, or a TTL of another duration. Any
+// other change is WEIR_INCOMPATIBLE, and so is a longer TTL unless the host checks expiry.
+weir_code weir_amend_state(weir_backend* backend, const weir_state_options* options);
+// Removes a state of any kind with all its data. Its handle fails from then on.
 weir_code weir_drop_state(weir_backend* backend, const char* owner, const char* name);
 
 // ---- Write filters ----
@@ -191,7 +315,11 @@ weir_code weir_value_get(weir_value* state, weir_bytes* value, bool* found);
 weir_code weir_value_put(weir_value* state, weir_bytes value);
 weir_code weir_value_put_filtered(weir_value* state, weir_bytes value, const weir_filter* filter,
                                   int64_t event_time, weir_outcome* outcome);
+// The last event time that this clock of a filter accepted for the value.
+weir_code weir_value_filter_time(weir_value* state, uint8_t clock, int64_t* time, bool* found);
 weir_code weir_value_clear(weir_value* state);
+// Tells that the values of a few dozen keys, in the empty namespace, are about to be used.
+weir_code weir_value_prefetch(weir_value* state, const weir_bytes* keys, size_t count);
 // Folds the values of other namespaces into that of the current one, and clears them.
 weir_code weir_value_merge_namespaces(weir_value* state, const weir_bytes* sources, size_t count,
                                       weir_merge_fn merge, void* context);
@@ -225,15 +353,66 @@ weir_code weir_map_clear(weir_map* state);
 typedef weir_code (*weir_timer_fn)(void* context, int64_t time, weir_bytes key,
                                    weir_bytes name_space);
 
+typedef struct weir_timer {
+  int64_t time;
+  uint32_t group;
+  weir_bytes key;
+  weir_bytes name_space;
+} weir_timer;
+
 typedef struct weir_timers weir_timers;
 weir_code weir_timers_declare(weir_backend* backend, const weir_state_options* options,
                               int32_t domain, weir_timers** timers);
 weir_code weir_timers_register(weir_timers* timers, int64_t time);
 weir_code weir_timers_delete(weir_timers* timers, int64_t time);
 weir_code weir_timers_next(weir_timers* timers, int64_t* time, bool* found);
+// The whole of the timer that is next. The second call removes it, due or not, and makes its key
+// and namespace the current ones.
+weir_code weir_timers_peek(weir_timers* timers, weir_timer* timer, bool* found);
+weir_code weir_timers_pop(weir_timers* timers, weir_timer* timer, bool* found);
 // Fires what is due, in time order. If `*fired` is `limit`, more may be due. `fired` may be NULL.
 weir_code weir_timers_fire(weir_timers* timers, size_t limit, weir_timer_fn on_timer, void* context,
                            size_t* fired);
+
+// ---- Batches ----
+
+enum {
+  WEIR_GET = 0,     // A value, or an entry of a map.
+  WEIR_PUT = 1,     // The same.
+  WEIR_ADD = 2,     // An element to a list, or a timer.
+  WEIR_REMOVE = 3,  // An entry of a map, or a timer.
+  WEIR_CLEAR = 4    // A value, a list or a map.
+};
+
+// Zero it, and set what the verb needs. Like the other structs in arrays, it never grows.
+typedef struct weir_request {
+  void* state;  // A weir_value, weir_list, weir_map or weir_timers.
+  int32_t verb;
+  uint32_t group;  // For WEIR_HASH_HOST.
+  weir_bytes key;
+  weir_bytes name_space;
+  weir_bytes map_key;
+  weir_bytes value;
+  int64_t timer;
+  const weir_filter* filter;  // Of a put, if it has one.
+  int64_t event_time;         // For that filter.
+  bool sets_event_time;       // Passes it to weir_set_event_time() too.
+} weir_request;
+
+typedef struct weir_reply {
+  weir_bytes value;  // These two are of a get.
+  bool found;
+  weir_outcome outcome;  // Of a put.
+} weir_reply;
+
+// Runs the requests in order, as the single calls would, and prefetches their values. It stops at
+// the first failure, and undoes nothing: `*done` requests have run and have their replies. If one
+// is malformed, none runs. `done` may be NULL.
+//
+// The values in the replies are valid until the backend's next batch ends, so its requests may
+// refer to them. They must refer to no other bytes of Weir's.
+weir_code weir_run_batch(weir_backend* backend, const weir_request* requests, size_t count,
+                         weir_reply* replies, size_t* done);
 
 // ---- Operator state ----
 
@@ -259,11 +438,74 @@ weir_code weir_broadcast_remove(weir_broadcast* state, weir_bytes key);
 weir_code weir_broadcast_for_each(weir_broadcast* state, weir_pair_fn visit, void* context);
 weir_code weir_broadcast_clear(weir_broadcast* state);
 
-// ---- Snapshots ----
+// ---- Cuts, for a host with storage of its own ----
+
+// One instance's whole state at one moment, as files and a description.
+typedef struct weir_cut weir_cut;
+
+typedef struct weir_file {
+  const char* id;  // XXH3-128 of the content, in 32 hexadecimal digits. It survives a rescale.
+  uint64_t size;
+  const char* path;  // On this machine.
+} weir_file;
+
+// Freezes the backend's state, and returns at once. It reaches the disk in the background.
+weir_code weir_backend_cut(weir_backend* backend, weir_cut** cut);
+// Waits for that, or fails with WEIR_CANCELLED if the backend is closed first. Store the
+// description and those files that you lack. All that it yields, and the files on disk, stay
+// unchanged until the cut is freed, even if the backend is freed before.
+weir_code weir_cut_wait(weir_cut* cut, weir_bytes* description, const weir_file** files,
+                        size_t* file_count);
+// Ends all waits for the cut, now and later, with WEIR_CANCELLED, unless it is on disk already.
+void weir_cut_cancel(weir_cut* cut);
+// Waits, reads a file, and compares it with its id. Call it before storing the file.
+weir_code weir_cut_verify(weir_cut* cut, const char* file_id);
+void weir_cut_free(weir_cut* cut);
+
+// Must make each file appear at its path, as a copy or a hard link. It is called at most once, on
+// the restoring thread, with only the files that the new instance needs. Weir checks their ids.
+typedef weir_code (*weir_fetch_fn)(void* context, const weir_file* files, size_t count);
+
+// The cuts that all instances of an operator took for one snapshot.
+typedef struct weir_restore_source {
+  size_t struct_size;
+  const weir_bytes* descriptions;  // In any order.
+  size_t description_count;
+  // Some cuts may be missing. Groups that none covers start empty, and operator state is refused.
+  bool partial;
+  weir_fetch_fn fetch;
+  void* fetch_context;
+} weir_restore_source;
+
+// Like weir_backend_open(), but starts from cuts of any parallelism.
+weir_code weir_backend_restore_cuts(const weir_backend_options* options,
+                                    const weir_restore_source* source, weir_backend** backend);
+
+// A value, a list element, a map entry or a timer.
+typedef struct weir_entry {
+  const weir_state_info* state;
+  uint32_t group;
+  weir_bytes key;
+  weir_bytes name_space;
+  weir_bytes map_key;
+  weir_bytes value;
+  int64_t time;  // When a timer is due. Under a TTL, when the entry was last refreshed.
+} weir_entry;
+
+// Streams the live keyed entries of a cut, by group and then by state, while the backend goes on.
+typedef struct weir_cursor weir_cursor;
+// Waits for the cut, which the cursor may outlive. With no owner and no name, it has all states.
+weir_code weir_cursor_open(weir_cut* cut, const char* owner, const char* name,
+                           weir_cursor** cursor);
+// Yields NULL at the end. The entry, with all that it points to, is valid until the next call on
+// the cursor. After a failure, every later call fails too.
+weir_code weir_cursor_next(weir_cursor* cursor, const weir_entry** entry);
+void weir_cursor_free(weir_cursor* cursor);
+
+// ---- Snapshots in a repository ----
 
 #define WEIR_RETAIN_ALL UINT32_MAX
 
-// The message is valid until it returns.
 typedef void (*weir_failure_fn)(void* context, weir_code code, const char* message);
 
 // Where a function takes these, NULL means the defaults.
@@ -274,6 +516,7 @@ typedef struct weir_repository_options {
   uint32_t grace_seconds;    // After which an idle unpublished snapshot goes; 3600 by default.
   uint32_t deadline_millis;  // How long an S3 request may make no progress; 60000 by default.
   // Gets each failure of the collector that runs within publishing and aborting, on their thread.
+  // Weir keeps these two pointers until the repository and its pending snapshots are freed.
   weir_failure_fn on_collector_failure;
   void* failure_context;
 } weir_repository_options;
@@ -290,6 +533,19 @@ void weir_snapshot_free(weir_snapshot* snapshot);
 weir_code weir_backend_restore(const weir_backend_options* options, const weir_snapshot* snapshot,
                                weir_backend** backend);
 
+typedef struct weir_snapshot_info {
+  uint64_t id;
+  const char* uri;           // For weir_snapshot_load().
+  int64_t published_millis;  // Since 1970.
+  const char* const* operator_ids;
+  size_t operator_count;
+  uint64_t bytes;           // Its manifest and all its files.
+  uint64_t uploaded_bytes;  // Its manifest and the files that were new.
+} weir_snapshot_info;
+
+// Returns false to stop.
+typedef bool (*weir_snapshot_fn)(void* context, const weir_snapshot_info* snapshot);
+
 // One job's access to a root: a path or s3://bucket/prefix. Its calls wait for the store.
 typedef struct weir_repository weir_repository;
 weir_code weir_repository_open(const char* uri, const weir_repository_options* options,
@@ -299,6 +555,8 @@ weir_code weir_repository_open(const char* uri, const weir_repository_options* o
 weir_code weir_repository_claim(weir_repository* repository, const weir_snapshot* snapshot);
 // Lets later snapshots go without an operator that the job's earlier ones hold.
 weir_code weir_repository_drop_operator(weir_repository* repository, const char* operator_id);
+// Visits the complete snapshots of all jobs in the root, oldest first.
+weir_code weir_repository_list(weir_repository* repository, weir_snapshot_fn visit, void* context);
 // Expires old snapshots, and deletes the files that none needs. Publishing does it too.
 weir_code weir_repository_collect(weir_repository* repository);
 // How many steps of the collector have failed. While it rises, the root may be growing.
@@ -316,6 +574,8 @@ uint64_t weir_pending_id(const weir_pending* pending);
 // Freezes the backend's state, and returns at once. It is stored in the background, and the backend
 // must stay open until then.
 weir_code weir_backend_snapshot(weir_backend* backend, weir_pending* pending);
+// The same for a cut that you have taken, and may free at once.
+weir_code weir_pending_add(weir_pending* pending, const weir_cut* cut);
 
 // Waits until all that was added through this handle is stored.
 weir_code weir_pending_wait(weir_pending* pending);

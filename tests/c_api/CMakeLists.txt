@@ -1,4 +1,19 @@
 weir_test(api_test SOURCES c_api_test.cc cpp_api_test.cc lifetime_test.cc)
+weir_test(exhaustion_test SOURCES exhaustion_test.cc)
+
+enable_language(C)
+add_executable(from_c_test from_c_test.c)
+set_target_properties(from_c_test PROPERTIES
+  C_STANDARD 99 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_compile_definitions(from_c_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
+target_link_libraries(from_c_test PRIVATE weir::shared)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS from_c_test.c)
+file(STRINGS from_c_test.c tests REGEX "^ +TEST\\(")
+list(TRANSFORM tests REPLACE ".*\\((.*)\\).*" "\\1")
+foreach(test IN LISTS tests)
+  add_test(NAME FromC.${test} COMMAND from_c_test ${test})
+  set_tests_properties(FromC.${test} PROPERTIES LABELS core TIMEOUT 600)
+endforeach()
 
 add_test(NAME CApi.EveryFunctionIsPinned
          COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_pinned.cmake)

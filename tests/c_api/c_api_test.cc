@@ -1,4 +1,5 @@
-// Uses all of weir.h. Programs are built against what this file pins, so only ever add to it.
+// With from_c_test.c, this uses all of weir.h. Programs are built against what it pins, so only
+// ever add to it.
 
 #include <cstddef>
 #include <new>
@@ -20,6 +21,12 @@ static_assert(WEIR_HASH_XXH3 == 0 && WEIR_HASH_FLINK == 1 && WEIR_HASH_HOST == 2
 static_assert(WEIR_EVENT_TIME == 0 && WEIR_PROCESSING_TIME == 1);
 static_assert(WEIR_WRITTEN == 0 && WEIR_UNCHANGED == 1 && WEIR_STALE == 2);
 static_assert(WEIR_SPLIT == 0 && WEIR_UNION == 1);
+static_assert(WEIR_GET == 0 && WEIR_PUT == 1 && WEIR_ADD == 2 && WEIR_REMOVE == 3 &&
+              WEIR_CLEAR == 4);
+static_assert(WEIR_KIND_VALUE == 0 && WEIR_KIND_LIST == 1 && WEIR_KIND_MAP == 2 &&
+              WEIR_KIND_REDUCING == 3 && WEIR_KIND_AGGREGATING == 4 &&
+              WEIR_KIND_EVENT_TIMERS == 5 && WEIR_KIND_PROCESSING_TIMERS == 6 &&
+              WEIR_KIND_SPLIT_LIST == 7 && WEIR_KIND_UNION_LIST == 8 && WEIR_KIND_BROADCAST == 9);
 
 // The last field of each struct's first version, on 64-bit machines. None has padding after it,
 // which a later field could fall into.
@@ -28,6 +35,11 @@ static_assert(offsetof(weir_state_options, migrate_context) == 112);
 static_assert(offsetof(weir_filter, judge_context) == 24);
 static_assert(offsetof(weir_repository_options, deadline_millis) == 20);
 static_assert(offsetof(weir_metrics, disk_bytes) == 64);
+static_assert(offsetof(weir_restore_source, fetch_context) == 40);
+
+// These are in arrays or are written whole, so they cannot grow.
+static_assert(sizeof(weir_request) == 112 && sizeof(weir_reply) == 24 && sizeof(weir_file) == 24 &&
+              sizeof(weir_timer) == 48);
 
 using Texts = std::vector<std::string>;
 
@@ -268,6 +280,30 @@ TEST_F(CApi, OperatorStateSurvivesARestore) {
   bool found = true;
   Ok(weir_broadcast_get(rules, B("b"), &value, &found));
   EXPECT_FALSE(found);
+}
+
+TEST_F(CApi, TheHostMayCheckExpiryAndLimitUnions) {
+  weir_operator_list* list = nullptr;
+  weir_state_options declared = Named("list");
+  Ok(weir_operator_list_declare(backend, &declared, WEIR_UNION, &list));
+  Ok(weir_operator_list_append(list, B("an entry")));
+  options.host_checks_expiry = true;
+  SnapshotAndRestore();
+  declared = Named("value");
+  declared.ttl = 10;
+  weir_value* value = Value(declared);
+  Ok(weir_set_event_time(backend, 100));
+  Ok(weir_value_put(value, B("v")));
+  Ok(weir_advance_clock(backend, WEIR_EVENT_TIME, 110));
+  EXPECT_EQ(Get(value), "v");
+
+  weir_backend_close(backend);
+  weir_snapshot* snapshot = nullptr;
+  Ok(weir_snapshot_load(root.c_str(), nullptr, &snapshot));
+  options.max_union_bytes = 1;
+  EXPECT_TRUE(
+      Fails(weir_backend_restore(&options, snapshot, &backend), WEIR_LIMIT_EXCEEDED, "list"));
+  weir_snapshot_free(snapshot);
 }
 
 TEST_F(CApi, RestoredValuesAreMigrated) {

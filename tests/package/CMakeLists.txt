@@ -18,6 +18,13 @@ if(WEIR_INSTALL AND TARGET enrichment)
   endforeach()
 endif()
 
+if(WEIR_INSTALL)
+  add_test(NAME Package.Symbols
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols_test.sh $<TARGET_FILE:weir_shared>
+                   $<TARGET_FILE:weir> libweir.so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_tests_properties(Package.Symbols PROPERTIES LABELS package)
+endif()
+
 add_test(NAME Docs.DependenciesPointOneWay COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh)
 set_tests_properties(Docs.DependenciesPointOneWay PROPERTIES LABELS docs)
 

@@ -13,10 +13,17 @@ cp "$root"/tests/package/consumer/CMakeLists.txt "$root"/examples/{enrichment.cc
 
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 
+# The system's own compilers, as users have them, whichever built Weir.
+unset LD_LIBRARY_PATH
+cc=$(type -P cc || cached CMAKE_C_COMPILER)
+cxx=$(type -P c++ || cached CMAKE_CXX_COMPILER)
+
+run_keyed_job() { "$1/keyed_job" "$work/files" "$work/snapshots" | grep 'at 100: to 3'; }
+
 # Runs the examples in the named folder.
 run_examples() {
   TMPDIR=$work "$1/enrichment"
-  "$1/keyed_job" "$work/files" "$work/snapshots" | grep 'at 100: to 3'
+  run_keyed_job "$1"
 }
 
 from_tarball() {
@@ -25,31 +32,45 @@ from_tarball() {
   tar -xzf tarball/weir-*.tar.gz -C prefix --strip-components=1
   test -f prefix/share/doc/weir/LICENSE
   prefix/bin/weir --version
-  cmake -S project -B out -C "$settings" -Dweir_ROOT="$work/prefix"
+  local options=(-S project -Dweir_ROOT="$work/prefix" -DCMAKE_C_COMPILER="$cc")
+  cmake "${options[@]}" -B out -DCMAKE_CXX_COMPILER="$cxx"
   cmake --build out
   run_examples out
 
-  if cmake -S project -B broken -C "$settings" -Dweir_ROOT="$work/prefix" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=ON >log 2>&1; then
+  cmake "${options[@]}" -B c -DONLY_C=ON
+  cmake --build c
+  run_keyed_job c
+
+  if cmake "${options[@]}" -B broken -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=ON >log 2>&1; then
     echo "a missing dependency went unnoticed" >&2
     return 1
   fi
   grep 'Weir needs pugixml' log
 }
 
+# Links the examples with the flags of the named package, and no others.
+link_and_run() {
+  local flags
+  read -ra flags <<<"$(pkg-config --cflags --libs "$1")"
+  mkdir "$1"
+  "$cxx" enrichment.o -o "$1/enrichment" "${flags[@]}"
+  "$cc" project/keyed_job.c -o "$1/keyed_job" "${flags[@]}"
+  run_examples "$1"
+}
+
 with_pkg_config() {
-  local prefix flags own
+  local prefix
   cmake --install "$build" --prefix installed >/dev/null
   mv installed moved
-  prefix=$(cached CMAKE_PREFIX_PATH)
-  PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name weir.pc)")${prefix:+:$prefix/lib/pkgconfig}
+  PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name weir.pc)")
   export PKG_CONFIG_PATH
-  read -ra flags <<<"$(pkg-config --cflags --libs weir)"
-  read -ra own <<<"$(cached CMAKE_CXX_FLAGS) ${prefix:+-Wl,-rpath,$prefix/lib}"
-  mkdir out
-  "$CXX" -std=c++20 project/enrichment.cc -o out/enrichment "${flags[@]}" "${own[@]}"
-  "$(cached CMAKE_C_COMPILER)" -std=c99 project/keyed_job.c -o out/keyed_job "${flags[@]}" "${own[@]}"
-  run_examples out
+  "$cxx" -std=c++20 -c project/enrichment.cc -I"$(pkg-config --variable=includedir weir)"
+  link_and_run weir
+
+  prefix=$(cached CMAKE_PREFIX_PATH)
+  PKG_CONFIG_PATH+=${prefix:+:$prefix/lib/pkgconfig}
+  find moved -name 'libweir.so*' -delete
+  link_and_run weir-static
 }
 
 with_fetch_content() {

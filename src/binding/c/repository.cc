@@ -1,5 +1,7 @@
-#include "binding/handles.h"
+// Repositories and their snapshots.
+
 #include "weir/repository.h"
+#include "binding/c/handles.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are those of weir.h.
 struct weir_snapshot : weir::Snapshot {};
@@ -25,6 +27,21 @@ Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* g
     };
   }
   return options;
+}
+
+bool Visit(const SnapshotInfo& snapshot, weir_snapshot_fn visit, void* context) {
+  std::vector<const char*> operators;
+  for (const std::string& id : snapshot.operators) operators.push_back(id.c_str());
+  const auto published =
+      std::chrono::floor<std::chrono::milliseconds>(snapshot.published.time_since_epoch());
+  const weir_snapshot_info info{.id = snapshot.id,
+                                .uri = snapshot.uri.c_str(),
+                                .published_millis = published.count(),
+                                .operator_ids = operators.data(),
+                                .operator_count = operators.size(),
+                                .bytes = snapshot.bytes,
+                                .uploaded_bytes = snapshot.uploaded_bytes};
+  return visit(context, &info);
 }
 
 template <typename Handle, typename T>
@@ -57,12 +74,11 @@ void weir_snapshot_free(weir_snapshot* snapshot) { delete snapshot; }
 
 weir_code weir_backend_restore(const weir_backend_options* options, const weir_snapshot* snapshot,
                                weir_backend** backend) {
-  const auto restore = [&](const BackendOptions& read) -> Result<std::unique_ptr<Backend>> {
-    WEIR_ASSIGN_OR_RETURN(const RestoreSource source, snapshot->Source(read.operator_id));
-    return Backend::Restore(read, source);
+  const auto read = [&](const BackendOptions& own) -> Result<std::optional<RestoreSource>> {
+    WEIR_ASSIGN_OR_RETURN(RestoreSource source, snapshot->Source(own.operator_id));
+    return source;
   };
-  return Guard({options, snapshot, backend},
-               [&] { return StartBackend(options, backend, restore); });
+  return Guard({options, snapshot, backend}, [&] { return StartBackend(options, backend, read); });
 }
 
 weir_code weir_repository_open(const char* uri, const weir_repository_options* options,
@@ -86,6 +102,16 @@ weir_code weir_repository_drop_operator(weir_repository* repository, const char*
 
 uint64_t weir_repository_collector_failures(const weir_repository* repository) {
   return repository != nullptr ? repository->collector_failures() : 0;
+}
+
+weir_code weir_repository_list(weir_repository* repository, weir_snapshot_fn visit, void* context) {
+  return Guard({repository, visit}, [&]() -> Status {
+    WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotInfo> snapshots, repository->List());
+    for (const SnapshotInfo& snapshot : snapshots) {
+      if (!Visit(snapshot, visit, context)) break;
+    }
+    return {};
+  });
 }
 
 weir_code weir_repository_collect(weir_repository* repository) {
@@ -115,6 +141,13 @@ weir_code weir_backend_snapshot(weir_backend* backend, weir_pending* pending) {
     WEIR_ASSIGN_OR_RETURN(PendingCut cut, own.Snapshot());
     pending->Add(std::move(cut));
     return {};
+  });
+}
+
+weir_code weir_pending_add(weir_pending* pending, const weir_cut* cut) {
+  return Guard({pending, cut}, [&] {
+    pending->Add(PendingCutOf(*cut));
+    return Status();
   });
 }
 

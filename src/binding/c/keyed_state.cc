@@ -1,6 +1,6 @@
 // Values, lists, maps and timers.
 
-#include "binding/handles.h"
+#include "binding/c/handles.h"
 
 namespace weir::c_api {
 namespace {
@@ -31,16 +31,12 @@ Status PutFiltered(const weir_filter* given, Callback& callback, weir_outcome* o
   return {};
 }
 
-Result<std::vector<std::string>> ReadNamespaces(const weir_bytes* sources, std::size_t count) {
-  if (sources == nullptr && count > 0) {
-    return Error(StatusCode::kInvalidArgument, "{} namespaces were given at NULL", count);
-  }
-  std::vector<std::string> copies;
-  for (std::size_t i = 0; i < count; ++i) {
-    WEIR_ASSIGN_OR_RETURN(const std::string_view source, CheckedView(sources[i]));
-    copies.emplace_back(source);
-  }
-  return copies;
+Status WriteTimer(const Result<std::optional<Timer>>& next, weir_timer* timer, bool* found) {
+  if (!next.ok()) return next.status();
+  const Timer first = next->value_or(Timer());
+  *found = next->has_value();
+  *timer = {first.time, first.group, BytesOf(first.key), BytesOf(first.name_space)};
+  return {};
 }
 
 }  // namespace
@@ -49,29 +45,51 @@ extern "C" {
 
 weir_code weir_value_declare(weir_backend* backend, const weir_state_options* options,
                              weir_value** state) {
-  return Declare(backend, options, state, &RawValueState::Declare);
+  return Declare(backend, options, StateKind::kValue, state);
 }
 
 weir_code weir_value_get(weir_value* state, weir_bytes* value, bool* found) {
-  return Use(state, {value, found}, [&](auto& own) { return WriteFound(own.Get(), value, found); });
+  return Use<RawValueState>(state, {value, found},
+                            [&](auto& own) { return WriteFound(own.Get(), value, found); });
 }
 
 weir_code weir_value_put(weir_value* state, weir_bytes value) {
-  return Use(state, {value}, [&](auto& own) { return own.Put(View(value)); });
+  return Use<RawValueState>(state, {value}, [&](auto& own) { return own.Put(View(value)); });
 }
 
 weir_code weir_value_put_filtered(weir_value* state, weir_bytes value, const weir_filter* filter,
                                   int64_t event_time, weir_outcome* outcome) {
   Callback callback;
-  return callback.Prevail(Use(state, {value, filter, outcome}, [&](auto& own) {
+  return callback.Prevail(Use<RawValueState>(state, {value, filter, outcome}, [&](auto& own) {
     return PutFiltered(filter, callback, outcome, [&](const RawWriteFilter& raw) {
       return own.Put(View(value), raw, event_time);
     });
   }));
 }
 
+weir_code weir_value_filter_time(weir_value* state, uint8_t clock, int64_t* time, bool* found) {
+  return Use<RawValueState>(state, {time, found}, [&](auto& own) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<std::int64_t> last, own.FilterTime(clock));
+    *found = last.has_value();
+    *time = last.value_or(0);
+    return {};
+  });
+}
+
+weir_code weir_value_prefetch(weir_value* state, const weir_bytes* keys, size_t count) {
+  if (keys == nullptr && count > 0) return ReportMissingArgument();
+  return Use<RawValueState>(state, {}, [&](auto& own) -> Status {
+    std::vector<std::string_view> views(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      WEIR_ASSIGN_OR_RETURN(views[i], CheckedView(keys[i]));
+    }
+    own.Prefetch(views);
+    return {};
+  });
+}
+
 weir_code weir_value_clear(weir_value* state) {
-  return Use(state, {}, [](auto& own) { return own.Clear(); });
+  return Use<RawValueState>(state, {}, [](auto& own) { return own.Clear(); });
 }
 
 weir_code weir_value_merge_namespaces(weir_value* state, const weir_bytes* sources, size_t count,
@@ -83,101 +101,102 @@ weir_code weir_value_merge_namespaces(weir_value* state, const weir_bytes* sourc
     WEIR_ASSIGN_OR_RETURN(into, CheckedView(merged));
     return {};
   };
-  return callback.Prevail(Use(state, {merge}, [&](auto& own) -> Status {
-    WEIR_ASSIGN_OR_RETURN(const auto namespaces, ReadNamespaces(sources, count));
+  return callback.Prevail(Use<RawValueState>(state, {merge}, [&](auto& own) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const auto namespaces, ReadAllBytes(sources, count));
     return own.MergeNamespaces(namespaces, fold);
   }));
 }
 
 weir_code weir_list_declare(weir_backend* backend, const weir_state_options* options,
                             weir_list** state) {
-  return Declare(backend, options, state, &RawListState::Declare);
+  return Declare(backend, options, StateKind::kList, state);
 }
 
 weir_code weir_list_append(weir_list* state, weir_bytes element) {
-  return Use(state, {element}, [&](auto& own) { return own.Append(View(element)); });
+  return Use<RawListState>(state, {element}, [&](auto& own) { return own.Append(View(element)); });
 }
 
 weir_code weir_list_for_each(weir_list* state, weir_element_fn visit, void* context) {
-  return Use(state, {visit}, [&](auto& own) {
+  return Use<RawListState>(state, {visit}, [&](auto& own) {
     return own.ForEach([&](std::string_view element) { return visit(context, BytesOf(element)); });
   });
 }
 
 weir_code weir_list_clear(weir_list* state) {
-  return Use(state, {}, [](auto& own) { return own.Clear(); });
+  return Use<RawListState>(state, {}, [](auto& own) { return own.Clear(); });
 }
 
 weir_code weir_list_merge_namespaces(weir_list* state, const weir_bytes* sources, size_t count) {
-  return Use(state, {}, [&](auto& own) -> Status {
-    WEIR_ASSIGN_OR_RETURN(const auto namespaces, ReadNamespaces(sources, count));
+  return Use<RawListState>(state, {}, [&](auto& own) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const auto namespaces, ReadAllBytes(sources, count));
     return own.MergeNamespaces(namespaces);
   });
 }
 
 weir_code weir_map_declare(weir_backend* backend, const weir_state_options* options,
                            weir_map** state) {
-  return Declare(backend, options, state, &RawMapState::Declare);
+  return Declare(backend, options, StateKind::kMap, state);
 }
 
 weir_code weir_map_get(weir_map* state, weir_bytes map_key, weir_bytes* value, bool* found) {
-  return Use(state, {map_key, value, found},
-             [&](auto& own) { return WriteFound(own.Get(View(map_key)), value, found); });
+  return Use<RawMapState>(state, {map_key, value, found}, [&](auto& own) {
+    return WriteFound(own.Get(View(map_key)), value, found);
+  });
 }
 
 weir_code weir_map_put(weir_map* state, weir_bytes map_key, weir_bytes value) {
-  return Use(state, {map_key, value},
-             [&](auto& own) { return own.Put(View(map_key), View(value)); });
+  return Use<RawMapState>(state, {map_key, value},
+                          [&](auto& own) { return own.Put(View(map_key), View(value)); });
 }
 
 weir_code weir_map_put_filtered(weir_map* state, weir_bytes map_key, weir_bytes value,
                                 const weir_filter* filter, int64_t event_time,
                                 weir_outcome* outcome) {
   Callback callback;
-  return callback.Prevail(Use(state, {map_key, value, filter, outcome}, [&](auto& own) {
-    return PutFiltered(filter, callback, outcome, [&](const RawWriteFilter& raw) {
-      return own.Put(View(map_key), View(value), raw, event_time);
-    });
-  }));
+  return callback.Prevail(
+      Use<RawMapState>(state, {map_key, value, filter, outcome}, [&](auto& own) {
+        return PutFiltered(filter, callback, outcome, [&](const RawWriteFilter& raw) {
+          return own.Put(View(map_key), View(value), raw, event_time);
+        });
+      }));
 }
 
 weir_code weir_map_remove(weir_map* state, weir_bytes map_key) {
-  return Use(state, {map_key}, [&](auto& own) { return own.Remove(View(map_key)); });
+  return Use<RawMapState>(state, {map_key}, [&](auto& own) { return own.Remove(View(map_key)); });
 }
 
 weir_code weir_map_for_each(weir_map* state, const weir_bytes* from, const weir_bytes* to,
                             weir_pair_fn visit, void* context) {
   const weir_bytes first = from != nullptr ? *from : weir_bytes{};
   const weir_bytes end = to != nullptr ? *to : weir_bytes{};
-  return Use(state, {first, end, visit}, [&](auto& own) {
+  return Use<RawMapState>(state, {first, end, visit}, [&](auto& own) {
     return own.ForEach(View(first), to != nullptr ? std::optional(View(end)) : std::nullopt,
                        PairVisitor{visit, context});
   });
 }
 
 weir_code weir_map_clear(weir_map* state) {
-  return Use(state, {}, [](auto& own) { return own.Clear(); });
+  return Use<RawMapState>(state, {}, [](auto& own) { return own.Clear(); });
 }
 
 weir_code weir_timers_declare(weir_backend* backend, const weir_state_options* options,
                               int32_t domain, weir_timers** timers) {
-  return Declare(backend, options, timers,
-                 [&](Backend& own, const auto& descriptor, const auto&) -> Result<TimerQueue> {
-                   WEIR_ASSIGN_OR_RETURN(const TimeDomain clock, ReadDomain(domain));
-                   return TimerQueue::Declare(own, descriptor, clock);
-                 });
+  const weir_code code = Guard({}, [&] { return ReadDomain(domain).status(); });
+  const auto kind =
+      domain == WEIR_EVENT_TIME ? StateKind::kEventTimers : StateKind::kProcessingTimers;
+  return code != WEIR_OK ? code : Declare(backend, options, kind, timers);
 }
 
 weir_code weir_timers_register(weir_timers* timers, int64_t time) {
-  return Use(timers, {}, [&](auto& own) { return own.Register(time); });
+  return Use<TimerQueue>(timers, {}, [&](auto& own) { return own.Register(time); });
 }
 
 weir_code weir_timers_delete(weir_timers* timers, int64_t time) {
-  return Use(timers, {}, [&](auto& own) { return own.Delete(time); });
+  return Use<TimerQueue>(timers, {}, [&](auto& own) { return own.Delete(time); });
 }
 
 weir_code weir_timers_next(weir_timers* timers, int64_t* time, bool* found) {
-  return Use(timers, {time, found}, [&](auto& own) -> Status {
+  return Use<TimerQueue>(timers, {time, found}, [&](auto& own) -> Status {
     WEIR_ASSIGN_OR_RETURN(const std::optional<Timer> next, own.Peek());
     *found = next.has_value();
     *time = next ? next->time : 0;
@@ -185,16 +204,27 @@ weir_code weir_timers_next(weir_timers* timers, int64_t* time, bool* found) {
   });
 }
 
+weir_code weir_timers_peek(weir_timers* timers, weir_timer* timer, bool* found) {
+  return Use<TimerQueue>(timers, {timer, found},
+                         [&](auto& own) { return WriteTimer(own.Peek(), timer, found); });
+}
+
+weir_code weir_timers_pop(weir_timers* timers, weir_timer* timer, bool* found) {
+  return Use<TimerQueue>(timers, {timer, found},
+                         [&](auto& own) { return WriteTimer(own.Pop(), timer, found); });
+}
+
 weir_code weir_timers_fire(weir_timers* timers, size_t limit, weir_timer_fn on_timer, void* context,
                            size_t* fired) {
   Callback callback;
   const auto fire = [&](std::int64_t time) {
-    const weir_backend& owner = *timers->owner;
-    const weir_code code = on_timer(context, time, BytesOf(owner.backend->key()),
-                                    BytesOf(owner.backend->name_space()));
-    return callback.Check(code != WEIR_OK ? code : owner.refusal);
+    const Session& session = StateOf(timers)->session;
+    const Backend& backend = session.backend();
+    const weir_code code =
+        on_timer(context, time, BytesOf(backend.key()), BytesOf(backend.name_space()));
+    return code != WEIR_OK ? callback.Check(code) : session.status();
   };
-  return callback.Prevail(Use(timers, {on_timer}, [&](auto& own) -> Status {
+  return callback.Prevail(Use<TimerQueue>(timers, {on_timer}, [&](auto& own) -> Status {
     WEIR_ASSIGN_OR_RETURN(const std::size_t count, own.Fire(fire, limit));
     if (fired != nullptr) *fired = count;
     return {};

@@ -10,15 +10,20 @@
 #include <vector>
 
 #include "base/error.h"
-#include "weir/descriptor.h"
+#include "binding/catch.h"
 #include "weir/weir.h"
 
 namespace weir::c_api {
 
-// Each keeps the message for weir_last_error(), and returns the code.
-weir_code Report(const Status& failure);
-weir_code Report(weir_code code, const char* message) noexcept;
-weir_code ReportCurrentException() noexcept;
+// Each keeps the message of a failure for weir_last_error(), and returns the code.
+weir_code Report(weir_code code, std::string_view message) noexcept;
+weir_code ReportMissingArgument() noexcept;
+inline weir_code Report(const Status& status) noexcept {
+  return status.ok() ? WEIR_OK : Report(static_cast<weir_code>(status.code()), status.message());
+}
+
+// binding::PrepareThreadToThrow() for the message.
+void PrepareThreadToReport() noexcept;
 
 // The arguments of a call that must not be NULL.
 class Required {
@@ -34,13 +39,7 @@ class Required {
 
 // Runs `body`, which returns a Status, and lets no exception out.
 weir_code Guard(Required arguments, const auto& body) noexcept {
-  if (!arguments.present()) return Report(WEIR_INVALID_ARGUMENT, "a required argument is NULL");
-  try {
-    const Status status = body();
-    return status.ok() ? weir_code{WEIR_OK} : Report(status);
-  } catch (...) {
-    return ReportCurrentException();
-  }
+  return arguments.present() ? Report(binding::Catch(body)) : ReportMissingArgument();
 }
 
 // Carries the code of the host's callback, which may be one of its own, past the C++ API.
@@ -58,6 +57,8 @@ inline std::string_view View(weir_bytes bytes) {
 }
 inline weir_bytes BytesOf(std::string_view view) { return {view.data(), view.size()}; }
 
+inline const char* OrEmpty(const char* text) { return text != nullptr ? text : ""; }
+
 struct PairVisitor {
   bool operator()(std::string_view first, std::string_view second) const {
     return visit(context, BytesOf(first), BytesOf(second));
@@ -71,9 +72,7 @@ struct PairVisitor {
 Result<std::string_view> CheckedView(weir_bytes bytes);
 
 Result<std::vector<std::string>> ReadNames(const char* const* names, std::size_t count);
-Result<FieldChanges> ReadFieldChanges(const weir_field_change* changes, std::size_t count);
-Schema ReadSchema(weir_schema schema);
-Result<TimeDomain> ReadDomain(std::int32_t domain);
+Result<std::vector<std::string>> ReadAllBytes(const weir_bytes* array, std::size_t count);
 
 // Yields the value of a Get() to the host.
 Status WriteFound(Result<std::optional<std::string_view>> stored, weir_bytes* value, bool* found);

@@ -1,7 +1,6 @@
-#include "binding/boundary.h"
+#include "binding/c/boundary.h"
 
-#include <exception>
-#include <new>
+#include <array>
 
 namespace weir::c_api {
 namespace {
@@ -14,43 +13,28 @@ static_assert(static_cast<int>(StatusCode::kInvalidArgument) == WEIR_INVALID_ARG
               static_cast<int>(StatusCode::kCorruption) == WEIR_CORRUPTION &&
               static_cast<int>(StatusCode::kIoError) == WEIR_IO_ERROR &&
               static_cast<int>(StatusCode::kCancelled) == WEIR_CANCELLED &&
+              static_cast<int>(StatusCode::kOutOfMemory) == WEIR_OUT_OF_MEMORY &&
+              static_cast<int>(binding::kException) == WEIR_INTERNAL &&
               static_cast<int>(StatusCode::kFenced) == WEIR_FENCED);
 
 // No version will be this large, so a greater size was never set.
 constexpr std::size_t kMaxStructBytes = 4096;
 
-thread_local std::string error_text;
-thread_local const char* last_error = "";
+// Not a string, for whose destructor the C library would need memory, and abort without it.
+thread_local std::array<char, 4096> last_error;
 
 }  // namespace
 
-weir_code Report(const Status& failure) {
-  error_text = failure.message();
-  last_error = error_text.c_str();
-  return static_cast<weir_code>(failure.code());
-}
-
-weir_code Report(weir_code code, const char* message) noexcept {
-  try {
-    error_text = message;
-    last_error = error_text.c_str();
-  } catch (const std::bad_alloc&) {
-    last_error = "out of memory";
-  }
+weir_code Report(weir_code code, std::string_view message) noexcept {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
   return code;
 }
 
-weir_code ReportCurrentException() noexcept {
-  try {
-    throw;
-  } catch (const std::bad_alloc&) {
-    return Report(WEIR_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::exception& exception) {
-    return Report(WEIR_INTERNAL, exception.what());
-  } catch (...) {
-    return Report(WEIR_INTERNAL, "an unknown exception was thrown");
-  }
+weir_code ReportMissingArgument() noexcept {
+  return Report(WEIR_INVALID_ARGUMENT, "a required argument is NULL");
 }
+
+void PrepareThreadToReport() noexcept { last_error.back() = '\0'; }
 
 Status Callback::Check(weir_code code) {
   code_ = code;
@@ -74,32 +58,16 @@ Result<std::vector<std::string>> ReadNames(const char* const* names, std::size_t
   return copies;
 }
 
-Result<FieldChanges> ReadFieldChanges(const weir_field_change* changes, std::size_t count) {
-  FieldChanges read;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (changes == nullptr || changes[i].field == nullptr) {
-      return Error(StatusCode::kInvalidArgument, "field change {} of {} is NULL", i + 1, count);
-    }
-    if (changes[i].new_name == nullptr) {
-      read.dropped.emplace_back(changes[i].field);
-    } else {
-      read.renamed.push_back({changes[i].field, changes[i].new_name});
-    }
+Result<std::vector<std::string>> ReadAllBytes(const weir_bytes* array, std::size_t count) {
+  if (array == nullptr && count > 0) {
+    return Error(StatusCode::kInvalidArgument, "an array of {} was given at NULL", count);
   }
-  return read;
-}
-
-Schema ReadSchema(weir_schema schema) {
-  Schema result;
-  if (schema.type != nullptr) result.type = schema.type;
-  if (schema.version != 0) result.version = schema.version;
-  return result;
-}
-
-Result<TimeDomain> ReadDomain(std::int32_t domain) {
-  if (domain == WEIR_EVENT_TIME) return TimeDomain::kEventTime;
-  if (domain == WEIR_PROCESSING_TIME) return TimeDomain::kProcessingTime;
-  return Error(StatusCode::kInvalidArgument, "{} is not a time domain", domain);
+  std::vector<std::string> copies;
+  for (std::size_t i = 0; i < count; ++i) {
+    WEIR_ASSIGN_OR_RETURN(const std::string_view bytes, CheckedView(array[i]));
+    copies.emplace_back(bytes);
+  }
+  return copies;
 }
 
 Status WriteFound(Result<std::optional<std::string_view>> stored, weir_bytes* value, bool* found) {
@@ -126,4 +94,4 @@ Status CheckUnknownFields(const void* options, std::size_t given, std::size_t kn
 
 }  // namespace weir::c_api
 
-const char* weir_last_error() { return weir::c_api::last_error; }
+const char* weir_last_error() { return weir::c_api::last_error.data(); }

@@ -1,0 +1,3 @@
+#include "weir/weir.h"
+
+const char* weir_version() { return WEIR_VERSION; }

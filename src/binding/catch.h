@@ -1,0 +1,36 @@
+#pragma once
+
+// No exception may reach a host in another language.
+
+#include "weir/status.h"
+
+namespace weir::binding {
+
+// Any exception but a lack of memory. It is WEIR_INTERNAL, and the C++ API never returns it.
+inline constexpr StatusCode kException{10};
+
+// REQUIRES: an exception is being handled.
+Status StatusOfException() noexcept;
+
+// Runs `body`, which returns a Status or a Result, and makes any exception its failure.
+template <typename Body>
+auto Catch(const Body& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (...) {
+    return StatusOfException();
+  }
+}
+
+inline const Status& StatusOf(const Status& status) { return status; }
+
+template <typename T>
+const Status& StatusOf(const Result<T>& result) {
+  return result.status();
+}
+
+// In a library that was loaded at run time, the C library allocates a thread's variables at their
+// first use, and aborts if it cannot. This uses those that a throw needs, while there is memory.
+void PrepareThreadToThrow() noexcept;
+
+}  // namespace weir::binding
