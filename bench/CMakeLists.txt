@@ -7,13 +7,12 @@ add_executable(weir-bench
   amplification_bench.cc
   collection_bench.cc
   index_bench.cc
-  plain_rocksdb.cc
   pruning_bench.cc
   snapshot_bench.cc
   time_bench.cc
   value_bench.cc)
 target_link_libraries(weir-bench PRIVATE
-  weir_bench_harness weir_query weir::rocksdb absl::btree absl::flat_hash_map benchmark::benchmark_main)
+  weir_baseline weir_bench_harness weir_query weir::rocksdb absl::flat_hash_map benchmark::benchmark_main)
 
 add_executable(weir-charts charts.cc)
 target_link_libraries(weir-charts PRIVATE fmt::fmt simdjson::simdjson)

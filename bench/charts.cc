@@ -57,7 +57,7 @@ std::string Draw(const std::vector<Panel>& panels) {
   constexpr int kRow = 22;
   constexpr int kLabels = 250;
   constexpr int kBars = 400;
-  constexpr std::array<std::string_view, 3> kColours = {"#0072b2", "#e69f00", "#999999"};
+  constexpr std::array<std::string_view, 4> kColours = {"#0072b2", "#56b4e9", "#666666", "#aaaaaa"};
   std::string body;
   int y = 0;
   for (const auto& [title, unit, bars] : panels) {
@@ -93,7 +93,7 @@ std::vector<Panel> Ratios(const Results& results) {
 
 std::vector<Panel> Sweep(const Results& results, const std::string& sweep) {
   const std::string prefix = "amplification/" + sweep + "/";
-  const std::array<std::string, 3> modes = {"filtered", "unfiltered", "write_through"};
+  const std::array<std::string, 4> modes = {"weir_filtered", "weir", "rocksdb_filtered", "rocksdb"};
   const std::array<std::string, 3> figures = {"_disk_mb", "_compaction_ms", "_snapshot_mb"};
   std::vector<Panel> panels = {{"Written to disk, by " + sweep, " MB"},
                                {"Compaction CPU, by " + sweep, " ms"},

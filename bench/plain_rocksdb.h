@@ -1,53 +1,34 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
-#include <string_view>
 
+#include "base/coding.h"
 #include "bench/harness.h"
-#include "weir/function_ref.h"
+#include "tools/baseline/database.h"
 
 namespace weir::bench {
 
-// The peer: a well-configured RocksDB database, laid out as Flink does it, with a column family for
-// each state. It has no WAL, Bloom filters in tables and memtables, and LZ4. Memtables and cache
-// share the given memory.
-class PlainRocksDb {
+// The peer, with keys of type u64, in a directory of its own. A failure ends the process.
+class PlainRocksDb : private Scratch, public baseline::Database {
  public:
-  static constexpr int kKeyGroups = 128;
+  static constexpr std::uint32_t kKeyGroups = 128;
 
-  PlainRocksDb(std::size_t memory, int states);
-  ~PlainRocksDb();
+  PlainRocksDb(std::size_t memory, int states) {
+    Check(Open({.directory = path(),
+                .memory = memory,
+                .states = states,
+                .key_groups = kKeyGroups,
+                .on_failure = [](const Status& failure) { Check(failure); }}));
+  }
 
   // The key group in one byte, then the key.
-  static std::string KeyOf(std::uint64_t key);
-
-  // The view is valid until the next Get().
-  std::optional<std::string_view> Get(int state, std::string_view key);
-  void Put(int state, std::string_view key, std::string_view value);
-  void Delete(int state, std::string_view key);
-  // Appends a comma and the element, by the merge operator that Flink's lists use.
-  void Append(int state, std::string_view key, std::string_view element);
-
-  // These two go through a write batch, which Scan() and the flushes apply first.
-  void PutLater(int state, std::string_view key, std::string_view value = {});
-  void DeleteLater(int state, std::string_view key);
-
-  // From `from` on, within `prefix`, until `visit` returns false.
-  void Scan(int state, std::string_view prefix, std::string_view from,
-            FunctionRef<bool(std::string_view key, std::string_view value)> visit);
-
-  // What a checkpoint does to the memtables.
-  void Flush(bool wait);
-  // Flushes, and waits for compaction.
-  void Settle();
-
- private:
-  struct Parts;
-  Scratch directory_;
-  std::unique_ptr<Parts> parts_;
+  static std::string KeyOf(std::uint64_t key) {
+    const KeyGroup group = FlinkKeyGroup(static_cast<std::int64_t>(key), kKeyGroups);
+    std::string bytes(1, static_cast<char>(group));
+    AppendBigEndian(key, bytes);
+    return bytes;
+  }
 };
 
 }  // namespace weir::bench

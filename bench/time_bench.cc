@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "bench/harness.h"
-#include "bench/plain_timers.h"
+#include "bench/plain_rocksdb.h"
 #include "bench/workload.h"
+#include "tools/baseline/cached_timers.h"
+#include "tools/baseline/window_counter.h"
 #include "weir/timers.h"
 #include "weir/windows.h"
 
@@ -43,15 +45,13 @@ struct WeirJob {
 };
 
 struct RocksDbJob {
-  static constexpr int kContents = 1;
-  static constexpr int kMergingWindows = 2;
+  static constexpr KeyGroupRange kGroups = {0, PlainRocksDb::kKeyGroups};
 
   explicit RocksDbJob(int states) : db(Memory(), states) {}
   void Snapshot() { db.Flush(/*wait=*/false); }
   void Settle() { db.Settle(); }
 
   PlainRocksDb db;
-  PlainTimers timers{db, 0};
   std::uint64_t checksum = 0;
 };
 
@@ -96,6 +96,7 @@ struct RocksDbTimeouts : RocksDbJob {
   }
 
   std::int64_t horizon;
+  baseline::CachedTimers timers{db, 0, kGroups};
 };
 
 void Timeouts(benchmark::State& state) {
@@ -146,107 +147,32 @@ struct WeirWindows : WeirJob {
   AggregatingWindows<Sum<std::uint64_t>> windows;
 };
 
-// The state calls of Flink's window operator.
 struct RocksDbWindows : RocksDbJob {
-  static constexpr std::size_t kKeyBytes = 9;
+  explicit RocksDbWindows(WindowShape shape)
+      : RocksDbJob(baseline::WindowCounter::StatesFor(shape)), windows(db, kGroups, shape) {}
 
-  using RocksDbJob::RocksDbJob;
-
-  static std::string ScopeOf(std::string key, Window window) {
-    Encode(window, key);
-    return key;
-  }
-  static Window WindowOf(std::string_view scope) {
-    return {LoadTime(&scope[kKeyBytes]), LoadTime(&scope[kKeyBytes + kTimeBytes])};
-  }
-
-  void Increment(const std::string& scope) {
-    const std::optional<std::string_view> stored = db.Get(kContents, scope);
-    db.Put(kContents, scope, BytesOf(stored ? NumberIn(*stored) + 1 : 1));
-  }
-  void Emit(const std::string& scope, Window window) {
-    checksum += Digest(std::string_view(scope).substr(1), window.start + 3 * window.end,
-                       NumberIn(*db.Get(kContents, scope)));
-    db.Delete(kContents, scope);
-  }
-};
-
-struct RocksDbSliding : RocksDbWindows {
-  explicit RocksDbSliding(WindowShape sliding) : RocksDbWindows(2), shape(sliding) {}
-
-  void Add(std::uint64_t key, std::int64_t time) {
-    for (auto start = time - time % shape.slide; start > time - shape.size; start -= shape.slide) {
-      const std::string scope = ScopeOf(PlainRocksDb::KeyOf(key), {start, start + shape.size});
-      Increment(scope);
-      timers.Register(scope, start + shape.size - 1);
-    }
-  }
+  void Add(std::uint64_t key, std::int64_t time) { windows.Add(PlainRocksDb::KeyOf(key), time); }
   void Advance(std::int64_t watermark) {
-    timers.FireUpTo(watermark,
-                    [&](const std::string& scope, auto) { Emit(scope, WindowOf(scope)); });
-  }
-
-  WindowShape shape;
-};
-
-// Each key has a list of pairs: a session, and the window in whose namespace its data lies. Events
-// come in order here, so only the last session can grow.
-struct RocksDbSessions : RocksDbWindows {
-  using Sessions = std::vector<std::pair<Window, Window>>;
-
-  explicit RocksDbSessions(WindowShape shape) : RocksDbWindows(3), gap(shape.size) {}
-
-  Sessions SessionsOf(const std::string& key) {
-    Sessions sessions;
-    const std::optional<std::string_view> stored = db.Get(kMergingWindows, key);
-    if (stored) Check(detail::DecodeStored(*stored, sessions));
-    return sessions;
-  }
-
-  void Add(std::uint64_t number, std::int64_t time) {
-    const std::string key = PlainRocksDb::KeyOf(number);
-    Sessions sessions = SessionsOf(key);
-    if (!sessions.empty() && time <= sessions.back().first.end) {
-      Window& session = sessions.back().first;
-      timers.Delete(ScopeOf(key, session), session.end - 1);
-      session.end = time + gap;
-    } else {
-      sessions.emplace_back(Window{time, time + gap}, Window{time, time + gap});
-    }
-    Increment(ScopeOf(key, sessions.back().second));
-    timers.Register(ScopeOf(key, sessions.back().first), time + gap - 1);
-    db.Put(kMergingWindows, key, Encoded(sessions));
-  }
-
-  void Advance(std::int64_t watermark) {
-    timers.FireUpTo(watermark, [&](const std::string& scope, auto) {
-      const std::string key = scope.substr(0, kKeyBytes);
-      Sessions sessions = SessionsOf(key);
-      Emit(ScopeOf(key, sessions.front().second), sessions.front().first);
-      sessions.erase(sessions.begin());
-      if (sessions.empty()) return db.Delete(kMergingWindows, key);
-      db.Put(kMergingWindows, key, Encoded(sessions));
+    windows.Advance(watermark, [&](std::string_view key, Window window, std::uint64_t count) {
+      checksum += Digest(key, window.start + 3 * window.end, count);
     });
   }
 
-  std::int64_t gap;
+  baseline::WindowCounter windows;
 };
 
-template <typename Peer>
 void Windows(benchmark::State& state, WindowShape shape) {
   const auto keys = KeyStream(Scaled(100'000), kSkewed).Take(Scaled(2'000'000));
   Compare(state, keys.size(),
           {{"weir", [&] { return Run<WeirWindows>(keys, shape); }},
-           {"rocksdb", [&] { return Run<Peer>(keys, shape); }}});
+           {"rocksdb", [&] { return Run<RocksDbWindows>(keys, shape); }}});
 }
 
 void Sliding(benchmark::State& state) {
-  Windows<RocksDbSliding>(state, WindowShape::Sliding(4 * Span(100'000), Span(100'000)));
+  Windows(state, WindowShape::Sliding(4 * Span(100'000), Span(100'000)));
 }
 
-void Sessions(benchmark::State& state) {
-  Windows<RocksDbSessions>(state, WindowShape::Session(Span(100'000)));
-}
+void Sessions(benchmark::State& state) { Windows(state, WindowShape::Session(Span(100'000))); }
 
 [[maybe_unused]] const bool kRegistered =
     Register("time/timers", Timeouts) && Register("time/many_timers", ManyTimers) &&

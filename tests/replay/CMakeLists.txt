@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 weir_test(replay_test LABEL tool
-  SOURCES replay_test.cc resume_test.cc roots_test.cc times_test.cc windows_test.cc
+  SOURCES baseline_test.cc replay_test.cc resume_test.cc roots_test.cc times_test.cc windows_test.cc
   LIBRARIES weir_test_tool ZLIB::ZLIB)
 target_compile_definitions(replay_test PRIVATE
   WEIR_ENRICHMENT_PATH="$<TARGET_FILE:enrichment>"

@@ -79,8 +79,10 @@ TEST_F(ReplayTest, EveryFilterAgreesWithAPlainMap) {
                           {"--ttl 100s", true, false, false, 100},
                           {"--ttl 100s --filter both", true, true, false, 100}}) {
     const Expected expected = Model(readings, rules);
-    for (const std::string setup : {"--parallelism 1", "--parallelism 3 --snapshot-every 700",
-                                    "--parallelism 2 --write-through --memory 64K"}) {
+    for (const std::string setup :
+         {"--parallelism 1", "--parallelism 3 --snapshot-every 700", "--parallelism 2 --memory 64K",
+          "--parallelism 2 --write-through --memory 64K",
+          "--write-through --max-parallelism 999 --snapshot-every 400"}) {
       SCOPED_TRACE(rules.flags + " " + setup);
       const std::string report =
           Replay("in.csv --key k --time t --output out.csv " + rules.flags + " " + setup);
@@ -200,6 +202,10 @@ TEST_F(ReplayTest, FlagsThatMakeNoSenseAreUsageErrors) {
            {"--time t --window session:1h --salt 2", "cannot be split"},
            {"--time t --window tumbling:1h --filter content", "no --filter"},
            {"--salt 2", "order of events"},
+           {"--time t --window sliding:1d/1ms", "more than 10000000 windows"},
+           {"--write-through --snapshots s", "takes no --snapshots"},
+           {"--write-through --index k", "takes no --index"},
+           {"--write-through --time t --window tumbling:1h --salt 2", "takes no --salt"},
            {"--encoding klingon", "iconv -l"},
            {"--colour", "--colour"}}) {
     ExpectRefusal("replay in.csv --key k " + flags, 2, phrase);
@@ -343,8 +349,8 @@ TEST_F(ReplayTest, ThePriceListGivesItsCountsAndHalvesTheDiskBytes) {
 
 TEST_F(ReplayTest, TheDemoComparesRescalesAndChecks) {
   const std::string report = Weir("demo");
-  for (const char* phrase : {"write-through", "skipped as stale", "chained joins",
-                             "Checked: all 10,000 records equal"}) {
+  for (const char* phrase : {"RocksDB came to the same results", "skipped as stale",
+                             "chained joins", "Checked: all 10,000 records equal"}) {
     EXPECT_TRUE(Holds(report, phrase));
   }
 }

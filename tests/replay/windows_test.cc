@@ -160,6 +160,7 @@ TEST_F(WindowTest, LateEventsAndCountsAgreeWithAModelSaltedOrNot) {
     const std::string job = "in.csv --key k --time t --out-of-order 15s --window " + shape.flag;
     ExpectInOneRun(job, expected);
     ExpectInOneRun(job + " --parallelism 4 --salt 4 --snapshot-every 7000", expected);
+    ExpectInOneRun(job + " --parallelism 2 --write-through --snapshot-every 7000", expected);
     ExpectAcrossARescale(job, 9999, expected);
     ExpectAcrossARescale(job + " --salt 2", 9999, expected);
   }
@@ -170,6 +171,7 @@ TEST_F(WindowTest, SessionsAgreeWithAModel) {
   const Expected expected = Batch(WriteReadings(5000), {.size = 90 * kSecond}, 0);
   const std::string job = "in.csv --key k --time t --out-of-order 2m --window session:90s";
   ExpectInOneRun(job, expected);
+  ExpectInOneRun(job + " --write-through", expected);
   ExpectAcrossARescale(job, 2500, expected);
 }
 

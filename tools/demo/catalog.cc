@@ -92,6 +92,43 @@ class JoinTask final : public CatalogTask {
   Sides sides_;
 };
 
+// What a job does for itself where its store has no filters.
+class BaselineRecordTask final : public Task {
+ public:
+  BaselineRecordTask(BaselineJob::Instance& instance, bool filtered)
+      : instance_(instance), filtered_(filtered) {}
+
+  Status Process(const Batch& batch) override {
+    return batch.ForEach([this](const Event& event) {
+      const std::string key = instance_.db.KeyOf(event.group, event.key);
+      const std::optional<std::string_view> stored = instance_.db.Get(0, key);
+      Article fields;
+      Article before;
+      WEIR_CHECK(Decode(event.value, fields) && (!stored || Decode(*stored, before)));
+      const auto stream = static_cast<Stream>(event.input);
+      Article after = before;
+      Apply(stream, fields, after);
+      const WriteOutcome outcome =
+          filtered_ && stored ? Judge(stream, before, after) : WriteOutcome::kWritten;
+      const std::string value = Encoded(after);
+      if (outcome == WriteOutcome::kWritten) instance_.db.Put(0, key, value);
+      instance_.Count(event, value.size(), outcome);
+      return Status();
+    });
+  }
+
+ private:
+  static WriteOutcome Judge(Stream stream, const Article& before, const Article& after) {
+    if (stream == Stream::kBoosts) {
+      return after.boosted <= before.boosted ? WriteOutcome::kStale : WriteOutcome::kWritten;
+    }
+    return after == before ? WriteOutcome::kUnchanged : WriteOutcome::kWritten;
+  }
+
+  BaselineJob::Instance& instance_;
+  const bool filtered_;
+};
+
 }  // namespace
 
 void Apply(Stream stream, const Article& fields, Article& article) {
@@ -140,6 +177,10 @@ Result<std::unique_ptr<Task>> MakeCatalogTask(Design design, Backend& backend) {
   WEIR_ASSIGN_OR_RETURN(auto articles, ValueState<Article>::Declare(backend, {.name = "articles"}));
   return std::make_unique<RecordTask>(backend, std::move(articles),
                                       design == Design::kFilteredRecord);
+}
+
+std::unique_ptr<Task> MakeCatalogTask(Design design, BaselineJob::Instance& instance) {
+  return std::make_unique<BaselineRecordTask>(instance, design == Design::kFilteredRecord);
 }
 
 }  // namespace weir::tool

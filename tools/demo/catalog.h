@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/job/job.h"
+#include "tools/job/baseline_job.h"
+#include "tools/job/stream_job.h"
+#include "weir/backend.h"
 #include "weir/serializer.h"
 
 namespace weir::tool {
@@ -47,5 +49,8 @@ enum class Design {
 
 // Its events have the SKU as their key, the Stream as their input, and an Article as their value.
 Result<std::unique_ptr<Task>> MakeCatalogTask(Design design, Backend& backend);
+
+// The same on RocksDB, in state 0, for the two designs with records.
+std::unique_ptr<Task> MakeCatalogTask(Design design, BaselineJob::Instance& instance);
 
 }  // namespace weir::tool

@@ -11,6 +11,7 @@
 #include "tools/common/text_table.h"
 #include "tools/common/units.h"
 #include "tools/demo/catalog.h"
+#include "tools/job/backend_job.h"
 #include "tools/job/report.h"
 #include "tools/job/scratch_directory.h"
 #include "weir/state.h"
@@ -22,6 +23,8 @@ constexpr std::uint64_t kSeed = 1;
 constexpr std::size_t kEvents = 300'000;
 constexpr std::size_t kSkus = 10'000;
 constexpr std::size_t kSnapshotEvery = 10'000;
+constexpr std::size_t kMemory = 256 << 20;
+constexpr std::uint32_t kKeyGroups = 128;
 constexpr std::uint32_t kParallelismBefore = 2;
 constexpr std::uint32_t kParallelismAfter = 3;
 
@@ -29,7 +32,6 @@ using Catalog = std::map<std::string, Article, std::less<>>;
 
 struct Setup {
   Design design = Design::kFilteredRecord;
-  bool write_through = false;
   std::uint32_t parallelism = 1;
   std::size_t stop_after = kEvents;
   std::optional<Snapshot> restore;
@@ -38,7 +40,6 @@ struct Setup {
 
 struct Outcome {
   Measurement measurement;
-  std::uint64_t entries = 0;
   std::uint64_t compacted_bytes = 0;
   Catalog catalog;  // Empty for joins.
 };
@@ -61,13 +62,14 @@ class Demo {
   Result<std::string> Report() {
     std::vector<ComparedRun> runs;
     Outcome record;
-    for (const bool write_through : {true, false}) {
+    for (const bool on_rocksdb : {true, false}) {
       for (const Design design : {Design::kPlainRecord, Design::kFilteredRecord}) {
-        WEIR_ASSIGN_OR_RETURN(record, Run({.design = design, .write_through = write_through}));
-        runs.push_back({design == Design::kPlainRecord ? "none" : "all three", write_through,
+        WEIR_ASSIGN_OR_RETURN(record, on_rocksdb ? RunBaseline(design) : Run({.design = design}));
+        runs.push_back({design == Design::kPlainRecord ? "none" : "all three", on_rocksdb,
                         record.measurement});
       }
     }
+    WEIR_RETURN_IF_ERROR(CheckSameResults(runs));
     WEIR_ASSIGN_OR_RETURN(const Outcome joins, Run({.design = Design::kChainedJoins}));
     WEIR_ASSIGN_OR_RETURN(const std::string rescale, StopRescaleAndCheck());
     return fmt::format(
@@ -86,9 +88,9 @@ class Demo {
   static std::string FormatSizes(const Outcome& record, const Outcome& joins) {
     TextTable table("lrr");
     table.Add({"Size of the state", "entries", "on disk, compacted"});
-    table.Add(
-        {"  one record per SKU", FormatCount(record.entries), FormatBytes(record.compacted_bytes)});
-    table.Add({"  chained joins that keep both sides", FormatCount(joins.entries),
+    table.Add({"  one record per SKU", FormatCount(record.measurement.keys),
+               FormatBytes(record.compacted_bytes)});
+    table.Add({"  chained joins that keep both sides", FormatCount(joins.measurement.keys),
                FormatBytes(joins.compacted_bytes)});
     return table.ToString();
   }
@@ -119,16 +121,16 @@ class Demo {
 
   Result<Outcome> Run(const Setup& setup) {
     WEIR_ASSIGN_OR_RETURN(const auto job,
-                          ParallelJob::Open({.backend = {.directory = directory_,
-                                                         .operator_id = "demo",
-                                                         .parallelism = setup.parallelism,
-                                                         .key_schema = SchemaOf<std::string>(),
-                                                         .memory = MemoryBudget(256 << 20),
-                                                         .write_through = setup.write_through},
-                                             .position_schema = SchemaOf<std::uint64_t>(),
-                                             .restore = setup.restore,
-                                             .snapshots = setup.snapshots,
-                                             .estimate_uploads = true}));
+                          BackendJob::Open({.backend = {.directory = directory_,
+                                                        .operator_id = "demo",
+                                                        .parallelism = setup.parallelism,
+                                                        .key_groups = kKeyGroups,
+                                                        .key_schema = SchemaOf<std::string>(),
+                                                        .memory = MemoryBudget(kMemory)},
+                                            .position_schema = SchemaOf<std::uint64_t>(),
+                                            .restore = setup.restore,
+                                            .snapshots = setup.snapshots,
+                                            .estimate_uploads = true}));
     std::uint64_t first = 0;
     if (setup.restore) {
       WEIR_ASSIGN_OR_RETURN(const std::string position, job->RestoredPosition());
@@ -137,17 +139,38 @@ class Demo {
     WEIR_RETURN_IF_ERROR(
         job->Start([&](Backend& backend) { return MakeCatalogTask(setup.design, backend); }));
     WEIR_RETURN_IF_ERROR(job->Claim());
-    WEIR_RETURN_IF_ERROR(Send(first, setup.stop_after, *job));
 
     Outcome outcome;
-    WEIR_ASSIGN_OR_RETURN(outcome.measurement,
-                          job->Finish(Encoded<std::uint64_t>(setup.stop_after)));
-    outcome.measurement.events = setup.stop_after - first;
+    WEIR_ASSIGN_OR_RETURN(outcome.measurement, Feed(first, setup.stop_after, *job));
     WEIR_RETURN_IF_ERROR(Examine(setup, *job, outcome));
     return outcome;
   }
 
-  Status Send(std::uint64_t first, std::uint64_t end, ParallelJob& job) {
+  Result<Outcome> RunBaseline(Design design) {
+    WEIR_ASSIGN_OR_RETURN(const auto scratch, ScratchDirectory::Create(directory_));
+    WEIR_ASSIGN_OR_RETURN(
+        const auto job,
+        BaselineJob::Open(
+            {.directory = scratch->path(), .memory = kMemory, .key_groups = kKeyGroups}, 1));
+    WEIR_RETURN_IF_ERROR(job->ForEachInstance([&](BaselineJob::Instance& instance) {
+      instance.task = MakeCatalogTask(design, instance);
+      return Status();
+    }));
+    WEIR_RETURN_IF_ERROR(job->StartMeasuring());
+
+    Outcome outcome;
+    WEIR_ASSIGN_OR_RETURN(outcome.measurement, Feed(0, kEvents, *job));
+    WEIR_RETURN_IF_ERROR(job->ForEachInstance([&](BaselineJob::Instance& instance) {
+      instance.db.Scan(0, "", "", [&](std::string_view key, std::string_view value) {
+        outcome.measurement.AddKey(key.substr(instance.db.group_bytes()), value);
+        return true;
+      });
+      return Status();
+    }));
+    return outcome;
+  }
+
+  Result<Measurement> Feed(std::uint64_t first, std::uint64_t end, StreamJob& job) {
     std::string value;
     for (std::uint64_t i = first; i < end; ++i) {
       if (i % kSnapshotEvery == 0 && i > first) {
@@ -157,32 +180,31 @@ class Demo {
       const CatalogEvent& event = events_[i];
       value.clear();
       Encode(event.fields, value);
-      WEIR_RETURN_IF_ERROR(
-          job.Send({.key = event.sku,
-                    .value = value,
-                    .group = Xxh3KeyGroup(event.sku, job.backend_options().key_groups),
-                    .input = static_cast<std::uint32_t>(event.stream)}));
+      WEIR_RETURN_IF_ERROR(job.Send({.key = event.sku,
+                                     .value = value,
+                                     .group = Xxh3KeyGroup(event.sku, kKeyGroups),
+                                     .input = static_cast<std::uint32_t>(event.stream)}));
       ++sent_;
     }
-    return {};
+    WEIR_ASSIGN_OR_RETURN(Measurement measurement, job.Finish(Encoded(end)));
+    measurement.events = end - first;
+    return measurement;
   }
 
-  static Status Examine(const Setup& setup, ParallelJob& job, Outcome& outcome) {
+  static Status Examine(const Setup& setup, BackendJob& job, Outcome& outcome) {
     std::atomic<std::uint64_t> bytes = 0;
-    WEIR_RETURN_IF_ERROR(job.ForEachInstance([&](ParallelJob::Instance& instance) -> Status {
+    WEIR_RETURN_IF_ERROR(job.ForEachInstance([&](BackendJob::Instance& instance) -> Status {
       WEIR_RETURN_IF_ERROR(instance.backend->Compact());
       bytes += instance.backend->metrics().disk_bytes;
       return {};
     }));
     outcome.compacted_bytes = bytes;
-    WEIR_RETURN_IF_ERROR(job.ForEachEntry([&](const StateEntry& entry) {
-      ++outcome.entries;
+    return job.ForEachEntry([&](const StateEntry& entry) {
+      outcome.measurement.AddKey(entry.key, entry.value);
       if (setup.design == Design::kChainedJoins) return Status();
       if (Decode(entry.value, outcome.catalog[std::string(entry.key)])) return Status();
       return Error(StatusCode::kCorruption, "the record of {} is damaged", Quote(entry.key));
-    }));
-    outcome.measurement.keys = outcome.catalog.size();
-    return {};
+    });
   }
 
   const std::string directory_;

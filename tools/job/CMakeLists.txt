@@ -1,5 +1,7 @@
 target_sources(weir-tool PRIVATE
-  job.cc
+  backend_job.cc
+  baseline_job.cc
+  lanes.cc
   measurement.cc
   report.cc
   root_check.cc

@@ -4,6 +4,8 @@
 #include <limits>
 #include <tuple>
 
+#include "base/hash.h"
+
 namespace weir::tool {
 namespace {
 
@@ -32,8 +34,12 @@ void AddHotKeys(std::vector<HotKey>& all, const std::vector<HotKey>& more) {
 
 }  // namespace
 
-void Measurement::Add(const Backend& backend) {
-  const Metrics metrics = backend.metrics();
+std::uint64_t DigestOf(std::string_view key, std::string_view value) {
+  const std::uint64_t both[] = {Hash64(key), Hash64(value)};
+  return Hash64({reinterpret_cast<const char*>(both), sizeof both});
+}
+
+void Measurement::Add(const Metrics& metrics, const Load& load, KeyGroupRange groups) {
   for (const StateMetrics& state : metrics.states) {
     written += state.written;
     skipped_unchanged += state.skipped_unchanged;
@@ -47,8 +53,6 @@ void Measurement::Add(const Backend& backend) {
   stall_time += metrics.stall_time;
   compaction_cpu_time += metrics.compaction_cpu_time;
 
-  const Load load = backend.load();
-  const KeyGroupRange groups = backend.groups();
   group_loads.resize(std::max<std::size_t>(group_loads.size(), groups.end));
   for (std::uint32_t i = 0; i < groups.size(); ++i) {
     AddLoad(group_loads[groups.begin + i], load.groups[i]);
@@ -56,6 +60,19 @@ void Measurement::Add(const Backend& backend) {
   AddLoad(total_load, load.total);
   AddHotKeys(hot_by_operations, load.by_operations);
   AddHotKeys(hot_by_bytes, load.by_bytes);
+}
+
+void Measurement::AddKey(std::string_view key, std::string_view value) {
+  ++keys;
+  state_digest += DigestOf(key, value);
+}
+
+bool Measurement::HasResultsOf(const Measurement& other) const {
+  const auto results = [](const Measurement& run) {
+    return std::tie(run.events, run.keys, run.written, run.skipped_unchanged, run.skipped_stale,
+                    run.state_digest, run.windows);
+  };
+  return results(*this) == results(other);
 }
 
 double Measurement::write_amplification() const {

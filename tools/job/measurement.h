@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "weir/backend.h"
@@ -11,9 +12,19 @@
 
 namespace weir::tool {
 
+// Of one result. Their sum does not depend on their order.
+std::uint64_t DigestOf(std::string_view key, std::string_view value);
+
 // What one run of a job did, summed over its instances.
 struct Measurement {
-  void Add(const Backend& backend);
+  void Add(const Metrics& metrics, const Load& load, KeyGroupRange groups);
+  void Add(const Backend& backend) { Add(backend.metrics(), backend.load(), backend.groups()); }
+
+  // Counts a key of the final state.
+  void AddKey(std::string_view key, std::string_view value);
+
+  // Whether two runs over the same events came to the same outcomes, windows and state.
+  bool HasResultsOf(const Measurement& other) const;
 
   std::chrono::nanoseconds median_pause() const { return pauses[pauses.size() / 2]; }
   std::uint64_t disk_bytes_written() const { return bytes_drained + bytes_compacted; }
@@ -26,10 +37,14 @@ struct Measurement {
   std::uint64_t written = 0;
   std::uint64_t skipped_unchanged = 0;
   std::uint64_t skipped_stale = 0;
+  std::uint64_t state_digest = 0;
 
   struct Windows {
     std::uint64_t closed = 0;
     std::uint64_t late = 0;
+    std::uint64_t digest = 0;  // Of the closed ones, in any order.
+
+    friend bool operator==(const Windows&, const Windows&) = default;
   };
   std::optional<Windows> windows;
 

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "base/error.h"
 #include "tools/common/text_table.h"
 #include "tools/common/units.h"
 
@@ -54,11 +56,10 @@ void AddBytes(const Measurement& run, Lines& lines) {
                  "written to disk / offered"}});
 }
 
-void AddSnapshots(const Measurement& run, Lines& lines) {
-  const bool stored = !run.last_snapshot.empty();
+void AddSnapshots(const Measurement& run, bool stored, Lines& lines) {
   lines.push_back({});
   lines.push_back(
-      {"Snapshots", FormatCount(run.pauses.size()), stored ? "" : "drained, but not stored"});
+      {"Snapshots", FormatCount(run.pauses.size()), stored ? "" : "written, but not stored"});
   if (run.snapshot_bytes > 0) {
     lines.push_back({stored ? "  uploaded" : "  would upload", FormatBytes(run.snapshot_bytes)});
   }
@@ -66,7 +67,7 @@ void AddSnapshots(const Measurement& run, Lines& lines) {
     lines.push_back({"  collector failures", FormatCount(run.collector_failures),
                      run.collector_failures > 0 ? "so the root may hold more than it needs" : ""});
   }
-  lines.push_back({"  median pause", FormatDuration(run.median_pause()), "of a writer, to freeze"});
+  lines.push_back({"  median pause", FormatDuration(run.median_pause()), "of a writer"});
   lines.push_back({"  longest pause", FormatDuration(run.pauses.back())});
   lines.push_back({"  input held back", FormatDuration(run.snapshot_wait),
                    "until earlier snapshots were done"});
@@ -79,15 +80,15 @@ void AddTimes(const Measurement& run, Lines& lines) {
       {{},
        {"Time", FormatDuration(run.elapsed), "until the last compaction ended"},
        {"  events per second", std::isfinite(rate) ? FormatCount(std::llround(rate)) : "-"},
-       {"  writers held back", FormatDuration(run.stall_time), "until a drain freed memory"},
+       {"  writers held back", FormatDuration(run.stall_time), "until memory was free"},
        {"  compaction CPU", FormatDuration(run.compaction_cpu_time)}});
 }
 
-Lines Describe(const Measurement& run) {
+Lines Describe(const Measurement& run, bool stored) {
   Lines lines;
   AddOutcomes(run, lines);
   AddBytes(run, lines);
-  AddSnapshots(run, lines);
+  AddSnapshots(run, stored, lines);
   AddTimes(run, lines);
   return lines;
 }
@@ -115,16 +116,14 @@ std::string FormatSavings(std::span<const ComparedRun> runs) {
     table.Add({"  " + label, FormatChange(from->bytes_to_rocksdb, to->bytes_to_rocksdb),
                FormatChange(from->disk_bytes_written(), to->disk_bytes_written())});
   };
-  const Measurement* const neither = FindRun(runs, false, true);
-  const Measurement* const write_back = FindRun(runs, false, false);
+  const Measurement* const rocksdb = FindRun(runs, false, true);
+  const Measurement* const weir = FindRun(runs, false, false);
   const Measurement* const both = FindRun(runs, true, false);
-  add("write-back alone", neither, write_back);
-  add("the filter alone", neither, FindRun(runs, true, true));
-  add("the filter on top of write-back", write_back, both);
-  add("both", neither, both);
-  return table.ToString() +
-         "Write-back spares RocksDB work, but without it a memtable drops repeats before the disk "
-         "too.\n";
+  add("Weir in place of RocksDB", rocksdb, weir);
+  add("the filter on RocksDB", rocksdb, FindRun(runs, true, true));
+  add("the filter on Weir", weir, both);
+  add("Weir and the filter", rocksdb, both);
+  return table.ToString() + "Checked: Weir and RocksDB came to the same results.\n";
 }
 
 double Seconds(std::chrono::nanoseconds time) {
@@ -135,18 +134,34 @@ double Seconds(std::chrono::nanoseconds time) {
 
 std::string FormatRun(const Measurement& run) {
   TextTable table("lrl");
-  for (const Line& line : Describe(run)) table.Add({line.label, line.value, line.remark});
+  for (const Line& line : Describe(run, !run.last_snapshot.empty()))
+    table.Add({line.label, line.value, line.remark});
   return table.ToString();
 }
 
+Status CheckSameResults(std::span<const ComparedRun> runs) {
+  for (const ComparedRun& run : runs) {
+    if (!run.write_through) continue;
+    if (run.measurement.HasResultsOf(*FindRun(runs, run.filter != "none", false))) continue;
+    return Error(StatusCode::kCorruption,
+                 "Weir and RocksDB came to different results with the filter {}; unless the input "
+                 "changed between the runs, that is a fault in Weir",
+                 Quote(run.filter));
+  }
+  return {};
+}
+
 std::string FormatComparison(std::span<const ComparedRun> runs) {
-  std::vector<std::vector<std::string>> rows = {{"Mode"}, {"Filter"}, {""}};
+  std::vector<std::vector<std::string>> rows = {{"Store"}, {"Mode"}, {"Filter"}, {""}};
+  const bool stored = std::ranges::any_of(
+      runs, [](const ComparedRun& run) { return !run.measurement.last_snapshot.empty(); });
   const std::size_t header_rows = rows.size();
   for (const ComparedRun& run : runs) {
-    rows[0].emplace_back(run.write_through ? "write-through" : "write-back");
-    rows[1].push_back(run.filter);
+    rows[0].emplace_back(run.write_through ? "RocksDB" : "Weir");
+    rows[1].emplace_back(run.write_through ? "write-through" : "write-back");
+    rows[2].push_back(run.filter);
     std::size_t row = header_rows;
-    for (const Line& line : Describe(run.measurement)) {
+    for (const Line& line : Describe(run.measurement, stored)) {
       if (row == rows.size()) rows.push_back({line.label});
       rows[row++].push_back(line.value);
     }

@@ -12,14 +12,17 @@ namespace weir::tool {
 
 // One of several runs over the same events.
 struct ComparedRun {
-  std::string filter;  // "none" if it had none.
-  bool write_through = false;
+  std::string filter;          // "none" if it had none.
+  bool write_through = false;  // On RocksDB.
   Measurement measurement;
 };
 
 std::string FormatRun(const Measurement& run);
 
-// Side by side, and then what the filter and what write-back save.
+// Fails unless each run on RocksDB has the results of that on Weir with the same filter.
+Status CheckSameResults(std::span<const ComparedRun> runs);
+
+// Side by side, and then what the filter and what Weir save. REQUIRES: CheckSameResults() passed.
 std::string FormatComparison(std::span<const ComparedRun> runs);
 
 // Adds the run's fields to an open object.

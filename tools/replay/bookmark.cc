@@ -30,7 +30,7 @@ std::string JoinColumns(const std::vector<std::string>& names) {
 Bookmark Bookmark::AtStart(const ReplayOptions& options, const input::RowReader& reader) {
   Bookmark bookmark = {.key = KeyNames(reader), .time_fingerprint = 0, .only_nanoseconds = true};
   if (const auto column = reader.selected().time) bookmark.time = reader.columns().names()[*column];
-  if (options.window) bookmark.window = options.window->ToString();
+  if (options.window) bookmark.window = Spell(*options.window);
   if (options.output) bookmark.output = FullPathOf(*options.output);
   return bookmark;
 }

@@ -59,7 +59,8 @@ Status Compare(const ReplayOptions& options, const input::ByteSource& source,
       }
       WEIR_ASSIGN_OR_RETURN(const auto scratch, ScratchDirectory::Create(directory));
       variant.discard_output = !asked;
-      if (!asked && options.snapshots) variant.snapshots = scratch->path() + "/snapshots";
+      if (variant.write_through) variant.snapshots.reset();
+      if (!asked && variant.snapshots) variant.snapshots = scratch->path() + "/snapshots";
       std::unique_ptr<input::ByteSource> copy = source.Reopen();
       if (!copy) return Error(StatusCode::kIoError, "cannot read {} again", source.name());
       WEIR_ASSIGN_OR_RETURN(report.asked,
@@ -69,19 +70,19 @@ Status Compare(const ReplayOptions& options, const input::ByteSource& source,
                             report.asked.measurement};
     }
   }
-  return {};
+  return CheckSameResults(report.compared);
 }
 
 std::string FormatHeading(const ReplayOptions& options, const Report& report) {
   const std::string key = Printable(fmt::to_string(fmt::join(report.asked.key_names, ", ")));
-  std::string text = options.window ? fmt::format("Events per {} in windows of {}", key,
-                                                  options.window->ToString())
-                                    : fmt::format("The latest row per {}", key);
+  std::string text =
+      options.window ? fmt::format("Events per {} in windows of {}", key, Spell(*options.window))
+                     : fmt::format("The latest row per {}", key);
   text += fmt::format(", from {}\n", report.input_name);
   text += fmt::format("{}, {} of memory", FormatCount(options.parallelism, "instance"),
                       FormatBytes(options.memory));
   if (!options.compare) {
-    text += options.write_through ? ", write-through" : ", write-back";
+    text += options.write_through ? ", write-through on RocksDB" : ", write-back";
     if (!options.window) text += ", filter: " + NameOf(options.filter());
   }
   return text + "\n\n";
@@ -113,10 +114,10 @@ std::string FormatNotes(const ReplayOptions& options, const ReplayResult& result
         "Write-back absorbs repeats between snapshots: set --snapshot-every to your interval.\n";
   }
   if (options.compare && options.snapshots) {
-    text += fmt::format("Only the {} run with filter {} used --snapshots; the others began anew.\n",
-                        options.write_through ? "write-through" : "write-back",
+    text += fmt::format("Only Weir's run with filter {} used --snapshots; the others began anew.\n",
                         NameOf(options.filter()));
   }
+  if (options.compare && options.salt) text += "Only Weir's run salted hot keys.\n";
   if (options.snapshots) text += "The last snapshot is " + Printable(run.last_snapshot) + "\n";
   return text.empty() ? text : "\n" + text;
 }

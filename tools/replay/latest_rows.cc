@@ -42,6 +42,14 @@ class LatestTask final : public Task {
     return output_.Write(rows_);
   }
 
+  Result<HandedOverRow> HandOver(const StateEntry& entry) {
+    HandedOverRow row = {.value = std::string(entry.value), .refreshed = entry.time};
+    if (!earlier_times_) return row;
+    WEIR_RETURN_IF_ERROR(backend_.SetKey(entry.key));
+    WEIR_ASSIGN_OR_RETURN(row.accepted, earlier_times_->Latest(latest_, entry.key, entry.value));
+    return row;
+  }
+
  private:
   static constexpr std::size_t kPrefetchedKeys = 32;
 
@@ -99,13 +107,14 @@ class LatestTask final : public Task {
   std::string rows_;
 };
 
-class LatestRows final : public Pipeline {
+class LatestRows final : public BackendPipeline {
  public:
-  explicit LatestRows(const PipelineContext& context) : context_(context), codec_(context.reader) {}
+  LatestRows(const PipelineContext& context, BackendJob& job)
+      : context_(context), job_(job), codec_(context.reader) {}
 
   Status Start(std::int64_t watermark) override {
     WEIR_ASSIGN_OR_RETURN(const StateDescriptor descriptor, Describe());
-    WEIR_RETURN_IF_ERROR(context_.job.Start([&](Backend& backend) -> Result<std::unique_ptr<Task>> {
+    WEIR_RETURN_IF_ERROR(job_.Start([&](Backend& backend) -> Result<std::unique_ptr<Task>> {
       backend.AdvanceClock(TimeDomain::kEventTime, watermark);
       WEIR_ASSIGN_OR_RETURN(const auto latest, RawValueState::Declare(backend, descriptor));
       return std::make_unique<LatestTask>(backend, latest, codec_, context_);
@@ -121,20 +130,28 @@ class LatestRows final : public Pipeline {
     }
     codec_.EncodeValue(row, value_);
     event.value = value_;
-    return context_.job.Send(event);
+    return job_.Send(event);
   }
 
   Status Settle(std::int64_t watermark) override {
-    return context_.job.ForEachInstance([&](ParallelJob::Instance& instance) {
+    return job_.ForEachInstance([&](BackendJob::Instance& instance) {
       instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
       return Status();
     });
   }
 
   Status Complete(Measurement& measurement) override {
-    return context_.job.ForEachEntry([&](const StateEntry&) {
-      ++measurement.keys;
+    return job_.ForEachEntry([&](const StateEntry& entry) {
+      measurement.AddKey(entry.key, entry.value);
       return Status();
+    });
+  }
+
+  Status HandOver(Receiver receive) override {
+    return job_.ForEachEntry([&](const StateEntry& entry) -> Status {
+      auto& task = static_cast<LatestTask&>(job_.TaskOf(entry.group));
+      WEIR_ASSIGN_OR_RETURN(const HandedOverRow row, task.HandOver(entry));
+      return receive(entry.key, Encoded(row));
     });
   }
 
@@ -156,14 +173,15 @@ class LatestRows final : public Pipeline {
   }
 
   const PipelineContext context_;
+  BackendJob& job_;
   RowCodec codec_;
   std::string value_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pipeline> KeepLatestRows(const PipelineContext& context) {
-  return std::make_unique<LatestRows>(context);
+std::unique_ptr<BackendPipeline> KeepLatestRows(const PipelineContext& context, BackendJob& job) {
+  return std::make_unique<LatestRows>(context, job);
 }
 
 }  // namespace weir::tool

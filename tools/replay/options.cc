@@ -12,7 +12,8 @@ namespace weir::tool {
 namespace {
 
 constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-constexpr std::uint32_t kMaxParallelism = 1024;  // Each instance has threads of its own.
+constexpr std::uint32_t kMaxParallelism = 1024;           // Each instance has threads of its own.
+constexpr std::int64_t kMaxWindowsPerEvent = 10'000'000;  // Weir's; RocksDB would try them all.
 constexpr std::array<std::string_view, 4> kFilterNames = {"none", "content", "time", "both"};
 constexpr std::array<std::string_view, 3> kWindowNames = {"tumbling", "sliding", "session"};
 
@@ -42,7 +43,7 @@ std::string SpellMilliseconds(std::int64_t count) {
   return std::to_string(count) + "ms";
 }
 
-Result<WindowFlag> ParseWindow(std::string_view text) {
+Result<WindowShape> ParseWindow(std::string_view text) {
   const std::size_t colon = text.find(':');
   const std::size_t slash = text.find('/');
   const auto* const name = std::ranges::find(kWindowNames, text.substr(0, colon));
@@ -51,11 +52,15 @@ Result<WindowFlag> ParseWindow(std::string_view text) {
       slides != (*name == "sliding")) {
     return Error(kInvalid, "{} is not like tumbling:1d, sliding:1d/6h or session:6h", Quote(text));
   }
-  WindowFlag window = {.kind = static_cast<WindowFlag::Kind>(name - kWindowNames.begin())};
+  WindowShape window = {.kind = static_cast<WindowShape::Kind>(name - kWindowNames.begin())};
   WEIR_ASSIGN_OR_RETURN(window.size,
                         ParsePositiveMilliseconds(text.substr(0, slash).substr(colon + 1)));
   if (slides) {
     WEIR_ASSIGN_OR_RETURN(window.slide, ParsePositiveMilliseconds(text.substr(slash + 1)));
+    if (window.size / window.slide > kMaxWindowsPerEvent) {
+      return Error(kInvalid, "{} puts each event in more than {} windows", Quote(text),
+                   kMaxWindowsPerEvent);
+    }
   }
   return window;
 }
@@ -70,9 +75,10 @@ Result<std::uint64_t> ParseMemory(std::string_view text) {
 
 std::string NameOf(Filter filter) { return std::string(kFilterNames[static_cast<int>(filter)]); }
 
-std::string WindowFlag::ToString() const {
+std::string Spell(const WindowShape& window) {
+  const auto& [kind, size, slide] = window;
   return fmt::format("{}:{}{}", kWindowNames[static_cast<int>(kind)], SpellMilliseconds(size),
-                     kind == Kind::kSliding ? "/" + SpellMilliseconds(slide) : "");
+                     kind == WindowShape::Kind::kSliding ? "/" + SpellMilliseconds(slide) : "");
 }
 
 void ReplayOptions::Declare(Flags& flags) {
@@ -109,7 +115,7 @@ void ReplayOptions::Declare(Flags& flags) {
   flags.Parsed("--memory", "SIZE", "The budget that all backends share [256M]", memory,
                ParseMemory);
   flags.Text("--work-dir", "DIR", "Where working files go [$TMPDIR or /tmp]", work_directory);
-  flags.Switch("--write-through", "Hand every write to RocksDB, as a baseline", write_through);
+  flags.Switch("--write-through", "Run on a RocksDB database, as a baseline", write_through);
 
   flags.Number<std::uint64_t>("--snapshot-every", "EVENTS", "Freeze and drain at this interval",
                               snapshot_every, 1);
@@ -122,12 +128,12 @@ void ReplayOptions::Declare(Flags& flags) {
                               stop_after, 0);
 
   flags.Text("--output", "FILE", "Write the changed rows, or the windows, as CSV", output);
-  flags.Switch("--compare", "Run with and without the filter and write-back", compare);
+  flags.Switch("--compare", "Run on RocksDB and on Weir, with and without the filter", compare);
   flags.Switch("--json", "Print the report as one JSON object", json);
 }
 
 Status ReplayOptions::Check() const {
-  const bool is_session = window && window->kind == WindowFlag::Kind::kSession;
+  const bool is_session = window && window->kind == WindowShape::Kind::kSession;
   const std::initializer_list<std::pair<bool, const char*>> faults = {
       {window && filter() != Filter::kNone, "--window counts every event, so it takes no --filter"},
       {window && !content.empty(), "--window counts every event, so it takes no --content"},
@@ -142,6 +148,15 @@ Status ReplayOptions::Check() const {
       {salt && is_session,
        "--salt needs tumbling or sliding windows: a session's bounds depend on all events of its "
        "key, so they cannot be split"},
+      {write_through && snapshots,
+       "--write-through runs on RocksDB, whose checkpoints are no snapshots of Weir, so it takes "
+       "no --snapshots; --compare does"},
+      {write_through && !index.empty(),
+       "--write-through runs on RocksDB, whose files have no pruning filters, so it takes no "
+       "--index; --compare does"},
+      {write_through && salt,
+       "--write-through runs on RocksDB, which counts in one phase, so it takes no --salt; "
+       "--compare does"},
       {retain && !snapshots, "--retain needs --snapshots"}};
   for (const auto& [applies, message] : faults) {
     if (applies) return {kInvalid, message};

@@ -9,6 +9,7 @@
 #include "tools/common/flags.h"
 #include "tools/input/encoding.h"
 #include "tools/input/time_parser.h"
+#include "weir/windows.h"
 
 namespace weir::tool {
 
@@ -20,17 +21,8 @@ inline bool ChecksContent(Filter filter) {
 }
 inline bool ChecksTime(Filter filter) { return filter == Filter::kTime || filter == Filter::kBoth; }
 
-// In milliseconds.
-struct WindowFlag {
-  enum class Kind { kTumbling, kSliding, kSession };
-
-  // One spelling for all that mean the same, such as "sliding:1d/6h".
-  std::string ToString() const;
-
-  Kind kind = Kind::kTumbling;
-  std::int64_t size = 0;
-  std::int64_t slide = 0;
-};
+// One spelling for all that mean the same, such as "sliding:1d/6h".
+std::string Spell(const WindowShape& window);
 
 // docs/replay.md describes each flag. Durations are in milliseconds.
 struct ReplayOptions {
@@ -49,7 +41,7 @@ struct ReplayOptions {
   std::optional<std::int64_t> ttl;
   std::vector<std::string> index;
 
-  std::optional<WindowFlag> window;
+  std::optional<WindowShape> window;
   std::optional<std::int64_t> out_of_order;
   std::optional<std::uint32_t> salt;
 

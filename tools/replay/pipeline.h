@@ -2,12 +2,17 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "tools/input/row_reader.h"
-#include "tools/job/job.h"
+#include "tools/job/backend_job.h"
+#include "tools/job/baseline_job.h"
 #include "tools/replay/bookmark.h"
 #include "tools/replay/options.h"
 #include "tools/replay/output.h"
+#include "weir/windows.h"
 
 namespace weir::tool {
 
@@ -29,21 +34,49 @@ class Pipeline {
   virtual Status Complete(Measurement& measurement) = 0;
 };
 
+// A pipeline on Weir, which alone can read a snapshot.
+class BackendPipeline : public Pipeline {
+ public:
+  using Receiver = FunctionRef<Status(std::string_view key, std::string_view handed_over)>;
+
+  // Gives all state to the baseline, as a HandedOverRow or HandedOverWindow at a time. The job is
+  // of no use afterwards.
+  virtual Status HandOver(Receiver receive) = 0;
+};
+
+// The input of the events whose values are these.
+inline constexpr std::uint32_t kHandedOver = 1;
+
+struct HandedOverRow {
+  std::string value;
+  std::int64_t refreshed = 0;            // Under a TTL.
+  std::optional<std::int64_t> accepted;  // By the time filter.
+  WEIR_FIELDS(HandedOverRow, value, refreshed, accepted);
+};
+
+using HandedOverWindow = std::pair<Window, std::uint64_t>;
+
 // All of it must outlive the pipeline, and `output` the job too.
 struct PipelineContext {
   const ReplayOptions& options;
   const input::RowReader& reader;
   const Bookmark& bookmark;
-  ParallelJob& job;
   Output& output;
 };
 
-std::unique_ptr<Pipeline> KeepLatestRows(const PipelineContext& context);
-std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context);
+std::unique_ptr<BackendPipeline> KeepLatestRows(const PipelineContext& context, BackendJob& job);
+std::unique_ptr<BackendPipeline> CountInWindows(const PipelineContext& context, BackendJob& job);
+
+// The same on RocksDB.
+std::unique_ptr<Pipeline> KeepLatestRows(const PipelineContext& context, BaselineJob& job);
+std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context, BaselineJob& job);
+
+// How many states the databases of KeepLatestRows() must have.
+int StatesForLatestRows(Filter filter);
 
 // The least watermark under which no event can add to a window that the end of the input closed.
 // `latest` is the highest time in the input, and `watermark` the one before the end.
-std::int64_t WatermarkAfterEnd(const WindowFlag& window, std::int64_t latest,
+std::int64_t WatermarkAfterEnd(const WindowShape& window, std::int64_t latest,
                                std::int64_t watermark);
 
 }  // namespace weir::tool

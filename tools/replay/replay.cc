@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "tools/baseline/window_counter.h"
 #include "tools/common/console.h"
 #include "tools/common/progress_bar.h"
 #include "tools/common/units.h"
@@ -27,8 +28,7 @@ JobOptions JobOptionsOf(const ReplayOptions& options, const std::optional<Snapsh
                                 .key_groups = options.key_groups,
                                 .key_hash = options.salt ? KeyHash::kHost : KeyHash::kXxh3,
                                 .key_schema = KeySchema(options.key.size()),
-                                .memory = MemoryBudget(options.memory),
-                                .write_through = options.write_through},
+                                .memory = MemoryBudget(options.memory)},
                     .position_schema = SchemaOf<Bookmark>(),
                     .restore = restore,
                     .snapshots = options.snapshots,
@@ -46,24 +46,17 @@ class Replayer {
         bookmark_(Bookmark::AtStart(options, reader_)),
         output_(options.discard_output ? std::nullopt : options.output) {}
 
-  Status Open(JobOptions job_options) {
-    const bool resumes = job_options.restore.has_value();
-    const std::string refusal =
-        resumes ? "cannot resume from " + Quote(job_options.restore->info().uri) : "";
-    auto job = ParallelJob::Open(std::move(job_options));
-    if (resumes && job.status().code() == StatusCode::kIncompatible) {
-      return Error(StatusCode::kIncompatible,
-                   "{}: {}\nA resumed run needs the same --key and --max-parallelism, and --salt "
-                   "only if the first run had it.",
-                   refusal, job.status().message());
+  Status Open(const std::optional<Snapshot>& restore, const std::string& directory) {
+    std::unique_ptr<BackendJob> weir;
+    if (restore || !options_.write_through) {
+      WEIR_ASSIGN_OR_RETURN(weir, OpenBackends(JobOptionsOf(options_, restore, directory)));
     }
-    WEIR_ASSIGN_OR_RETURN(job_, std::move(job));
-    if (resumes) WEIR_RETURN_IF_ERROR(Resume().WithContext(refusal));
-
-    const PipelineContext context = {options_, reader_, bookmark_, *job_, output_};
-    pipeline_ = options_.window ? CountInWindows(context) : KeepLatestRows(context);
+    if (options_.write_through) return StartBaseline(directory, weir.get());
+    BackendJob& job = *weir;
+    job_ = std::move(weir);
+    pipeline_ = MakePipeline(job, output_);
     WEIR_RETURN_IF_ERROR(pipeline_->Start(bookmark_.watermark));
-    return job_->Claim();  // Last, so that a run which is refused stops no other.
+    return job.Claim();  // Last, so that a run which is refused stops no other.
   }
 
   Result<ReplayResult> Execute() {
@@ -93,15 +86,66 @@ class Replayer {
  private:
   static constexpr std::uint64_t kRowsPerProgressUpdate = 1024;
 
-  Status Resume() {
-    const Result<std::string> bytes = job_->RestoredPosition();
+  template <typename AnyJob>
+  auto MakePipeline(AnyJob& job, Output& output) const
+      -> decltype(KeepLatestRows(std::declval<PipelineContext>(), job)) {
+    const PipelineContext context = {options_, reader_, bookmark_, output};
+    return options_.window ? CountInWindows(context, job) : KeepLatestRows(context, job);
+  }
+
+  Result<std::unique_ptr<BackendJob>> OpenBackends(const JobOptions& job_options) {
+    auto job = BackendJob::Open(job_options);
+    if (!job_options.restore) return job;
+    const std::string refusal = "cannot resume from " + Quote(job_options.restore->info().uri);
+    if (job.status().code() == StatusCode::kIncompatible) {
+      return Error(StatusCode::kIncompatible,
+                   "{}: {}\nA resumed run needs the same --key and --max-parallelism, and --salt "
+                   "only if the first run had it.",
+                   refusal, job.status().message());
+    }
+    if (job.ok()) WEIR_RETURN_IF_ERROR(Resume(**job).WithContext(refusal));
+    return job;
+  }
+
+  // With the state of `restored`, if there is one.
+  Status StartBaseline(const std::string& directory, BackendJob* restored) {
+    const int states = options_.window ? baseline::WindowCounter::StatesFor(*options_.window)
+                                       : StatesForLatestRows(options_.filter());
+    WEIR_ASSIGN_OR_RETURN(auto opened, BaselineJob::Open({.directory = directory,
+                                                          .memory = options_.memory,
+                                                          .states = states,
+                                                          .key_groups = options_.key_groups,
+                                                          .expires = options_.ttl.has_value()},
+                                                         options_.parallelism));
+    BaselineJob& job = *opened;
+    job_ = std::move(opened);
+    std::unique_ptr<BackendPipeline> source;
+    if (restored != nullptr) {
+      source = MakePipeline(*restored, nowhere_);
+      WEIR_RETURN_IF_ERROR(source->Start(bookmark_.watermark));
+    }
+    pipeline_ = MakePipeline(job, output_);
+    WEIR_RETURN_IF_ERROR(pipeline_->Start(bookmark_.watermark));
+    if (source) {
+      WEIR_RETURN_IF_ERROR(source->HandOver([&](std::string_view key, std::string_view value) {
+        return job.Send({.key = key,
+                         .value = value,
+                         .group = Xxh3KeyGroup(key, options_.key_groups),
+                         .input = kHandedOver});
+      }));
+    }
+    return job.StartMeasuring();
+  }
+
+  Status Resume(BackendJob& job) {
+    const Result<std::string> bytes = job.RestoredPosition();
     WEIR_RETURN_IF_ERROR(bytes.status());
     Bookmark saved;
     if (!Decode(*bytes, saved)) return {StatusCode::kCorruption, "its input position is damaged"};
     WEIR_RETURN_IF_ERROR(bookmark_.Continue(saved, options_));
     WEIR_RETURN_IF_ERROR(reader_.SkipTo({saved.rows, saved.fingerprint},
                                         [this](const input::Row& row) { NoteTime(row.time); }));
-    if (saved.is_of_format_1()) return FindEndOfFormat1();
+    if (saved.is_of_format_1()) return FindEndOfFormat1(job);
     if (!saved.time || saved.time_fingerprint == bookmark_.time_fingerprint) return {};
     return Error(StatusCode::kIncompatible,
                  "this run reads other times from its first {} rows; it needs the same "
@@ -110,9 +154,9 @@ class Replayer {
   }
 
   // Its watermark does not show that the input had ended, but only the end leaves no window open.
-  Status FindEndOfFormat1() {
+  Status FindEndOfFormat1(BackendJob& job) {
     if (!options_.window) return {};
-    WEIR_ASSIGN_OR_RETURN(const bool has_windows, job_->HasKeyedState());
+    WEIR_ASSIGN_OR_RETURN(const bool has_windows, job.HasKeyedState());
     if (!has_windows) KeepWindowsClosed();
     return {};
   }
@@ -200,7 +244,8 @@ class Replayer {
   std::string key_;
   bool warned_of_spaces_ = false;
   Output output_;
-  std::unique_ptr<ParallelJob> job_;
+  Output nowhere_{std::nullopt};
+  std::unique_ptr<StreamJob> job_;
   std::unique_ptr<Pipeline> pipeline_;
 };
 
@@ -218,7 +263,7 @@ Result<ReplayResult> Replay(const ReplayOptions& options, std::unique_ptr<input:
                                                  .encoding = options.encoding,
                                                  .find_all_columns = !options.window}));
   Replayer replayer(options, std::move(reader), label);
-  WEIR_RETURN_IF_ERROR(replayer.Open(JobOptionsOf(options, restore, directory)));
+  WEIR_RETURN_IF_ERROR(replayer.Open(restore, directory));
   return replayer.Execute();
 }
 

@@ -87,6 +87,14 @@ void RowCodec::EncodeValue(const input::Row& row, std::string& out) const {
   }
 }
 
+std::string RowCodec::FieldsAddedSince(const RowCodec& earlier) const {
+  std::string fields;
+  for (std::size_t i = earlier.value_fields_.size(); i < value_fields_.size(); ++i) {
+    optional_ ? Encode(false, fields) : AppendNestedString("", fields);
+  }
+  return fields;
+}
+
 bool RowCodec::all_is_content() const {
   return std::ranges::all_of(value_fields_, &ValueField::is_content);
 }

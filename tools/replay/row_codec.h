@@ -32,6 +32,9 @@ class RowCodec {
 
   void EncodeValue(const input::Row& row, std::string& out) const;
 
+  // What a value of an earlier codec lacks at its end.
+  std::string FieldsAddedSince(const RowCodec& earlier) const;
+
   // Whether SameContent() is the same as equal bytes.
   bool all_is_content() const;
   bool SameContent(std::string_view a, std::string_view b) const;

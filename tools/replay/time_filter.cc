@@ -30,4 +30,21 @@ bool EarlierTimes::RowMakesStale(std::string_view stored, const Event& event) {
   return time.ok() && input::Instant{event.time, event.nanoseconds} <= *time;
 }
 
+Result<std::optional<std::int64_t>> EarlierTimes::Latest(const RawValueState& latest,
+                                                         std::string_view key,
+                                                         std::string_view stored) {
+  WEIR_ASSIGN_OR_RETURN(std::optional<std::int64_t> result, latest.FilterTime(kFilterClock));
+  const auto include = [&](std::int64_t milliseconds, std::int32_t nanoseconds) {
+    const std::int64_t time = FilterTimeOf({.time = milliseconds, .nanoseconds = nanoseconds});
+    result = std::max(result.value_or(time), time);
+  };
+  WEIR_ASSIGN_OR_RETURN(const std::optional<std::int64_t> accepted, latest.FilterTime(0));
+  if (in_milliseconds_ && accepted) {
+    include(*accepted, input::Instant::kNanosecondsPerMillisecond - 1);
+  }
+  const Result<input::Instant> time = parser_.Parse(decoder_.Decode(key, stored)[column_]);
+  if (time.ok()) include(time->milliseconds, time->nanoseconds);
+  return result;
+}
+
 }  // namespace weir::tool

@@ -26,6 +26,10 @@ class EarlierTimes {
   // Whether the stored row is as new. It may be from a run with no time filter, or from an import.
   bool RowMakesStale(std::string_view stored, const Event& event);
 
+  // The latest of all these times and the clock's own, as a time of the clock.
+  Result<std::optional<std::int64_t>> Latest(const RawValueState& latest, std::string_view key,
+                                             std::string_view stored);
+
  private:
   const bool in_milliseconds_;  // On clock 0, from format 1.
   const std::size_t column_;

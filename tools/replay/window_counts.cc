@@ -2,64 +2,41 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <utility>
 
 #include "base/check.h"
 #include "base/hash.h"
-#include "tools/replay/pipeline.h"
-#include "tools/replay/row_codec.h"
+#include "tools/replay/window_task.h"
 #include "weir/salting.h"
 #include "weir/windows.h"
 
 namespace weir::tool {
 namespace {
 
-using Instance = ParallelJob::Instance;
+using Instance = BackendJob::Instance;
 
-WindowOptions OptionsOf(const WindowFlag& flag) {
-  if (flag.kind == WindowFlag::Kind::kTumbling) return {.shape = WindowShape::Tumbling(flag.size)};
-  if (flag.kind == WindowFlag::Kind::kSession) return {.shape = WindowShape::Session(flag.size)};
-  return {.shape = WindowShape::Sliding(flag.size, flag.slide)};
-}
-
-// What both kinds of task do with their results.
-class CountingTask : public Task {
+class CountingTask : public WindowTask {
  public:
-  CountingTask(Backend& backend, Output& output) : backend_(backend), output_(output) {}
+  CountingTask(Backend& backend, Output& output) : WindowTask(output), backend_(backend) {}
 
   // Gives the output the windows that the backend's watermark has closed.
   virtual Status FireResults() = 0;
 
-  const Measurement::Windows& counts() const { return counts_; }
+  void Divert(WindowSink<std::uint64_t> sink) { diverted_ = std::move(sink); }
 
  protected:
   Backend& backend() { return backend_; }
-  Status FlushRows() { return output_.Write(rows_); }
 
   WindowSink<std::uint64_t> ResultSink() {
     return [this](std::string_view key, Window window, std::uint64_t count) {
-      ++counts_.closed;
-      if (!output_.wanted()) return Status();
-      std::vector<std::string> fields = DecodeKey(key);
-      fields.insert(fields.end(), {std::to_string(window.start), std::to_string(window.end),
-                                   std::to_string(count)});
-      input::AppendCsvRow(std::vector<std::string_view>(fields.begin(), fields.end()), rows_);
-      return rows_.size() < kBufferBytes ? Status() : FlushRows();
+      return diverted_ ? diverted_(key, window, count) : Emit(key, window, count);
     };
   }
 
-  Status CountLate(const Result<Arrival>& arrival) {
-    if (arrival.ok() && *arrival == Arrival::kLate) ++counts_.late;
-    return arrival.status();
-  }
-
  private:
-  static constexpr std::size_t kBufferBytes = 64 << 10;
-
   Backend& backend_;
-  Output& output_;
-  std::string rows_;
-  Measurement::Windows counts_;
+  WindowSink<std::uint64_t> diverted_;
 };
 
 class OnePhaseTask final : public CountingTask {
@@ -138,9 +115,9 @@ class TwoPhaseTask final : public CountingTask {
   Batch partials_;
 };
 
-class WindowCounts final : public Pipeline {
+class WindowCounts final : public BackendPipeline {
  public:
-  explicit WindowCounts(const PipelineContext& context) : context_(context), job_(context.job) {}
+  WindowCounts(const PipelineContext& context, BackendJob& job) : context_(context), job_(job) {}
 
   Status Start(std::int64_t watermark) override {
     const ReplayOptions& options = context_.options;
@@ -152,9 +129,7 @@ class WindowCounts final : public Pipeline {
       backend.AdvanceClock(TimeDomain::kEventTime, watermark);
       return salter_ ? MakeTask<TwoPhaseTask>(backend) : MakeTask<OnePhaseTask>(backend);
     }));
-    std::vector<std::string> header = KeyNames(context_.reader);
-    header.insert(header.end(), {"start", "end", "count"});
-    return context_.output.WriteHeader(header);
+    return WindowTask::WriteHeader(context_);
   }
 
   Status Send(const input::Row&, Event event) override {
@@ -176,19 +151,28 @@ class WindowCounts final : public Pipeline {
   }
 
   Status Complete(Measurement& measurement) override {
-    std::vector<Measurement::Windows> counts(context_.options.parallelism);
+    std::mutex mutex;
     WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) {
-      counts[instance.index] = static_cast<CountingTask&>(*instance.task).counts();
+      const std::lock_guard lock(mutex);
+      static_cast<CountingTask&>(*instance.task).AddTo(measurement);
       return Status();
     }));
-    Measurement::Windows& sum = measurement.windows.emplace();
-    for (const Measurement::Windows& part : counts) {
-      sum.closed += part.closed;
-      sum.late += part.late;
-    }
-    measurement.written = measurement.events - sum.late;
     WEIR_ASSIGN_OR_RETURN(measurement.keys, CountKeys());
     return {};
+  }
+
+  // The end of time makes every open window give its count.
+  Status HandOver(Receiver receive) override {
+    std::mutex mutex;
+    const auto pass_on = [&](std::string_view key, Window window, std::uint64_t count) {
+      const std::lock_guard lock(mutex);
+      return receive(key, Encoded(HandedOverWindow(window, count)));
+    };
+    WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) {
+      static_cast<CountingTask&>(*instance.task).Divert(pass_on);
+      return Status();
+    }));
+    return Settle(INT64_MAX);
   }
 
  private:
@@ -197,7 +181,7 @@ class WindowCounts final : public Pipeline {
   template <typename T>
   Result<std::unique_ptr<Task>> MakeTask(Backend& backend) const {
     auto task = std::make_unique<T>(backend, context_.output);
-    WEIR_RETURN_IF_ERROR(task->Declare(OptionsOf(*context_.options.window)));
+    WEIR_RETURN_IF_ERROR(task->Declare({.shape = *context_.options.window}));
     return task;
   }
 
@@ -247,26 +231,26 @@ class WindowCounts final : public Pipeline {
   }
 
   const PipelineContext context_;
-  ParallelJob& job_;
+  BackendJob& job_;
   std::optional<Salter> salter_;
   std::uint64_t sent_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Pipeline> CountInWindows(const PipelineContext& context) {
-  return std::make_unique<WindowCounts>(context);
+std::unique_ptr<BackendPipeline> CountInWindows(const PipelineContext& context, BackendJob& job) {
+  return std::make_unique<WindowCounts>(context, job);
 }
 
-std::int64_t WatermarkAfterEnd(const WindowFlag& window, std::int64_t latest,
+std::int64_t WatermarkAfterEnd(const WindowShape& window, std::int64_t latest,
                                std::int64_t watermark) {
-  if (window.kind == WindowFlag::Kind::kSession) {
+  if (window.kind == WindowShape::Kind::kSession) {
     // If the latest event was late itself, it closed nothing.
     if (latest + window.size - 1 <= watermark) return watermark;
     // An event at the last session's end would have joined it, and is late once its own has closed.
     return latest + 2 * window.size - 1;
   }
-  const std::int64_t step = window.kind == WindowFlag::Kind::kSliding ? window.slide : window.size;
+  const std::int64_t step = window.kind == WindowShape::Kind::kSliding ? window.slide : window.size;
   const std::int64_t start = latest - (latest % step + step) % step;
   return std::max(watermark, start + window.size - 1);
 }

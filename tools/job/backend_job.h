@@ -9,21 +9,14 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/job/batch.h"
-#include "tools/job/measurement.h"
+#include "tools/job/lanes.h"
+#include "tools/job/stream_job.h"
 #include "tools/job/worker.h"
 #include "weir/backend.h"
 #include "weir/function_ref.h"
 #include "weir/repository.h"
 
 namespace weir::tool {
-
-// What one instance does with its events.
-class Task {
- public:
-  virtual ~Task() = default;
-  virtual Status Process(const Batch& batch) = 0;
-};
 
 struct JobOptions {
   BackendOptions backend;  // For every instance. They share its memory budget.
@@ -34,9 +27,8 @@ struct JobOptions {
   bool estimate_uploads = false;  // Without a root, counts the bytes that one would be sent.
 };
 
-// The smallest engine that can host Weir: one operator, on a thread and a backend for each
-// instance. The thread that reads the input drives it.
-class ParallelJob {
+// A job on Weir, with a backend for each instance.
+class BackendJob final : public StreamJob {
  public:
   struct Instance {
     std::uint32_t index = 0;
@@ -46,7 +38,7 @@ class ParallelJob {
   using TaskFactory = FunctionRef<Result<std::unique_ptr<Task>>(Backend&)>;
 
   // Opens or restores the backends. Nothing outside the working directory changes before Claim().
-  static Result<std::unique_ptr<ParallelJob>> Open(JobOptions options);
+  static Result<std::unique_ptr<BackendJob>> Open(JobOptions options);
 
   // What the restored snapshot was given.
   Result<std::string> RestoredPosition();
@@ -60,48 +52,35 @@ class ParallelJob {
   // Gives each instance its task. It may be called again, to declare the states with other schemas.
   Status Start(TaskFactory make_task);
 
-  Status Send(const Event& event);
+  Status Send(const Event& event) override { return lanes_.Send(event); }
+  Status TakeSnapshot(std::string_view position) override;
+  Status AwaitSnapshots() override { return publisher_.Wait(); }
+  Result<Measurement> Finish(std::string_view position) override;
 
   // Runs `work` on the threads of all instances, after the events sent so far, and waits for it.
   Status ForEachInstance(FunctionRef<Status(Instance&)> work);
 
-  // Returns once the state is frozen. It is stored in the background, with the input's position.
-  Status TakeSnapshot(std::string_view position);
-
-  // Waits until every snapshot is complete.
-  Status AwaitSnapshots() { return publisher_.Wait(); }
-
-  // Takes the last snapshot, and waits for compaction. The caller counts the events and keys.
-  Result<Measurement> Finish(std::string_view position);
-
   // Visits the keyed state as it is now, on the calling thread.
   Status ForEachEntry(FunctionRef<Status(const StateEntry&)> visit);
 
-  const BackendOptions& backend_options() const { return options_.backend; }
+  // The calling thread may use it until it sends an event. REQUIRES: none is under way.
+  Task& TaskOf(KeyGroup group);
 
  private:
-  struct Lane {
-    static constexpr std::size_t kBatchesInFlight = 4;
-    Instance instance;
-    Batch batch;
-    Worker worker{kBatchesInFlight};
-  };
   static constexpr std::size_t kSnapshotsInFlight = 2;
 
-  explicit ParallelJob(JobOptions options);
+  explicit BackendJob(JobOptions options);
   Status OpenRepository();
   Status OpenBackends(const RestoreSource* source);
   Status ReopenBackends();
   Result<std::vector<Cut>> CurrentCuts();
-  Status SendBatch(Lane& lane);
   Status Publish(const std::vector<std::optional<PendingCut>>& cuts);
   Status Store(const std::vector<std::optional<PendingCut>>& cuts);
   Status AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts);
 
   const JobOptions options_;
-  const std::size_t batch_bytes_;
-  std::vector<Lane> lanes_;
-  std::vector<Lane*> lane_of_group_;
+  std::vector<Instance> instances_;
+  Lanes lanes_;
   std::optional<Repository> repository_;
   std::chrono::steady_clock::time_point started_;
   std::set<std::string> previous_files_;  // For estimate_uploads.

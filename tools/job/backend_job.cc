@@ -1,4 +1,4 @@
-#include "tools/job/job.h"
+#include "tools/job/backend_job.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -13,11 +13,6 @@ namespace weir::tool {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// Large enough to make the hand-over cheap, and small enough for many instances.
-std::size_t BatchBytes(std::uint32_t parallelism) {
-  return std::clamp<std::size_t>((2 << 20) / parallelism, 8 << 10, 128 << 10);
-}
 
 Result<OperatorListState> PositionState(Backend& backend, const JobOptions& options) {
   return OperatorListState::Declare(backend,
@@ -44,30 +39,28 @@ Status LinkFiles(const std::vector<Cut>& cuts, std::span<const CutFile> wanted) 
 
 }  // namespace
 
-ParallelJob::ParallelJob(JobOptions options)
+BackendJob::BackendJob(JobOptions options)
     : options_(std::move(options)),
-      batch_bytes_(BatchBytes(options_.backend.parallelism)),
-      lanes_(options_.backend.parallelism) {
-  const BackendOptions& backend = options_.backend;
-  for (std::uint32_t i = 0; i < backend.parallelism; ++i) lanes_[i].instance.index = i;
-  for (KeyGroup group = 0; group < backend.key_groups; ++group) {
-    lane_of_group_.push_back(
-        &lanes_[InstanceOfGroup(group, backend.parallelism, backend.key_groups)]);
-  }
+      instances_(options_.backend.parallelism),
+      lanes_(options_.backend.parallelism, options_.backend.key_groups,
+             [this](std::uint32_t i, const Batch& batch) {
+               return instances_[i].task->Process(batch);
+             }) {
+  for (std::uint32_t i = 0; i < instances_.size(); ++i) instances_[i].index = i;
 }
 
-Result<std::unique_ptr<ParallelJob>> ParallelJob::Open(JobOptions options) {
+Result<std::unique_ptr<BackendJob>> BackendJob::Open(JobOptions options) {
   std::optional<RestoreSource> source;
   if (options.restore) {
     WEIR_ASSIGN_OR_RETURN(source, options.restore->Source(options.backend.operator_id));
   }
-  std::unique_ptr<ParallelJob> job(new ParallelJob(std::move(options)));
+  std::unique_ptr<BackendJob> job(new BackendJob(std::move(options)));
   WEIR_RETURN_IF_ERROR(job->OpenRepository());
   WEIR_RETURN_IF_ERROR(job->OpenBackends(source ? &*source : nullptr));
   return job;
 }
 
-Status ParallelJob::OpenRepository() {
+Status BackendJob::OpenRepository() {
   if (!options_.snapshots) return {};
   RepositoryOptions options = options_.repository;
   options.on_collector_failure = [](const Status& failure) {
@@ -78,7 +71,7 @@ Status ParallelJob::OpenRepository() {
   return {};
 }
 
-Status ParallelJob::Claim() {
+Status BackendJob::Claim() {
   if (!repository_ || !options_.restore) return {};
   Status claimed = repository_->Claim(*options_.restore);
   if (claimed.code() != StatusCode::kNotFound) return claimed;
@@ -93,7 +86,7 @@ Status ParallelJob::Claim() {
       Quote(uri));
 }
 
-Status ParallelJob::OpenBackends(const RestoreSource* source) {
+Status BackendJob::OpenBackends(const RestoreSource* source) {
   return ForEachInstance([&](Instance& instance) -> Status {
     instance.task.reset();
     instance.backend.reset();
@@ -106,24 +99,24 @@ Status ParallelJob::OpenBackends(const RestoreSource* source) {
 }
 
 // A schema can change only across a restore, so the instances restore from their own files.
-Status ParallelJob::ReopenBackends() {
+Status BackendJob::ReopenBackends() {
   WEIR_RETURN_IF_ERROR(AwaitSnapshots());
   WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
-  for (const Lane& lane : lanes_) measured_.Add(*lane.instance.backend);
+  for (const Instance& instance : instances_) measured_.Add(*instance.backend);
   RestoreSource source = {.fetch = [&](auto files) { return LinkFiles(cuts, files); }};
   for (const Cut& cut : cuts) source.descriptions.push_back(cut.description());
   return OpenBackends(&source);
 }
 
-Result<std::string> ParallelJob::RestoredPosition() {
+Result<std::string> BackendJob::RestoredPosition() {
   // A split list deals its only entry to the first instance.
-  WEIR_ASSIGN_OR_RETURN(const auto state, PositionState(*lanes_[0].instance.backend, options_));
+  WEIR_ASSIGN_OR_RETURN(const auto state, PositionState(*instances_[0].backend, options_));
   WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> entries, state.Get());
   if (entries.empty()) return Status(StatusCode::kIncompatible, "it holds no input position");
   return entries.front();
 }
 
-Result<bool> ParallelJob::HasKeyedState() {
+Result<bool> BackendJob::HasKeyedState() {
   WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
   for (const Cut& cut : cuts) {
     EntryCursor cursor = cut.Entries();
@@ -133,8 +126,8 @@ Result<bool> ParallelJob::HasKeyedState() {
   return false;
 }
 
-Status ParallelJob::Start(TaskFactory make_task) {
-  if (lanes_[0].instance.task) {
+Status BackendJob::Start(TaskFactory make_task) {
+  if (instances_[0].task) {
     WEIR_RETURN_IF_ERROR(ReopenBackends());
   } else {
     started_ = Clock::now();
@@ -145,38 +138,18 @@ Status ParallelJob::Start(TaskFactory make_task) {
   });
 }
 
-Status ParallelJob::Send(const Event& event) {
-  Lane& lane = *lane_of_group_[event.group];
-  lane.batch.Add(event);
-  return lane.batch.bytes() < batch_bytes_ ? Status() : SendBatch(lane);
+Status BackendJob::ForEachInstance(FunctionRef<Status(Instance&)> work) {
+  return lanes_.ForEach([&](std::uint32_t i) { return work(instances_[i]); });
 }
 
-Status ParallelJob::SendBatch(Lane& lane) {
-  if (lane.batch.bytes() == 0) return {};
-  Batch full = std::exchange(lane.batch, {});
-  lane.batch.Reserve(batch_bytes_ + batch_bytes_ / 8);
-  return lane.worker.Post(
-      [&lane, batch = std::move(full)] { return lane.instance.task->Process(batch); });
+Task& BackendJob::TaskOf(KeyGroup group) {
+  const BackendOptions& backend = options_.backend;
+  return *instances_[InstanceOfGroup(group, backend.parallelism, backend.key_groups)].task;
 }
 
-Status ParallelJob::ForEachInstance(FunctionRef<Status(Instance&)> work) {
-  // Every worker must be done with `work` before this returns, whatever fails. A worker keeps its
-  // failure, so Wait() reports those of the other two calls.
-  for (Lane& lane : lanes_) {
-    std::ignore = SendBatch(lane);
-    std::ignore = lane.worker.Post([&lane, work] { return work(lane.instance); });
-  }
-  Status first_failure;
-  for (Lane& lane : lanes_) {
-    Status status = lane.worker.Wait();
-    if (first_failure.ok()) first_failure = std::move(status);
-  }
-  return first_failure;
-}
-
-Status ParallelJob::TakeSnapshot(std::string_view position) {
-  std::vector<std::optional<PendingCut>> cuts(lanes_.size());
-  std::vector<std::chrono::nanoseconds> pauses(lanes_.size());
+Status BackendJob::TakeSnapshot(std::string_view position) {
+  std::vector<std::optional<PendingCut>> cuts(instances_.size());
+  std::vector<std::chrono::nanoseconds> pauses(instances_.size());
   WEIR_RETURN_IF_ERROR(ForEachInstance([&](Instance& instance) -> Status {
     // A position that is never stored would only add to the bytes that are measured.
     if (repository_) {
@@ -197,7 +170,7 @@ Status ParallelJob::TakeSnapshot(std::string_view position) {
   return posted;
 }
 
-Status ParallelJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
   Status status = repository_ ? Store(cuts) : AwaitDrains(cuts);
   if (status.code() != StatusCode::kFenced) return status;
   return Error(StatusCode::kFenced,
@@ -205,7 +178,7 @@ Status ParallelJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) 
                Quote(*options_.snapshots), status.message());
 }
 
-Status ParallelJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
   WEIR_ASSIGN_OR_RETURN(const auto snapshot, repository_->Begin({options_.backend.operator_id}));
   for (const auto& cut : cuts) snapshot.Add(*cut);
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo info, snapshot.Publish());
@@ -214,7 +187,7 @@ Status ParallelJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
   return {};
 }
 
-Status ParallelJob::AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts) {
   std::set<std::string> files;
   for (const auto& pending : cuts) {
     WEIR_ASSIGN_OR_RETURN(const Cut cut, pending->Wait());
@@ -229,7 +202,7 @@ Status ParallelJob::AwaitDrains(const std::vector<std::optional<PendingCut>>& cu
   return {};
 }
 
-Result<Measurement> ParallelJob::Finish(std::string_view position) {
+Result<Measurement> BackendJob::Finish(std::string_view position) {
   WEIR_RETURN_IF_ERROR(TakeSnapshot(position));
   WEIR_RETURN_IF_ERROR(AwaitSnapshots());
   WEIR_RETURN_IF_ERROR(
@@ -238,22 +211,22 @@ Result<Measurement> ParallelJob::Finish(std::string_view position) {
   if (repository_) measurement.collector_failures = repository_->collector_failures();
   measurement.elapsed = Clock::now() - started_;
   std::ranges::sort(measurement.pauses);
-  for (const Lane& lane : lanes_) measurement.Add(*lane.instance.backend);
+  for (const Instance& instance : instances_) measurement.Add(*instance.backend);
   return measurement;
 }
 
-Result<std::vector<Cut>> ParallelJob::CurrentCuts() {
+Result<std::vector<Cut>> BackendJob::CurrentCuts() {
   WEIR_RETURN_IF_ERROR(ForEachInstance([](Instance&) { return Status(); }));
   std::vector<Cut> cuts;
-  for (const Lane& lane : lanes_) {
-    WEIR_ASSIGN_OR_RETURN(const PendingCut pending, lane.instance.backend->Snapshot());
+  for (const Instance& instance : instances_) {
+    WEIR_ASSIGN_OR_RETURN(const PendingCut pending, instance.backend->Snapshot());
     WEIR_ASSIGN_OR_RETURN(Cut cut, pending.Wait());
     cuts.push_back(std::move(cut));
   }
   return cuts;
 }
 
-Status ParallelJob::ForEachEntry(FunctionRef<Status(const StateEntry&)> visit) {
+Status BackendJob::ForEachEntry(FunctionRef<Status(const StateEntry&)> visit) {
   WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
   for (const Cut& cut : cuts) {
     for (EntryCursor cursor = cut.Entries();;) {
