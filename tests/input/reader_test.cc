@@ -26,7 +26,7 @@ Result<Table> ReadAll(Result<RowReader> opened) {
   WEIR_ASSIGN_OR_RETURN(RowReader reader, std::move(opened));
   Table table(1);
   while (true) {
-    WEIR_ASSIGN_OR_RETURN(const Row* const row, reader.Next());
+    WEIR_ASSIGN_OR_RETURN(const InputRow* const row, reader.Next());
     if (row == nullptr) break;
     Strings& fields = table.emplace_back();
     for (const auto field : row->fields) fields.emplace_back(IsMissing(field) ? "(none)" : field);
@@ -210,7 +210,7 @@ TEST(JoinedFiles, AreResumedFromAPositionThatCountedAHeaderAsARow) {
   for (const auto& [position, next] : {std::pair(Position{3, 0xAF8289449413E0E9}, "2"),
                                        std::pair(Position{4, 0x50026D0E900E18CC}, "3")}) {
     RowReader reader = Open(file);
-    ASSERT_OK(reader.SkipTo(position, [](const Row&) {}));
+    ASSERT_OK(reader.SkipTo(position, [](const InputRow&) {}));
     EXPECT_EQ(Must(reader.Next())->fields[0], next);
   }
 }
@@ -221,10 +221,10 @@ TEST(JoinedFiles, AreResumedFromAnEndThatHadAHeaderButNoRowBelowIt) {
   while (Must(first.Next()) != nullptr) continue;
 
   RowReader grown = Open(file + "b,2\n");
-  ASSERT_OK(grown.SkipTo(first.position(), [](const Row&) {}));
+  ASSERT_OK(grown.SkipTo(first.position(), [](const InputRow&) {}));
   EXPECT_EQ(Must(grown.Next())->fields[0], "2");
   for (const char* other : {"id,v\n1,a\n", "id,v\n1,a\n2,b\n", "id,v\n1,b\nv,id\nbad\n"}) {
-    EXPECT_ERROR(Open(other).SkipTo(first.position(), [](const Row&) {}), kIncompatible,
+    EXPECT_ERROR(Open(other).SkipTo(first.position(), [](const InputRow&) {}), kIncompatible,
                  "first 1 rows are not those read before");
   }
 }
@@ -358,10 +358,11 @@ TEST(RowReader, ResumesOnlyInTheSameInput) {
   EXPECT_EQ(position, (Position{2, 0xAC2C52C44CF12055}));  // Snapshots hold this value.
 
   RowReader grown = Open(Gzip("id,v\r\n1,a\r\n2,b\r\n3,c\r\n"));
-  ASSERT_OK(grown.SkipTo(position, [](const Row&) {}));
+  ASSERT_OK(grown.SkipTo(position, [](const InputRow&) {}));
   EXPECT_EQ(Must(grown.Next())->text, "3,c");
   for (const char* other : {"id,v\n1,a\n", "id,v\n2,b\n1,a", "id,w\n1,a\n2,b", "id,v\n1,a\n2,bb"}) {
-    EXPECT_ERROR(Open(other).SkipTo(position, [](const Row&) {}), kIncompatible, "another input");
+    EXPECT_ERROR(Open(other).SkipTo(position, [](const InputRow&) {}), kIncompatible,
+                 "another input");
   }
 }
 

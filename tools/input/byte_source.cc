@@ -12,19 +12,19 @@
 namespace weir::input {
 namespace {
 
-class FileSource final : public ByteSource {
+class DescriptorSource final : public ByteSource {
  public:
   // Owns `fd`.
-  FileSource(int fd, std::string name) : fd_(fd), name_(std::move(name)) {
+  DescriptorSource(int fd, std::string name) : fd_(fd), name_(std::move(name)) {
     struct stat info = {};
     if (::fstat(fd_, &info) != 0 || !S_ISREG(info.st_mode)) return;
     // Standard input may be a file of which the shell has already read a part.
     start_ = ::lseek(fd_, 0, SEEK_CUR);
     if (start_ >= 0) progress_.total_bytes = std::max<off_t>(info.st_size - start_, 0);
   }
-  ~FileSource() override { ::close(fd_); }
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
+  ~DescriptorSource() override { ::close(fd_); }
+  DescriptorSource(const DescriptorSource&) = delete;
+  DescriptorSource& operator=(const DescriptorSource&) = delete;
 
   Result<std::size_t> Read(std::span<char> out) override {
     const off_t offset = start_ + static_cast<off_t>(progress_.bytes_read);
@@ -42,11 +42,11 @@ class FileSource final : public ByteSource {
   }
 
   std::string name() const override { return Printable(name_); }
-  Progress progress() const override { return progress_; }
+  ReadProgress progress() const override { return progress_; }
 
   std::unique_ptr<ByteSource> Reopen() const override {
     const int fd = is_regular_file() ? ::fcntl(fd_, F_DUPFD_CLOEXEC, 0) : -1;
-    return fd < 0 ? nullptr : std::make_unique<FileSource>(fd, name_);
+    return fd < 0 ? nullptr : std::make_unique<DescriptorSource>(fd, name_);
   }
 
  private:
@@ -55,7 +55,7 @@ class FileSource final : public ByteSource {
   int fd_;
   std::string name_;
   off_t start_ = 0;
-  Progress progress_;
+  ReadProgress progress_;
 };
 
 class MemorySource final : public ByteSource {
@@ -70,7 +70,7 @@ class MemorySource final : public ByteSource {
   }
 
   std::string name() const override { return "input"; }
-  Progress progress() const override { return {read_, bytes_.size()}; }
+  ReadProgress progress() const override { return {read_, bytes_.size()}; }
   std::unique_ptr<ByteSource> Reopen() const override { return nullptr; }
 
  private:
@@ -87,7 +87,7 @@ Result<std::unique_ptr<ByteSource>> OpenSource(const std::string& path) {
   const int fd = is_stdin ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                           : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return SystemError("open", name);
-  return std::make_unique<FileSource>(fd, name);
+  return std::make_unique<DescriptorSource>(fd, name);
 }
 
 std::unique_ptr<ByteSource> StringSource(std::string bytes, std::size_t bytes_per_read) {

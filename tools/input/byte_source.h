@@ -21,7 +21,7 @@ class ByteStream {
 };
 
 // In bytes of the file as it is stored, before any decompression.
-struct Progress {
+struct ReadProgress {
   std::uint64_t bytes_read = 0;
   std::optional<std::uint64_t> total_bytes;  // Unknown for a pipe.
 };
@@ -32,7 +32,7 @@ class ByteSource : public ByteStream {
   // What messages call the input. Safe to print.
   virtual std::string name() const = 0;
 
-  virtual Progress progress() const = 0;
+  virtual ReadProgress progress() const = 0;
 
   // The same bytes from their start, or null if they can be read only once.
   virtual std::unique_ptr<ByteSource> Reopen() const = 0;

@@ -1,7 +1,7 @@
 #include "tools/input/columns.h"
 
 #include "base/error.h"
-#include "tools/input/row.h"
+#include "tools/input/input_row.h"
 #include "tools/input/text.h"
 
 namespace weir::input {

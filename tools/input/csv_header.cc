@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "tools/input/row.h"
+#include "tools/input/input_row.h"
 #include "tools/input/text.h"
 
 namespace weir::input {

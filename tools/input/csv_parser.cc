@@ -23,7 +23,7 @@ class CsvParser final : public RowParser {
         scanner_(layout.dialect),
         next_line_(layout.lines_before_rows + 1) {}
 
-  Result<Record> Next(ReadBuffer& text, Row& row) override {
+  Result<Record> Next(ReadBuffer& text, InputRow& row) override {
     while (true) {
       row.line = next_line_;
       WEIR_RETURN_IF_ERROR(ScanRecord(text));

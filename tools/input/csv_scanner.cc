@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tools/input/row.h"
+#include "tools/input/input_row.h"
 #include "tools/input/text.h"
 
 namespace weir::input {

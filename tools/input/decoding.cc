@@ -120,7 +120,7 @@ Result<std::string_view> Sniff(ReadBuffer& buffer) {
 
 }  // namespace
 
-Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const Encoding& encoding) {
+Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const TextEncoding& encoding) {
   ReadBuffer bytes(std::move(stream));
   WEIR_ASSIGN_OR_RETURN(std::string_view head, Sniff(bytes));
   if (head.starts_with(kGzipMagic)) {
@@ -130,7 +130,7 @@ Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const Encoding& 
   }
   WEIR_RETURN_IF_ERROR(RefuseForeignFormat(head));
 
-  const Encoding actual = EncodingOf(head, encoding);
+  const TextEncoding actual = EncodingOf(head, encoding);
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ByteStream> utf8, ToUtf8(std::move(bytes), actual));
   ReadBuffer text(std::move(utf8));
   const Status filled = text.FillTo(kSniffedBytes);

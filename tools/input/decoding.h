@@ -10,6 +10,6 @@ namespace weir::input {
 
 // The text of a stream as UTF-8 with no byte order mark. The stream may be gzip. Formats that are
 // not text are refused by name.
-Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const Encoding& encoding);
+Result<ReadBuffer> OpenText(std::unique_ptr<ByteStream> stream, const TextEncoding& encoding);
 
 }  // namespace weir::input

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-Status NotInEncoding(unsigned char byte, const Encoding& encoding) {
+Status NotInEncoding(unsigned char byte, const TextEncoding& encoding) {
   return Error(StatusCode::kInvalidArgument,
                "byte 0x{:02X} starts no character of {}; name the file's encoding, as in "
                "--encoding windows-1252",
@@ -57,7 +57,7 @@ class Utf8Stream final : public ByteStream {
 class IconvStream final : public ByteStream {
  public:
   // Owns `converter`.
-  IconvStream(ReadBuffer in, iconv_t converter, Encoding encoding)
+  IconvStream(ReadBuffer in, iconv_t converter, TextEncoding encoding)
       : in_(std::move(in)), converter_(converter), encoding_(std::move(encoding)) {}
   ~IconvStream() override { iconv_close(converter_); }
   IconvStream(const IconvStream&) = delete;
@@ -85,7 +85,7 @@ class IconvStream final : public ByteStream {
  private:
   ReadBuffer in_;
   iconv_t converter_;
-  Encoding encoding_;
+  TextEncoding encoding_;
 };
 
 struct Mark {
@@ -99,19 +99,19 @@ constexpr std::array kMarks = {Mark{kByteOrderMark, "UTF-8"}, Mark{"\xFF\xFE\0\0
 
 }  // namespace
 
-Result<Encoding> ParseEncoding(std::string_view name) {
-  Encoding encoding = {std::string(name)};
+Result<TextEncoding> ParseEncoding(std::string_view name) {
+  TextEncoding encoding = {std::string(name)};
   WEIR_RETURN_IF_ERROR(ToUtf8(ReadBuffer(StringSource("")), encoding).status());
   return encoding;
 }
 
-Encoding EncodingOf(std::string_view head, const Encoding& given) {
+TextEncoding EncodingOf(std::string_view head, const TextEncoding& given) {
   const auto* const mark =
       std::ranges::find_if(kMarks, [&](const Mark& each) { return head.starts_with(each.bytes); });
-  return mark == kMarks.end() ? given : Encoding{std::string(mark->encoding)};
+  return mark == kMarks.end() ? given : TextEncoding{std::string(mark->encoding)};
 }
 
-Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding) {
+Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const TextEncoding& encoding) {
   if (const std::string name = FoldName(encoding.name); name == "utf-8" || name == "utf8") {
     return std::make_unique<Utf8Stream>(std::move(bytes));
   }

@@ -9,18 +9,18 @@
 
 namespace weir::input {
 
-struct Encoding {
+struct TextEncoding {
   std::string name = "UTF-8";  // As iconv knows it.
 };
 
 // Fails if iconv cannot read an encoding of this name.
-Result<Encoding> ParseEncoding(std::string_view name);
+Result<TextEncoding> ParseEncoding(std::string_view name);
 
 // That of the byte order mark with which `head` starts, or else the given one.
-Encoding EncodingOf(std::string_view head, const Encoding& given);
+TextEncoding EncodingOf(std::string_view head, const TextEncoding& given);
 
 // The bytes as UTF-8. The stream yields all text before a byte that is not in the encoding, and
 // then fails.
-Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const Encoding& encoding);
+Result<std::unique_ptr<ByteStream>> ToUtf8(ReadBuffer bytes, const TextEncoding& encoding);
 
 }  // namespace weir::input

@@ -35,7 +35,7 @@ class JsonParser final : public RowParser {
   JsonParser(const Layout& layout, Columns& columns)
       : columns_(columns), line_(layout.lines_before_rows) {}
 
-  Result<Record> Next(ReadBuffer& text, Row& row) override {
+  Result<Record> Next(ReadBuffer& text, InputRow& row) override {
     do {
       row.line = ++line_;
       WEIR_ASSIGN_OR_RETURN(const bool found, ReadLine(text, kMaxRowBytes, row.text));

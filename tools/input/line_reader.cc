@@ -25,7 +25,7 @@ Result<bool> ReadLine(ReadBuffer& text, std::size_t max_bytes, std::string_view&
 }
 
 Result<LineReader> LineReader::Open(std::unique_ptr<ByteSource> source, std::size_t max_line_bytes,
-                                    const Encoding& encoding) {
+                                    const TextEncoding& encoding) {
   const ByteSource* const origin = source.get();
   const std::string name = source->name();
   Result<ReadBuffer> text = OpenText(std::move(source), encoding);

@@ -21,7 +21,7 @@ class LineReader {
 
   static Result<LineReader> Open(std::unique_ptr<ByteSource> source,
                                  std::size_t max_line_bytes = kDefaultMaxLineBytes,
-                                 const Encoding& encoding = {});
+                                 const TextEncoding& encoding = {});
 
   // Moves to the next line, or returns false at the end.
   Result<bool> Next();
@@ -33,7 +33,7 @@ class LineReader {
   // The failure with the name of the input and the current line before its message.
   Status AtLine(const Status& failure) const;
 
-  Progress progress() const { return source_->progress(); }
+  ReadProgress progress() const { return source_->progress(); }
 
  private:
   LineReader(const ByteSource* source, ReadBuffer text, std::size_t max_line_bytes)

@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "tools/input/columns.h"
+#include "tools/input/input_row.h"
 #include "tools/input/layout.h"
 #include "tools/input/read_buffer.h"
-#include "tools/input/row.h"
 
 namespace weir::input {
 
@@ -23,7 +23,7 @@ class RowParser {
   virtual ~RowParser() = default;
 
   // Sets all of `row` but its time. A failure sets row.line too.
-  virtual Result<Record> Next(ReadBuffer& text, Row& row) = 0;
+  virtual Result<Record> Next(ReadBuffer& text, InputRow& row) = 0;
 
   virtual std::uint64_t repeated_headers() const { return 0; }
 };

@@ -84,7 +84,7 @@ class RowReader::Impl {
     return {};
   }
 
-  Result<const Row*> Next() {
+  Result<const InputRow*> Next() {
     while (true) {
       WEIR_ASSIGN_OR_RETURN(const Record record, Step(/*was_read_before=*/false));
       if (record != Record::kHeader) return record == Record::kEnd ? nullptr : &row_;
@@ -92,7 +92,7 @@ class RowReader::Impl {
   }
 
   // The fingerprint alone decides, as a position of format 1 counts later headers among its rows.
-  Status SkipTo(const Position& target, FunctionRef<void(const Row&)> visit) {
+  Status SkipTo(const Position& target, FunctionRef<void(const InputRow&)> visit) {
     while (position_.fingerprint != target.fingerprint) {
       const bool has_all_rows = position_.rows >= target.rows;
       const Result<Record> next = Step(/*was_read_before=*/true);
@@ -119,11 +119,11 @@ class RowReader::Impl {
 
   struct Copy {
     std::unique_ptr<ByteSource> bytes;
-    Encoding encoding;
+    TextEncoding encoding;
   };
 
   // Returns whether it wants more rows.
-  using RowVisitor = FunctionRef<bool(const Row&)>;
+  using RowVisitor = FunctionRef<bool(const InputRow&)>;
 
   std::unique_ptr<RowParser> MakeParser() {
     return layout_.is_json ? MakeJsonParser(layout_, columns_) : MakeCsvParser(layout_, columns_);
@@ -153,7 +153,7 @@ class RowReader::Impl {
     WEIR_RETURN_IF_ERROR(text.FillTo(layout_.bytes_before_rows));
     text.Consume(std::min(layout_.bytes_before_rows, text.pending().size()));
     const std::unique_ptr<RowParser> parser = MakeParser();
-    Row row;
+    InputRow row;
     while (true) {
       const Result<Record> record = parser->Next(text, row);
       if (!record.ok()) return text.AtLine(row.line, record.status());
@@ -172,14 +172,14 @@ class RowReader::Impl {
                          bool find_all) {
     std::size_t checked_columns = 0;
     bool has_wanted = wanted.empty();
-    const auto needs_more = [&](const Row&) {
+    const auto needs_more = [&](const InputRow&) {
       if (!has_wanted && std::exchange(checked_columns, columns_.size()) != columns_.size()) {
         has_wanted = std::ranges::all_of(
             wanted, [&](const std::string& name) { return columns_.Find(name).ok(); });
       }
       return find_all || !has_wanted;
     };
-    Status stop = Preview({StringSource(head)}, [](const Row&) { return true; });
+    Status stop = Preview({StringSource(head)}, [](const InputRow&) { return true; });
     const bool rows_add_columns = layout_.is_json || layout_.header_fields > layout_.columns.size();
     if (rows_add_columns && needs_more({})) {
       WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
@@ -190,13 +190,13 @@ class RowReader::Impl {
   }
 
   Status SampleTimes(const std::string& head) {
-    std::ignore = Preview({StringSource(head)}, [&](const Row& row) {
+    std::ignore = Preview({StringSource(head)}, [&](const InputRow& row) {
       times_.Observe(row.fields[*selected_.time]);
       return true;
     });
     if (!times_.needs_date_order()) return {};
     WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
-    std::ignore = Preview(std::move(copy), [&](const Row& row) {
+    std::ignore = Preview(std::move(copy), [&](const InputRow& row) {
       times_.Observe(row.fields[*selected_.time]);
       return times_.needs_date_order();
     });
@@ -222,14 +222,14 @@ class RowReader::Impl {
   }
 
   const ByteSource& source_;  // Owned by text_.
-  const Encoding encoding_;
+  const TextEncoding encoding_;
   ReadBuffer text_;
   Layout layout_;
   Columns columns_;
   SelectedColumns selected_;
   TimeParser times_;
   std::unique_ptr<RowParser> parser_;
-  Row row_;
+  InputRow row_;
   Position position_;
 };
 
@@ -254,15 +254,15 @@ RowReader::RowReader(RowReader&&) noexcept = default;
 RowReader& RowReader::operator=(RowReader&&) noexcept = default;
 RowReader::~RowReader() = default;
 
-Result<const Row*> RowReader::Next() { return impl_->Next(); }
+Result<const InputRow*> RowReader::Next() { return impl_->Next(); }
 const Columns& RowReader::columns() const { return impl_->columns_; }
 const SelectedColumns& RowReader::selected() const { return impl_->selected_; }
 bool RowReader::is_json() const { return impl_->layout_.is_json; }
 Position RowReader::position() const { return impl_->position_; }
 const TimeParser& RowReader::time_parser() const { return impl_->times_; }
-Progress RowReader::progress() const { return impl_->source_.progress(); }
+ReadProgress RowReader::progress() const { return impl_->source_.progress(); }
 
-Status RowReader::SkipTo(const Position& target, FunctionRef<void(const Row&)> visit) {
+Status RowReader::SkipTo(const Position& target, FunctionRef<void(const InputRow&)> visit) {
   return impl_->SkipTo(target, visit);
 }
 

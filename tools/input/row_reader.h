@@ -10,7 +10,7 @@
 #include "tools/input/byte_source.h"
 #include "tools/input/columns.h"
 #include "tools/input/encoding.h"
-#include "tools/input/row.h"
+#include "tools/input/input_row.h"
 #include "tools/input/time_parser.h"
 #include "weir/function_ref.h"
 
@@ -20,9 +20,9 @@ namespace weir::input {
 struct RowReaderOptions {
   std::vector<std::string> key_columns;      // A JSON line that lacks one is an error.
   std::vector<std::string> content_columns;  // A JSON line may lack these.
-  std::optional<std::string> time_column;    // Parsed into Row::time.
+  std::optional<std::string> time_column;    // Parsed into InputRow::time.
   std::optional<DateOrder> date_order;       // Found from the values if it is not given.
-  Encoding encoding;
+  TextEncoding encoding;
 
   // For a caller that must write a header. Where rows can bring new columns, Open reads ahead to
   // find them: through all of a file, or the first 8 MiB of a pipe. It does not seek out later
@@ -30,7 +30,7 @@ struct RowReaderOptions {
   bool find_all_columns = false;
 };
 
-// The options' columns as indexes into Row::fields, in the order given.
+// The options' columns as indexes into InputRow::fields, in the order given.
 struct SelectedColumns {
   std::vector<std::size_t> key;
   std::vector<std::size_t> content;
@@ -66,7 +66,7 @@ class RowReader {
   ~RowReader();
 
   // The next row, or null at the end. It is valid until the next call.
-  Result<const Row*> Next();
+  Result<const InputRow*> Next();
 
   // Next may add columns: a JSON field or a name in a later header that is new, or a value below an
   // empty end of the header. Earlier rows lack them. The same input always yields its columns in
@@ -82,7 +82,7 @@ class RowReader {
 
   // Reads on to a position of an earlier run, and visits the rows on the way. Fails with
   // kIncompatible if they differ from those of that run.
-  Status SkipTo(const Position& target, FunctionRef<void(const Row&)> visit);
+  Status SkipTo(const Position& target, FunctionRef<void(const InputRow&)> visit);
 
   // Reads the text of the time column as the rows so far were read.
   const TimeParser& time_parser() const;
@@ -90,7 +90,7 @@ class RowReader {
   // Titles above the header and later headers. Blank lines are not counted.
   std::uint64_t skipped_lines() const;
 
-  Progress progress() const;
+  ReadProgress progress() const;
 
  private:
   class Impl;

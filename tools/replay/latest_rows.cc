@@ -122,7 +122,7 @@ class LatestRows final : public BackendPipeline {
     return context_.output.WriteHeader(codec_.names());
   }
 
-  Status Send(const input::Row& row, Event event) override {
+  Status Send(const input::InputRow& row, Event event) override {
     // Only a pipe or a later header can bring a column that the reader did not find in advance.
     if (row.fields.size() > codec_.names().size()) [[unlikely]] {
       codec_ = RowCodec(context_.reader);

@@ -144,7 +144,7 @@ class BaselineLatestRows final : public Pipeline {
     return context_.output.WriteHeader(codec_.names());
   }
 
-  Status Send(const input::Row& row, Event event) override {
+  Status Send(const input::InputRow& row, Event event) override {
     if (row.fields.size() > codec_.names().size()) [[unlikely]] {
       WEIR_RETURN_IF_ERROR(AddNewColumns());
       WEIR_RETURN_IF_ERROR(Start(event.watermark));

@@ -32,7 +32,7 @@ struct ReplayOptions {
   Filter filter() const { return named_filter.value_or(window ? Filter::kNone : Filter::kContent); }
 
   std::string file;
-  input::Encoding encoding;
+  input::TextEncoding encoding;
   std::vector<std::string> key;
   std::optional<std::string> time;
   std::optional<input::DateOrder> date_order;

@@ -25,7 +25,7 @@ class Pipeline {
   virtual Status Start(std::int64_t watermark) = 0;
 
   // `event` has its key, times and home group.
-  virtual Status Send(const input::Row& row, Event event) = 0;
+  virtual Status Send(const input::InputRow& row, Event event) = 0;
 
   // Brings every instance to the watermark, and leaves nothing in flight.
   virtual Status Settle(std::int64_t watermark) = 0;

@@ -18,7 +18,7 @@ class Spool final : public ByteSource {
 
   Result<std::size_t> Read(std::span<char> out) override { return file_->Read(out); }
   std::string name() const override { return name_; }
-  input::Progress progress() const override { return file_->progress(); }
+  input::ReadProgress progress() const override { return file_->progress(); }
   std::unique_ptr<ByteSource> Reopen() const override {
     std::unique_ptr<ByteSource> file = file_->Reopen();
     return file ? std::make_unique<Spool>(std::move(file), name_) : nullptr;

@@ -143,8 +143,9 @@ class Replayer {
     Bookmark saved;
     if (!Decode(*bytes, saved)) return {StatusCode::kCorruption, "its input position is damaged"};
     WEIR_RETURN_IF_ERROR(bookmark_.Continue(saved, options_));
-    WEIR_RETURN_IF_ERROR(reader_.SkipTo({saved.rows, saved.fingerprint},
-                                        [this](const input::Row& row) { NoteTime(row.time); }));
+    WEIR_RETURN_IF_ERROR(
+        reader_.SkipTo({saved.rows, saved.fingerprint},
+                       [this](const input::InputRow& row) { NoteTime(row.time); }));
     if (saved.is_of_format_1()) return FindEndOfFormat1(job);
     if (!saved.time || saved.time_fingerprint == bookmark_.time_fingerprint) return {};
     return Error(StatusCode::kIncompatible,
@@ -181,20 +182,20 @@ class Replayer {
     const std::uint64_t last_row = options_.stop_after.value_or(UINT64_MAX);
     const std::uint64_t interval = options_.snapshot_every.value_or(UINT64_MAX);
     for (std::uint64_t rows = reader_.position().rows; rows < last_row;) {
-      WEIR_ASSIGN_OR_RETURN(const input::Row* const row, reader_.Next());
+      WEIR_ASSIGN_OR_RETURN(const input::InputRow* const row, reader_.Next());
       if (row == nullptr) return false;
       WEIR_RETURN_IF_ERROR(Send(*row));
       ++rows;
       if (rows % interval == 0 && rows < last_row) WEIR_RETURN_IF_ERROR(TakeSnapshot());
       if (rows % kRowsPerProgressUpdate == 0) {
-        const input::Progress read = reader_.progress();
+        const input::ReadProgress read = reader_.progress();
         progress_.Update(read.bytes_read, read.total_bytes, FormatCount(rows, "event"));
       }
     }
     return true;
   }
 
-  Status Send(const input::Row& row) {
+  Status Send(const input::InputRow& row) {
     EncodeKey(row, reader_.selected().key, key_);
     if (!warned_of_spaces_) WarnOfSpaces(row);
     WEIR_RETURN_IF_ERROR(pipeline_->Send(row, {.key = key_,
@@ -211,7 +212,7 @@ class Replayer {
   }
 
   // They are easy to overlook, and would split one key into two.
-  void WarnOfSpaces(const input::Row& row) {
+  void WarnOfSpaces(const input::InputRow& row) {
     for (const std::size_t column : reader_.selected().key) {
       const std::string_view text = row.fields[column];
       if (!text.starts_with(' ') && !text.ends_with(' ')) continue;

@@ -27,7 +27,7 @@ Schema KeySchema(std::size_t columns) {
   return {.type = type + ">"};
 }
 
-void EncodeKey(const input::Row& row, std::span<const std::size_t> columns, std::string& out) {
+void EncodeKey(const input::InputRow& row, std::span<const std::size_t> columns, std::string& out) {
   out.clear();
   for (const std::size_t column : columns) AppendNestedString(row.fields[column], out);
 }
@@ -75,7 +75,7 @@ std::string RowCodec::FieldPath(std::size_t column) const {
   return "key." + std::to_string(in_key - key_columns_.begin());
 }
 
-void RowCodec::EncodeValue(const input::Row& row, std::string& out) const {
+void RowCodec::EncodeValue(const input::InputRow& row, std::string& out) const {
   out.clear();
   for (const ValueField& field : value_fields_) {
     const std::string_view text = row.fields[field.column];

@@ -13,7 +13,7 @@ namespace weir::tool {
 
 // A key is a tuple of its columns' text.
 Schema KeySchema(std::size_t columns);
-void EncodeKey(const input::Row& row, std::span<const std::size_t> columns, std::string& out);
+void EncodeKey(const input::InputRow& row, std::span<const std::size_t> columns, std::string& out);
 std::vector<std::string> DecodeKey(std::string_view key);
 
 std::vector<std::string> KeyNames(const input::RowReader& reader);
@@ -30,7 +30,7 @@ class RowCodec {
   // What a descriptor calls the column: "key.0" or "value.price".
   std::string FieldPath(std::size_t column) const;
 
-  void EncodeValue(const input::Row& row, std::string& out) const;
+  void EncodeValue(const input::InputRow& row, std::string& out) const;
 
   // What a value of an earlier codec lacks at its end.
   std::string FieldsAddedSince(const RowCodec& earlier) const;

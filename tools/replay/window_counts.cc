@@ -132,7 +132,7 @@ class WindowCounts final : public BackendPipeline {
     return WindowTask::WriteHeader(context_);
   }
 
-  Status Send(const input::Row&, Event event) override {
+  Status Send(const input::InputRow&, Event event) override {
     if (!salter_) return job_.Send(event);
     if (++sent_ % kEventsPerRound == 0) {
       WEIR_RETURN_IF_ERROR(Settle(event.watermark));

@@ -68,7 +68,7 @@ class BaselineWindowCounts final : public Pipeline {
     return WindowTask::WriteHeader(context_);
   }
 
-  Status Send(const input::Row&, Event event) override { return job_.Send(event); }
+  Status Send(const input::InputRow&, Event event) override { return job_.Send(event); }
 
   Status Settle(std::int64_t watermark) override {
     return job_.ForEachInstance([&](BaselineJob::Instance& instance) {

@@ -19,7 +19,7 @@ constexpr std::size_t kMaxLineBytes = UINT32_MAX;
 
 struct Options {
   std::string file;
-  input::Encoding encoding;
+  input::TextEncoding encoding;
   std::string like;
   std::string to;
   bool allow_removal = false;

@@ -15,7 +15,7 @@ inline constexpr std::size_t kMaxJsonNameBytes = 4096;
 inline constexpr int kMaxJsonDepth = 256;
 
 // The views are valid until the reader moves on.
-struct Row {
+struct InputRow {
   std::span<const std::string_view> fields;  // One for each column that is known by now.
   std::string_view text;                     // The whole row, without its line end.
   std::uint64_t line = 0;                    // Where it starts, counting from 1.
