@@ -1,4 +1,4 @@
-find_package(ZLIB REQUIRED)
+find_package(LibArchive REQUIRED)
 
 add_library(weir_fuzz_targets STATIC
   dump_lines.cc
@@ -11,7 +11,7 @@ add_library(weir_fuzz_targets STATIC
   snapshots.cc)
 target_compile_definitions(weir_fuzz_targets PRIVATE WEIR_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(weir_fuzz_targets
-  PUBLIC weir_test_support PRIVATE weir_input weir_rewrite simdjson::simdjson ZLIB::ZLIB)
+  PUBLIC weir_test_support PRIVATE weir_input weir_rewrite simdjson::simdjson LibArchive::LibArchive)
 
 weir_test(fuzz_test SOURCES fuzz_test.cc LIBRARIES weir_fuzz_targets)
 target_compile_definitions(fuzz_test PRIVATE

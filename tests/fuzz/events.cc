@@ -1,8 +1,7 @@
-#include <zlib.h>
-
 #include <array>
 
 #include "fuzz/target.h"
+#include "input/compress.h"
 #include "tools/input/row_reader.h"
 
 namespace weir::fuzz {
@@ -41,27 +40,13 @@ void Run(std::string_view input) {
           "rows do not depend on how the bytes arrive");
 }
 
-std::string Gzip(std::string text) {
-  constexpr int kGzipWindow = 16 + MAX_WBITS;
-  std::string packed(text.size() + 64, '\0');
-  z_stream stream = {.next_in = reinterpret_cast<Bytef*>(text.data()),
-                     .avail_in = static_cast<uInt>(text.size()),
-                     .next_out = reinterpret_cast<Bytef*>(packed.data()),
-                     .avail_out = static_cast<uInt>(packed.size())};
-  deflateInit2(&stream, Z_NO_COMPRESSION, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY);
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
-
 Seeds Files() {
   const std::string plain = "k,t,v\na,2024-03-05T10:11:12.5+01:00,\"x\"\"\ny\"\nb,2024-03-06,\n";
   std::string utf16 = "\xFF\xFE";
   for (const char letter : plain) utf16 += {letter, '\0'};
   Seeds seeds;
   for (const std::string& file :
-       Seeds{plain, utf16, Gzip(plain),
+       Seeds{plain, utf16,
              "\xEF\xBB\xBFsep=;\r\nPrices\r\n\r\nK;T;v\r\nä;25.03.2024 10:11;1,5\r\n;;\r\n",
              "k\tt\na\t1709633472\nb\t1709633472.25\n", "k|t\na|3/5/24 1:02 PM\nb|3/25/24\n",
              "k,t\na,\"Tue, 5 Mar 2024 10:11:12 GMT\"\nb,\"March 5, 2024\"\n", "k,t\na,45356.5\n",
@@ -69,6 +54,9 @@ Seeds Files() {
              "{\"k\":\"a\\n\",\"t\":1709633472000,\"v\":{\"w\":[1,null]}}\n{\"t\":5,\"k\":2}\n"}) {
     seeds.push_back(WithChoice(kWithTime, file));
     seeds.push_back(WithChoice(kAllColumns, file));
+  }
+  for (const char* format : test::kCompressions) {
+    seeds.push_back(WithChoice(kWithTime, test::Compress(format, plain)));
   }
   return seeds;
 }

@@ -1,3 +1,4 @@
-find_package(ZLIB REQUIRED)
+find_package(LibArchive REQUIRED)
 
-weir_test(input_test SOURCES reader_test.cc values_test.cc LIBRARIES weir_input ZLIB::ZLIB)
+weir_test(input_test SOURCES compression_test.cc reader_test.cc values_test.cc
+  LIBRARIES weir_input LibArchive::LibArchive)

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <array>
 #include <random>
 
+#include "input/compress.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "tools/input/csv_writer.h"
@@ -50,19 +50,7 @@ std::string Repeat(std::string_view text, std::size_t times) {
   return out;
 }
 
-std::string Gzip(std::string text) {
-  z_stream zlib = {};
-  deflateInit2(&zlib, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-  std::string out(deflateBound(&zlib, text.size()) + 32, '\0');
-  zlib.next_in = reinterpret_cast<Bytef*>(text.data());
-  zlib.avail_in = static_cast<uInt>(text.size());
-  zlib.next_out = reinterpret_cast<Bytef*>(out.data());
-  zlib.avail_out = static_cast<uInt>(out.size());
-  EXPECT_EQ(deflate(&zlib, Z_FINISH), Z_STREAM_END);
-  out.resize(zlib.total_out);
-  deflateEnd(&zlib);
-  return out;
-}
+std::string Gzip(std::string_view text) { return test::Compress("gzip", text); }
 
 std::string Utf16(std::u16string_view text, bool big_endian) {
   std::string out;

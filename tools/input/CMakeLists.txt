@@ -4,6 +4,7 @@ if(Iconv_LIBRARY)
   set(Iconv_IS_BUILT_IN FALSE)
 endif()
 find_package(Iconv REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(weir_input STATIC
@@ -16,6 +17,7 @@ add_library(weir_input STATIC
   csv_writer.cc
   date_text.cc
   decoding.cc
+  decompression.cc
   encoding.cc
   json_parser.cc
   layout.cc
@@ -26,4 +28,4 @@ add_library(weir_input STATIC
   time_parser.cc)
 target_link_libraries(weir_input
   PUBLIC weir weir_internal
-  PRIVATE Iconv::Iconv simdjson::simdjson ZLIB::ZLIB)
+  PRIVATE Iconv::Iconv LibArchive::LibArchive simdjson::simdjson ZLIB::ZLIB)

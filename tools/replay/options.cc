@@ -83,7 +83,7 @@ std::string Spell(const WindowShape& window) {
 
 void ReplayOptions::Declare(Flags& flags) {
   using input::ParseColumnList;
-  flags.Text("FILE", "", "CSV, TSV or JSON Lines, plain or gzip; - is standard input", file)
+  flags.Text("FILE", "", "CSV, TSV or JSON Lines, plain or compressed; - is standard input", file)
       .required = true;
   flags.Parsed("--key", "COLS", "The columns of the key, between commas", key, ParseColumnList)
       .required = true;
