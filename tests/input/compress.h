@@ -13,6 +13,9 @@ namespace weir::test {
 inline constexpr std::array kCompressions = {"gzip", "zstd", "xz", "bzip2", "lz4"};
 
 inline std::string Compress(const char* format, std::string_view text) {
+  if (text.empty() && format == std::string_view("lz4")) {  // libarchive's writer crashes on it.
+    return {"\x04\x22\x4D\x18\x64\x40\xA7\0\0\0\0\x05\x5D\xCC\x02", 15};
+  }
   std::string packed(text.size() + text.size() / 8 + 1024, '\0');
   std::size_t size = 0;
   archive* const writer = archive_write_new();
