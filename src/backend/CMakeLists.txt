@@ -5,7 +5,9 @@ target_sources(weir PRIVATE
   declare.cc
   envelope.cc
   open.cc
+  operator_shares.cc
   part.cc
+  part_files.cc
   restore.cc
   restore_plan.cc
   settled_expiry.cc

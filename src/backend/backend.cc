@@ -135,7 +135,7 @@ Result<PendingCut> Backend::Snapshot() {
   Instance& instance = *instance_;
   WEIR_RETURN_IF_ERROR(instance.storage.status());
   WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
-  CutPromise::Frozen frozen{.part = {instance.identity},
+  CutPromise::Frozen frozen{.part = {{instance.identity}},
                             .states = instance.catalog.keyed_states(),
                             .operator_state = instance.catalog.ShareOperatorState(),
                             .lsm = instance.storage.lsm()};

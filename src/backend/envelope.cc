@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+#include <algorithm>
+
 #include "base/coding.h"
 #include "base/error.h"
 #include "base/hash.h"
@@ -39,7 +41,7 @@ Result<std::string> Seal(const EnvelopeKind& kind, std::string_view content) {
   return envelope + ChecksumOf(envelope);
 }
 
-Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope) {
+Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope, std::size_t limit) {
   const auto damaged = [&](std::string_view how) {
     return Error(StatusCode::kCorruption, "the {} is damaged: {}", kind.name, how);
   };
@@ -59,11 +61,14 @@ Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope) 
   if (size > kMaxEnvelopeBytes || size > kMaxLz4Ratio * block.size() || block.size() > INT32_MAX) {
     return damaged("its size is impossible");
   }
-  std::string content(size, '\0');
-  if (LZ4_decompress_safe(block.data(), content.data(), static_cast<int>(block.size()),
-                          static_cast<int>(size)) != static_cast<int>(size)) {
-    return damaged("it does not decompress");
-  }
+  std::string content(std::min(size, limit), '\0');
+  const int packed = static_cast<int>(block.size());
+  const int wanted = static_cast<int>(content.size());
+  const int unpacked =
+      size > limit
+          ? LZ4_decompress_safe_partial(block.data(), content.data(), packed, wanted, wanted)
+          : LZ4_decompress_safe(block.data(), content.data(), packed, wanted);
+  if (unpacked != wanted) return damaged("it does not decompress");
   return content;
 }
 

@@ -26,8 +26,10 @@ struct EnvelopeKind {
 
 Result<std::string> Seal(const EnvelopeKind& kind, std::string_view content);
 
-// Fails with kIncompatible for a later version, and with kCorruption for anything else.
-Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope);
+// Fails with kIncompatible for a later version, and with kCorruption for anything else. Gives no
+// more than the first `limit` bytes of the content, though the checksum covers all.
+Result<std::string> Unseal(const EnvelopeKind& kind, std::string_view envelope,
+                           std::size_t limit = kMaxEnvelopeBytes);
 
 // REQUIRES: Unseal() accepts the envelope.
 std::uint32_t VersionOf(std::string_view envelope);

@@ -15,8 +15,7 @@ namespace weir {
 // What a Backend stands for: the rooms of one parallel instance, wired together.
 class Instance {
  public:
-  // `part` has the instance's identity, and its restored states.
-  Instance(Part part, RestoredFiles files, StorageOptions options, bool host_checks_expiry);
+  Instance(const Identity& target, RestorePlan plan, RestoredFiles files, StorageOptions options, bool host_checks_expiry);
 
   static Instance& Of(Backend& backend) { return *backend.instance_; }
 

@@ -53,16 +53,16 @@ Result<Identity> IdentityOf(const BackendOptions& options) {
 
 }  // namespace
 
-Instance::Instance(Part part, RestoredFiles files, StorageOptions options, bool host_checks_expiry)
-    : identity(part),
-      flink_key_type(FlinkKeyTypeOf(part.key_schema.type)),
+Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files, StorageOptions options, bool host_checks_expiry)
+    : identity(target),
+      flink_key_type(FlinkKeyTypeOf(target.key_schema.type)),
       storage(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
       context{.storage = storage,
-              .groups = part.groups,
-              .load = LoadTracker(part.groups),
+              .groups = target.groups,
+              .load = LoadTracker(target.groups),
               .clocks = {.host_checks_expiry = host_checks_expiry,
-                         .latest_finite = part.latest_finite}},
-      catalog(context, part.key_schema, std::move(part.states), std::move(files.operator_state)) {}
+                         .latest_finite = plan.latest_finite}},
+      catalog(context, target.key_schema, std::move(plan.states), std::move(files.operator_state)) {}
 
 Result<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
   return Create(options, nullptr, Seams());
@@ -76,12 +76,12 @@ Result<std::unique_ptr<Backend>> Backend::Restore(const BackendOptions& options,
 Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                                                  const RestoreSource* source, const Seams& seams) {
   WEIR_ASSIGN_OR_RETURN(const Identity identity, IdentityOf(options));
-  RestorePlan plan = {{identity}};
+  RestorePlan plan;
   if (source != nullptr) {
     WEIR_ASSIGN_OR_RETURN(plan, PlanFromSource(*source, identity, options));
   }
 
-  const KeyGroupRange groups = plan.part.groups;
+  const KeyGroupRange groups = identity.groups;
   const std::string name =
       fmt::format("operator '{}' with key groups {} to {}", Printable(options.operator_id),
                   groups.begin, groups.end - 1);
@@ -106,7 +106,7 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
     WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, storage.lsm.home));
   }
   return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
-      std::move(plan.part), std::move(files), std::move(storage), options.host_checks_expiry)));
+      identity, std::move(plan), std::move(files), std::move(storage), options.host_checks_expiry)));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}

@@ -137,7 +137,6 @@ void LayOutTable(auto& io, auto& table) {
   });
 }
 
-// What a Part keeps behind pointers and classes, in plain form.
 struct FlatPlacement {
   std::uint64_t table = 0;
   KeyGroupRange visible;
@@ -162,9 +161,11 @@ struct FlatClocks {
   std::int64_t processing = ClockTimes::kUnset;
 };
 
+// What a Part keeps behind pointers and classes, or an outline steps over, in plain form.
 struct Flat {
   FlatClocks clocks;
   FlatClocks latest_finite;
+  bool holds_each_key_once = false;
   std::vector<TableInfo> tables;
   std::vector<FlatPlacement> placements;
 };
@@ -187,7 +188,7 @@ void LayOutPlacement(auto& io, auto& placement) {
   });
 }
 
-void LayOutPart(auto& io, auto& part, auto& flat) {
+void LayOutOutline(auto& io, auto& part, auto& flat) {
   io.Text(part.operator_id);
   io.Number(part.instance);
   io.Number(part.parallelism);
@@ -197,12 +198,16 @@ void LayOutPart(auto& io, auto& part, auto& flat) {
   LayOutRange(io, part.groups);
   LayOutClocks(io, flat.clocks);
   if (io.version >= 2) LayOutClocks(io, flat.latest_finite);
-  io.Number(part.holds_each_key_once);
+  io.Number(flat.holds_each_key_once);
   io.List(part.operator_states, [&](auto& state) {
     LayOutDescriptor(io, state.descriptor);
     io.Number(state.entries);
     LayOutFile(io, state.file);
   });
+}
+
+void LayOutPart(auto& io, auto& part, auto& flat) {
+  LayOutOutline(io, part, flat);
   io.List(part.states, [&](auto& state) {
     LayOutDescriptor(io, state.descriptor);
     LayOutRange(io, state.groups);
@@ -251,14 +256,21 @@ bool IsSound(const TableInfo& table) {
              });
 }
 
+bool IsSound(const PartOutline& part) {
+  const auto sound_operator_state = [](const StoredOperatorState& state) {
+    return IsSound(state.descriptor) && IsOperatorKind(state.descriptor.kind) &&
+           state.entries <= state.file.size && state.file.size < std::uint64_t{1} << 40;
+  };
+  return part.instance < part.parallelism && part.parallelism <= part.key_groups &&
+         part.key_groups <= kMaxKeyGroups && part.key_hash <= KeyHash::kHost &&
+         Encloses({0, part.key_groups}, part.groups) &&
+         std::ranges::all_of(part.operator_states, sound_operator_state);
+}
+
 bool IsSound(const Part& part, const Flat& flat) {
   const auto sound_state = [&](const StoredState& state) {
     return IsSound(state.descriptor) && !IsOperatorKind(state.descriptor.kind) &&
            Encloses(part.groups, state.groups);
-  };
-  const auto sound_operator_state = [](const StoredOperatorState& state) {
-    return IsSound(state.descriptor) && IsOperatorKind(state.descriptor.kind) &&
-           state.entries <= state.file.size && state.file.size < std::uint64_t{1} << 40;
   };
   const auto sound_placement = [&](const FlatPlacement& placement) {
     return placement.table < flat.tables.size() && Encloses(part.groups, placement.visible) &&
@@ -270,19 +282,20 @@ bool IsSound(const Part& part, const Flat& flat) {
                  return timer.size() >= ShortestKey(Family::kTimers);
                });
   };
-  return part.instance < part.parallelism && part.parallelism <= part.key_groups &&
-         part.key_groups <= kMaxKeyGroups && part.key_hash <= KeyHash::kHost &&
-         Encloses({0, part.key_groups}, part.groups) &&
-         std::ranges::all_of(part.states, sound_state) &&
-         std::ranges::all_of(part.operator_states, sound_operator_state) &&
+  return IsSound(part) && std::ranges::all_of(part.states, sound_state) &&
          std::ranges::all_of(
              flat.tables, [](const TableInfo& table) { return IsSound(table); }) &&
          std::ranges::all_of(flat.placements, sound_placement);
 }
 
+Status Malformed() {
+  return Error(StatusCode::kCorruption, "the {} is malformed", kPartEnvelope.name);
+}
+
 }  // namespace
 
-std::vector<StoredFile> Part::Files() const {
+std::vector<StoredFile> FilesOf(std::span<const PlacedTable> tables,
+                                std::span<const StoredOperatorState> operator_states) {
   std::set<StoredFile> files;
   for (const PlacedTable& table : tables) files.insert({table.info->hash, table.info->size});
   for (const StoredOperatorState& state : operator_states) {
@@ -292,7 +305,7 @@ std::vector<StoredFile> Part::Files() const {
 }
 
 Result<std::string> EncodePart(const Part& part) {
-  Flat flat{FlatClocks::Of(part.clocks), FlatClocks::Of(part.latest_finite)};
+  Flat flat{FlatClocks::Of(part.clocks), FlatClocks::Of(part.latest_finite), part.holds_each_key_once};
   std::map<ContentHash, std::uint64_t> numbers;
   for (const auto& [info, placement] : part.tables) {
     const auto [number, is_new] = numbers.emplace(info->hash, flat.tables.size());
@@ -316,12 +329,11 @@ Result<Part> DecodePart(std::string_view description) {
   Part part;
   Flat flat;
   LayOutPart(reader, part, flat);
-  if (!reader.in.ok() || !reader.in.empty() || !IsSound(part, flat)) {
-    return Error(StatusCode::kCorruption, "the {} is malformed", kPartEnvelope.name);
-  }
+  if (!reader.in.ok() || !reader.in.empty() || !IsSound(part, flat)) return Malformed();
 
   part.clocks = flat.clocks.Times();
   part.latest_finite = flat.latest_finite.Times();
+  part.holds_each_key_once = flat.holds_each_key_once;
   std::vector<std::shared_ptr<const TableInfo>> tables;
   tables.reserve(flat.tables.size());
   for (TableInfo& table : flat.tables)
@@ -333,6 +345,19 @@ Result<Part> DecodePart(std::string_view description) {
     for (const auto& [state, floor] : placement.expiry) placed.placement.expiry.Add(state, floor);
   }
   return part;
+}
+
+Result<PartOutline> DecodeOutline(std::string_view description) {
+  // Its length is not stored, so this unpacks more and more until it is all there.
+  for (std::size_t limit = 512;; limit *= 8) {
+    WEIR_ASSIGN_OR_RETURN(const std::string start, Unseal(kPartEnvelope, description, limit));
+    Reader reader(start, VersionOf(description));
+    PartOutline outline;
+    Flat flat;
+    LayOutOutline(reader, outline, flat);
+    if (reader.in.ok() && IsSound(outline)) return outline;
+    if (start.size() < limit) return Malformed();
+  }
 }
 
 Status JoinSharedTables(std::span<std::vector<Part>> operators) {

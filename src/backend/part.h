@@ -33,6 +33,10 @@ struct StoredOperatorState {
   StoredFile file;
 };
 
+// Each once.
+std::vector<StoredFile> FilesOf(std::span<const PlacedTable> tables,
+                                std::span<const StoredOperatorState> operator_states = {});
+
 // Which instance of which operator it is, and how its keys are grouped.
 struct Identity {
   std::string operator_id;
@@ -44,11 +48,15 @@ struct Identity {
   KeyGroupRange groups;
 };
 
+// All that an instance needs to know of a part whose groups it does not take.
+struct PartOutline : Identity {
+  std::vector<StoredOperatorState> operator_states;
+};
+
 // One instance's part of a snapshot: what Cut::description() encodes. docs/formats.md has the
 // bytes.
-struct Part : Identity {
-  // Each once.
-  std::vector<StoredFile> Files() const;
+struct Part : PartOutline {
+  std::vector<StoredFile> Files() const { return FilesOf(tables, operator_states); }
 
   ClockTimes clocks;         // What these have expired is no part of the snapshot.
   ClockTimes latest_finite;  // See Clocks.
@@ -56,7 +64,6 @@ struct Part : Identity {
   bool holds_each_key_once = false;
 
   std::vector<StoredState> states;
-  std::vector<StoredOperatorState> operator_states;
   std::vector<PlacedTable> tables;
   Load load;  // Without its groups.
 };
@@ -65,6 +72,9 @@ Result<std::string> EncodePart(const Part& part);
 
 // What it returns is consistent in itself: ranges and statistics can be relied on.
 Result<Part> DecodePart(std::string_view description);
+
+// Checks the checksum of all of the description, but unpacks only its start.
+Result<PartOutline> DecodeOutline(std::string_view description);
 
 // A part knows a file only in its own groups. Before parts are used together, this gives all that
 // share a file one TableInfo, which knows the groups of them all.

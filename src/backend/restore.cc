@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/error.h"
+#include "backend/part_files.h"
 
 namespace weir {
 namespace {
@@ -11,12 +11,7 @@ using LocalFiles = std::map<ContentHash, std::shared_ptr<const FileSource>>;
 
 Result<LocalFiles> FetchAndVerify(const RestoreSource& source, const RestorePlan& plan,
                                   WorkDirectory& directory) {
-  Part needs;
-  needs.tables = plan.part.tables;
-  for (const OperatorShare& share : plan.operator_shares) {
-    if (share.entries() > 0) needs.operator_states.push_back(share.source);
-  }
-  const std::vector<StoredFile> files = needs.Files();
+  const std::vector<StoredFile> files = plan.Files();
   LocalFiles local;
   std::vector<CutFile> requests;
   for (const StoredFile& file : files) {
@@ -34,79 +29,38 @@ Result<LocalFiles> FetchAndVerify(const RestoreSource& source, const RestorePlan
   return local;
 }
 
-// Adds the share to the last piece if that has the same descriptor.
-Status AddShare(
-    const OperatorShare& share, const LocalFiles& local,
-    std::map<StateId, std::vector<std::pair<StateDescriptor, OperatorEntries>>>& states) {
-  const StateDescriptor& descriptor = share.source.descriptor;
-  auto& pieces = states[StateIdOf(descriptor)];
-  if (pieces.empty() || pieces.back().first != descriptor) pieces.push_back({descriptor, {}});
-  if (share.entries() == 0) return {};
-
-  WEIR_ASSIGN_OR_RETURN(const std::unique_ptr<File> file, local.at(share.source.file.hash)->Open());
-  std::string bytes(share.source.file.size, '\0');
-  WEIR_RETURN_IF_ERROR(file->ReadAt(0, bytes));
-  if (ContentHash::Of(bytes) != share.source.file.hash) {
-    return Error(StatusCode::kCorruption, "snapshot file {} is damaged",
-                 share.source.file.hash.ToHex());
-  }
-  WEIR_ASSIGN_OR_RETURN(OperatorEntries stored, OperatorEntries::Decode(bytes, descriptor.kind));
-  OperatorEntries& entries = pieces.back().second;
-  entries.map = std::move(stored.map);
-  for (std::uint64_t i = share.first; i < stored.list.size(); i += share.stride) {
-    entries.list.push_back(std::move(stored.list[i]));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Identity& target,
                                    const BackendOptions& options) {
-  std::vector<Part> parts;
+  std::vector<PartOutline> all;
+  std::vector<Part> whole;
+  all.reserve(source.descriptions.size());
   for (const std::string& description : source.descriptions) {
-    WEIR_ASSIGN_OR_RETURN(Part part, DecodePart(description));
-    WEIR_RETURN_IF_ERROR(CheckSameKeys(part, target));
-    if (options.host_checks_expiry) part.clocks = {};
-    // With hundreds of parts, holding them all would cost more than the state.
-    if (part.groups.Intersect(target.groups).empty()) {
-      part.states = {};
-      part.tables = {};
-    }
-    parts.push_back(std::move(part));
+    WEIR_ASSIGN_OR_RETURN(all.emplace_back(), DecodeOutline(description));
+    WEIR_RETURN_IF_ERROR(CheckSameKeys(all.back(), target));
+    if (all.back().groups.Intersect(target.groups).empty()) continue;
+    WEIR_ASSIGN_OR_RETURN(whole.emplace_back(), DecodePart(description));
+    if (options.host_checks_expiry) whole.back().clocks = {};
   }
-  WEIR_RETURN_IF_ERROR(CheckParts(parts, source.partial));
-  WEIR_RETURN_IF_ERROR(JoinSharedTables({&parts, 1}));
-  WEIR_RETURN_IF_ERROR(CheckUnionSizes(parts, target.parallelism, options.max_union_bytes));
-  return PlanRestore(parts, target);
+  WEIR_RETURN_IF_ERROR(CheckParts(all, whole, source.partial));
+  WEIR_RETURN_IF_ERROR(JoinSharedTables({&whole, 1}));
+  WEIR_RETURN_IF_ERROR(CheckUnionSizes(all, target.parallelism, options.max_union_bytes));
+  return PlanRestore(all, whole, target);
 }
 
 Result<RestoredFiles> FetchFiles(const RestoreSource& source, const RestorePlan& plan,
                                  const TableHome& home) {
   WEIR_ASSIGN_OR_RETURN(const LocalFiles local, FetchAndVerify(source, plan, *home.directory));
-
-  RestoredFiles restored;
-  std::map<ContentHash, std::shared_ptr<const Table>> tables;
-  for (const auto& [info, placement] : plan.part.tables) {
-    std::shared_ptr<const Table>& table = tables[info->hash];
-    if (!table) table = std::make_shared<Table>(info, local.at(info->hash), home.cache);
-    restored.tables.push_back({table, placement});
-  }
-  if (!TableSet(restored.tables).RunsAreDisjoint()) {
-    return Status(StatusCode::kCorruption, "the snapshot lists overlapping files in one run");
-  }
-
-  std::map<StateId, std::vector<std::pair<StateDescriptor, OperatorEntries>>> states;
-  for (const OperatorShare& share : plan.operator_shares) {
-    WEIR_RETURN_IF_ERROR(AddShare(share, local, states));
-  }
-  for (auto& [id, pieces] : states) {
-    for (auto& [descriptor, entries] : pieces) {
-      restored.operator_state.push_back(
-          {std::move(descriptor), std::make_shared<OperatorEntries>(std::move(entries))});
-    }
-  }
-  return restored;
+  const auto find = [&](const StoredFile& file) { return local.at(file.hash); };
+  const auto read =
+      [&](const StoredOperatorState& state) -> Result<std::shared_ptr<const OperatorEntries>> {
+    WEIR_ASSIGN_OR_RETURN(OperatorEntries entries, ReadOperatorEntries(state, find));
+    return std::make_shared<const OperatorEntries>(std::move(entries));
+  };
+  WEIR_ASSIGN_OR_RETURN(const auto tables, OpenTables(plan.tables, find, home.cache));
+  WEIR_ASSIGN_OR_RETURN(auto operator_state, GatherShares(plan.operator_shares, read));
+  return RestoredFiles{tables->refs(), std::move(operator_state)};
 }
 
 }  // namespace weir

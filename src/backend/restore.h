@@ -10,7 +10,8 @@
 
 namespace weir {
 
-// Reads only the descriptions, and refuses all that they show to be wrong.
+// Reads only the descriptions, and refuses all that they show to be wrong. Of the parts that have
+// none of the target's groups, it reads only the outlines.
 Result<RestorePlan> PlanFromSource(const RestoreSource& source, const Identity& target,
                                    const BackendOptions& options);
 

@@ -17,8 +17,14 @@ std::string_view NameOf(KeyHash hash) {
   return kNames.at(static_cast<std::size_t>(hash));
 }
 
-Status CheckCoverage(const std::vector<Part>& parts, bool partial) {
-  const Part& first = parts.front();
+// A manifest has them in order, and parts are costly to move.
+void SortByGroups(auto& parts) {
+  const auto first_group = [](const Identity& part) { return part.groups.begin; };
+  if (!std::ranges::is_sorted(parts, {}, first_group)) std::ranges::sort(parts, {}, first_group);
+}
+
+Status CheckCoverage(std::span<const PartOutline> parts, bool partial) {
+  const Identity& first = parts.front();
   const auto missing = [&](KeyGroup begin, KeyGroup end) {
     return Error(StatusCode::kNotFound,
                  "operator {}: the part of instance {} of {} is missing (key groups {} to {})",
@@ -27,7 +33,7 @@ Status CheckCoverage(const std::vector<Part>& parts, bool partial) {
                  begin, end - 1);
   };
   KeyGroup next = 0;
-  for (const Part& part : parts) {
+  for (const Identity& part : parts) {
     if (part.groups.begin < next) {
       return Error(StatusCode::kInvalidArgument,
                    "operator {}: key group {} is given twice, once by instance {} of {}",
@@ -40,7 +46,7 @@ Status CheckCoverage(const std::vector<Part>& parts, bool partial) {
 }
 
 // A state may differ between parts in its schema or TTL, but not in its kind.
-Status CheckKinds(const std::vector<Part>& parts) {
+Status CheckKinds(std::span<const PartOutline> all, std::span<const Part> whole) {
   std::map<StateId, const StateDescriptor*> seen;
   const auto check = [&](const StateDescriptor& state) {
     const StateDescriptor& other = *seen.emplace(StateIdOf(state), &state).first->second;
@@ -48,8 +54,10 @@ Status CheckKinds(const std::vector<Part>& parts) {
     return Error(StatusCode::kIncompatible, "state {} is stored both as {} and as {}",
                  Quote(FullName(state)), DescribeState(other), DescribeState(state));
   };
-  for (const Part& part : parts) {
+  for (const Part& part : whole) {
     for (const auto& state : part.states) WEIR_RETURN_IF_ERROR(check(state.descriptor));
+  }
+  for (const PartOutline& part : all) {
     for (const auto& state : part.operator_states) WEIR_RETURN_IF_ERROR(check(state.descriptor));
   }
   return {};
@@ -57,11 +65,11 @@ Status CheckKinds(const std::vector<Part>& parts) {
 
 // Counts each part's runs from its oldest, so that the runs of all parts line up: their groups
 // differ, so together they are no more runs than the deepest part has.
-void AddTables(const Part& from, Part& to) {
+void AddTables(const Part& from, KeyGroupRange groups, RestorePlan& to) {
   std::array<std::set<std::uint64_t>, 2> sequences;
   const std::size_t first = to.tables.size();
   for (PlacedTable& table : TablesWithSettledExpiry(from)) {
-    table.placement.visible = table.info->Occupied(table.placement.visible.Intersect(to.groups));
+    table.placement.visible = table.info->Occupied(table.placement.visible.Intersect(groups));
     if (table.placement.visible.empty()) continue;
     sequences[static_cast<int>(table.info->family)].insert(table.placement.sequence);
     to.tables.push_back(std::move(table));
@@ -72,9 +80,9 @@ void AddTables(const Part& from, Part& to) {
   }
 }
 
-void AddStates(const Part& from, Part& to, std::map<StateId, std::size_t>& latest) {
+void AddStates(const Part& from, KeyGroupRange groups, RestorePlan& to, std::map<StateId, std::size_t>& latest) {
   for (StoredState state : from.states) {
-    state.groups = state.groups.Intersect(to.groups);
+    state.groups = state.groups.Intersect(groups);
     if (state.groups.empty()) continue;
     const auto [slot, is_new] = latest.emplace(StateIdOf(state.descriptor), to.states.size());
     if (!is_new && to.states[slot->second].descriptor == state.descriptor) {
@@ -87,45 +95,24 @@ void AddStates(const Part& from, Part& to, std::map<StateId, std::size_t>& lates
   }
 }
 
-std::vector<OperatorShare> DealOperatorState(std::span<const Part> parts, const Identity& target) {
-  const bool keeps_instances = std::ranges::all_of(
-      parts, [&](const Part& part) { return part.parallelism == target.parallelism; });
-  std::vector<OperatorShare> shares;
-  std::map<StateId, std::uint64_t> dealt;
-  std::map<StateId, std::vector<const StoredOperatorState*>> copies;
-  for (const Part& part : parts) {
-    for (const StoredOperatorState& state : part.operator_states) {
-      const StateId id = StateIdOf(state.descriptor);
-      if (state.descriptor.kind == StateKind::kBroadcastMap) {
-        copies[id].push_back(&state);
-      } else if (state.descriptor.kind == StateKind::kUnionList) {
-        shares.push_back({state});
-      } else if (keeps_instances) {
-        const bool own = part.instance == target.instance;
-        shares.push_back({state, own ? 0 : state.entries});
-      } else {
-        const std::uint64_t stride = target.parallelism;
-        shares.push_back({state, (target.instance + stride - dealt[id] % stride) % stride, stride});
-        dealt[id] += state.entries;
-      }
-    }
-  }
-  for (const auto& [id, all] : copies) shares.push_back({*all[target.instance % all.size()]});
-  return shares;
-}
-
 }  // namespace
 
 Status CheckParts(std::vector<Part>& parts, bool partial) {
-  if (parts.empty()) {
+  std::vector<PartOutline> outlines(parts.begin(), parts.end());
+  return CheckParts(outlines, parts, partial);
+}
+
+Status CheckParts(std::vector<PartOutline>& all, std::vector<Part>& whole, bool partial) {
+  if (all.empty()) {
     return partial ? Status() : Status(StatusCode::kNotFound, "the snapshot has no parts");
   }
-  std::ranges::sort(parts, {}, [](const Part& part) { return part.groups.begin; });
-  for (const Part& part : parts) {
-    WEIR_RETURN_IF_ERROR(CheckSameKeys(part, parts.front()));
-    if (!partial && part.operator_id != parts.front().operator_id) {
+  SortByGroups(all);
+  SortByGroups(whole);
+  for (const PartOutline& part : all) {
+    WEIR_RETURN_IF_ERROR(CheckSameKeys(part, all.front()));
+    if (!partial && part.operator_id != all.front().operator_id) {
       return Error(StatusCode::kInvalidArgument, "the parts belong to two operators, {} and {}",
-                   Quote(parts.front().operator_id), Quote(part.operator_id));
+                   Quote(all.front().operator_id), Quote(part.operator_id));
     }
     if (partial && !part.operator_states.empty()) {
       return Error(StatusCode::kInvalidArgument,
@@ -133,8 +120,8 @@ Status CheckParts(std::vector<Part>& parts, bool partial) {
                    Quote(FullName(part.operator_states.front().descriptor)));
     }
   }
-  WEIR_RETURN_IF_ERROR(CheckCoverage(parts, partial));
-  return CheckKinds(parts);
+  WEIR_RETURN_IF_ERROR(CheckCoverage(all, partial));
+  return CheckKinds(all, whole);
 }
 
 Status CheckSameKeys(const Identity& stored, const Identity& target) {
@@ -156,45 +143,23 @@ Status CheckSameKeys(const Identity& stored, const Identity& target) {
   return {};
 }
 
-std::vector<UnionSize> UnionSizes(std::span<const Part> parts) {
-  std::map<StateId, UnionSize> by_state;
-  for (const Part& part : parts) {
-    for (const StoredOperatorState& state : part.operator_states) {
-      if (state.descriptor.kind != StateKind::kUnionList) continue;
-      UnionSize& size = by_state[StateIdOf(state.descriptor)];
-      size.name = FullName(state.descriptor);
-      size.entries += state.entries;
-      size.bytes += state.file.size;
-    }
+std::vector<StoredFile> RestorePlan::Files() const {
+  std::vector<StoredOperatorState> operator_states;
+  for (const OperatorShare& share : operator_shares) {
+    if (share.entries() > 0) operator_states.push_back(share.source);
   }
-  std::vector<UnionSize> sizes;
-  sizes.reserve(by_state.size());
-  for (auto& [id, size] : by_state) sizes.push_back(std::move(size));
-  return sizes;
+  return FilesOf(tables, operator_states);
 }
 
-Status CheckUnionSizes(std::span<const Part> parts, std::uint32_t parallelism,
-                       std::uint64_t limit) {
-  for (const UnionSize& size : UnionSizes(parts)) {
-    if (size.bytes <= limit / parallelism) continue;
-    return Error(StatusCode::kLimitExceeded,
-                 "union list {} has {} entries in {} bytes, and every instance gets them all: "
-                 "{} bytes x {} instances = {} bytes, over the limit of {}. Use a split list, or "
-                 "clear the list after each restore",
-                 Quote(size.name), size.entries, size.bytes, size.bytes, parallelism,
-                 size.bytes * parallelism, limit);
-  }
-  return {};
-}
-
-RestorePlan PlanRestore(std::span<const Part> parts, const Identity& target) {
-  RestorePlan plan = {{target}, DealOperatorState(parts, target)};
+RestorePlan PlanRestore(std::span<const PartOutline> all, std::span<const Part> whole,
+                        const Identity& target) {
+  RestorePlan plan = {.operator_shares = DealOperatorState(all, target)};
   std::map<StateId, std::size_t> latest;
-  for (const Part& part : parts) {
+  for (const Part& part : whole) {
     if (part.groups.Intersect(target.groups).empty()) continue;
-    plan.part.latest_finite.Advance(part.latest_finite);
-    AddStates(part, plan.part, latest);
-    AddTables(part, plan.part);
+    plan.latest_finite.Advance(part.latest_finite);
+    AddStates(part, target.groups, plan, latest);
+    AddTables(part, target.groups, plan);
   }
   return plan;
 }

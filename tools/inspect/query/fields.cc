@@ -104,7 +104,7 @@ std::vector<std::string> KeyColumnsOf(const Part& part) {
   return {};
 }
 
-std::optional<KeyGroup> GroupOfKey(const Part& part, std::string_view key) {
+std::optional<KeyGroup> GroupOfKey(const Identity& part, std::string_view key) {
   if (part.key_hash == KeyHash::kXxh3) return Xxh3KeyGroup(key, part.key_groups);
   const std::optional<FlinkKeyType> type = FlinkKeyTypeOf(part.key_schema.type);
   if (part.key_hash == KeyHash::kHost || !type) return std::nullopt;

@@ -42,6 +42,6 @@ class FieldNames {
 std::vector<std::string> KeyColumnsOf(const Part& part);
 
 // Nullopt if the host assigned the groups, or if the bytes are no key of the part's type.
-std::optional<KeyGroup> GroupOfKey(const Part& part, std::string_view key);
+std::optional<KeyGroup> GroupOfKey(const Identity& part, std::string_view key);
 
 }  // namespace weir::query

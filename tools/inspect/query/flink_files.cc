@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/part_files.h"
 #include "base/error.h"
 #include "state/entry_reader.h"
 #include "tools/inspect/flink/snappy_chunk.h"
@@ -141,15 +142,10 @@ Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle, KeyGroupR
   WEIR_ASSIGN_OR_RETURN(const Subtask subtask, ReadSubtask(handle));
   const Part& part = subtask.part;
   WEIR_ASSIGN_OR_RETURN(const std::vector<File> files, OpenFiles(handle, part));
-  std::vector<TableRef> refs;
-  for (const auto& [info, placement] : part.tables) {
-    const auto file = std::ranges::find(files, StoredFile{info->hash, info->size}, &File::expected);
-    refs.push_back({std::make_shared<Table>(info, file->source, cache_), placement});
-  }
-  const auto tables = std::make_shared<const TableSet>(std::move(refs));
-  if (!tables->RunsAreDisjoint()) {
-    return {StatusCode::kCorruption, "the checkpoint lists overlapping files in one run"};
-  }
+  const auto find = [&](const StoredFile& file) {
+    return std::ranges::find(files, file, &File::expected)->source;
+  };
+  WEIR_ASSIGN_OR_RETURN(const auto tables, OpenTables(part.tables, find, cache_));
 
   EntryReader entries(tables, part.states, part.clocks);
   WEIR_RETURN_IF_ERROR(entries.Seek(StatePrefix(wanted.begin)));

@@ -50,7 +50,7 @@ class JsonForm {
 };
 
 struct StateForms {
-  StateForms(const Part& part, const StateDescriptor& state)
+  StateForms(const Identity& part, const StateDescriptor& state)
       : key(part.key_schema),
         name_space(state.namespace_schema),
         map_key(state.map_key_schema),

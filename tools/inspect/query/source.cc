@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend/part_files.h"
 #include "base/check.h"
 #include "base/error.h"
 
@@ -118,39 +119,13 @@ std::shared_ptr<const FileSource> Source::FileOf(const StoredFile& file) {
 }
 
 Result<std::shared_ptr<const TableSet>> Source::TablesOf(const Part& part) {
-  std::map<ContentHash, std::shared_ptr<const Table>> tables;
-  std::vector<TableRef> refs;
-  for (const auto& [info, placement] : part.tables) {
-    std::shared_ptr<const Table>& table = tables[info->hash];
-    if (const auto open = tables_.find(info->hash); open != tables_.end()) table = open->second;
-    if (!table) table = std::make_shared<Table>(info, FileOf({info->hash, info->size}), cache_);
-    refs.push_back({table, placement});
-  }
-  tables_ = std::move(tables);
-  auto set = std::make_shared<const TableSet>(std::move(refs));
-  if (!set->RunsAreDisjoint()) {
-    return Status(StatusCode::kCorruption, "the snapshot lists overlapping files in one run");
-  }
-  return set;
+  const auto find = [this](const StoredFile& file) { return FileOf(file); };
+  WEIR_ASSIGN_OR_RETURN(tables_, OpenTables(part.tables, find, cache_, tables_.get()));
+  return tables_;
 }
 
 Result<OperatorEntries> Source::Read(const StoredOperatorState& state) {
-  if (state.entries == 0) return OperatorEntries();
-  const std::shared_ptr<const FileSource> source = FileOf(state.file);
-  WEIR_ASSIGN_OR_RETURN(const std::unique_ptr<File> file, source->Open());
-  // It grows only as bytes arrive, since a manifest can claim any size.
-  constexpr std::uint64_t kStep = 1 << 20;
-  std::string bytes;
-  while (bytes.size() < state.file.size) {
-    const std::size_t done = bytes.size();
-    bytes.resize(std::min(done + kStep, state.file.size));
-    WEIR_RETURN_IF_ERROR(file->ReadAt(done, std::span(bytes).subspan(done)));
-  }
-  if (ContentHash::Of(bytes) != state.file.hash) {
-    return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum differs",
-                 Printable(source->path()));
-  }
-  return OperatorEntries::Decode(bytes, state.descriptor.kind);
+  return ReadOperatorEntries(state, [this](const StoredFile& file) { return FileOf(file); });
 }
 
 Status Source::Verify(const StoredFile& file) {

@@ -98,7 +98,7 @@ class Source {
   BlockCache cache_;
   std::optional<FlinkFiles> flink_files_;
   // Those of the latest part, as the next one may share them.
-  std::map<ContentHash, std::shared_ptr<const Table>> tables_;
+  std::shared_ptr<const TableSet> tables_;
 };
 
 }  // namespace weir::query

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "backend/restore_plan.h"
 #include "backend/settled_expiry.h"
 #include "base/error.h"
 #include "tools/inspect/query/fields.h"
@@ -13,6 +14,11 @@
 
 namespace weir::rewrite {
 namespace {
+
+struct NewInstance {
+  Identity identity;
+  RestorePlan plan;
+};
 
 // Each keyed state once. After regrouping, any key may be in any group, so a state can have only
 // one descriptor.
@@ -37,23 +43,23 @@ Result<std::vector<StoredState>> UniformStates(const OperatorParts& parts) {
 }
 
 // Gives a new group's owner all states, as any old instance may feed it.
-Status PrepareToRegroup(const OperatorParts& parts, std::vector<RestorePlan>& plans) {
+Status PrepareToRegroup(const OperatorParts& parts, std::vector<NewInstance>& instances) {
   if (parts.front().key_hash == KeyHash::kHost) {
     return {StatusCode::kIncompatible,
             "the host assigned its key groups, so only the host can assign new ones"};
   }
   WEIR_ASSIGN_OR_RETURN(const std::vector<StoredState> states, UniformStates(parts));
-  for (auto& [target, shares] : plans) {
-    target.tables.clear();
-    target.states = states;
-    for (StoredState& state : target.states) state.groups = target.groups;
-    for (const Part& part : parts) target.latest_finite.Advance(part.latest_finite);
+  for (auto& [identity, plan] : instances) {
+    plan.tables.clear();
+    plan.states = states;
+    for (StoredState& state : plan.states) state.groups = identity.groups;
+    for (const Part& part : parts) plan.latest_finite.Advance(part.latest_finite);
   }
   return {};
 }
 
-Result<std::vector<RestorePlan>> PlanInstances(const OperatorParts& parts, const Scale& scale) {
-  const Part& old = parts.front();
+Result<std::vector<NewInstance>> PlanInstances(const OperatorParts& parts, const Scale& scale) {
+  const Identity& old = parts.front();
   const std::string place = "operator " + Quote(old.operator_id);
   Identity target{.operator_id = old.operator_id,
                   .parallelism = scale.parallelism.value_or(old.parallelism),
@@ -67,29 +73,29 @@ Result<std::vector<RestorePlan>> PlanInstances(const OperatorParts& parts, const
                  "one; --max-parallelism sets their number, up to {}",
                  place, target.parallelism, target.key_groups, kMaxKeyGroups);
   }
-  std::vector<RestorePlan> plans;
+  const std::vector<PartOutline> outlines(parts.begin(), parts.end());
+  std::vector<NewInstance> instances;
   for (; target.instance < target.parallelism; ++target.instance) {
     target.groups = RangeOfInstance(target.instance, target.parallelism, target.key_groups);
-    plans.push_back(PlanRestore(parts, target));
-    plans.back().part.holds_each_key_once = std::ranges::all_of(parts, &Part::holds_each_key_once);
+    instances.push_back({target, PlanRestore(outlines, parts, target)});
   }
   if (target.key_groups != old.key_groups) {
-    WEIR_RETURN_IF_ERROR(PrepareToRegroup(parts, plans).WithContext(place));
+    WEIR_RETURN_IF_ERROR(PrepareToRegroup(parts, instances).WithContext(place));
   }
-  return plans;
+  return instances;
 }
 
-double VisibleBytes(const Part& part) {
+double VisibleBytes(std::span<const PlacedTable> tables) {
   double bytes = 0;
-  for (const auto& [info, placement] : part.tables) {
+  for (const auto& [info, placement] : tables) {
     bytes += info->ShareOf(placement.visible) * static_cast<double>(info->size);
   }
   return bytes;
 }
 
-InstancePlan DescribeInstance(const RestorePlan& plan) {
-  InstancePlan instance{plan.part.groups, static_cast<std::uint64_t>(VisibleBytes(plan.part))};
-  for (const StoredFile& file : plan.part.Files()) {
+InstancePlan DescribeInstance(KeyGroupRange groups, const RestorePlan& plan) {
+  InstancePlan instance{groups, static_cast<std::uint64_t>(VisibleBytes(plan.tables))};
+  for (const StoredFile& file : FilesOf(plan.tables)) {
     ++instance.files;
     instance.file_bytes += file.size;
   }
@@ -103,47 +109,42 @@ InstancePlan DescribeInstance(const RestorePlan& plan) {
   return instance;
 }
 
-// Gives each new part its operator state.
-class OperatorStateDealer {
+// Stores what each instance would restore as a part of the draft.
+class PartWriter {
  public:
-  OperatorStateDealer(Source& source, Draft& draft) : source_(source), draft_(draft) {}
+  PartWriter(Source& source, Draft& draft) : source_(source), draft_(draft) {}
 
-  Status Deal(const std::vector<OperatorShare>& shares, Part& part) {
-    std::map<StateId, std::vector<std::pair<StateDescriptor, OperatorEntries>>> states;
-    for (const OperatorShare& share : shares) {
-      const StateDescriptor& state = share.source.descriptor;
-      auto& pieces = states[StateIdOf(state)];
-      if (pieces.empty() || pieces.back().first != state) pieces.push_back({state, {}});
-      if (state.kind == StateKind::kUnionList && part.instance > 0) continue;
-      WEIR_RETURN_IF_ERROR(Take(share, pieces.back().second));
+  Result<Part> Write(const Identity& identity, RestorePlan plan) {
+    Part part{{identity}};
+    part.latest_finite = plan.latest_finite;
+    part.states = std::move(plan.states);
+    part.tables = std::move(plan.tables);
+    for (const StoredFile& file : part.Files()) WEIR_RETURN_IF_ERROR(draft_.Copy(source_, file));
+
+    // The first instance alone stores a union list, or the next restore would multiply it.
+    for (OperatorShare& share : plan.operator_shares) {
+      const bool is_union = share.source.descriptor.kind == StateKind::kUnionList;
+      if (is_union && identity.instance > 0) share.first = share.source.entries;
     }
-    for (const auto& [id, pieces] : states) {
-      for (const auto& [state, entries] : pieces) {
-        WEIR_ASSIGN_OR_RETURN(part.operator_states.emplace_back(), draft_.Store(state, entries));
-      }
+    const auto read = [this](const StoredOperatorState& state) { return ReadOnce(state); };
+    WEIR_ASSIGN_OR_RETURN(const auto pieces, GatherShares(plan.operator_shares, read));
+    for (const auto& [state, entries] : pieces) {
+      WEIR_ASSIGN_OR_RETURN(part.operator_states.emplace_back(), draft_.Store(state, *entries));
     }
-    return {};
+    return part;
   }
 
  private:
-  Status Take(const OperatorShare& share, OperatorEntries& into) {
-    if (share.entries() == 0) return {};
-    const auto [known, is_new] =
-        read_.try_emplace({share.source.file.hash, share.source.descriptor.kind});
-    OperatorEntries& stored = known->second;
-    if (is_new) {
-      WEIR_ASSIGN_OR_RETURN(stored, source_.Read(share.source));
-    }
-    into.map = stored.map;
-    for (std::uint64_t i = share.first; i < stored.list.size(); i += share.stride) {
-      into.list.push_back(stored.list[i]);
-    }
-    return {};
+  Result<std::shared_ptr<const OperatorEntries>> ReadOnce(const StoredOperatorState& state) {
+    std::shared_ptr<const OperatorEntries>& known = read_[{state.file.hash, state.descriptor.kind}];
+    if (known) return known;
+    WEIR_ASSIGN_OR_RETURN(OperatorEntries entries, source_.Read(state));
+    return known = std::make_shared<const OperatorEntries>(std::move(entries));
   }
 
   Source& source_;
   Draft& draft_;
-  std::map<std::pair<ContentHash, StateKind>, OperatorEntries> read_;
+  std::map<std::pair<ContentHash, StateKind>, std::shared_ptr<const OperatorEntries>> read_;
 };
 
 Status Regroup(Source& source, const OperatorParts& from, const OperatorParts& to, Draft& draft) {
@@ -177,13 +178,13 @@ Status Regroup(Source& source, const OperatorParts& from, const OperatorParts& t
 
 Status RescaleOperator(Source& source, const OperatorParts& from, const Scale& scale,
                        Draft& draft) {
-  WEIR_ASSIGN_OR_RETURN(std::vector<RestorePlan> plans, PlanInstances(from, scale));
-  OperatorStateDealer dealer(source, draft);
+  WEIR_ASSIGN_OR_RETURN(std::vector<NewInstance> instances, PlanInstances(from, scale));
+  const bool holds_each_key_once = std::ranges::all_of(from, &Part::holds_each_key_once);
+  PartWriter writer(source, draft);
   OperatorParts to;
-  for (auto& [part, shares] : plans) {
-    for (const StoredFile& file : part.Files()) WEIR_RETURN_IF_ERROR(draft.Copy(source, file));
-    WEIR_RETURN_IF_ERROR(dealer.Deal(shares, part));
-    to.push_back(std::move(part));
+  for (auto& [identity, plan] : instances) {
+    WEIR_ASSIGN_OR_RETURN(to.emplace_back(), writer.Write(identity, std::move(plan)));
+    to.back().holds_each_key_once = holds_each_key_once;
   }
   if (to.front().key_groups != from.front().key_groups) return Regroup(source, from, to, draft);
   draft.Add(to);
@@ -196,20 +197,21 @@ Result<std::vector<OperatorPlan>> PlanRescale(const Source& source, const Scale&
   WEIR_RETURN_IF_ERROR(source.RequireParts());
   std::vector<OperatorPlan> operators;
   for (const OperatorParts& parts : source.operators()) {
-    WEIR_ASSIGN_OR_RETURN(const std::vector<RestorePlan> plans, PlanInstances(parts, scale));
-    const Part& old = parts.front();
-    const Part& target = plans.front().part;
+    WEIR_ASSIGN_OR_RETURN(const std::vector<NewInstance> instances, PlanInstances(parts, scale));
+    const std::vector<PartOutline> outlines(parts.begin(), parts.end());
+    const Identity& old = parts.front();
+    const Identity& target = instances.front().identity;
     OperatorPlan op{.name = old.operator_id,
                     .old_parallelism = old.parallelism,
                     .old_key_groups = old.key_groups,
                     .key_groups = target.key_groups,
-                    .unions = UnionSizes(parts),
-                    .union_limit = CheckUnionSizes(parts, target.parallelism,
+                    .unions = UnionSizes(outlines),
+                    .union_limit = CheckUnionSizes(outlines, target.parallelism,
                                                    BackendOptions().max_union_bytes)};
     double all_bytes = 0;
-    for (const Part& part : parts) all_bytes += VisibleBytes(part);
-    for (const RestorePlan& plan : plans) {
-      InstancePlan& instance = op.instances.emplace_back(DescribeInstance(plan));
+    for (const Part& part : parts) all_bytes += VisibleBytes(part.tables);
+    for (const auto& [identity, plan] : instances) {
+      InstancePlan& instance = op.instances.emplace_back(DescribeInstance(identity.groups, plan));
       if (!op.regroups()) continue;
       instance.bytes = std::llround(all_bytes * instance.groups.size() / op.key_groups);
     }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/restore_plan.h"
+#include "backend/operator_shares.h"
 #include "tools/inspect/rewrite/draft.h"
 
 namespace weir::rewrite {
