@@ -1,6 +1,7 @@
 #include "backend/state_rules.h"
 
 #include "state/indexed_field.h"
+#include "table/list_elements.h"
 #include "table/pruning/filter_builder.h"
 
 namespace weir {
@@ -35,9 +36,9 @@ class FieldIndexer final : public TableIndexer {
       } else if (!row->is_list()) {
         Feed(builder, row->payload);
       } else {
-        for (ByteReader elements(row->payload); !elements.empty();) {
-          Feed(builder, ReadElement(elements, row->stamped()).bytes);
-        }
+        ListElements elements(*row);
+        while (const auto element = elements.Next()) Feed(builder, element->bytes);
+        builder.spoiled |= !elements.ok();
       }
     }
   }

@@ -7,6 +7,7 @@ target_sources(weir PRIVATE
   keyed_map.cc
   keyed_state.cc
   keyed_value.cc
+  live_rows.cc
   locator.cc
   operator_state.cc
   read_ahead.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "table/list_elements.h"
 #include "weir/raw_state.h"
 
 namespace weir {
@@ -82,14 +83,12 @@ void KeyedList::Prefetch(const WriteQueue::Write& write) const {
 }
 
 Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
-  const Cutoff expired = cutoff();
-  for (ByteReader in(row.payload); !in.empty();) {
-    const ListElement element = ReadElement(in, row.stamped());
-    if (!in.ok()) return Malformed();
-    if (row.stamped() && expired.Expires(element.stamp)) continue;
-    WEIR_ASSIGN_OR_RETURN(const bool more, visit(element));
+  ListElements elements(row, cutoff());
+  while (const std::optional<ListElement> element = elements.Next()) {
+    WEIR_ASSIGN_OR_RETURN(const bool more, visit(*element));
     if (!more) return false;
   }
+  if (!elements.ok()) return Malformed();
   return true;
 }
 

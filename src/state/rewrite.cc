@@ -1,7 +1,8 @@
 #include "state/rewrite.h"
 
 #include "base/error.h"
-#include "state/entry_reader.h"
+#include "state/live_rows.h"
+#include "table/list_elements.h"
 
 namespace weir {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 using Transform =
     FunctionRef<Status(const TableSet&, const KeyParts&, std::string_view row, std::string& out)>;
 
-RowKey KeyInStore(Locator& locator, const KeyParts& key, bool is_map) {
+RowKey KeyInStorage(Locator& locator, const KeyParts& key, bool is_map) {
   locator.Set(key.group, key.key, key.name_space);
   const bool member = key.tag == Tag::kMember || is_map;
   const Cell cell = member ? locator.Member(key.state, key.suffix) : locator.Value(key.state);
@@ -31,12 +32,11 @@ Status TransformRows(StateContext& context, const StoredState& state, bool new_s
   WEIR_RETURN_IF_ERROR(rows.Seek(StatePrefix(state.groups.begin)));
   while (rows.valid() && GroupOf(rows.key()) < state.groups.end) {
     if (!rows.row().empty()) {
-      const std::optional<KeyParts> parts = ParseKey(Family::kRows, rows.key());
-      if (!parts) return {StatusCode::kCorruption, "a stored key is malformed"};
+      WEIR_ASSIGN_OR_RETURN(const KeyParts parts, ParseStoredKey(Family::kRows, rows.key()));
       row.clear();
-      WEIR_RETURN_IF_ERROR(transform(*tables, *parts, rows.row(), row));
+      WEIR_RETURN_IF_ERROR(transform(*tables, parts, rows.row(), row));
       WEIR_RETURN_IF_ERROR(storage.status());  // A migration may have closed the backend.
-      const RowKey key = KeyInStore(locator, *parts, state.descriptor.kind == StateKind::kMap);
+      const RowKey key = KeyInStorage(locator, parts, state.descriptor.kind == StateKind::kMap);
       if (row.empty()) {
         storage.Erase(space, key);
       } else if (new_schema || row != rows.row()) {
@@ -55,7 +55,7 @@ class Rewriter {
            const Migration& migrate)
       : stored_(stored),
         migrate_(migrate),
-        cutoff_(clocks.expiry.CutoffOf(stored.ttl)),
+        clocks_(clocks.expiry),
         stamped_(declared.ttl.has_value()) {
     if (TtlNeedsNewStamps(stored.ttl, declared.ttl)) {
       new_stamp_ = clocks.Stamp(*declared.ttl);
@@ -64,7 +64,7 @@ class Rewriter {
 
   Status operator()(const TableSet& tables, const KeyParts& key, std::string_view bytes,
                     std::string& out) {
-    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ResolveRow(tables, key, bytes, cutoff_));
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ReadLiveRow(tables, stored_, clocks_, key, bytes));
     // Leases end here, so a side row without clocks has no job left.
     if (!row || (key.tag == Tag::kSide && row->payload.empty())) return {};
     out = RowHeader({.flags = static_cast<std::uint8_t>((row->flags & Row::kList) |
@@ -84,14 +84,12 @@ class Rewriter {
 
  private:
   Status AppendElements(const KeyParts& key, const Row& row, std::string& out) {
-    for (ByteReader in(row.payload); !in.empty();) {
-      const ListElement element = ReadElement(in, row.stamped());
-      if (!in.ok()) return {StatusCode::kCorruption, "a stored list is malformed"};
-      if (row.stamped() && cutoff_.Expires(element.stamp)) continue;
-      WEIR_RETURN_IF_ERROR(Convert(key, element.bytes));
-      AppendElement({value_, new_stamp_.value_or(element.stamp)}, stamped_, out);
+    ListElements elements(row, clocks_.CutoffOf(stored_.ttl));
+    while (const std::optional<ListElement> element = elements.Next()) {
+      WEIR_RETURN_IF_ERROR(Convert(key, element->bytes));
+      AppendElement({value_, new_stamp_.value_or(element->stamp)}, stamped_, out);
     }
-    return {};
+    return elements.ok() ? Status() : MalformedRow(stored_, key.key);
   }
 
   Status Convert(const KeyParts& key, std::string_view stored_value) {
@@ -103,7 +101,7 @@ class Rewriter {
 
   const StateDescriptor& stored_;
   const Migration& migrate_;
-  Cutoff cutoff_;
+  ClockTimes clocks_;
   bool stamped_;
   std::optional<std::int64_t> new_stamp_;
   std::string value_;

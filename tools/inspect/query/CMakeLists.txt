@@ -11,7 +11,6 @@ add_library(weir_query STATIC
   inquiry.cc
   json_form.cc
   keyed_scan.cc
-  live_row.cc
   object_reader.cc
   outline_diff.cc
   query.cc

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "serializers/json_integer.h"
 #include "serializers/scalar_text.h"
-#include "tools/inspect/query/live_row.h"
+#include "state/live_rows.h"
 
 namespace weir::query {
 
@@ -28,7 +28,7 @@ Status FilterTimesReader::Read(const StateDescriptor& state, KeyParts key, std::
   if (oldest_run_) WEIR_RETURN_IF_ERROR(oldest_run_->Get(side_key_, side_row_));
   if (side_row_.empty()) WEIR_RETURN_IF_ERROR(tables_.Get(side_key_, side_row_));
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> side,
-                        ReadLiveRow(part_, tables_, state, key, side_row_));
+                        ReadLiveRow(tables_, state, part_.clocks, key, side_row_));
   if (!side || side->payload.empty()) return {};
 
   std::map<unsigned, std::int64_t> times;  // They are stored in the order of their first use.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "lsm/row_cursor.h"
+#include "state/live_rows.h"
+#include "table/list_elements.h"
 #include "tools/inspect/query/filter_times.h"
 #include "tools/inspect/query/json_form.h"
-#include "tools/inspect/query/live_row.h"
 
 namespace weir::query {
 namespace {
@@ -156,7 +156,7 @@ class KeyedScan {
     WEIR_ASSIGN_OR_RETURN(const bool outdated, IsOutdated(rows.key(), rows.source()));
     if (outdated) return std::nullopt;
     WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live,
-                          ReadLiveRow(part_, tables_, *target.state, key, rows.row()));
+                          ReadLiveRow(tables_, *target.state, part_.clocks, key, rows.row()));
     if (!live || std::min(by_key, by_value) == Match::kYes) return live;
     target.selector.ReportUndecodable(/*in_key=*/by_key != Match::kYes);
     return std::nullopt;
@@ -166,13 +166,12 @@ class KeyedScan {
     if (!target.selector.tests_values()) return Match::kYes;
     if (!row.is_list()) return target.selector.MatchValue(row.payload);
     Match match = Match::kNo;
-    const Status status = ForEachElement(
-        row, part_.clocks.CutoffOf(target.state->ttl), [&](const ListElement& element) {
-          if (match != Match::kYes)
-            match = std::max(match, target.selector.MatchValue(element.bytes));
-          return Status();
-        });
-    return status.ok() ? match : Match::kYes;  // Whoever reads the list reports the damage.
+    ListElements elements(row, part_.clocks.CutoffOf(target.state->ttl));
+    while (const std::optional<ListElement> element = elements.Next()) {
+      match = std::max(match, target.selector.MatchValue(element->bytes));
+      if (match == Match::kYes) break;
+    }
+    return elements.ok() ? match : Match::kYes;  // Whoever reads the list reports the damage.
   }
 
   // Whether a skipped file has a newer version of the key.
@@ -221,8 +220,10 @@ class KeyedScan {
     while (rows.valid() && rows.key().starts_with(scope)) {
       WEIR_ASSIGN_OR_RETURN(const KeyParts key, ParseStoredKey(Family::kRows, rows.key()));
       WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row,
-                            ReadLiveRow(part_, tables_, *target.state, key, rows.row()));
-      if (row) WEIR_RETURN_IF_ERROR(ForEachElement(*row, cutoff, emit));
+                            ReadLiveRow(tables_, *target.state, part_.clocks, key, rows.row()));
+      ListElements elements(row.value_or(Row()), cutoff);
+      while (const auto element = elements.Next()) WEIR_RETURN_IF_ERROR(emit(*element));
+      if (!elements.ok()) return MalformedRow(*target.state, key.key);
       WEIR_RETURN_IF_ERROR(rows.Next());
     }
     if (!begun) return {};

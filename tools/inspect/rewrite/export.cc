@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "serializers/decimal.h"
+#include "table/list_elements.h"
 #include "tools/inspect/query/fields.h"
 #include "tools/inspect/rewrite/operator_writer.h"
 #include "tools/inspect/rewrite/settled_rows.h"
@@ -88,9 +89,8 @@ class Clusterer {
 
   void SetSortKey(const SettledRow& row, const std::vector<IndexedField>& fields) {
     const Row parsed = Row::Parse(row.bytes).value_or(Row());
-    ByteReader elements(parsed.payload);
     const std::string_view value =
-        parsed.is_list() ? ReadElement(elements, parsed.stamped()).bytes : parsed.payload;
+        parsed.is_list() ? ListElements(parsed).Next().value_or(ListElement()).bytes : parsed.payload;
     sort_key_.clear();
     AppendBigEndian(row.key.state, sort_key_);
     for (const IndexedField& field : fields) {
