@@ -15,7 +15,8 @@ namespace weir {
 // What a Backend stands for: the rooms of one parallel instance, wired together.
 class Instance {
  public:
-  Instance(const Identity& target, RestorePlan plan, RestoredFiles files, StorageOptions options, bool host_checks_expiry);
+  Instance(const Identity& target, RestorePlan plan, RestoredFiles files, StorageOptions options,
+           bool host_checks_expiry);
 
   static Instance& Of(Backend& backend) { return *backend.instance_; }
 

@@ -53,7 +53,8 @@ Result<Identity> IdentityOf(const BackendOptions& options) {
 
 }  // namespace
 
-Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files, StorageOptions options, bool host_checks_expiry)
+Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files,
+                   StorageOptions options, bool host_checks_expiry)
     : identity(target),
       flink_key_type(FlinkKeyTypeOf(target.key_schema.type)),
       storage(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
@@ -62,7 +63,8 @@ Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files
               .load = LoadTracker(target.groups),
               .clocks = {.host_checks_expiry = host_checks_expiry,
                          .latest_finite = plan.latest_finite}},
-      catalog(context, target.key_schema, std::move(plan.states), std::move(files.operator_state)) {}
+      catalog(context, target.key_schema, std::move(plan.states), std::move(files.operator_state)) {
+}
 
 Result<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
   return Create(options, nullptr, Seams());
@@ -105,8 +107,9 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
   if (source != nullptr) {
     WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, storage.lsm.home));
   }
-  return std::unique_ptr<Backend>(new Backend(std::make_unique<Instance>(
-      identity, std::move(plan), std::move(files), std::move(storage), options.host_checks_expiry)));
+  return std::unique_ptr<Backend>(
+      new Backend(std::make_unique<Instance>(identity, std::move(plan), std::move(files),
+                                             std::move(storage), options.host_checks_expiry)));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}

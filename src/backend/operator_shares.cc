@@ -7,7 +7,8 @@
 
 namespace weir {
 
-std::vector<OperatorShare> DealOperatorState(std::span<const PartOutline> parts, const Identity& target) {
+std::vector<OperatorShare> DealOperatorState(std::span<const PartOutline> parts,
+                                             const Identity& target) {
   const bool keeps_instances = std::ranges::all_of(
       parts, [&](const PartOutline& part) { return part.parallelism == target.parallelism; });
   std::vector<OperatorShare> shares;

@@ -42,6 +42,7 @@ struct UnionSize {
   std::uint64_t bytes = 0;
 };
 std::vector<UnionSize> UnionSizes(std::span<const PartOutline> parts);
-Status CheckUnionSizes(std::span<const PartOutline> parts, std::uint32_t parallelism, std::uint64_t limit);
+Status CheckUnionSizes(std::span<const PartOutline> parts, std::uint32_t parallelism,
+                       std::uint64_t limit);
 
 }  // namespace weir

@@ -283,8 +283,7 @@ bool IsSound(const Part& part, const Flat& flat) {
                });
   };
   return IsSound(part) && std::ranges::all_of(part.states, sound_state) &&
-         std::ranges::all_of(
-             flat.tables, [](const TableInfo& table) { return IsSound(table); }) &&
+         std::ranges::all_of(flat.tables, [](const TableInfo& table) { return IsSound(table); }) &&
          std::ranges::all_of(flat.placements, sound_placement);
 }
 
@@ -305,7 +304,8 @@ std::vector<StoredFile> FilesOf(std::span<const PlacedTable> tables,
 }
 
 Result<std::string> EncodePart(const Part& part) {
-  Flat flat{FlatClocks::Of(part.clocks), FlatClocks::Of(part.latest_finite), part.holds_each_key_once};
+  Flat flat{FlatClocks::Of(part.clocks), FlatClocks::Of(part.latest_finite),
+            part.holds_each_key_once};
   std::map<ContentHash, std::uint64_t> numbers;
   for (const auto& [info, placement] : part.tables) {
     const auto [number, is_new] = numbers.emplace(info->hash, flat.tables.size());

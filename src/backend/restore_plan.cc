@@ -80,7 +80,8 @@ void AddTables(const Part& from, KeyGroupRange groups, RestorePlan& to) {
   }
 }
 
-void AddStates(const Part& from, KeyGroupRange groups, RestorePlan& to, std::map<StateId, std::size_t>& latest) {
+void AddStates(const Part& from, KeyGroupRange groups, RestorePlan& to,
+               std::map<StateId, std::size_t>& latest) {
   for (StoredState state : from.states) {
     state.groups = state.groups.Intersect(groups);
     if (state.groups.empty()) continue;

@@ -64,7 +64,8 @@ class Rewriter {
 
   Status operator()(const TableSet& tables, const KeyParts& key, std::string_view bytes,
                     std::string& out) {
-    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ReadLiveRow(tables, stored_, clocks_, key, bytes));
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row,
+                          ReadLiveRow(tables, stored_, clocks_, key, bytes));
     // Leases end here, so a side row without clocks has no job left.
     if (!row || (key.tag == Tag::kSide && row->payload.empty())) return {};
     out = RowHeader({.flags = static_cast<std::uint8_t>((row->flags & Row::kList) |
