@@ -84,7 +84,7 @@ TEST_F(Repair, DiffShowsFilterTimesThatWereLost) {
   const Words differences = Split(Weir("diff snaps repaired --json"), '\n');
   ASSERT_EQ(differences.size(), 1);
   EXPECT_TRUE(Holds(differences[0], R"("key":["a"],"namespace":null,"filter_times_before":{)"));
-  EXPECT_TRUE(Holds(Resume("repaired"), R"("price":"10")"));
+  EXPECT_TRUE(Holds(Resume("repaired"), R"("price":"20")"));  // By the time in the row.
 }
 
 TEST_F(Repair, ImportPrintsWhatItAddsChangesAndRemoves) {
