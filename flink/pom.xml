@@ -2,19 +2,25 @@
 <!-- Use scripts/build-flink and scripts/test-flink, which build the native library first. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
-  <groupId>weir</groupId>
+  <parent>
+    <groupId>weir</groupId>
+    <artifactId>weir-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
   <artifactId>weir-flink</artifactId>
-  <version>0.1.0</version>
   <description>Weir as a state backend for Apache Flink</description>
 
   <properties>
     <!-- The backend implements internal interfaces, which change with each minor release. -->
     <flink.version>2.2.0</flink.version>
-    <maven.compiler.release>11</maven.compiler.release>
-    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>weir</groupId>
+      <artifactId>weir-jvm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-runtime</artifactId>
@@ -41,18 +47,6 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-test-utils-junit</artifactId>
       <version>${flink.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <version>5.11.4</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.assertj</groupId>
-      <artifactId>assertj-core</artifactId>
-      <version>3.27.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -135,59 +129,31 @@
 
   <build>
     <finalName>weir-flink</finalName>
-    <resources>
-      <resource>
-        <directory>target/native</directory>
-        <targetPath>weir/flink/native</targetPath>
-      </resource>
-    </resources>
     <plugins>
       <plugin>
-        <artifactId>maven-resources-plugin</artifactId>
-        <version>3.3.1</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.13.0</version>
-        <configuration>
-          <compilerArgs>
-            <arg>-Xlint:all,-classfile,-path</arg>
-            <arg>-proc:none</arg>
-            <arg>-Werror</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
-      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
-        <version>3.4.2</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.2</version>
         <configuration>
-          <!-- A heap of fixed, touched pages lets the leak test see native memory alone. -->
-          <argLine>
-            -Xms768m -Xmx768m -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1
-            --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED
-          </argLine>
-          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <!-- Or else the last build's jar, with its copy of weir-jvm, would be shaded again. -->
+          <forceCreation>true</forceCreation>
         </configuration>
       </plugin>
       <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
-        <configuration>
-          <outputFile>${project.build.directory}/classpath.txt</outputFile>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-checkstyle-plugin</artifactId>
+        <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.0</version>
-        <configuration>
-          <configLocation>checkstyle.xml</configLocation>
-          <includeTestSourceDirectory>true</includeTestSourceDirectory>
-          <includeResources>false</includeResources>
-        </configuration>
+        <executions>
+          <execution>
+            <goals><goal>shade</goal></goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <filters>
+                <filter>
+                  <artifact>weir:weir-jvm</artifact>
+                  <excludes><exclude>META-INF/**</exclude></excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -10,6 +10,7 @@ import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.KeyValueStateIterator;
 import org.apache.flink.runtime.state.StateSnapshotTransformer;
 import org.apache.flink.util.MathUtils;
+import weir.jvm.Scan;
 
 /** A scan as the keys and values of a canonical savepoint. */
 final class CanonicalEntries implements KeyValueStateIterator {

@@ -22,6 +22,8 @@ import org.apache.flink.runtime.state.restore.ThrowingIterator;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.MathUtils;
 import org.apache.flink.util.StateMigrationException;
+import weir.jvm.NativeBackend;
+import weir.jvm.Verb;
 
 /** Loads one subtask's stream of a canonical savepoint, whichever backend wrote it. */
 final class CanonicalReader<K> {
@@ -29,16 +31,16 @@ final class CanonicalReader<K> {
     void load(int group, byte[] key, byte[] value) throws IOException;
   }
 
-  private final Store store;
+  private final NativeBackend backend;
   private final Request request;
   private final int prefixBytes;
   private final StateSerializerProvider<K> keySerializer;
   private final DataInputDeserializer in = new DataInputDeserializer();
 
-  CanonicalReader(Store store, int keyGroups, TypeSerializer<K> keySerializer) {
-    this.store = store;
+  CanonicalReader(NativeBackend backend, int keyGroups, TypeSerializer<K> keySerializer) {
+    this.backend = backend;
     this.keySerializer = StateSerializerProvider.fromNewRegisteredSerializer(keySerializer);
-    request = new Request(store);
+    request = new Request(backend);
     prefixBytes = CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix(keyGroups);
   }
 
@@ -57,8 +59,8 @@ final class CanonicalReader<K> {
       for (StateMeta meta : states) {
         CanonicalState state = new CanonicalState(meta.read(userCode), keySerializer());
         // Without their own timestamps, entries would age from when the job opens the state.
-        long ttl = state.hasTimestamps() ? Store.FOREVER : Store.NO_TTL;
-        int id = store.declare(meta.name, state.kind, meta.bytes, ttl, 0);
+        long ttl = state.hasTimestamps() ? NativeBackend.FOREVER : NativeBackend.NO_TTL;
+        int id = state.kind.declare(backend, meta, ttl, 0);
         loaders.add(loader(state, id));
       }
       while (groups.hasNext()) {

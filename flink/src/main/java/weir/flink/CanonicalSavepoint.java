@@ -12,6 +12,9 @@ import org.apache.flink.runtime.state.KeyValueStateIterator;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.StateMigrationException;
+import weir.jvm.Cut;
+import weir.jvm.NativeBackend;
+import weir.jvm.Scan;
 
 /** The state at a barrier, from which Flink writes a canonical savepoint. */
 final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
@@ -24,8 +27,8 @@ final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
   private final List<CanonicalEntries.Source> sources = new ArrayList<>();
   private final Cut cut;
 
-  CanonicalSavepoint(AbstractKeyedStateBackend<K> backend, Catalog catalog, Store store)
-      throws IOException, StateMigrationException {
+  CanonicalSavepoint(AbstractKeyedStateBackend<K> backend, Catalog catalog,
+      NativeBackend nativeBackend) throws IOException, StateMigrationException {
     groups = backend.getKeyGroupRange();
     keySerializer = backend.getKeySerializer().duplicate();
     compression = backend.getKeyGroupCompressionDecorator();
@@ -38,7 +41,7 @@ final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
       sources.add(new CanonicalEntries.Source(
           new CanonicalState(meta, keySerializer), catalog.newTransformer(name).orElse(null)));
     }
-    cut = store.snapshot();
+    cut = nativeBackend.snapshot();
   }
 
   @Override

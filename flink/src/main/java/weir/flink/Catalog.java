@@ -17,6 +17,7 @@ import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTran
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
+import weir.jvm.NativeBackend;
 
 /**
  * The serializers of a backend's states, whether they are open or only restored.
@@ -25,10 +26,10 @@ import org.apache.flink.util.StateMigrationException;
  * rescale, one state may therefore be stored in several forms until it is opened.
  */
 final class Catalog {
-  private final Store store;
+  private final NativeBackend backend;
   private final ClassLoader userCode;
   private final TtlTimeProvider clock;
-  /** As the store has them. An open state has one. */
+  /** As the backend has them. An open state has one. */
   private final Map<String, List<StateMeta>> forms = new LinkedHashMap<>();
   private final Map<String, OpenState> open = new HashMap<>();
   private final Set<StateMeta> restoredInAllGroups;
@@ -37,7 +38,7 @@ final class Catalog {
       throws IOException, StateMigrationException {
     this.userCode = userCode;
     this.clock = clock;
-    store = restored.store();
+    backend = restored.backend();
     restoredInAllGroups = restored.formsOfAllGroups();
     restored.forms()
         .forEach(form -> forms.computeIfAbsent(form.name, name -> new ArrayList<>()).add(form));
@@ -65,7 +66,7 @@ final class Catalog {
         foreign.add(form);
       }
     }
-    Rewrite rewrite = new Rewrite(store, layout, foreign, userCode, clock);
+    Rewrite rewrite = new Rewrite(backend, layout, foreign, userCode, clock);
     return adopt(rewrite, cleanupAge(ttl), transforms);
   }
 
@@ -74,7 +75,7 @@ final class Catalog {
     StateTtlConfig.CleanupStrategies cleanup = ttl.getCleanupStrategies();
     boolean inBackground =
         cleanup.inRocksdbCompactFilter() || cleanup.getIncrementalCleanupStrategy() != null;
-    return ttl.isEnabled() && inBackground ? ttl.getTimeToLive().toMillis() : Store.FOREVER;
+    return ttl.isEnabled() && inBackground ? ttl.getTimeToLive().toMillis() : NativeBackend.FOREVER;
   }
 
   /**
@@ -98,7 +99,7 @@ final class Catalog {
   }
 
   private OpenState openForWeir(Rewrite rewrite) throws IOException, StateMigrationException {
-    return adopt(rewrite, Store.FOREVER, StateSnapshotTransformFactory.noTransform());
+    return adopt(rewrite, NativeBackend.FOREVER, StateSnapshotTransformFactory.noTransform());
   }
 
   /** For when the state needs one form, and the job's serializers are not known. */
@@ -134,18 +135,17 @@ final class Catalog {
     for (StateMeta other : foreign) {
       SerializerChange.checkKind(other.read(userCode), target);
     }
-    return new Rewrite(store, target, foreign, userCode, clock);
+    return new Rewrite(backend, target, foreign, userCode, clock);
   }
 
   private OpenState adopt(Rewrite rewrite, long cleanupAge,
       StateSnapshotTransformFactory<?> transforms) throws IOException, StateMigrationException {
     Layout layout = rewrite.target;
     StateMeta form = layout.form();
-    long ttl = layout.hasTimestamps() ? cleanupAge : Store.NO_TTL;
-    IntSupplier declare =
-        () -> store.declare(form.name, layout.kind, form.bytes, ttl, clock.currentTimestamp());
+    long ttl = layout.hasTimestamps() ? cleanupAge : NativeBackend.NO_TTL;
+    IntSupplier declare = () -> layout.kind.declare(backend, form, ttl, clock.currentTimestamp());
     OpenState before = open.get(form.name);
-    // The store cannot add a TTL to an open state or take it away, even if the state is empty.
+    // Weir cannot add a TTL to an open state or take it away, even if the state is empty.
     boolean switchesTtl = before != null && before.layout.hasTimestamps() != layout.hasTimestamps();
     if (switchesTtl || rewrite.changesBytes()) {
       rewrite.run(declare);
@@ -156,13 +156,13 @@ final class Catalog {
     return state;
   }
 
-  /** Tells the store what the serializers of an open state have learned. */
+  /** Tells the backend what the serializers of an open state have learned. */
   private List<StateMeta> formsOf(String name) throws IOException {
     OpenState state = open.get(name);
     if (state != null) {
       StateMeta form = state.layout.form();
       if (!forms.put(name, List.of(form)).contains(form)) {
-        store.describe(name, form.bytes);
+        backend.describe(name, form.bytes);
       }
     }
     return forms.getOrDefault(name, List.of());
@@ -178,7 +178,7 @@ final class Catalog {
     return new ArrayList<>(forms.keySet());
   }
 
-  /** Call it before the store is frozen for a checkpoint, whose cut then has the same. */
+  /** Call it before the backend is frozen for a checkpoint, whose cut then has the same. */
   List<StateMeta> allForms() throws IOException {
     List<StateMeta> all = new ArrayList<>();
     for (String name : names()) {

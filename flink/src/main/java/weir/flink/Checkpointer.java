@@ -41,6 +41,8 @@ import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.apache.flink.util.FileUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.jvm.Cut;
+import weir.jvm.NativeBackend;
 
 /** Writes checkpoints and native savepoints. The task's thread only freezes the state. */
 final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpointer.Frozen> {
@@ -66,7 +68,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
 
   private final UUID backendId = UUID.randomUUID();
   private final int generation;
-  private final Store store;
+  private final NativeBackend backend;
   private final Catalog catalog;
   private final KeyGroupRange groups;
   private final TypeSerializer<?> keySerializer;
@@ -79,7 +81,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     this.groups = groups;
     this.localRecovery = localRecovery;
     generation = restored.nextGeneration();
-    store = restored.store();
+    backend = restored.backend();
     keySerializer = restored.keys().serializer();
     shared = new SharedFiles(restored.sharedFiles());
   }
@@ -94,7 +96,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
 
   @Override
   public Frozen syncPrepareResources(long checkpoint) throws IOException {
-    return new Frozen(MetaStream.snapshotOf(keySerializer), catalog.allForms(), store.snapshot());
+    return new Frozen(MetaStream.snapshotOf(keySerializer), catalog.allForms(), backend.snapshot());
   }
 
   @Override

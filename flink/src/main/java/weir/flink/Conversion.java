@@ -8,6 +8,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.InstantiationUtil;
+import weir.jvm.Scan;
 
 /** Reads entries with the serializers of one layout, and writes them with those of another. */
 final class Conversion {

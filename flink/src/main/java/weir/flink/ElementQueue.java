@@ -8,6 +8,8 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
+import weir.jvm.Scan;
+import weir.jvm.Verb;
 
 /**
  * A queue of anything but timers, which Flink's interface allows and none of its operators uses.

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.Collection;
 import org.apache.flink.runtime.state.internal.InternalMergingState;
 import org.apache.flink.util.function.FunctionWithException;
+import weir.jvm.Verb;
 
 /** A state that folds inputs I into an accumulator A, and yields an O. */
 abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>

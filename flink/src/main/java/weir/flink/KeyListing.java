@@ -17,15 +17,17 @@ import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.StateMigrationException;
 import org.apache.flink.util.function.BiFunctionWithException;
+import weir.jvm.NativeBackend;
+import weir.jvm.Scan;
 
 /** Lists the keys of states as they are at the call, so that the caller may change them. */
 final class KeyListing<K> {
-  private final Store store;
+  private final NativeBackend backend;
   private final Catalog catalog;
   private final TypeSerializer<K> keySerializer;
 
-  KeyListing(Store store, Catalog catalog, TypeSerializer<K> keySerializer) {
-    this.store = store;
+  KeyListing(NativeBackend backend, Catalog catalog, TypeSerializer<K> keySerializer) {
+    this.backend = backend;
     this.catalog = catalog;
     this.keySerializer = keySerializer;
   }
@@ -66,7 +68,7 @@ final class KeyListing<K> {
       return Stream.empty();
     }
     AtomicReference<Scan.Entry> last = new AtomicReference<>();
-    return new ScanIterator<T>(store.scan(states, false), entry -> {
+    return new ScanIterator<T>(backend.scan(states, false), entry -> {
       Scan.Entry previous = last.getAndSet(entry);
       return entry.hasScopeOf(previous) ? null : decoder.apply(entry, previous);
     }).stream();

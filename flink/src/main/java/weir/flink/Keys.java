@@ -9,13 +9,14 @@ import org.apache.flink.runtime.state.InternalKeyContext;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import weir.jvm.NativeBackend;
 
 /** Addresses requests to the task's current key, or to another. For the task's thread. */
 final class Keys<K> {
   /** Weir is told the time after this many keys, so that a job with no checkpoints cleans up. */
   private static final int KEYS_PER_EXPIRY = 1 << 16;
 
-  private final Store store;
+  private final NativeBackend backend;
   private final InternalKeyContext<K> context;
   private final TypeSerializer<K> serializer;
   private final TtlTimeProvider clock;
@@ -24,14 +25,14 @@ final class Keys<K> {
   private long selections;
   private boolean hasKey;
 
-  Keys(Store store, InternalKeyContext<K> context, TypeSerializer<K> serializer,
+  Keys(NativeBackend backend, InternalKeyContext<K> context, TypeSerializer<K> serializer,
       TtlTimeProvider clock) {
-    this.store = store;
+    this.backend = backend;
     this.context = context;
     this.serializer = serializer;
     this.clock = clock;
-    current = new Request(store);
-    spare = new Request(store);
+    current = new Request(backend);
+    spare = new Request(backend);
   }
 
   /** Serializes the key at once, because the job may change the object that it is. */
@@ -47,8 +48,8 @@ final class Keys<K> {
       hasKey = true;
     }
     // Whoever goes through a listing of keys expects to find their entries, even expired ones.
-    if (++selections % KEYS_PER_EXPIRY == 0 && !store.isBeingScanned()) {
-      store.expire(clock.currentTimestamp());
+    if (++selections % KEYS_PER_EXPIRY == 0 && !backend.isBeingScanned()) {
+      backend.expire(clock.currentTimestamp());
     }
   }
 
@@ -68,7 +69,7 @@ final class Keys<K> {
 
   /** A request of the caller's own, which may be on any thread. */
   Request newRequest(K key, TypeSerializer<K> ownSerializer) throws IOException {
-    return new Request(store).key(groupOf(key), key, ownSerializer);
+    return new Request(backend).key(groupOf(key), key, ownSerializer);
   }
 
   KeyGroupRange groups() {

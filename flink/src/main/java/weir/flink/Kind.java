@@ -7,22 +7,24 @@ import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.streaming.api.operators.TimerSerializerSnapshot;
 import org.apache.flink.util.StateMigrationException;
+import weir.jvm.NativeBackend;
+import weir.jvm.StateKind;
 
-/** The kinds of state, each with the number of the StateKind in weir/descriptor.h that holds it. */
+/** The kinds of state, each with the kind of Weir's that holds it. */
 enum Kind {
-  VALUE(0),
-  LIST(1),
-  MAP(2),
-  REDUCING(3),
-  AGGREGATING(4),
-  EVENT_TIMERS(5),
-  PROCESSING_TIMERS(6),
-  ELEMENT_QUEUE(2);
+  VALUE(StateKind.VALUE),
+  LIST(StateKind.LIST),
+  MAP(StateKind.MAP),
+  REDUCING(StateKind.REDUCING),
+  AGGREGATING(StateKind.AGGREGATING),
+  EVENT_TIMERS(StateKind.EVENT_TIMERS),
+  PROCESSING_TIMERS(StateKind.PROCESSING_TIMERS),
+  ELEMENT_QUEUE(StateKind.MAP);
 
-  final int number;
+  private final StateKind held;
 
-  Kind(int number) {
-    this.number = number;
+  Kind(StateKind held) {
+    this.held = held;
   }
 
   static Kind of(StateMetaInfoSnapshot meta) throws StateMigrationException {
@@ -41,6 +43,16 @@ enum Kind {
         throw new StateMigrationException("Weir cannot hold the state '" + meta.getName()
             + "' of kind " + meta.getBackendStateType() + ".");
     }
+  }
+
+  /** Returns the state's number. Declaring it again may change its form and its TTL's length. */
+  int declare(NativeBackend backend, StateMeta form, long ttl, long now) {
+    return backend.declare(form.name, held, form.bytes, ttl, timestampOffset(), now);
+  }
+
+  /** Values are stored as the RocksDB backend encodes them: a map's start with a flag for null. */
+  int timestampOffset() {
+    return this == MAP ? 1 : 0;
   }
 
   boolean isQueue() {

@@ -15,6 +15,7 @@ import java.util.function.Function;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.function.SupplierWithException;
+import weir.jvm.Verb;
 
 /** Reads one map a page at a time, and yields a T for each entry. The current key may move on. */
 final class MapIterator<M, V, T> implements Iterator<T> {

@@ -2,7 +2,7 @@ package weir.flink;
 
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 
-/** A state or queue whose entries all have one layout, and which the store has a number for. */
+/** A state or queue whose entries all have one layout, and which the backend has a number for. */
 final class OpenState {
   final int id;
   final Layout layout;

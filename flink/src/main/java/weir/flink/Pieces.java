@@ -1,7 +1,5 @@
 package weir.flink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.EOFException;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -20,10 +18,6 @@ final class Pieces {
     byte[] piece = new byte[length];
     in.readFully(piece);
     return piece;
-  }
-
-  static String readText(DataInputDeserializer in) throws IOException {
-    return new String(read(in), UTF_8);
   }
 
   static <T> T read(DataInputDeserializer in, TypeSerializer<T> serializer) throws IOException {

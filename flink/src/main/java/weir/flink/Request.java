@@ -6,23 +6,23 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import weir.jvm.Exchange;
+import weir.jvm.NativeBackend;
+import weir.jvm.Verb;
 
 /**
  * Builds requests, for one thread. The key, the namespace, the map key and the payload lie back to
  * back, and setting one keeps those before it. So a key is serialized once for all of its states.
  */
-final class Request {
-  private final Store store;
+final class Request extends Exchange<DataInputDeserializer> {
+  private final MemorySegment memory = MemorySegmentFactory.wrapOffHeapMemory(memory());
   private final DataOutputSerializer out = new DataOutputSerializer(256);
   private final DataInputDeserializer in = new DataInputDeserializer();
   private byte[] reply = new byte[256];
-  private int group;
-  private int keyEnd;
-  private int namespaceEnd;
-  private int mapKeyEnd;
 
-  Request(Store store) {
-    this.store = store;
+  Request(NativeBackend backend) {
+    super(backend);
   }
 
   <K> Request key(int keyGroup, K key, TypeSerializer<K> serializer) throws IOException {
@@ -91,11 +91,11 @@ final class Request {
 
   /** Returns the reply, which is valid until the next one, or null. */
   DataInputDeserializer send(Verb verb, int state) {
-    return store.execute(verb, state, 0, this);
+    return send(verb, state, 0);
   }
 
   DataInputDeserializer send(Verb verb, int state, long number) {
-    return store.execute(verb, state, number, this);
+    return execute(verb, state, number, out.length());
   }
 
   /** A key and namespace to come back to. */
@@ -107,7 +107,7 @@ final class Request {
     private Scope(Request request) {
       group = request.group;
       keyEnd = request.keyEnd;
-      bytes = Arrays.copyOf(request.bytes(), request.namespaceEnd);
+      bytes = Arrays.copyOf(request.out.getSharedBuffer(), request.namespaceEnd);
     }
 
     Request enter(Request request) throws IOException {
@@ -119,7 +119,18 @@ final class Request {
     return new Scope(this);
   }
 
-  DataInputDeserializer receive(MemorySegment memory, int offset, int size) {
+  @Override
+  protected void writeRequest(int size) {
+    memory.put(0, out.getSharedBuffer(), 0, size);
+  }
+
+  @Override
+  protected byte[] largeRequest() {
+    return out.getSharedBuffer();
+  }
+
+  @Override
+  protected DataInputDeserializer readReply(int offset, int size) {
     if (reply.length < size) {
       reply = new byte[2 * size];
     }
@@ -128,27 +139,8 @@ final class Request {
     return in;
   }
 
-  byte[] bytes() {
-    return out.getSharedBuffer();
-  }
-
-  int size() {
-    return out.length();
-  }
-
-  int group() {
-    return group;
-  }
-
-  int keyEnd() {
-    return keyEnd;
-  }
-
-  int namespaceEnd() {
-    return namespaceEnd;
-  }
-
-  int mapKeyEnd() {
-    return mapKeyEnd;
+  @Override
+  protected DataInputDeserializer readLargeReply(byte[] large) {
+    return new DataInputDeserializer(large);
   }
 }

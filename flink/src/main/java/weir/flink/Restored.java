@@ -20,8 +20,10 @@ import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.FileUtils;
+import weir.jvm.Cut;
+import weir.jvm.NativeBackend;
 
-/** A store opened from the handles that Flink gives a subtask, and what else they held. */
+/** A backend opened from the handles that Flink gives a subtask, and what else they held. */
 final class Restored<K> {
   private final ClassLoader userCode;
   private final CloseableRegistry cancellation;
@@ -31,10 +33,10 @@ final class Restored<K> {
   private final Map<String, Path> localFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> remoteFiles = new HashMap<>();
   private final Map<String, StreamStateHandle> sharedFiles = new HashMap<>();
-  private final Store store;
+  private final NativeBackend backend;
   private final KeyForms<K> keys;
 
-  Restored(StateBackend.KeyedStateBackendParameters<K> parameters, Store.Home home)
+  Restored(StateBackend.KeyedStateBackendParameters<K> parameters, NativeBackend.Home home)
       throws Exception {
     userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
     cancellation = parameters.getCancelStreamRegistry();
@@ -60,8 +62,13 @@ final class Restored<K> {
             ? part.meta.description
             : narrow(part.meta.description, range, home, importedCuts));
       });
-      store = new Store(home, groups, descriptions, this::fetchAll);
+      backend = open(home, groups, descriptions, this::fetchAll);
     }
+  }
+
+  private static NativeBackend open(NativeBackend.Home home, KeyGroupRange range,
+      List<byte[]> descriptions, NativeBackend.Fetcher fetcher) {
+    return home.open(range.getStartKeyGroup(), range.getEndKeyGroup(), descriptions, fetcher);
   }
 
   private void addCheckpoint(IncrementalKeyedStateHandle handle) throws Exception {
@@ -85,13 +92,13 @@ final class Restored<K> {
   }
 
   /** Makes a cut of the savepoint, so that its states are restored and not yet opened. */
-  private void addCanonical(KeyedStateHandle handle, Store.Home home,
+  private void addCanonical(KeyedStateHandle handle, NativeBackend.Home home,
       StateBackend.KeyedStateBackendParameters<K> parameters, CloseableRegistry importedCuts)
       throws Exception {
     if (handle == null) {
       return;
     }
-    try (Store scratch = new Store(home, handle.getKeyGroupRange(), List.of(), files -> { })) {
+    try (NativeBackend scratch = open(home, handle.getKeyGroupRange(), List.of(), files -> { })) {
       CanonicalReader<K> reader = new CanonicalReader<>(
           scratch, parameters.getNumberOfKeyGroups(), parameters.getKeySerializer());
       List<StateMeta> forms = reader.load(handle, userCode, cancellation);
@@ -101,15 +108,16 @@ final class Restored<K> {
   }
 
   /** Makes a cut of some groups of another. It has the same files. */
-  private byte[] narrow(byte[] description, KeyGroupRange range, Store.Home home,
+  private byte[] narrow(byte[] description, KeyGroupRange range, NativeBackend.Home home,
       CloseableRegistry importedCuts) throws IOException {
-    try (Store scratch = new Store(home, range, List.of(description), this::fetchAll)) {
+    try (NativeBackend scratch = open(home, range, List.of(description), this::fetchAll)) {
       return describe(scratch, importedCuts);
     }
   }
 
   /** The cut's files can be fetched for as long as the registry is open. */
-  private byte[] describe(Store scratch, CloseableRegistry importedCuts) throws IOException {
+  private byte[] describe(NativeBackend scratch, CloseableRegistry importedCuts)
+      throws IOException {
     Cut cut = scratch.snapshot();
     importedCuts.registerCloseable(cut);
     Cut.Contents contents = cut.await();
@@ -131,8 +139,8 @@ final class Restored<K> {
     }
   }
 
-  Store store() {
-    return store;
+  NativeBackend backend() {
+    return backend;
   }
 
   /** The forms in which the restored subtasks had their states. */

@@ -10,13 +10,17 @@ import java.util.function.IntSupplier;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
 import org.apache.flink.util.function.FunctionWithException;
+import weir.jvm.NativeBackend;
+import weir.jvm.Scan;
+import weir.jvm.Verb;
 
 /** Brings the entries of a state, which may be stored in several forms, into one layout. */
 final class Rewrite {
   final Layout target;
-  private final Store store;
+  private final NativeBackend backend;
   private final String name;
   private final Map<StateMeta, Source> sources = new HashMap<>();
+  private StateMeta lastForm;
   private KeyForms<?> keys; // Null unless they are converted too.
 
   /** One form that the target cannot read as it is. */
@@ -30,7 +34,7 @@ final class Rewrite {
       there = new Conversion(from, target, clock);
       back = new Conversion(target, from, clock);
       inPlace = new Conversion(from, from, clock);
-      headerBytes = from.hasTimestamps() ? Long.BYTES + (from.kind == Kind.MAP ? 1 : 0) : 0;
+      headerBytes = from.hasTimestamps() ? Long.BYTES + from.kind.timestampOffset() : 0;
     }
 
     /** The comparison is with the entry written anew, which lacks the fields its class has lost. */
@@ -62,9 +66,9 @@ final class Rewrite {
   }
 
   /** Entries in any form but the {@code foreign} ones keep their bytes. */
-  Rewrite(Store store, Layout target, Collection<StateMeta> foreign, ClassLoader userCode,
+  Rewrite(NativeBackend backend, Layout target, Collection<StateMeta> foreign, ClassLoader userCode,
       TtlTimeProvider clock) throws IOException, StateMigrationException {
-    this.store = store;
+    this.backend = backend;
     this.target = target;
     name = target.meta.getName();
     for (StateMeta form : foreign) {
@@ -79,8 +83,10 @@ final class Rewrite {
 
   /** Whether the target has room for all that is stored, timestamps aside. */
   boolean losesNothing() throws StateMigrationException {
-    return sources.isEmpty() || !anyEntry(entry ->
-        sources.containsKey(entry.form) && !sources.get(entry.form).survives(entry));
+    return sources.isEmpty() || !anyEntry(entry -> {
+      Source source = sourceOf(entry);
+      return source != null && !source.survives(entry);
+    });
   }
 
   /** The target's serializers get to know each entry that this passes. */
@@ -91,7 +97,7 @@ final class Rewrite {
 
   private boolean anyEntry(FunctionWithException<Scan.Entry, Boolean, IOException> test)
       throws StateMigrationException {
-    try (Scan scan = store.scan(List.of(name), true)) {
+    try (Scan scan = backend.scan(List.of(name), true)) {
       for (Scan.Entry entry = scan.next(); entry != null; entry = scan.next()) {
         if (test.apply(entry)) {
           return true;
@@ -106,10 +112,10 @@ final class Rewrite {
   /** Drops the state, and fills the one that {@code declare} puts in its place. */
   void run(IntSupplier declare) throws StateMigrationException {
     boolean whole = false;
-    try (Scan scan = store.scan(List.of(name), true)) {
-      store.drop(name);
+    try (Scan scan = backend.scan(List.of(name), true)) {
+      backend.drop(name);
       int id = declare.getAsInt();
-      Request request = new Request(store);
+      Request request = new Request(backend);
       for (Scan.Entry entry = scan.next(); entry != null; entry = scan.next()) {
         add(convert(entry), id, request);
       }
@@ -119,13 +125,21 @@ final class Rewrite {
     } finally {
       // A job that catches the failure must not go on to take a checkpoint of half the state.
       if (!whole) {
-        store.close();
+        backend.close();
       }
     }
   }
 
+  /** Null if the entry keeps its bytes. */
+  private Source sourceOf(Scan.Entry entry) throws IOException {
+    if (lastForm == null || lastForm.bytes != entry.hostData) {
+      lastForm = new StateMeta(entry.hostData);
+    }
+    return sources.get(lastForm);
+  }
+
   private Scan.Entry convert(Scan.Entry stored) throws IOException {
-    Source source = sources.get(stored.form);
+    Source source = sourceOf(stored);
     Scan.Entry entry = source == null ? stored : source.there.apply(stored);
     return keys == null
         ? entry

@@ -8,6 +8,7 @@ import java.util.Spliterators;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.flink.util.CloseableIterator;
+import weir.jvm.Scan;
 
 /** Turns a scan into objects. It closes the scan at its end. */
 final class ScanIterator<T> implements CloseableIterator<T> {

@@ -6,6 +6,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
+import weir.jvm.Scan;
 
 /** The methods that read a whole queue. Running jobs call none of them. */
 abstract class ScannedQueue<T> implements KeyGroupedInternalPriorityQueue<T> {

@@ -3,6 +3,7 @@ package weir.flink;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
+import weir.jvm.Verb;
 
 /** A state that is stored as one value. */
 abstract class SingleValueState<K, N, V> extends WeirState<K, N, V> {

@@ -7,6 +7,8 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
+import weir.jvm.Scan;
+import weir.jvm.Verb;
 
 /**
  * Flink's timers in one of Weir's queues. Flink looks at the head at every watermark, so the head

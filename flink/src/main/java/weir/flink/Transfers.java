@@ -10,9 +10,11 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.CheckpointStateOutputStream;
@@ -22,48 +24,48 @@ import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.ThrowingConsumer;
 
 /** Moves files to and from Flink's storage. Closing the registry breaks off what is under way. */
 final class Transfers {
-  private static final int THREADS = 4;
+  static final int THREADS = Math.max(8, Runtime.getRuntime().availableProcessors());
   private static final int BUFFER_BYTES = 256 << 10;
+
+  /**
+   * For the whole process. With no thread free, the caller moves the file itself, so that no
+   * checkpoint or cancellation waits for the transfers of another.
+   */
+  private static final Executor POOL = new ThreadPoolExecutor(0, THREADS, 5, TimeUnit.SECONDS,
+      new SynchronousQueue<>(), new ExecutorThreadFactory("weir-transfer"),
+      new ThreadPoolExecutor.CallerRunsPolicy());
 
   private Transfers() {}
 
-  /** Runs the action on several threads, and leaves none running when it returns or throws. */
+  /** Runs the action in parallel until it fails, and leaves none running in the end. */
   static <T> void forEach(Collection<T> items, ThrowingConsumer<T, Exception> action)
       throws Exception {
-    Queue<T> waiting = new ConcurrentLinkedQueue<>(items);
     AtomicReference<Throwable> failure = new AtomicReference<>();
-    Runnable work = () -> {
-      try {
-        for (T item = waiting.poll(); item != null; item = waiting.poll()) {
-          action.accept(item);
-        }
-      } catch (Throwable e) {
-        failure.compareAndSet(null, e);
-        waiting.clear();
-      }
-    };
-    List<CompletableFuture<Void>> helpers = new ArrayList<>();
+    List<CompletableFuture<Void>> started = new ArrayList<>(items.size());
     try {
-      while (helpers.size() + 1 < Math.min(THREADS, items.size())) {
-        helpers.add(CompletableFuture.runAsync(work, Transfers::startThread));
+      for (T item : items) {
+        if (failure.get() != null) {
+          break;
+        }
+        started.add(CompletableFuture.runAsync(() -> {
+          try {
+            action.accept(item);
+          } catch (Throwable e) {
+            failure.compareAndSet(null, e);
+          }
+        }, POOL));
       }
-      work.run();
     } finally {
-      helpers.forEach(CompletableFuture::join);
+      started.forEach(CompletableFuture::join);
     }
     if (failure.get() != null) {
       ExceptionUtils.rethrowException(failure.get());
     }
-  }
-
-  private static void startThread(Runnable work) {
-    Thread thread = new Thread(work, "weir-transfer");
-    thread.setDaemon(true);
-    thread.start();
   }
 
   static StreamStateHandle upload(InputStream source, CheckpointStreamFactory storage,

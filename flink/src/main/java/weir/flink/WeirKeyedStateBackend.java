@@ -40,10 +40,13 @@ import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.StateMigrationException;
+import weir.jvm.Budget;
+import weir.jvm.NativeBackend;
+import weir.jvm.Scan;
 
 /** The keyed state and timers of one subtask. */
 final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
-  private final Store store;
+  private final NativeBackend nativeBackend;
   private final OpaqueMemoryResource<Budget> memory;
   private final Keys<K> keys;
   private final Catalog catalog;
@@ -52,7 +55,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   private final Map<String, ScannedQueue<?>> queues = new HashMap<>();
   private final AtomicBoolean disposed = new AtomicBoolean();
 
-  /** Takes over the restored store and the memory, unless it throws. */
+  /** Takes over the restored backend and the memory, unless it throws. */
   WeirKeyedStateBackend(StateBackend.KeyedStateBackendParameters<K> parameters,
       Restored<K> restored, OpaqueMemoryResource<Budget> memory,
       LatencyTrackingStateConfig latencyTracking, SizeTrackingStateConfig sizeTracking)
@@ -64,13 +67,13 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
         sizeTracking, new CloseableRegistry(), new InternalKeyContextImpl<>(
             parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups()));
     this.memory = memory;
-    store = restored.store();
-    keys = new Keys<>(store, keyContext, keySerializer, ttlTimeProvider);
+    nativeBackend = restored.backend();
+    keys = new Keys<>(nativeBackend, keyContext, keySerializer, ttlTimeProvider);
     catalog = new Catalog(restored, userCodeClassLoader, ttlTimeProvider);
-    listing = new KeyListing<>(store, catalog, keySerializer);
+    listing = new KeyListing<>(nativeBackend, catalog, keySerializer);
     checkpointer = new Checkpointer(restored, catalog, keyGroupRange,
         parameters.getEnv().getTaskStateManager().createLocalRecoveryConfig());
-    WeirMetrics.register(parameters.getMetricGroup(), store, memory.getResourceHandle());
+    WeirMetrics.register(parameters.getMetricGroup(), nativeBackend, memory.getResourceHandle());
   }
 
   @Override
@@ -171,7 +174,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
 
   @SuppressWarnings({"unchecked", "rawtypes"})
   private ScannedQueue<?> newQueue(String name, OpenState queue) {
-    Supplier<Scan> scans = () -> store.scan(List.of(name), false);
+    Supplier<Scan> scans = () -> nativeBackend.scan(List.of(name), false);
     return queue.layout.kind.isTimers()
         ? new TimerQueue<>(keys, queue.id, (TimerSerializer<?, ?>) queue.layout.whole(), scans)
         : new ElementQueue(keys, queue.id, queue.layout.whole(), scans);
@@ -210,14 +213,14 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
             SnapshotExecutionType.ASYNCHRONOUS)
         .snapshot(checkpoint, timestamp, storage, options);
     // Afterwards, so that this snapshot has what was written since the last, as RocksDB's would.
-    store.expire(ttlTimeProvider.currentTimestamp());
+    nativeBackend.expire(ttlTimeProvider.currentTimestamp());
     return result;
   }
 
   @Override
   public SavepointResources<K> savepoint() throws Exception {
     return new SavepointResources<>(
-        new CanonicalSavepoint<>(this, catalog, store), SnapshotExecutionType.ASYNCHRONOUS);
+        new CanonicalSavepoint<>(this, catalog, nativeBackend), SnapshotExecutionType.ASYNCHRONOUS);
   }
 
   @Override
@@ -245,7 +248,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   public void dispose() {
     if (!disposed.getAndSet(true)) {
       super.dispose();
-      store.close();
+      nativeBackend.close();
       IOUtils.closeQuietly(memory);
     }
   }

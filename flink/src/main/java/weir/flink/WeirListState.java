@@ -12,6 +12,7 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.ListDelimitedSerializer;
 import org.apache.flink.runtime.state.internal.InternalListState;
+import weir.jvm.Verb;
 
 final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
     implements InternalListState<K, N, E> {

@@ -10,6 +10,7 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
 import org.apache.flink.runtime.state.internal.InternalMapState;
+import weir.jvm.Verb;
 
 /** A map from M to V. Each value is stored behind a flag that says whether it is null. */
 final class WeirMapState<K, N, M, V> extends WeirState<K, N, Map<M, V>>

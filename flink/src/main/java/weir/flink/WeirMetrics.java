@@ -1,25 +1,22 @@
 package weir.flink;
 
-import java.nio.ByteBuffer;
 import org.apache.flink.metrics.MetricGroup;
+import weir.jvm.Budget;
+import weir.jvm.Counts;
+import weir.jvm.Counts.Count;
+import weir.jvm.NativeBackend;
 
-/** A subtask's gauges. They keep their last values once the store is closed. */
+/** A subtask's gauges. They keep their last values once the backend is closed. */
 final class WeirMetrics {
-  /** In the order of Counts() in flink/native/backend_jni.cc. */
-  private enum Count {
-    WRITTEN, UNCHANGED, MEMORY_READS, DISK_READS, MEMORY_BYTES, DISK_BYTES, BYTES_WRITTEN, STALLS,
-    OPERATIONS, OPERATIONS_OF_HOTTEST_KEY
+  private final NativeBackend backend;
+  private Counts counts = Counts.ZERO;
+
+  private WeirMetrics(NativeBackend backend) {
+    this.backend = backend;
   }
 
-  private final Store store;
-  private ByteBuffer counts = ByteBuffer.allocate(Count.values().length * Long.BYTES);
-
-  private WeirMetrics(Store store) {
-    this.store = store;
-  }
-
-  static void register(MetricGroup operator, Store store, Budget budget) {
-    WeirMetrics metrics = new WeirMetrics(store);
+  static void register(MetricGroup operator, NativeBackend backend, Budget budget) {
+    WeirMetrics metrics = new WeirMetrics(backend);
     MetricGroup group = operator.addGroup("weir");
     group.gauge("writesAccepted", () -> metrics.read(Count.WRITTEN));
     group.gauge("writesUnchanged", () -> metrics.read(Count.UNCHANGED));
@@ -33,21 +30,17 @@ final class WeirMetrics {
   }
 
   private synchronized long read(Count count) {
-    counts = store.counts().orElse(counts);
-    return last(count);
-  }
-
-  private long last(Count count) {
-    return counts.getLong(count.ordinal() * Long.BYTES);
+    counts = backend.counts().orElse(counts);
+    return counts.get(count);
   }
 
   private synchronized double hitRate() {
     long hits = read(Count.MEMORY_READS);
-    return share(hits, hits + last(Count.DISK_READS));
+    return share(hits, hits + counts.get(Count.DISK_READS));
   }
 
   private synchronized double hottestKeyShare() {
-    return share(read(Count.OPERATIONS_OF_HOTTEST_KEY), last(Count.OPERATIONS));
+    return share(read(Count.OPERATIONS_OF_HOTTEST_KEY), counts.get(Count.OPERATIONS));
   }
 
   private static double share(long part, long whole) {

@@ -6,6 +6,7 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
 import org.apache.flink.runtime.state.internal.InternalKvState;
+import weir.jvm.Verb;
 
 /** What all kinds of keyed state have in common. */
 abstract class WeirState<K, N, V> implements InternalKvState<K, N, V> {

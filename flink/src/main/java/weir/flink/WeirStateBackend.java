@@ -6,6 +6,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.memory.MemoryManager;
 import org.apache.flink.runtime.memory.OpaqueMemoryResource;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.AbstractManagedMemoryStateBackend;
@@ -16,11 +17,15 @@ import org.apache.flink.runtime.state.DefaultOperatorStateBackendBuilder;
 import org.apache.flink.runtime.state.OperatorStateBackend;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
+import weir.jvm.Budget;
+import weir.jvm.NativeBackend;
+import weir.jvm.NativeLibrary;
 
 /** Keeps keyed state and timers in Weir. Operator state stays on the heap, as with any backend. */
 public final class WeirStateBackend extends AbstractManagedMemoryStateBackend
     implements ConfigurableStateBackend {
   private static final long serialVersionUID = 1L;
+  private static final long UNMANAGED_BYTES = 256L << 20;
 
   /** Jobs use {@link WeirStateBackendFactory}. This is for the State Processor API. */
   public WeirStateBackend() {}
@@ -48,24 +53,35 @@ public final class WeirStateBackend extends AbstractManagedMemoryStateBackend
       KeyedStateBackendParameters<K> parameters) throws IOException {
     Environment env = parameters.getEnv();
     Path directory = env.getTaskManagerInfo().getTmpWorkingDirectory().toPath();
-    NativeLibrary.load(directory);
+    NativeLibrary library = NativeLibrary.load(directory, WeirException::new);
 
     OpaqueMemoryResource<Budget> memory = null;
     Restored<K> restored = null;
     try {
-      memory = Budget.lease(env.getMemoryManager(), parameters.getManagedMemoryFraction());
-      restored = new Restored<>(parameters,
-          new Store.Home(directory, parameters.getNumberOfKeyGroups(), memory.getResourceHandle()));
+      memory = lease(library, env.getMemoryManager(), parameters.getManagedMemoryFraction());
+      restored = new Restored<>(parameters, new NativeBackend.Home(
+          directory, parameters.getNumberOfKeyGroups(), memory.getResourceHandle()));
       MetricGroup metrics = parameters.getMetricGroup();
       return new WeirKeyedStateBackend<>(parameters, restored, memory,
           latencyTrackingConfigBuilder.setMetricGroup(metrics).build(),
           sizeTrackingConfigBuilder.setMetricGroup(metrics).build());
     } catch (Throwable e) {
-      IOUtils.closeAllQuietly(restored == null ? null : restored.store(), memory);
+      IOUtils.closeAllQuietly(restored == null ? null : restored.backend(), memory);
       ExceptionUtils.rethrowIfFatalErrorOrOOM(e);
       throw new BackendBuildingException(
           "Cannot open Weir for " + parameters.getOperatorIdentifier() + ".", e);
     }
+  }
+
+  /** All backends in a slot share its managed memory. Some tools run operators with none. */
+  private static OpaqueMemoryResource<Budget> lease(
+      NativeLibrary library, MemoryManager memory, double fraction) throws Exception {
+    if (fraction > 0 && memory.getMemorySize() > 0) {
+      return memory.getSharedMemoryResourceForManagedMemory(
+          "weir", bytes -> new Budget(library, bytes), fraction);
+    }
+    Budget own = new Budget(library, UNMANAGED_BYTES);
+    return new OpaqueMemoryResource<>(own, UNMANAGED_BYTES, own::close);
   }
 
   @Override

@@ -1,4 +1,4 @@
-package weir.flink;
+package weir.jvm;
 
 import java.io.Closeable;
 
@@ -6,10 +6,12 @@ import java.io.Closeable;
  * Owns an object in C++. Subclasses use it only while they hold the monitor, so any thread may
  * close it at any time, and later use is an exception rather than a crash.
  */
-abstract class NativeObject implements Closeable {
+public abstract class NativeObject implements Closeable {
+  final NativeLibrary library;
   private long address;
 
-  NativeObject(long address) {
+  NativeObject(NativeLibrary library, long address) {
+    this.library = library;
     this.address = address;
   }
 

@@ -1,6 +1,9 @@
-#include "session.h"
+#include "requests.h"
 
-#include <string>
+#include <variant>
+
+#include "base/check.h"
+#include "base/error.h"
 
 namespace weir::jni {
 namespace {
@@ -20,86 +23,62 @@ Status Unsupported() { return {StatusCode::kInvalidArgument, "this state has no 
 
 }  // namespace
 
-Result<int> Session::Declare(StateDescriptor descriptor) {
-  if (const auto stored = Stored(descriptor.name)) descriptor.value_schema = stored->value_schema;
-  if (const auto known = numbers_.find(descriptor.name); known != numbers_.end()) {
-    WEIR_RETURN_IF_ERROR(backend_->AmendState(descriptor));
-    return known->second;
+Result<int> Dispatcher::Declare(StateDescriptor descriptor, std::size_t timestamp_offset) {
+  if (const auto stored = session_.Describe("", descriptor.name)) {
+    descriptor.value_schema = stored->value_schema;
   }
-  WEIR_ASSIGN_OR_RETURN(const Handle handle, DeclareHandle(descriptor));
-  states_.push_back({handle, descriptor.ttl.has_value()});
-  return numbers_[descriptor.name] = static_cast<int>(states_.size() - 1);
-}
-
-Status Session::Describe(const std::string& name, std::string host_data) {
-  StateDescriptor descriptor = Stored(name).value_or(StateDescriptor{.name = name});
-  descriptor.host_data = std::move(host_data);
-  return backend_->AmendState(descriptor);
-}
-
-Status Session::Drop(const std::string& name) {
-  numbers_.erase(name);
-  return backend_->DropState("", name);
-}
-
-std::optional<StateDescriptor> Session::Stored(std::string_view name) const {
-  for (StateDescriptor& state : backend_->states()) {
-    if (state.name == name) return std::move(state);
+  if (const binding::DeclaredState* known = session_.Find("", descriptor.name)) {
+    WEIR_RETURN_IF_ERROR(backend_.AmendState(descriptor));
+    return static_cast<int>(known->number);
   }
-  return std::nullopt;
-}
-
-Result<Session::Handle> Session::DeclareHandle(const StateDescriptor& descriptor) {
   // In checkpoints of format 1, groups may differ in the version of their values. Java has found
   // that its serializers read them all.
-  const Migration migrate = [](const StateDescriptor&, std::string_view value, std::string& out) {
+  const auto keep = [](const StateDescriptor&, std::string_view value, std::string& out) {
     out += value;
     return Status();
   };
-  const auto as_handle = [](const auto& declared) -> Result<Handle> {
-    if (!declared.ok()) return declared.status();
-    return *declared;
-  };
-  switch (descriptor.kind) {
-    case StateKind::kList:
-      return as_handle(RawListState::Declare(*backend_, descriptor, migrate));
-    case StateKind::kMap:
-      return as_handle(RawMapState::Declare(*backend_, descriptor, migrate));
-    case StateKind::kEventTimers:
-      return as_handle(TimerQueue::Declare(*backend_, descriptor, TimeDomain::kEventTime));
-    case StateKind::kProcessingTimers:
-      return as_handle(TimerQueue::Declare(*backend_, descriptor, TimeDomain::kProcessingTime));
-    default:
-      return as_handle(RawValueState::Declare(*backend_, descriptor, migrate));
-  }
+  WEIR_ASSIGN_OR_RETURN(const binding::DeclaredState* state, session_.Declare(descriptor, keep));
+  WEIR_CHECK(state->number == states_.size());
+  states_.push_back({state->handle});
+  if (descriptor.ttl) states_.back().timestamp_offset = timestamp_offset;
+  return static_cast<int>(state->number);
 }
 
-Result<bool> Session::Execute(int state, const Request& request, Reply& reply) {
-  const State& target = states_[state];
-  has_ttl_ = target.has_ttl;
+template <typename OperatorState>
+Result<bool> Dispatcher::Apply(const OperatorState&, const Request&, Reply&) {
+  return Unsupported();
+}
+
+[[gnu::flatten]] Result<bool> Dispatcher::Execute(int state, const Request& request, Reply& reply) {
+  if (static_cast<std::size_t>(state) >= states_.size()) {
+    return Error(StatusCode::kInvalidArgument, "no state has the number {}", state);
+  }
+  target_ = &states_[state];
   return std::visit([&](const auto& handle) { return Apply(handle, request, reply); },
-                    target.handle);
+                    target_->handle);
 }
 
 // Every request names its key, but most name that of the one before, which is hashed already.
-Status Session::Enter(const Request& request) {
-  const bool same_key = group_ == request.group && backend_->key() == request.key;
-  if (same_key && backend_->name_space() == request.name_space) return {};
+Status Dispatcher::Enter(const Request& request) {
+  const bool same_key = group_ == request.group && backend_.key() == request.key;
+  if (same_key && backend_.name_space() == request.name_space) return {};
   group_.reset();
-  if (!same_key) WEIR_RETURN_IF_ERROR(backend_->SetKey(request.key, request.group));
-  WEIR_RETURN_IF_ERROR(backend_->SetNamespace(request.name_space));
+  if (!same_key) WEIR_RETURN_IF_ERROR(backend_.SetKey(request.key, request.group));
+  WEIR_RETURN_IF_ERROR(backend_.SetNamespace(request.name_space));
   group_ = request.group;
   return {};
 }
 
-// Weir's TTL counts from the time that Flink put into the value, so it never ends before Flink's.
-void Session::TakeTimestamp(std::string_view value) {
-  if (has_ttl_ && value.size() >= sizeof(std::int64_t)) {
-    backend_->SetEventTime(LoadInteger<std::int64_t>(value));
+// Weir's TTL counts from the time that the engine put into the value, so it never ends before the
+// engine's.
+void Dispatcher::TakeTimestamp(std::string_view value) {
+  const std::optional<std::size_t>& offset = target_->timestamp_offset;
+  if (offset && value.size() >= *offset + sizeof(std::int64_t)) {
+    backend_.SetEventTime(LoadInteger<std::int64_t>(value.substr(*offset)));
   }
 }
 
-Result<bool> Session::Apply(const RawValueState& value, const Request& request, Reply& reply) {
+Result<bool> Dispatcher::Apply(const RawValueState& value, const Request& request, Reply& reply) {
   WEIR_RETURN_IF_ERROR(Enter(request));
   TakeTimestamp(request.payload);
   switch (request.verb) {
@@ -116,7 +95,7 @@ Result<bool> Session::Apply(const RawValueState& value, const Request& request, 
   }
 }
 
-Status Session::AppendAll(const RawListState& list, std::string_view elements) {
+Status Dispatcher::AppendAll(const RawListState& list, std::string_view elements) {
   while (!elements.empty()) {
     const std::string_view element = TakePiece(elements);
     TakeTimestamp(element);
@@ -126,7 +105,7 @@ Status Session::AppendAll(const RawListState& list, std::string_view elements) {
 }
 
 // Keeps the stored elements if the new list starts with them.
-Status Session::ReplaceList(const RawListState& list, std::string_view elements) {
+Status Dispatcher::ReplaceList(const RawListState& list, std::string_view elements) {
   std::string_view rest = elements;
   bool is_prefix = true;
   WEIR_RETURN_IF_ERROR(list.ForEach([&](std::string_view stored) {
@@ -141,7 +120,7 @@ Status Session::ReplaceList(const RawListState& list, std::string_view elements)
   return AppendAll(list, rest);
 }
 
-Result<bool> Session::Apply(const RawListState& list, const Request& request, Reply& reply) {
+Result<bool> Dispatcher::Apply(const RawListState& list, const Request& request, Reply& reply) {
   WEIR_RETURN_IF_ERROR(Enter(request));
   switch (request.verb) {
     case Verb::kGet:
@@ -168,9 +147,9 @@ Result<bool> Session::Apply(const RawListState& list, const Request& request, Re
   }
 }
 
-Result<bool> Session::Apply(const RawMapState& map, const Request& request, Reply& reply) {
+Result<bool> Dispatcher::Apply(const RawMapState& map, const Request& request, Reply& reply) {
   WEIR_RETURN_IF_ERROR(Enter(request));
-  if (!request.payload.empty()) TakeTimestamp(request.payload.substr(1));
+  TakeTimestamp(request.payload);
   switch (request.verb) {
     case Verb::kGet:
       return ReplyWith(map.Get(request.map_key), reply);
@@ -197,7 +176,7 @@ Result<bool> Session::Apply(const RawMapState& map, const Request& request, Repl
   }
 }
 
-Result<bool> Session::Apply(const TimerQueue& timers, const Request& request, Reply& reply) {
+Result<bool> Dispatcher::Apply(const TimerQueue& timers, const Request& request, Reply& reply) {
   switch (request.verb) {
     case Verb::kAdd:
       WEIR_RETURN_IF_ERROR(Enter(request));

@@ -1,4 +1,4 @@
-package weir.flink;
+package weir.jvm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,16 +7,15 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.apache.flink.util.FileUtils;
 
-/** Loads the library, and those it needs, from the jar. */
-final class NativeLibrary {
+/** Loads the native library, and those it needs, from the jar. */
+final class Loader {
   private static boolean loaded;
 
-  private NativeLibrary() {}
+  private Loader() {}
 
   /** Each class loader unpacks its own copy, because a JVM binds a library file to only one. */
-  static synchronized void load(Path workingDirectory) throws IOException {
+  static synchronized void load(Path directory) throws IOException {
     if (loaded) {
       return;
     }
@@ -24,7 +23,7 @@ final class NativeLibrary {
     try (InputStream list = open("files")) {
       names = List.of(new String(list.readAllBytes(), UTF_8).split("\n"));
     }
-    Path folder = Files.createTempDirectory(Files.createDirectories(workingDirectory), "weir-lib-");
+    Path folder = Files.createTempDirectory(Files.createDirectories(directory), "weir-lib-");
     try {
       for (String name : names) {
         try (InputStream library = open(name)) {
@@ -35,16 +34,18 @@ final class NativeLibrary {
       loaded = true;
     } catch (UnsatisfiedLinkError e) {
       throw new IOException("Cannot load Weir's native library. The jar must be built for this "
-          + "kind of machine, and " + workingDirectory + " must not be mounted noexec.", e);
+          + "kind of machine, and " + directory + " must not be mounted noexec.", e);
     } finally {
-      FileUtils.deleteDirectoryQuietly(folder.toFile());
+      // Failures are passed over, since a network file system keeps the files that are in use.
+      names.forEach(name -> folder.resolve(name).toFile().delete());
+      folder.toFile().delete();
     }
   }
 
   private static InputStream open(String name) throws IOException {
-    InputStream resource = NativeLibrary.class.getResourceAsStream("native/" + name);
+    InputStream resource = Loader.class.getResourceAsStream("native/" + name);
     if (resource == null) {
-      throw new IOException("The jar lacks native/" + name + ". Use scripts/build-flink.");
+      throw new IOException("The jar lacks native/" + name + ". Build it with Weir's scripts.");
     }
     return resource;
   }

@@ -80,14 +80,17 @@ Result<std::string> CallBack(JNIEnv* env, jobject callback, std::string_view fir
   return FromJava(env, static_cast<jbyteArray>(result));
 }
 
-// Each step that fails leaves an exception of its own.
-void Throw(JNIEnv* env, std::string_view message) noexcept {
-  if (env->ExceptionCheck() == JNI_TRUE) return;
-  jclass type = env->FindClass("weir/flink/WeirException");
-  jmethodID constructor = type != nullptr ? env->GetMethodID(type, "<init>", "([B)V") : nullptr;
-  jbyteArray text = constructor != nullptr ? NewArray(env, message) : nullptr;
-  jobject exception = text != nullptr ? env->NewObject(type, constructor, text) : nullptr;
-  if (exception != nullptr) env->Throw(static_cast<jthrowable>(exception));
+// An exception that is pending stays. Each step that fails leaves one of its own.
+void Caller::Throw(const Status& failure) const noexcept {
+  if (env_->ExceptionCheck() == JNI_TRUE) return;
+  const auto text = binding::Catch([&]() -> Result<std::string> { return failure.ToString(); });
+  jmethodID describe = env_->GetMethodID(env_->GetObjectClass(library_), "exception",
+                                         "([B)Ljava/lang/RuntimeException;");
+  if (describe == nullptr) return;
+  jbyteArray message = NewArray(env_, text.ok() ? *text : failure.message());
+  if (message == nullptr) return;
+  jobject exception = env_->CallObjectMethod(library_, describe, message);
+  if (env_->ExceptionCheck() == JNI_FALSE) env_->Throw(static_cast<jthrowable>(exception));
 }
 
 }  // namespace weir::jni

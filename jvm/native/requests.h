@@ -1,17 +1,14 @@
 #pragma once
 
+// What Java asks of states, on the record path.
+
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
-#include "weir/backend.h"
-#include "weir/raw_state.h"
-#include "weir/timers.h"
+#include "binding/session.h"
 #include "wire.h"
 
 namespace weir::jni {
@@ -29,18 +26,15 @@ struct Request {
   std::int64_t number = 0;  // A timer's time, or the most entries to scan.
 };
 
-// A backend and its states, which Java knows by number. Values are stored as Flink's RocksDB
-// backend encodes them: a map's start with a null flag, and then a TTL's with a timestamp.
-class Session {
+// Applies requests to the states of a session, which Java knows by number. All of it is for the
+// body of one of the session's calls.
+class Dispatcher {
  public:
-  explicit Session(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit Dispatcher(binding::Session& session) : session_(session), backend_(session.backend()) {}
 
-  Backend& backend() { return *backend_; }
-
-  // Returns the state's number. Declaring it again amends it.
-  Result<int> Declare(StateDescriptor descriptor);
-  Status Describe(const std::string& name, std::string host_data);
-  Status Drop(const std::string& name);
+  // Returns the state's number. Declaring it again amends it. Under a TTL, each value holds the
+  // time from which that counts, `timestamp_offset` bytes from its start.
+  Result<int> Declare(StateDescriptor descriptor, std::size_t timestamp_offset);
 
   // False if there is no value or timer to reply with.
   Result<bool> Execute(int state, const Request& request, Reply& reply);
@@ -49,14 +43,11 @@ class Session {
   std::uint64_t unchanged_lists() const { return unchanged_lists_; }
 
  private:
-  using Handle = std::variant<RawValueState, RawListState, RawMapState, TimerQueue>;
   struct State {
-    Handle handle;
-    bool has_ttl = false;
+    binding::StateHandle handle;
+    std::optional<std::size_t> timestamp_offset;
   };
 
-  std::optional<StateDescriptor> Stored(std::string_view name) const;
-  Result<Handle> DeclareHandle(const StateDescriptor& descriptor);
   Status Enter(const Request& request);
   void TakeTimestamp(std::string_view value);
   Status ReplaceList(const RawListState& list, std::string_view elements);
@@ -66,13 +57,15 @@ class Session {
   Result<bool> Apply(const RawListState& list, const Request& request, Reply& reply);
   Result<bool> Apply(const RawMapState& map, const Request& request, Reply& reply);
   Result<bool> Apply(const TimerQueue& timers, const Request& request, Reply& reply);
+  template <typename OperatorState>
+  Result<bool> Apply(const OperatorState&, const Request&, Reply&);
 
-  std::unique_ptr<Backend> backend_;
+  binding::Session& session_;
+  Backend& backend_;
   std::vector<State> states_;
-  std::map<std::string, int> numbers_;  // Of the declared states, by name.
   const RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true};
   std::optional<KeyGroup> group_;  // Of the backend's current key, if it has one.
-  bool has_ttl_ = false;           // Of the state that is being used.
+  const State* target_ = nullptr;  // Of the request that is running.
   std::uint64_t unchanged_lists_ = 0;
 };
 

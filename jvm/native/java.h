@@ -4,14 +4,12 @@
 
 #include <jni.h>
 
-#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
-#include "weir/status.h"
+#include "binding/catch.h"
 
 namespace weir::jni {
 
@@ -23,27 +21,36 @@ Result<jbyteArray> ToJava(JNIEnv* env, std::string_view bytes);
 // A failure if Java code has thrown. The exception stays pending, and is what the caller sees.
 Status JavaStatus(JNIEnv* env);
 
-// Calls the `byte[] call(byte[], byte[])` of a Native.Callback.
+// Calls the `byte[] call(byte[], byte[])` of a NativeLibrary.Callback.
 Result<std::string> CallBack(JNIEnv* env, jobject callback, std::string_view first,
                              std::string_view second);
 
-// Raises a WeirException, unless an exception is pending.
-void Throw(JNIEnv* env, std::string_view message) noexcept;
+// The Java side of a native method.
+class Caller {
+ public:
+  Caller(JNIEnv* env, jobject library) : env_(env), library_(library) {}
 
-// Runs the body of a native method, which returns a Result. No C++ exception may reach the JVM.
-template <typename Body>
-auto Guarded(JNIEnv* env, Body body) noexcept -> std::remove_cvref_t<decltype(*body())> {
-  try {
-    auto result = body();
-    if (result.ok()) [[likely]] {
-      return *result;
-    }
-    Throw(env, result.status().ToString());
-  } catch (const std::exception& exception) {
-    Throw(env, exception.what());
+  // Yields the value, or else raises the engine's exception.
+  template <typename T>
+  T Return(const Result<T>& result) const noexcept {
+    Return(result.status());
+    return result.ok() ? *result : T();
   }
-  return {};
-}
+  void Return(const Status& status) const noexcept {
+    if (!status.ok()) [[unlikely]] {
+      Throw(status);
+    }
+  }
+
+  // For a method that uses no session or cursor, which catch exceptions themselves.
+  auto Guard(const auto& body) const noexcept { return Return(binding::Catch(body)); }
+
+ private:
+  void Throw(const Status& failure) const noexcept;
+
+  JNIEnv* env_;
+  jobject library_;
+};
 
 // Java holds a native object as a long, and frees it with Free().
 template <typename T>

@@ -1,7 +1,7 @@
-package weir.flink;
+package weir.jvm;
 
-/** What a request asks of a state. flink/native/session.h has the same order. */
-enum Verb {
+/** What a request asks of a state. jvm/native/requests.h has the same order. */
+public enum Verb {
   /** Replies with a value, a map's value, a list's elements as pieces, or the first timer. */
   GET,
   /** Replaces a value, a map's value or a whole list, unless that changes no byte. */

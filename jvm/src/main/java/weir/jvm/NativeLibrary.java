@@ -1,0 +1,85 @@
+package weir.jvm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.function.Function;
+
+/** The functions in jvm/native. Only a {@link NativeObject} calls them. Text is in UTF-8. */
+public final class NativeLibrary {
+  /** Java code that a native call runs. What it throws comes out of that call. */
+  interface Callback {
+    byte[] call(byte[] first, byte[] second) throws Exception;
+  }
+
+  private final Function<String, RuntimeException> exceptions;
+
+  private NativeLibrary(Function<String, RuntimeException> exceptions) {
+    this.exceptions = exceptions;
+  }
+
+  /**
+   * The first call unpacks the library into the directory. Each failure in native code is thrown
+   * as what {@code exceptions} makes of its message, since engines recover from their own types.
+   */
+  public static NativeLibrary load(Path directory, Function<String, RuntimeException> exceptions)
+      throws IOException {
+    Loader.load(directory);
+    return new NativeLibrary(exceptions);
+  }
+
+  /** Native code calls this. */
+  private RuntimeException exception(byte[] message) {
+    return exceptions.apply(new String(message, UTF_8));
+  }
+
+  native long newBudget(long bytes);
+
+  native long budgetUsed(long budget);
+
+  native void freeBudget(long budget);
+
+  /** {@code fetch} gets the ids of the files that are needed, and their paths, as pieces. */
+  native long open(byte[] directory, byte[] name, int keyGroups, int firstGroup, int endGroup,
+      long budget, byte[][] descriptions, Callback fetch);
+
+  native void freeBackend(long backend);
+
+  /** The first half is for requests and the second for replies. It is freed with the backend. */
+  native ByteBuffer memory(long backend);
+
+  native int declare(long backend, byte[] name, int kind, byte[] hostData, long ttl,
+      int timestampOffset, long now);
+
+  native void describe(long backend, byte[] name, byte[] hostData);
+
+  native void drop(long backend, byte[] name);
+
+  /** Returns the size of the reply, or -1 if there is none. */
+  native int execute(long backend, int verb, int state, int group, int keyEnd, int namespaceEnd,
+      int mapKeyEnd, int end, long number, byte[] largeRequest);
+
+  native byte[] takeLargeReply(long backend);
+
+  native void expire(long backend, long now);
+
+  native byte[] counts(long backend);
+
+  native long snapshot(long backend);
+
+  /** Returns pieces: the description, and then the id and path of each file. */
+  native byte[] awaitCut(long cut);
+
+  native void verifyFile(long cut, byte[] id);
+
+  native void freeCut(long cut);
+
+  native long openScan(long cut, byte[][] stateNames, boolean withValues);
+
+  /** Returns no bytes at the end. */
+  native byte[] nextBatch(long scan);
+
+  native void freeScan(long scan);
+}

@@ -1,0 +1,20 @@
+package weir.jvm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+
+/** Reads what jvm/native/wire.h writes. A piece is an int length and that many bytes. */
+final class Wire {
+  private Wire() {}
+
+  static byte[] piece(ByteBuffer in) {
+    byte[] piece = new byte[in.getInt()];
+    in.get(piece);
+    return piece;
+  }
+
+  static String text(ByteBuffer in) {
+    return new String(piece(in), UTF_8);
+  }
+}

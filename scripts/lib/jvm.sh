@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Builds what all engines on the JVM need. Sourced by the other scripts.
+
+# shellcheck source=scripts/lib/toolchain.sh
+source "$(dirname "${BASH_SOURCE[0]}")/toolchain.sh"
+
+# Puts a JDK and Maven on the PATH, and sets JAVA_HOME.
+use_java() {
+  local prefix
+  if ! type -P javac >/dev/null || ! type -P mvn >/dev/null; then
+    if conda_client >/dev/null; then
+      prefix=$(conda_environment "$WEIR_ROOT/jvm/environment.yml") || exit 1
+      export PATH=$prefix/bin:$PATH
+    else
+      install_debian_packages default-jdk-headless maven
+    fi
+  fi
+  JAVA_HOME=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')
+  export JAVA_HOME
+}
+
+# Builds the JNI library in the ordinary build directory, and gathers what the jar must carry.
+build_native() {
+  local target=$WEIR_ROOT/jvm/target
+  use_java
+  use_toolchain
+  configure
+  grep -qx WEIR_BUILD_JNI:BOOL=ON "$WEIR_BUILD_DIR/CMakeCache.txt" ||
+    cmake -S "$WEIR_ROOT" -B "$WEIR_BUILD_DIR" --log-level=WARNING -DWEIR_BUILD_JNI=ON >&2
+  build weir_jni
+  rm -rf "$target/native" "$target/classes/weir/jvm/native"
+  cmake --install "$WEIR_BUILD_DIR" --component jvm --strip --prefix "$target/native" >/dev/null
+}
+
+# Runs Maven on the named module and those it depends on.
+maven() {
+  MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+    mvn --batch-mode --no-transfer-progress --file "$WEIR_ROOT/pom.xml" \
+    --also-make --projects "$@" >&2
+}
