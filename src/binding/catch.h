@@ -22,10 +22,10 @@ auto Catch(const Body& body) noexcept -> decltype(body()) {
   }
 }
 
-inline const Status& StatusOf(const Status& status) { return status; }
+inline Status StatusOf(const Status& status) { return status; }
 
 template <typename T>
-const Status& StatusOf(const Result<T>& result) {
+Status StatusOf(const Result<T>& result) {
   return result.status();
 }
 

@@ -1,8 +1,8 @@
-# The projects outside get this build's compiler and flags, so that a compiler cache can serve them.
+# The project that fetches Weir gets this build's compilers and flags, so that a cache can serve it.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-foreach(setting CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS
-                CMAKE_CXX_FLAGS_${config} CMAKE_EXE_LINKER_FLAGS CMAKE_BUILD_RPATH CMAKE_PREFIX_PATH
-                WEIR_WERROR)
+foreach(setting CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
+                CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_${config} CMAKE_EXE_LINKER_FLAGS CMAKE_BUILD_RPATH
+                CMAKE_PREFIX_PATH WEIR_WERROR)
   string(APPEND settings "set(${setting} [[${${setting}}]] CACHE STRING \"\")\n")
 endforeach()
 string(APPEND settings "set(CMAKE_C_FLAGS [[${CMAKE_C_FLAGS}]] CACHE STRING \"\")\n")

@@ -31,6 +31,7 @@ Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* g
 
 bool Visit(const SnapshotInfo& snapshot, weir_snapshot_fn visit, void* context) {
   std::vector<const char*> operators;
+  operators.reserve(snapshot.operators.size());
   for (const std::string& id : snapshot.operators) operators.push_back(id.c_str());
   const auto published =
       std::chrono::floor<std::chrono::milliseconds>(snapshot.published.time_since_epoch());
