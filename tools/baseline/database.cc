@@ -13,8 +13,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <map>
 #include <set>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -149,14 +151,18 @@ Status Database::Open(const DatabaseOptions& options) {
       rocksdb::MergeOperator::CreateFromString({}, "stringappendtest", &each.merge_operator));
   std::vector<rocksdb::ColumnFamilyDescriptor> families = {{"default", each}};
   for (int i = 1; i < options.states; ++i) families.emplace_back(std::to_string(i), each);
+  try {
 #if ROCKSDB_MAJOR >= 10
-  parts_->Expect(
-      rocksdb::DB::Open(whole, options.directory, families, &parts_->families, &parts_->db));
+    parts_->Expect(
+        rocksdb::DB::Open(whole, options.directory, families, &parts_->families, &parts_->db));
 #else
-  rocksdb::DB* db = nullptr;
-  parts_->Expect(rocksdb::DB::Open(whole, options.directory, families, &parts_->families, &db));
-  parts_->db.reset(db);
+    rocksdb::DB* db = nullptr;
+    parts_->Expect(rocksdb::DB::Open(whole, options.directory, families, &parts_->families, &db));
+    parts_->db.reset(db);
 #endif
+  } catch (const std::system_error& error) {
+    parts_->Expect(rocksdb::Status::IOError("cannot start a thread", error.what()));
+  }
   return status();
 }
 

@@ -150,13 +150,13 @@ Status ReplayOptions::Check() const {
        "key, so they cannot be split"},
       {write_through && snapshots,
        "--write-through runs on RocksDB, whose checkpoints are no snapshots of Weir, so it takes "
-       "no --snapshots; --compare does"},
-      {write_through && !index.empty(),
+       "no --snapshots; use --compare in its place"},
+      {write_through && !compare && !index.empty(),
        "--write-through runs on RocksDB, whose files have no pruning filters, so it takes no "
-       "--index; --compare does"},
-      {write_through && salt,
-       "--write-through runs on RocksDB, which counts in one phase, so it takes no --salt; "
-       "--compare does"},
+       "--index; use --compare in its place"},
+      {write_through && !compare && salt,
+       "--write-through runs on RocksDB, which counts in one phase, so it takes no --salt; use "
+       "--compare in its place"},
       {retain && !snapshots, "--retain needs --snapshots"}};
   for (const auto& [applies, message] : faults) {
     if (applies) return {kInvalid, message};
