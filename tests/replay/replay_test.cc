@@ -1,8 +1,11 @@
+#include <sys/resource.h>
+
 #include <cstdio>
 #include <map>
 #include <optional>
 
 #include "replay/helpers.h"
+#include "support/sanitizers.h"
 
 namespace weir::test {
 namespace {
@@ -306,6 +309,20 @@ TEST_F(ReplayTest, AFullDiskIsAFailure) {
   ExpectRefusal("replay in.csv --key k --output /dev/full", 1, "No space left");
   options.output_path = "/dev/full";
   ExpectRefusal("replay in.csv --key k", 1, "cannot write to standard output");
+}
+
+TEST_F(ReplayTest, AThreadThatCannotStartIsAFailure) {
+  // A thread's stack is as large as this limit, and so larger than the tool's memory.
+  rlimit before = {};
+  getrlimit(RLIMIT_STACK, &before);
+  const rlimit huge = {rlim_t{1} << 30, before.rlim_max};
+  if (kSanitized || setrlimit(RLIMIT_STACK, &huge) != 0) GTEST_SKIP() << "no such limits here";
+  options.input = "k,v\na,1\n";
+  options.max_memory = huge.rlim_cur / 2;
+  ExpectRefusal("replay - --key k", 1, "cannot start a thread");
+  options.max_memory = huge.rlim_cur * 3 / 2;  // The instance starts, but not RocksDB's threads.
+  ExpectRefusal("replay - --key k --write-through", 1, "cannot start a thread");
+  setrlimit(RLIMIT_STACK, &before);
 }
 
 TEST_F(ReplayTest, TheWorkingDirectoryKeepsOnlyWhatWasThere) {

@@ -5,5 +5,4 @@ target_sources(weir-tool PRIVATE
   measurement.cc
   report.cc
   root_check.cc
-  scratch_directory.cc
-  worker.cc)
+  scratch_directory.cc)

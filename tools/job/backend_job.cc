@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "tools/common/console.h"
+#include "tools/job/async.h"
 #include "tools/job/root_check.h"
 #include "weir/operator_state.h"
 
@@ -13,6 +14,14 @@ namespace weir::tool {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+Status Await(const std::shared_future<Status>& work) {
+  return work.valid() ? work.get() : Status();
+}
+
+bool IsDone(const std::shared_future<Status>& work) {
+  return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
 
 Result<OperatorListState> PositionState(Backend& backend, const JobOptions& options) {
   return OperatorListState::Declare(backend,
@@ -148,7 +157,7 @@ Task& BackendJob::TaskOf(KeyGroup group) {
 }
 
 Status BackendJob::TakeSnapshot(std::string_view position) {
-  std::vector<std::optional<PendingCut>> cuts(instances_.size());
+  PendingCuts cuts(instances_.size());
   std::vector<std::chrono::nanoseconds> pauses(instances_.size());
   WEIR_RETURN_IF_ERROR(ForEachInstance([&](Instance& instance) -> Status {
     // A position that is never stored would only add to the bytes that are measured.
@@ -163,14 +172,29 @@ Status BackendJob::TakeSnapshot(std::string_view position) {
     return {};
   }));
   measured_.pauses.push_back(std::ranges::max(pauses));
-
-  const Clock::time_point before = Clock::now();
-  Status posted = publisher_.Post([this, cuts = std::move(cuts)] { return Publish(cuts); });
-  measured_.snapshot_wait += Clock::now() - before;
-  return posted;
+  return PublishLater(std::move(cuts));
 }
 
-Status BackendJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::PublishLater(PendingCuts cuts) {
+  const Clock::time_point before = Clock::now();
+  WEIR_RETURN_IF_ERROR(Await(older_snapshot_));
+  measured_.snapshot_wait += Clock::now() - before;
+  if (IsDone(newer_snapshot_)) WEIR_RETURN_IF_ERROR(Await(newer_snapshot_));
+
+  // A future keeps its arguments, so they are moved out of it, lest the chain keep every cut.
+  const auto publish = [this](std::shared_future<Status>&& earlier, PendingCuts&& own) -> Status {
+    const PendingCuts taken = std::move(own);
+    WEIR_RETURN_IF_ERROR(Await(std::exchange(earlier, {})));
+    return Publish(taken);
+  };
+  WEIR_ASSIGN_OR_RETURN(auto started, Async(publish, newer_snapshot_, std::move(cuts)));
+  older_snapshot_ = std::exchange(newer_snapshot_, std::move(started));
+  return {};
+}
+
+Status BackendJob::AwaitSnapshots() { return Await(newer_snapshot_); }
+
+Status BackendJob::Publish(const PendingCuts& cuts) {
   Status status = repository_ ? Store(cuts) : AwaitDrains(cuts);
   if (status.code() != StatusCode::kFenced) return status;
   return Error(StatusCode::kFenced,
@@ -178,7 +202,7 @@ Status BackendJob::Publish(const std::vector<std::optional<PendingCut>>& cuts) {
                Quote(*options_.snapshots), status.message());
 }
 
-Status BackendJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::Store(const PendingCuts& cuts) {
   WEIR_ASSIGN_OR_RETURN(const auto snapshot, repository_->Begin({options_.backend.operator_id}));
   for (const auto& cut : cuts) snapshot.Add(*cut);
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo info, snapshot.Publish());
@@ -187,7 +211,7 @@ Status BackendJob::Store(const std::vector<std::optional<PendingCut>>& cuts) {
   return {};
 }
 
-Status BackendJob::AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts) {
+Status BackendJob::AwaitDrains(const PendingCuts& cuts) {
   std::set<std::string> files;
   for (const auto& pending : cuts) {
     WEIR_ASSIGN_OR_RETURN(const Cut cut, pending->Wait());

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <set>
@@ -11,7 +12,6 @@
 
 #include "tools/job/lanes.h"
 #include "tools/job/stream_job.h"
-#include "tools/job/worker.h"
 #include "weir/backend.h"
 #include "weir/function_ref.h"
 #include "weir/repository.h"
@@ -54,7 +54,7 @@ class BackendJob final : public StreamJob {
 
   Status Send(const Event& event) override { return lanes_.Send(event); }
   Status TakeSnapshot(std::string_view position) override;
-  Status AwaitSnapshots() override { return publisher_.Wait(); }
+  Status AwaitSnapshots() override;
   Result<Measurement> Finish(std::string_view position) override;
 
   // Runs `work` on the threads of all instances, after the events sent so far, and waits for it.
@@ -67,16 +67,17 @@ class BackendJob final : public StreamJob {
   Task& TaskOf(KeyGroup group);
 
  private:
-  static constexpr std::size_t kSnapshotsInFlight = 2;
+  using PendingCuts = std::vector<std::optional<PendingCut>>;
 
   explicit BackendJob(JobOptions options);
   Status OpenRepository();
   Status OpenBackends(const RestoreSource* source);
   Status ReopenBackends();
   Result<std::vector<Cut>> CurrentCuts();
-  Status Publish(const std::vector<std::optional<PendingCut>>& cuts);
-  Status Store(const std::vector<std::optional<PendingCut>>& cuts);
-  Status AwaitDrains(const std::vector<std::optional<PendingCut>>& cuts);
+  Status PublishLater(PendingCuts cuts);
+  Status Publish(const PendingCuts& cuts);
+  Status Store(const PendingCuts& cuts);
+  Status AwaitDrains(const PendingCuts& cuts);
 
   const JobOptions options_;
   std::vector<Instance> instances_;
@@ -84,8 +85,10 @@ class BackendJob final : public StreamJob {
   std::optional<Repository> repository_;
   std::chrono::steady_clock::time_point started_;
   std::set<std::string> previous_files_;  // For estimate_uploads.
-  Measurement measured_;  // The publisher's thread owns snapshot_bytes and last_snapshot.
-  Worker publisher_{kSnapshotsInFlight};  // Last, because it needs the backends open.
+  Measurement measured_;                  // Publish() owns snapshot_bytes and last_snapshot.
+  // Two snapshots may be under way. They come last, because they need the backends open.
+  std::shared_future<Status> older_snapshot_;
+  std::shared_future<Status> newer_snapshot_;
 };
 
 }  // namespace weir::tool

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <vector>
 
 #include "tools/job/batch.h"
-#include "tools/job/worker.h"
 #include "weir/function_ref.h"
 
 namespace weir::tool {
@@ -26,12 +26,16 @@ class Lanes {
 
  private:
   struct Lane {
-    static constexpr std::size_t kBatchesInFlight = 4;
-    Batch batch;
-    Worker worker{kBatchesInFlight};
+    // Waits for what is running, and returns the lane's first failure.
+    const Status& Wait();
+
+    Batch batch;  // Fills while the one before it runs.
+    std::future<Status> running;
+    Status failure;
   };
 
-  Status SendBatch(std::uint32_t instance);
+  // Starts on the lane's batch, and then on `work` if there is any.
+  const Status& Start(std::uint32_t instance, const FunctionRef<Status(std::uint32_t)>* work);
 
   const Process process_;
   const std::size_t batch_bytes_;

@@ -12,7 +12,7 @@ namespace weir::tool {
 namespace {
 
 constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-constexpr std::uint32_t kMaxParallelism = 1024;           // Each instance has threads of its own.
+constexpr std::uint32_t kMaxParallelism = 1024;  // Each instance may be on a thread at once.
 constexpr std::int64_t kMaxWindowsPerEvent = 10'000'000;  // Weir's; RocksDB would try them all.
 constexpr std::array<std::string_view, 4> kFilterNames = {"none", "content", "time", "both"};
 constexpr std::array<std::string_view, 3> kWindowNames = {"tumbling", "sliding", "session"};
@@ -108,7 +108,7 @@ void ReplayOptions::Declare(Flags& flags) {
   flags.Number<std::uint32_t>("--salt", "K", "Spread each hot key's windows over K instances", salt,
                               1, kMaxKeyGroups);
 
-  flags.Number<std::uint32_t>("--parallelism", "N", "Threads, with one backend each [1]",
+  flags.Number<std::uint32_t>("--parallelism", "N", "Instances, which run side by side [1]",
                               parallelism, 1, kMaxParallelism);
   flags.Number<std::uint32_t>("--max-parallelism", "N", "The number of key groups [128]",
                               key_groups, 1, kMaxKeyGroups);
