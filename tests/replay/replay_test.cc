@@ -320,8 +320,10 @@ TEST_F(ReplayTest, AThreadThatCannotStartIsAFailure) {
   options.input = "k,v\na,1\n";
   options.max_memory = huge.rlim_cur / 2;
   ExpectRefusal("replay - --key k", 1, "cannot start a thread");
-  options.max_memory = huge.rlim_cur * 3 / 2;  // The instance starts, but not RocksDB's threads.
-  ExpectRefusal("replay - --key k --write-through", 1, "cannot start a thread");
+  for (int threads = 1; threads <= 3; ++threads) {  // RocksDB needs three beside the instance's.
+    *options.max_memory += huge.rlim_cur;
+    ExpectRefusal("replay - --key k --write-through", 1, "cannot start a thread");
+  }
   setrlimit(RLIMIT_STACK, &before);
 }
 

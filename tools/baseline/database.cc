@@ -161,6 +161,7 @@ Status Database::Open(const DatabaseOptions& options) {
     parts_->db.reset(db);
 #endif
   } catch (const std::system_error& error) {
+    parts_->families.clear();  // They belong to a database that was never handed out.
     parts_->Expect(rocksdb::Status::IOError("cannot start a thread", error.what()));
   }
   return status();
