@@ -58,6 +58,9 @@ TEST_P(Compression, NoFlippedBitChangesTheText) {
   const std::string first = RandomLines(20);
   const std::string second = RandomLines(10);
   const std::string file = Pack(first) + Pack(second);
+  if (GetParam() == std::string_view("zstd") && (file[4] & 4) == 0) {
+    GTEST_SKIP() << "this libarchive writes zstd without a checksum";
+  }
   for (std::size_t at = 0; at < file.size(); ++at) {
     std::string damaged = file;
     damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
