@@ -183,6 +183,9 @@ TEST_F(Numbers, InTypedFieldsWhateverTheOperand) {
       }
     }
   }
+  for (const std::string sign : {"<", "<=", ">", ">="}) {
+    EXPECT_EQ(Hits("copy", "ratio" + sign + "NaN"), Keys()) << sign;
+  }
 }
 
 TEST_F(Numbers, AValueThatDoesNotFitItsSchemaIsAnErrorAfterTheHits) {

@@ -1,8 +1,10 @@
 // Queries on what inline/MakeInlineFixtures.java stored.
 
+#include <bit>
 #include <map>
 
 #include "commands/helpers.h"
+#include "savepoint/flink_bytes.h"
 
 namespace weir::test {
 namespace {
@@ -34,11 +36,34 @@ TEST_F(FlinkQuery, NumbersAndTimesCompareByTheirValues) {
                                                       {"ratio>=0", "13"},
                                                       {"ratio<0", "2"},
                                                       {"ratio=NaN", "0"},
+                                                      {"ratio>=NaN", ""},
+                                                      {"ratio<NaN", ""},
                                                       {"serial>9223372036854775805.5", "01"},
                                                       {"at>1970-01-01T00:00:09Z", "13"},
                                                       {"at=1970-01-01T00:00:09.12Z", "1"}};
   for (const auto& [condition, keys] : answers)
     EXPECT_EQ(Orders("--where " + condition), keys) << condition;
+}
+
+TEST_F(FlinkQuery, AFloatIsTheNumberThatADumpShows) {
+  const std::string header = KeyedHeader(Simple("Float"));
+  const std::string data = header + Group(0, 1, Int(std::bit_cast<std::uint32_t>(0.1F)));
+  Write("data", data);
+  Write("_metadata",
+        MetadataWith(CanonicalHandle({header.size()}, RelativeFile("data", data.size()))));
+  for (const std::string condition : {"=0.1", "<=0.1", "<0.1000000001", "<1e39"}) {
+    EXPECT_TRUE(Holds(Weir("query . --where value" + condition), R"("value":0.1})")) << condition;
+  }
+  EXPECT_EQ(Weir("query . --where value>0.1"), "");
+}
+
+TEST_F(FlinkQuery, OnlyTheFilesWithTheStateAreRead) {
+  const std::string query = "query " WEIR_FLINK_FIXTURES "/job/chk-1 --stats --state sum";
+  const ToolResult pruned = Try(query);
+  const ToolResult whole = Try(query + " --no-prune");
+  EXPECT_EQ(Field(pruned.err, "entries"), 4);
+  EXPECT_EQ(pruned.out, whole.out);
+  EXPECT_LT(Field(pruned.err, "files_read"), Field(whole.err, "files_read"));
 }
 
 TEST_F(FlinkQuery, NumbersInOneStateAreFoundBesideTextInAnother) {

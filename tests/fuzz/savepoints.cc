@@ -24,8 +24,10 @@ const test::TempDir& Folder() {
   return kFolder;
 }
 
-Status CheckLine(const DumpEntry& entry) {
+Status CheckLine(const flink::Entry& decoded) {
   static simdjson::dom::parser parser;
+  DumpEntry entry;
+  ToDumpEntry(decoded, entry);
   std::string line;
   AppendDumpLine(entry, line);
   // Errors of numbers do not count, as Java's are longer than any that this parser takes.
@@ -46,7 +48,7 @@ void Run(std::string_view metadata) {
                               }});
   if (!savepoint.ok()) return;
   std::ignore = savepoint->Describe();
-  std::ignore = savepoint->Scan({}, [](const DumpEntry& entry) { return CheckLine(entry); });
+  std::ignore = savepoint->Scan({}, [](const flink::Entry& entry) { return CheckLine(entry); });
 }
 
 Seeds Savepoints() {

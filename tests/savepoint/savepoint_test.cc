@@ -37,8 +37,8 @@ struct Reader {
   Status Scan(const Selection& selection = {}) {
     entries.clear();
     WEIR_ASSIGN_OR_RETURN(const Savepoint savepoint, Open());
-    return savepoint.Scan(selection, [&](const DumpEntry& entry) {
-      entries.push_back(entry);
+    return savepoint.Scan(selection, [&](const flink::Entry& entry) {
+      ToDumpEntry(entry, entries.emplace_back());
       return Status();
     });
   }
@@ -275,7 +275,7 @@ TEST(Savepoint, DescribesKindsAndTypes) {
 TEST(Savepoint, AVisitorsFailureEndsTheScanUnchanged) {
   Reader reader(Fixture("types"));
   int visits = 0;
-  const Status status = Must(reader.Open()).Scan({}, [&](const DumpEntry&) {
+  const Status status = Must(reader.Open()).Scan({}, [&](const flink::Entry&) {
     return ++visits < 3 ? Status() : Status(StatusCode::kIncompatible, "enough");
   });
   EXPECT_EQ(status.message(), "enough");

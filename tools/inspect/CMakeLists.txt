@@ -1,7 +1,7 @@
 find_package(Snappy REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 
-add_library(weir_dump_entry STATIC dump_entry.cc)
+add_library(weir_dump_entry STATIC dump_entry.cc scalar.cc)
 target_link_libraries(weir_dump_entry PUBLIC weir weir_internal)
 
 add_subdirectory(commands)

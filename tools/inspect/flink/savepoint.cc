@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "base/error.h"
-#include "tools/inspect/flink/entry_json.h"
+#include "tools/inspect/flink/entry_decoder.h"
 #include "tools/inspect/flink/state_header.h"
 #include "tools/inspect/flink/state_stream.h"
 
 namespace weir::flink {
 namespace {
 
-using Visitor = FunctionRef<Status(const DumpEntry&, const EntryTypes&)>;
+using Visitor = FunctionRef<Status(const Entry&)>;
 
 const KeyGroupsHandle* KeyGroupsOf(const SubtaskMetadata& subtask) {
   return std::get_if<KeyGroupsHandle>(&subtask.keyed);
@@ -85,7 +85,9 @@ class SubtaskReader {
   // The first header that could not be understood.
   const Status& hidden() const { return hidden_; }
 
-  Status Read(const OperatorMetadata& op, const SubtaskMetadata& subtask, KeyGroupRange groups) {
+  Status Read(const OperatorMetadata& op, const SubtaskMetadata& subtask,
+              const Selection& selection) {
+    const KeyGroupRange groups = selection.groups;
     place_ = fmt::format("operator {}, subtask {}", Quote(op.name()), subtask.index);
     const KeyGroupsHandle* keyed = KeyGroupsOf(subtask);
     if (keyed != nullptr && !keyed->groups.Intersect(groups).empty()) {
@@ -96,7 +98,7 @@ class SubtaskReader {
     }
     if (const auto* handle = FilesOf(subtask);
         handle && !handle->groups.Intersect(groups).empty()) {
-      WEIR_RETURN_IF_ERROR(ReadFiles(*handle, groups).WithContext(place_));
+      WEIR_RETURN_IF_ERROR(ReadFiles(*handle, selection).WithContext(place_));
     }
     if (!subtask.operator_state) return {};
     return ReadStream(subtask.operator_state->stream, ReadOperatorHeader, [&](Input& in) {
@@ -132,10 +134,10 @@ class SubtaskReader {
     return OnHeader() ? read_entries(in).WithContext(place_) : Status();
   }
 
-  Status ReadFiles(const IncrementalHandle& handle, KeyGroupRange groups) {
+  Status ReadFiles(const IncrementalHandle& handle, const Selection& selection) {
     WEIR_ASSIGN_OR_RETURN(header_, files_->ReadHeader(handle));
     if (!OnHeader()) return {};
-    return files_->ReadEntries(handle, groups,
+    return files_->ReadEntries(handle, selection,
                                [&](const KeyedEntry& entry) { return OnKeyed(entry); });
   }
 
@@ -155,54 +157,34 @@ class Scanner final : public SubtaskReader {
   Status Scan(const OperatorMetadata& op, const SubtaskMetadata& subtask) {
     entry_.operator_name = op.name();
     entry_.subtask = subtask.index;
-    const Status status = Read(op, subtask, selection_.groups);
+    const Status status = Read(op, subtask, selection_);
     // The caller's own failure comes back as it was, without our place in it.
     return visitor_status_.ok() ? status : visitor_status_;
   }
 
  private:
-  bool Wants(const StateInfo& state) const {
-    return !selection_.state || state.name == *selection_.state;
-  }
-
   bool OnHeader() override {
     return std::ranges::any_of(header().states,
-                               [&](const StateInfo& state) { return Wants(state); });
+                               [&](const StateInfo& state) { return selection_.Wants(state); });
   }
 
-  // Null if the state is not wanted.
-  const StateInfo* Begin(std::size_t position) {
-    const StateInfo& state = header().states[position];
-    if (!Wants(state)) return nullptr;
-    entry_.state = state.name;
-    entry_.kind = state.kind;
-    return &state;
-  }
-
-  Status Visit(const DumpEntry& entry, const StateInfo& state) {
-    return visitor_status_ = visit_(entry, {header().key, state});
-  }
+  Status Visit() { return visitor_status_ = visit_(entry_); }
 
   Status OnKeyed(const KeyedEntry& stored) override {
-    const StateInfo* state = Begin(stored.state);
-    if (state == nullptr) return {};
-    entry_.key_group = stored.group;
-    WEIR_RETURN_IF_ERROR(DecodeKeyedEntry(header().key, *state, stored.key, stored.value, entry_));
-    return Visit(entry_, *state);
+    if (!selection_.Wants(header().states[stored.state])) return {};
+    WEIR_RETURN_IF_ERROR(DecodeKeyedEntry(header(), stored, entry_));
+    return Visit();
   }
 
-  Status OnElement(const OperatorElement& element) override {
-    const StateInfo* state = Begin(element.state);
-    if (state == nullptr) return {};
-    entry_.index = element.index;
-    return DecodeOperatorElement(*state, element.bytes, entry_,
-                                 [&](const DumpEntry& entry) { return Visit(entry, *state); });
+  Status OnElement(const OperatorElement& stored) override {
+    if (!selection_.Wants(header().states[stored.state])) return {};
+    return DecodeOperatorElement(header(), stored, entry_, [this] { return Visit(); });
   }
 
   const Selection& selection_;
   Visitor visit_;
   Status visitor_status_;
-  DumpEntry entry_;
+  Entry entry_;
 };
 
 class Summarizer final : public SubtaskReader {
@@ -214,7 +196,7 @@ class Summarizer final : public SubtaskReader {
     OperatorSummary summary{.metadata = &op, .unnamed_bytes = op.coordinator.size};
     for (const SubtaskMetadata& subtask : op.subtasks) {
       subtask_total_ = {};
-      WEIR_RETURN_IF_ERROR(Read(op, subtask, {0, kMaxKeyGroups}));
+      WEIR_RETURN_IF_ERROR(Read(op, subtask, Selection()));
       summary.subtasks.push_back({subtask.index, GroupsOf(subtask), subtask_total_});
       for (const StreamHandle& raw : subtask.raw_streams) summary.unnamed_bytes += raw.size;
     }
@@ -243,20 +225,19 @@ class Summarizer final : public SubtaskReader {
 
   Status OnKeyed(const KeyedEntry& entry) override {
     StateSummary& state = *by_position_[entry.state];
+    const std::size_t bytes = JoinedKey(header(), entry, scratch_).size() + entry.value.size();
     for (Usage* usage : {&state.total, &state.by_group[entry.group], &subtask_total_}) {
-      Add({1, entry.key.size() + entry.value.size()}, *usage);
+      Add({1, bytes}, *usage);
     }
     return {};
   }
 
   Status OnElement(const OperatorElement& element) override {
     Usage usage{.bytes = element.bytes.size()};
-    DumpEntry entry;
-    WEIR_RETURN_IF_ERROR(DecodeOperatorElement(header().states[element.state], element.bytes, entry,
-                                               [&](const DumpEntry&) {
-                                                 ++usage.entries;
-                                                 return Status();
-                                               }));
+    WEIR_RETURN_IF_ERROR(DecodeOperatorElement(header(), element, entry_, [&] {
+      ++usage.entries;
+      return Status();
+    }));
     Add(usage, by_position_[element.state]->total);
     Add(usage, subtask_total_);
     return {};
@@ -266,6 +247,8 @@ class Summarizer final : public SubtaskReader {
   std::map<std::pair<std::string, EntryKind>, StateSummary> states_;
   std::vector<StateSummary*> by_position_;
   Usage subtask_total_;
+  Entry entry_;
+  std::string scratch_;
 };
 
 }  // namespace
@@ -316,13 +299,7 @@ Result<std::vector<OperatorSummary>> Savepoint::Describe(Detail detail) const {
   return summaries;
 }
 
-Status Savepoint::Scan(const Selection& selection,
-                       FunctionRef<Status(const DumpEntry&)> visit) const {
-  return ScanWithTypes(selection,
-                       [&](const DumpEntry& entry, const EntryTypes&) { return visit(entry); });
-}
-
-Status Savepoint::ScanWithTypes(const Selection& selection, Visitor visit) const {
+Status Savepoint::Scan(const Selection& selection, Visitor visit) const {
   Scanner scanner(directory_, files_, selection, visit);
   for (const OperatorMetadata& op : metadata_.operators) {
     if (selection.operator_name && op.name() != *selection.operator_name) continue;

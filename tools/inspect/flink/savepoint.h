@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/inspect/dump_entry.h"
+#include "tools/inspect/flink/entry.h"
 #include "tools/inspect/flink/metadata.h"
 #include "tools/inspect/flink/state_stream.h"
 #include "weir/function_ref.h"
@@ -62,27 +62,23 @@ struct OperatorSummary {
 
 enum class Detail { kHeaders, kEntries };
 
-// What an entry was decoded by.
-struct EntryTypes {
-  const DataType& key;
-  const StateInfo& state;
-};
-
 // Which entries to scan. Operators and key groups that are left out are not read.
 struct Selection {
+  bool Wants(const StateInfo& info) const { return !state || info.name == *state; }
+
   std::optional<std::string> operator_name;
   std::optional<std::string> state;
   KeyGroupRange groups = {0, kMaxKeyGroups};  // Has no bearing on operator state.
 };
 
-// Reads the keyed state that one kind of backend keeps in files of its own, in canonical form.
+// Reads the keyed state that one kind of backend keeps in files of its own.
 class BackendFiles {
  public:
   virtual ~BackendFiles() = default;
 
   virtual Result<bool> Recognizes(const IncrementalHandle& handle) = 0;
   virtual Result<StateHeader> ReadHeader(const IncrementalHandle& handle) = 0;
-  virtual Status ReadEntries(const IncrementalHandle& handle, KeyGroupRange wanted,
+  virtual Status ReadEntries(const IncrementalHandle& handle, const Selection& selection,
                              FunctionRef<Status(const KeyedEntry&)> visit) = 0;
 };
 
@@ -108,9 +104,7 @@ class Savepoint {
 
   // Visits entries by operator, subtask and key group, and stops at the first failure of `visit`.
   // If a header is hidden, it visits all other streams and then fails with kIncompatible.
-  Status Scan(const Selection& selection, FunctionRef<Status(const DumpEntry&)> visit) const;
-  Status ScanWithTypes(const Selection& selection,
-                       FunctionRef<Status(const DumpEntry&, const EntryTypes&)> visit) const;
+  Status Scan(const Selection& selection, FunctionRef<Status(const Entry&)> visit) const;
 
  private:
   Savepoint(Directory directory, Metadata metadata, BackendFiles* files)

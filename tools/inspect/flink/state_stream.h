@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <variant>
 
 #include "tools/inspect/flink/input.h"
 #include "tools/inspect/flink/metadata.h"
@@ -13,10 +14,21 @@
 
 namespace weir::flink {
 
+// Stands between the elements of a keyed list.
+inline constexpr char kListSeparator = ',';
+
+struct KeyPieces {
+  std::string_view key;
+  std::string_view name_space;
+  std::string_view user_key;  // Of a map's entry.
+  std::int64_t time = 0;      // Of a timer.
+};
+
 struct KeyedEntry {
   std::size_t state = 0;  // Its position in the header.
   KeyGroup group = 0;
-  std::string_view key;  // With its namespace and so on, but without the group.
+  // A savepoint joins the pieces, and only decoding tells where each ends.
+  std::variant<std::string_view, KeyPieces> key;
   std::string_view value;
 };
 

@@ -5,14 +5,14 @@ add_library(weir_query STATIC
   filter_probe.cc
   filter_times.cc
   flink_files.cc
+  flink_key_matcher.cc
   flink_matcher.cc
-  flink_value.cc
   flink_verify.cc
-  inquiry.cc
   json_form.cc
   keyed_scan.cc
   object_reader.cc
   outline_diff.cc
+  predicate.cc
   query.cc
   savepoint_scan.cc
   scan.cc

@@ -48,67 +48,73 @@ class Integers {
   TypeKind kind_;
 };
 
-void AddNumber(const Integers& integers, const Decimal& number, ByteCondition& condition) {
-  const std::optional<std::uint64_t> next = integers.FirstNotBelow(number);
-  const bool upper = IsUpperBound(condition.comparison);
-  if (next && integers.At(*next) == number) {
-    condition.operands.push_back(integers.Encoded(*next));
-  } else if (next && condition.comparison != kEqual) {
-    condition = {upper ? kLess : kGreaterOrEqual, {integers.Encoded(*next)}};
-  } else if (upper) {
-    condition = {kGreaterOrEqual, {integers.Encoded(0)}};
-  }
-}
-
-// The encodings of floats put -0 below 0, and NaNs beyond the infinities.
-Result<std::vector<ByteCondition>> ForFloats(ByteCondition condition, const FieldReader& field) {
-  WEIR_ASSIGN_OR_RETURN(const std::string low_zero, field.Parse("-0"));
-  WEIR_ASSIGN_OR_RETURN(const std::string high_zero, field.Parse("0"));
-  const Comparison comparison = condition.comparison;
-  std::vector<std::string>& operands = condition.operands;
-  if (std::erase(operands, low_zero) + std::erase(operands, high_zero) > 0) {
-    if (comparison != kLessOrEqual && comparison != kGreater) operands.push_back(low_zero);
-    if (comparison != kLess && comparison != kGreaterOrEqual) operands.push_back(high_zero);
-    std::ranges::sort(operands);
-  }
-  if (comparison == kEqual) return std::vector{std::move(condition)};
-  const bool upper = IsUpperBound(comparison);
-  WEIR_ASSIGN_OR_RETURN(std::string end, field.Parse(upper ? "-Infinity" : "Infinity"));
-  return std::vector<ByteCondition>{std::move(condition),
-                                    {upper ? kGreaterOrEqual : kLessOrEqual, {std::move(end)}}};
+std::string EncodedFloat(TypeKind kind, std::string_view text) {
+  std::string encoded;
+  WEIR_CHECK(ParseScalar(kind, text, encoded).ok());
+  return encoded;
 }
 
 }  // namespace
 
-Result<std::vector<ByteCondition>> ByteCondition::For(const Condition& condition,
-                                                      const FieldReader& field) {
-  const TypeKind kind = field.kind();
+ByteCondition::ByteCondition(const Condition& condition, TypeKind kind)
+    : comparison_(condition.comparison) {
   const bool of_integers = IsFixed(kind) && !IsFloat(kind) && kind != TypeKind::kBool;
-  ByteCondition result{condition.comparison};
   for (const Operand& operand : condition.operands) {
     if (const std::optional<Decimal> number = Decimal::Parse(operand.text); number && of_integers) {
-      AddNumber(Integers(kind), *number, result);
+      AddInteger(kind, *number);
+    } else if (std::string encoded; ParseScalar(kind, operand.text, encoded).ok()) {
+      operands_.push_back(std::move(encoded));
     } else {
-      WEIR_ASSIGN_OR_RETURN(result.operands.emplace_back(), field.Parse(operand.text));
+      NoteUnfit(operand);
     }
   }
-  std::ranges::sort(result.operands);
-  if (IsFloat(kind)) return ForFloats(std::move(result), field);
-  return std::vector{std::move(result)};
+  if (IsFloat(kind)) AllowForZerosAndNans(kind);
+  std::ranges::sort(operands_);
 }
 
-bool ByteCondition::Passes(std::string_view encoded) const {
-  if (comparison == kEqual) {
-    return std::binary_search(operands.begin(), operands.end(), encoded, std::less<>());
+// A number that is none of the integers gives way to the next above it.
+void ByteCondition::AddInteger(TypeKind kind, const Decimal& number) {
+  const Integers integers(kind);
+  const std::optional<std::uint64_t> next = integers.FirstNotBelow(number);
+  const bool upper = IsUpperBound(comparison_);
+  if (next && integers.At(*next) == number) {
+    operands_.push_back(integers.Encoded(*next));
+  } else if (next && comparison_ != kEqual) {
+    comparison_ = upper ? kLess : kGreaterOrEqual;
+    operands_ = {integers.Encoded(*next)};
+  } else if (upper) {
+    comparison_ = kGreaterOrEqual;
+    operands_ = {integers.Encoded(0)};
   }
-  return std::ranges::any_of(
-      operands, [&](std::string_view operand) { return Holds(comparison, encoded <=> operand); });
 }
 
-bool ByteCondition::MayPass(const pruning::FieldFilter& filter) const {
+// The encodings of floats put -0 below 0, and NaNs beyond the infinities.
+void ByteCondition::AllowForZerosAndNans(TypeKind kind) {
+  const std::string low_zero = EncodedFloat(kind, "-0");
+  const std::string high_zero = EncodedFloat(kind, "0");
+  if (std::erase(operands_, low_zero) + std::erase(operands_, high_zero) > 0) {
+    if (comparison_ != kLessOrEqual && comparison_ != kGreater) operands_.push_back(low_zero);
+    if (comparison_ != kLess && comparison_ != kGreaterOrEqual) operands_.push_back(high_zero);
+  }
+  if (comparison_ == kEqual) return;
+  const std::string least = EncodedFloat(kind, "-Infinity");
+  const std::string most = EncodedFloat(kind, "Infinity");
+  std::erase_if(operands_, [&](const std::string& v) { return v < least || v > most; });
+  infinity_ = IsUpperBound(comparison_) ? Bound{kGreaterOrEqual, least} : Bound{kLessOrEqual, most};
+}
+
+bool ByteCondition::Passes(std::string_view encoded) {
+  return HoldsForAny(comparison_, encoded, operands_) &&
+         (!infinity_ || Holds(infinity_->comparison, encoded <=> infinity_->operand));
+}
+
+bool ByteCondition::MayPass(const pruning::FieldFilter& filter) {
   pruning::FilterProbe probe(filter);
-  return std::ranges::any_of(
-      operands, [&](std::string_view operand) { return probe.MayMatch(comparison, operand); });
+  const auto admits = [&](std::string_view operand) {
+    return probe.MayMatch(comparison_, operand);
+  };
+  return std::ranges::any_of(operands_, admits) &&
+         (!infinity_ || probe.MayMatch(infinity_->comparison, infinity_->operand));
 }
 
 }  // namespace weir::query

@@ -1,29 +1,36 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "serializers/field_reader.h"
-#include "tools/inspect/query/query.h"
+#include "serializers/type.h"
+#include "tools/inspect/query/scalar_condition.h"
 
 namespace weir::query {
 
-// A condition on the encoding of a field, which orders as its values do.
-struct ByteCondition {
-  // Those that must all hold for the condition to. A number may be any, whatever the field's type:
-  // 9.5 lies between two integers, -0 equals 0, and NaN is neither above nor below anything.
-  // Fails if an operand is no value of the field's kind at all.
-  static Result<std::vector<ByteCondition>> For(const Condition& condition,
-                                                const FieldReader& field);
+// Compares encodings, which order as their values do. A number may be any, whatever the field's
+// type: 9.5 lies between two integers, -0 equals 0, and NaN is neither above nor below anything.
+class ByteCondition final : public ScalarCondition {
+ public:
+  ByteCondition(const Condition& condition, TypeKind kind);
 
-  bool Passes(std::string_view encoded) const;
+  bool Passes(std::string_view encoded) override;
+  bool MayPass(const pruning::FieldFilter& filter) override;
 
-  // False if the filter proves that no value in its file passes.
-  bool MayPass(const pruning::FieldFilter& filter) const;
+ private:
+  struct Bound {
+    Comparison comparison;
+    std::string operand;
+  };
 
-  Comparison comparison;
-  std::vector<std::string> operands;  // Sorted. It holds if it does for any.
+  void AddInteger(TypeKind kind, const Decimal& number);
+  void AllowForZerosAndNans(TypeKind kind);
+
+  Comparison comparison_;
+  std::vector<std::string> operands_;  // Sorted. It holds if it does for any.
+  std::optional<Bound> infinity_;      // Which has to hold as well.
 };
 
 }  // namespace weir::query

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <optional>
 #include <utility>
 
 #include "backend/part_files.h"
@@ -39,56 +38,40 @@ flink::StateInfo InfoOf(const StateDescriptor& state) {
   return opaque;
 }
 
-// Joins Weir's entries into those that a canonical savepoint would have.
-class CanonicalForm {
- public:
-  CanonicalForm(const flink::StateHeader& header,
-                FunctionRef<Status(const flink::KeyedEntry&)> visit)
-      : header_(header), visit_(visit) {}
-
-  Status Add(std::size_t position, const StateEntry& entry) {
-    const flink::StateInfo& state = header_.states[position];
-    const bool is_timer = state.kind == EntryKind::kTimer;
-    const bool has_lengths = !is_timer && header_.key.length < 0 && state.name_space.length < 0;
-    std::string key(is_timer ? kTimeBytes : 0, '\0');
-    if (is_timer) StoreTime(entry.time, key.data());
-    for (const std::string_view part : {entry.key, entry.name_space}) {
-      key += part;
-      if (has_lengths) AppendLength(part.size(), key);
+// Hands over the entries before the group `end`. Flink has a list's elements as one value.
+Status VisitEntries(const Part& part, EntryReader& entries, KeyGroup end,
+                    FunctionRef<Status(const flink::KeyedEntry&)> visit) {
+  const StateDescriptor* state = nullptr;
+  std::size_t position = 0;
+  std::string key;
+  std::string name_space;
+  std::string list;
+  WEIR_ASSIGN_OR_RETURN(const StateEntry* entry, entries.Next());
+  while (entry != nullptr && entry->group < end) {
+    if (std::exchange(state, entry->state) != entry->state) {
+      position =
+          std::ranges::find(part.states, *state, &StoredState::descriptor) - part.states.begin();
     }
-    key += entry.map_key;
-
-    if (state.kind == EntryKind::kList && state_ == position && group_ == entry.group &&
-        key_ == key) {
-      value_ += ',';
-      value_ += entry.value;
-      return {};
+    const KeyGroup group = entry->group;
+    if (state->kind != StateKind::kList) {
+      const flink::KeyPieces pieces = {entry->key, entry->name_space, entry->map_key, entry->time};
+      WEIR_RETURN_IF_ERROR(visit({position, group, pieces, entry->value}));
+      WEIR_ASSIGN_OR_RETURN(entry, entries.Next());
+      continue;
     }
-    WEIR_RETURN_IF_ERROR(Flush());
-    state_ = position;
-    group_ = entry.group;
-    key_ = std::move(key);
-    value_ = entry.value;
-    return {};
+    key = entry->key;
+    name_space = entry->name_space;
+    list.clear();
+    while (entry != nullptr && entry->state == state && entry->group == group &&
+           entry->key == key && entry->name_space == name_space) {
+      list.append(entry->value).push_back(flink::kListSeparator);
+      WEIR_ASSIGN_OR_RETURN(entry, entries.Next());
+    }
+    list.pop_back();
+    WEIR_RETURN_IF_ERROR(visit({position, group, flink::KeyPieces{key, name_space}, list}));
   }
-
-  Status Flush() { return state_ ? visit_({*state_, group_, key_, value_}) : Status(); }
-
- private:
-  static void AppendLength(std::size_t length, std::string& out) {
-    do {
-      out += static_cast<char>(length);
-      length >>= 8;
-    } while (length != 0);
-  }
-
-  const flink::StateHeader& header_;
-  FunctionRef<Status(const flink::KeyedEntry&)> visit_;
-  std::optional<std::size_t> state_;  // Of the entry that is being joined.
-  KeyGroup group_ = 0;
-  std::string key_;
-  std::string value_;
-};
+  return {};
+}
 
 }  // namespace
 
@@ -137,7 +120,8 @@ Result<flink::StateHeader> FlinkFiles::ReadHeader(const flink::IncrementalHandle
   return std::move(subtask.header);
 }
 
-Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle, KeyGroupRange wanted,
+Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle,
+                               const flink::Selection& selection,
                                FunctionRef<Status(const flink::KeyedEntry&)> visit) {
   WEIR_ASSIGN_OR_RETURN(const Subtask subtask, ReadSubtask(handle));
   const Part& part = subtask.part;
@@ -147,20 +131,13 @@ Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle, KeyGroupR
   };
   WEIR_ASSIGN_OR_RETURN(const auto tables, OpenTables(part.tables, find, cache_));
 
-  EntryReader entries(tables, part.states, part.clocks);
-  WEIR_RETURN_IF_ERROR(entries.Seek(StatePrefix(wanted.begin)));
-  CanonicalForm canonical(subtask.header, visit);
-  const StateDescriptor* state = nullptr;
-  std::size_t position = 0;
-  while (true) {
-    WEIR_ASSIGN_OR_RETURN(const StateEntry* entry, entries.Next());
-    if (entry == nullptr || entry->group >= wanted.end) return canonical.Flush();
-    if (std::exchange(state, entry->state) != entry->state) {
-      position =
-          std::ranges::find(part.states, *state, &StoredState::descriptor) - part.states.begin();
-    }
-    WEIR_RETURN_IF_ERROR(canonical.Add(position, *entry));
+  std::vector<StoredState> wanted;
+  for (std::size_t i = 0; i < part.states.size(); ++i) {
+    if (selection.Wants(subtask.header.states[i])) wanted.push_back(part.states[i]);
   }
+  EntryReader entries(tables, std::move(wanted), part.clocks);
+  WEIR_RETURN_IF_ERROR(entries.Seek(StatePrefix(selection.groups.begin)));
+  return VisitEntries(part, entries, selection.groups.end, visit);
 }
 
 Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::IncrementalHandle& handle,

@@ -36,7 +36,7 @@ class FlinkFiles final : public flink::BackendFiles {
 
   Result<bool> Recognizes(const flink::IncrementalHandle& handle) override;
   Result<flink::StateHeader> ReadHeader(const flink::IncrementalHandle& handle) override;
-  Status ReadEntries(const flink::IncrementalHandle& handle, KeyGroupRange wanted,
+  Status ReadEntries(const flink::IncrementalHandle& handle, const flink::Selection& selection,
                      FunctionRef<Status(const flink::KeyedEntry&)> visit) override;
 
   // Reads the meta stream, which has a checksum.

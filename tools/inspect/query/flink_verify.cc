@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "tools/inspect/flink/entry_json.h"
+#include "tools/inspect/flink/entry_decoder.h"
 #include "tools/inspect/flink/operator_id.h"
 
 namespace weir::query {
@@ -142,11 +142,10 @@ class CheckpointVerifier {
     if (!Passes(handle.stream, header.status())) return;
     // Snappy's chunks have checksums.
     bytes.values += header->compressed ? in.position() : handle.stream.size;
-    DumpEntry entry;
+    flink::Entry entry;
     Passes(handle.stream,
            flink::ReadOperatorElements(in, handle, *header, [&](const auto& element) {
-             return flink::DecodeOperatorElement(header->states[element.state], element.bytes,
-                                                 entry, [](const DumpEntry&) { return Status(); });
+             return flink::DecodeOperatorElement(*header, element, entry, [] { return Status(); });
            }));
   }
 

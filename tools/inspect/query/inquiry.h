@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/inspect/query/predicate.h"
 #include "tools/inspect/query/query.h"
-#include "tools/inspect/query/text_condition.h"
 #include "weir/function_ref.h"
 
 namespace weir::query {
@@ -19,10 +19,10 @@ inline Match MatchIf(bool passes) { return passes ? Match::kYes : Match::kNo; }
 class Inquiry {
  public:
   explicit Inquiry(const Query& query)
-      : query_(query), on_text_(query.conditions.begin(), query.conditions.end()) {}
+      : query_(query), predicates_(query.conditions.begin(), query.conditions.end()) {}
 
   const Query& query() const { return query_; }
-  TextCondition& OnText(std::size_t condition) { return on_text_[condition]; }
+  Predicate& predicate(std::size_t condition) { return predicates_[condition]; }
 
   // Some entry may be wanted or not. The scan goes on, so that the certain hits are all given.
   void MarkIncomplete(FunctionRef<Status()> cause) {
@@ -30,11 +30,15 @@ class Inquiry {
   }
 
   // Fails if the answer is incomplete, or if only one side of a comparison by order has numbers.
-  Status Conclude(FunctionRef<void(const std::string&)> remark) const;
+  Status Conclude(FunctionRef<void(const std::string&)> remark) const {
+    WEIR_RETURN_IF_ERROR(incomplete_);
+    for (const Predicate& predicate : predicates_) WEIR_RETURN_IF_ERROR(predicate.Conclude(remark));
+    return {};
+  }
 
  private:
   const Query& query_;
-  std::vector<TextCondition> on_text_;
+  std::vector<Predicate> predicates_;
   Status incomplete_;
 };
 

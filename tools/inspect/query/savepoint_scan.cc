@@ -29,14 +29,15 @@ Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntryS
   const Query& query = inquiry.query();
   FlinkMatcher matcher(inquiry);
   bool any_entry = false;
-  const auto offer = [&](const DumpEntry& entry, const flink::EntryTypes& types) -> Status {
-    if (query.state && entry.state != *query.state) return {};
+  DumpEntry line;
+  const auto offer = [&](const flink::Entry& entry) -> Status {
+    if (query.state && entry.state->name != *query.state) return {};
     any_entry = true;
-    WEIR_ASSIGN_OR_RETURN(const bool accepted, matcher.Accepts(entry, types));
-    return accepted ? sink.Add(entry) : Status();
+    if (!matcher.Accepts(entry)) return {};
+    flink::ToDumpEntry(entry, line);
+    return sink.Add(line);
   };
-  WEIR_RETURN_IF_ERROR(
-      savepoint.ScanWithTypes({.state = query.prune ? query.state : std::nullopt}, offer));
+  WEIR_RETURN_IF_ERROR(savepoint.Scan({.state = query.prune ? query.state : std::nullopt}, offer));
   if (query.state && !any_entry) return CheckStateExists(savepoint, *query.state);
   matcher.Finish();
   return {};

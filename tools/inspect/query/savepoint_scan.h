@@ -5,7 +5,7 @@
 
 namespace weir::query {
 
-// A savepoint has neither filters nor Weir's schemas, so the query is put to each entry's JSON.
+// Flink's state has no filters, so the query is put to each entry.
 // Fails in the end if the state does not exist, if no entry had one of the fields, or if the key or
 // an operand fitted the type of none.
 Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntrySink& sink);

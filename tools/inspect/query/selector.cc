@@ -26,20 +26,16 @@ Result<Selector> Selector::Bind(Inquiry& inquiry, const Part& part, const StateD
   for (std::size_t i = 0; i < query.conditions.size(); ++i) {
     const Condition& condition = query.conditions[i];
     WEIR_ASSIGN_OR_RETURN(const Field field, FieldNames(part, state).Resolve(condition.field));
-    if (field.place.reader.kind() == TypeKind::kString) {
-      selector.tests_.push_back({field.place, &inquiry.OnText(i)});
-      continue;
-    }
-    WEIR_ASSIGN_OR_RETURN(auto all, ByteCondition::For(condition, field.place.reader));
-    inquiry.OnText(i).NoteTypedField();
-    for (ByteCondition& one : all)
-      selector.tests_.push_back({field.place, nullptr, std::move(one)});
+    const FieldReader& reader = field.place.reader;
+    ScalarCondition& test = inquiry.predicate(i).For({reader.kind()});
+    if (const auto& unfit = test.unfit_operand()) return reader.Parse(*unfit).status();
+    selector.tests_.push_back({field.place, &test});
   }
   return selector;
 }
 
 bool Selector::tests_values() const {
-  return std::ranges::any_of(tests_, [](const Test& test) { return !test.field.in_key; });
+  return std::ranges::any_of(tests_, [](const FieldTest& test) { return !test.field.in_key; });
 }
 
 Match Selector::MatchKey(std::string_view key) const {
@@ -48,13 +44,12 @@ Match Selector::MatchKey(std::string_view key) const {
 
 Match Selector::MatchFields(bool in_key, std::string_view encoded) const {
   Match match = Match::kYes;
-  for (const Test& test : tests_) {
-    if (test.field.in_key != in_key) continue;
-    const auto value = test.field.reader.Extract(encoded, scratch_);
+  for (const auto& [field, test] : tests_) {
+    if (field.in_key != in_key) continue;
+    const auto value = field.reader.Extract(encoded, scratch_);
     if (!value.ok()) {
       match = Match::kUndecodable;
-    } else if (!*value || !(test.on_text != nullptr ? test.on_text->Passes(**value)
-                                                    : test.on_bytes.Passes(**value))) {
+    } else if (!*value || !test->Passes(**value)) {
       return Match::kNo;
     }
   }
@@ -75,36 +70,34 @@ bool Selector::FiltersAdmit(const TableInfo& file) {
   const StateId id = StateIdOf(*state_);
   for (const FieldSummary& summary : file.fields) {
     if (summary.state != id) continue;
-    const std::vector<Test>& tests = TestsOf(summary.field);
-    if (tests.empty()) continue;
+    const auto& [tests, in_given_key] = DemandsOn(summary.field);
+    if (tests.empty() && !in_given_key) continue;
     const Result<pruning::FieldFilter> filter = pruning::FieldFilter::Decode(summary.filter);
     if (!filter.ok()) continue;  // Of a later format, it only means that the file is read.
-    const auto may_pass = [&](const Test& test) {
-      return test.on_text != nullptr ? test.on_text->MayPass(*filter)
-                                     : test.on_bytes.MayPass(*filter);
-    };
+    const auto may_pass = [&](ScalarCondition* test) { return test->MayPass(*filter); };
     if (!std::ranges::all_of(tests, may_pass)) return false;
+    if (in_given_key &&
+        !pruning::FilterProbe(*filter).MayMatch(Comparison::kEqual, *in_given_key)) {
+      return false;
+    }
   }
   return true;
 }
 
-// What the query says about the field. A given key says what each of its fields must be.
-const std::vector<Selector::Test>& Selector::TestsOf(const std::string& indexed_field) {
-  const auto [known, is_new] = tests_by_filter_.try_emplace(indexed_field);
-  std::vector<Test>& tests = known->second;
-  if (!is_new) return tests;
+const Selector::Demands& Selector::DemandsOn(const std::string& indexed_field) {
+  const auto [known, is_new] = demands_by_field_.try_emplace(indexed_field);
+  Demands& demands = known->second;
+  if (!is_new) return demands;
   const auto field = IndexedField::Resolve(indexed_field, part_->key_schema, state_->value_schema);
-  if (!field.ok()) return tests;
-  for (const Test& test : tests_) {
-    if (test.field.IsSameAs(*field)) tests.push_back(test);
+  if (!field.ok()) return demands;
+  for (const auto& [tested, test] : tests_) {
+    if (tested.IsSameAs(*field)) demands.tests.push_back(test);
   }
   if (key_ && field->in_key) {
     const auto value = field->reader.Extract(*key_, scratch_);
-    if (value.ok() && value->has_value()) {
-      tests.push_back({*field, nullptr, {Comparison::kEqual, {std::string(**value)}}});
-    }
+    if (value.ok()) demands.in_given_key = *value;
   }
-  return tests;
+  return demands;
 }
 
 }  // namespace weir::query

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/inspect/query/byte_condition.h"
 #include "tools/inspect/query/fields.h"
 #include "tools/inspect/query/inquiry.h"
 
@@ -36,23 +35,28 @@ class Selector {
   bool FiltersAdmit(const TableInfo& file);
 
  private:
-  struct Test {
+  struct FieldTest {
     IndexedField field;
-    TextCondition* on_text = nullptr;  // If null, `on_bytes` counts.
-    ByteCondition on_bytes = {};
+    ScalarCondition* test;
+  };
+
+  // What the query says about one indexed field.
+  struct Demands {
+    std::vector<ScalarCondition*> tests;
+    std::optional<std::string> in_given_key;
   };
 
   Selector(Inquiry& inquiry, const Part& part, const StateDescriptor& state)
       : inquiry_(&inquiry), part_(&part), state_(&state) {}
   Match MatchFields(bool in_key, std::string_view encoded) const;
-  const std::vector<Test>& TestsOf(const std::string& indexed_field);
+  const Demands& DemandsOn(const std::string& indexed_field);
 
   Inquiry* inquiry_;
   const Part* part_;
   const StateDescriptor* state_;
   std::optional<std::string> key_;
-  std::vector<Test> tests_;
-  std::map<std::string, std::vector<Test>> tests_by_filter_;
+  std::vector<FieldTest> tests_;
+  std::map<std::string, Demands> demands_by_field_;
   mutable std::string scratch_;
 };
 

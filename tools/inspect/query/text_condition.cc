@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace weir::query {
 namespace {
 
@@ -26,15 +28,9 @@ TextCondition::TextCondition(const Condition& condition) : comparison_(condition
 
 bool TextCondition::Passes(std::string_view text) {
   const std::optional<Decimal> number = looks_for_numbers() ? ReadNumber(text) : std::nullopt;
-  if (comparison_ == Comparison::kEqual) {
-    return std::binary_search(texts_.begin(), texts_.end(), text, std::less<>()) ||
-           (number && !number->is_padded() && std::ranges::binary_search(numbers_, *number));
-  }
-  const auto holds = [&](const auto& value, const auto& operands) {
-    return std::ranges::any_of(
-        operands, [&](const auto& operand) { return Holds(comparison_, value <=> operand); });
-  };
-  return holds(text, texts_) || (number && holds(*number, numbers_));
+  if (HoldsForAny(comparison_, text, texts_)) return true;
+  if (!number || (comparison_ == Comparison::kEqual && number->is_padded())) return false;
+  return HoldsForAny(comparison_, *number, numbers_);
 }
 
 bool TextCondition::MayPass(const pruning::FieldFilter& filter) {
@@ -51,6 +47,27 @@ bool TextCondition::MayPass(const pruning::FieldFilter& filter) {
     ReadNumber(filter.max.value_or(""));
   }
   return false;
+}
+
+Status TextCondition::Conclude(const Condition& condition,
+                               FunctionRef<void(const std::string&)> remark) const {
+  if (operand_is_misfit_) {
+    if (misfit_ || !met_a_number_) return {};
+    return Error(StatusCode::kInvalidArgument,
+                 "field {} holds numbers, but {} is none; to compare as text, put it in double "
+                 "quotes",
+                 Quote(condition.field), Quote(condition.operands.front().text));
+  }
+  if (!misfit_) return {};
+  if (!met_a_number_) {
+    return Error(StatusCode::kInvalidArgument,
+                 "field {} holds no numbers, but text such as {}; to compare as text, put {} in "
+                 "double quotes",
+                 Quote(condition.field), Quote(*misfit_), Quote(condition.operands.front().text));
+  }
+  remark(fmt::format("field {} also holds text that is no number, such as {}, and was left out",
+                     Quote(condition.field), Quote(*misfit_)));
+  return {};
 }
 
 std::optional<Decimal> TextCondition::ReadNumber(std::string_view text) {

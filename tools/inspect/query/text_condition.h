@@ -6,30 +6,26 @@
 #include <vector>
 
 #include "serializers/decimal.h"
-#include "tools/inspect/query/query.h"
+#include "tools/inspect/query/scalar_condition.h"
+#include "weir/function_ref.h"
 
 namespace weir::query {
 
 // A condition, put to fields that hold text. An operand that is a number, and not in quotes, is
 // compared as one, and then text that is no number does not pass. A code with a leading zero, such
 // as 007, is ordered as a number but equals only itself.
-class TextCondition {
+class TextCondition final : public ScalarCondition {
  public:
   explicit TextCondition(const Condition& condition);
 
-  bool Passes(std::string_view text);
-
-  // False if the filter proves that no text in its file passes.
-  bool MayPass(const pruning::FieldFilter& filter);
+  bool Passes(std::string_view text) override;
+  bool MayPass(const pruning::FieldFilter& filter) override;
 
   // Another state has the field in a type that can be compared with the operand.
   void NoteTypedField() { met_a_number_ = met_a_number_ || !numbers_.empty(); }
 
-  // Some text that had to be ordered as a number, and has digits but is none: "1,5" or "12 GB".
-  const std::optional<std::string>& misfit() const { return misfit_; }
-  bool met_a_number() const { return met_a_number_; }
-  // The operand of a comparison by order is such text itself, and not in quotes.
-  bool operand_is_misfit() const { return operand_is_misfit_; }
+  // Fails if only one side of a comparison by order had numbers.
+  Status Conclude(const Condition& condition, FunctionRef<void(const std::string&)> remark) const;
 
  private:
   // One misfit among the values shows that a misfit operand is meant as text.
@@ -39,8 +35,10 @@ class TextCondition {
   Comparison comparison_;
   std::vector<std::string> texts_;  // Sorted.
   std::vector<Decimal> numbers_;    // Sorted.
+  // Some text that had to be ordered as a number, and has digits but is none: "1,5" or "12 GB".
   std::optional<std::string> misfit_;
   bool met_a_number_ = false;
+  // The operand of a comparison by order is such text itself, and not in quotes.
   bool operand_is_misfit_ = false;
 };
 

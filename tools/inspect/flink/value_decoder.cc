@@ -1,16 +1,11 @@
-#include "tools/inspect/flink/value_json.h"
+#include "tools/inspect/flink/value_decoder.h"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
 
-#include "base/check.h"
 #include "base/coding.h"
-#include "serializers/json.h"
-#include "serializers/json_integer.h"
-#include "serializers/json_text.h"
 #include "tools/inspect/flink/java_text.h"
 #include "weir/serializer.h"
 
@@ -19,16 +14,21 @@ namespace {
 
 using enum Encoding;
 
-// About 2,400 digits. Longer numbers would be slow to print, and are shown as hex.
+// About 2,400 digits. Longer numbers would be slow to print, and stay undecoded.
 constexpr std::size_t kMaxBigNumberBytes = 1024;
 
 // Times stand for null by the least number in their first field.
 template <typename T>
 constexpr T kNullTime = std::numeric_limits<T>::min();
 
-class ValueWriter {
+// A Row is shown as an object with these members.
+const std::string kKindMember = "kind";
+const std::string kFieldsMember = "fields";
+const DataType kTypeOfKind = {kString, "String"};
+
+class ValueDecoder {
  public:
-  ValueWriter(std::string_view bytes, std::string& out) : in_(bytes), out_(out) {}
+  ValueDecoder(std::string_view bytes, ValueTree& out) : in_(bytes), out_(out) {}
 
   std::string_view rest() const { return in_.rest(); }
   Outcome outcome() const {
@@ -37,33 +37,27 @@ class ValueWriter {
   }
 
   // `last` says that the value ends where the bytes do.
-  void Write(const DataType& type, bool last) {
+  void Decode(const DataType& type, bool last) {
     switch (type.encoding) {
       case Encoding::kOpaque:
-        return last ? AppendJsonHex(in_.Bytes(rest().size()), out_) : GiveUp();
+        return last ? out_.AddUndecoded(type, in_.Bytes(rest().size())) : GiveUp();
       case kList:
-        return List(type.children[0]);
+        return List(type);
       case kNullIfSet:
       case kNullIfClear:
-        if (Flag() == (type.encoding == kNullIfClear)) return Write(type.children[0], last);
+        if (Flag() == (type.encoding == kNullIfClear)) return Decode(type.children[0], last);
         if (type.length > 0) in_.Bytes(type.length - 1);
-        return Null();
+        return out_.AddNull(type);
       case kFields:
         return Fields(type, last);
       case kPojo:
         return Pojo(type, last);
       case kRow:
         return Row(type, last);
-      case kEither: {
-        const std::size_t side = Flag() ? 0 : 1;
-        out_ += '{';
-        Key(type.names[side]);
-        Write(type.children[side], last);
-        out_ += '}';
-        return;
-      }
+      case kEither:
+        return Either(type, last);
       default:
-        return Scalar(type);
+        return Leaf(type);
     }
   }
 
@@ -88,44 +82,40 @@ class ValueWriter {
     in_.Fail();
   }
 
-  void Null() { out_ += "null"; }
-  void Text(const std::optional<std::string>& text) {
-    text ? AppendJsonString(*text, out_) : Null();
-  }
-  void Key(std::string_view name) {
-    std::string scratch;
-    AppendJsonString(JsonKeyOf(name, scratch), out_);
-    out_ += ':';
-  }
-
-  void List(const DataType& element) {
+  void List(const DataType& type) {
     const auto count = Number<std::int32_t>();
     Expect(count >= 0);
-    out_ += '[';
+    const std::size_t list = out_.Open(type, Shape::kArray);
     for (std::int32_t i = 0; i < count && in_.ok(); ++i) {
-      if (i > 0) out_ += ',';
       const std::size_t before = rest().size();
-      Write(element, false);
-      if (rest().size() == before) GiveUp();  // Or four bytes could ask for gigabytes of text.
+      Decode(type.children[0], false);
+      if (rest().size() == before) GiveUp();  // Or four bytes could ask for gigabytes of memory.
     }
-    out_ += ']';
+    out_.Close(list);
   }
 
   void Fields(const DataType& type, bool last) {
     const bool named = !type.names.empty() || type.encoding == kPojo;
-    out_ += named ? '{' : '[';
+    const std::size_t fields = out_.Open(type, named ? Shape::kObject : Shape::kArray);
     for (std::size_t i = 0; i < type.children.size() && in_.ok(); ++i) {
-      if (i > 0) out_ += ',';
-      if (named) Key(type.names[i]);
-      Write(type.children[i], last && i + 1 == type.children.size());
+      if (named) out_.Name(type.names[i]);
+      Decode(type.children[i], last && i + 1 == type.children.size());
     }
-    out_ += named ? '}' : ']';
+    out_.Close(fields);
+  }
+
+  void Either(const DataType& type, bool last) {
+    const std::size_t side = Flag() ? 0 : 1;
+    const std::size_t either = out_.Open(type, Shape::kObject);
+    out_.Name(type.names[side]);
+    Decode(type.children[side], last);
+    out_.Close(either);
   }
 
   void Pojo(const DataType& type, bool last) {
     constexpr std::uint8_t kIsNull = 1, kIsOwnClass = 2, kIsSubclass = 4, kIsTaggedSubclass = 8;
     const auto flags = Number<std::uint8_t>();
-    if (flags == kIsNull) return Null();
+    if (flags == kIsNull) return out_.AddNull(type);
     if (flags == kIsSubclass || flags == kIsTaggedSubclass) return GiveUp();
     Expect(flags == kIsOwnClass);
     Fields(type, last);
@@ -137,78 +127,92 @@ class ValueWriter {
     const std::string_view mask = in_.Bytes((kKindBits + type.children.size() + 7) / 8);
     if (!in_.ok()) return;
     const auto bit = [&](std::size_t at) { return (mask[at / 8] >> (7 - at % 8)) & 1; };
-    out_ += fmt::format(R"({{"kind":"{}","fields":[)", kKinds[bit(0) + 2 * bit(1)]);
+    const std::size_t row = out_.Open(type, Shape::kObject);
+    out_.Name(kKindMember);
+    out_.AddScalar(kTypeOfKind, kTextType) += kKinds[bit(0) + 2 * bit(1)];
+    out_.Name(kFieldsMember);
+    const std::size_t fields = out_.Open(type, Shape::kArray);
     for (std::size_t i = 0; i < type.children.size() && in_.ok(); ++i) {
-      if (i > 0) out_ += ',';
+      const DataType& field = type.children[i];
       const bool is_null = bit(kKindBits + i) != 0;
-      is_null ? Null() : Write(type.children[i], last && i + 1 == type.children.size());
+      is_null ? out_.AddNull(field) : Decode(field, last && i + 1 == type.children.size());
     }
-    out_ += "]}";
+    out_.Close(fields);
+    out_.Close(row);
   }
 
-  void Scalar(const DataType& type) {
+  void Leaf(const DataType& type) {
     switch (type.encoding) {
       case kNothing:
       case kFiller:
         in_.Bytes(type.length);
-        return Null();
+        return out_.AddNull(type);
       case kBoolean:
-        out_ += Flag() ? "true" : "false";
-        return;
+        return Fixed(type, TypeKind::kBool, Flag());
       case kInteger:
-        return Integer(type.length);
+        return Fixed(type, TypeKind::kI64, Integer(type.length));
       case kFloat:
-        if (type.length == sizeof(float)) return Float<float, std::uint32_t>(TypeKind::kF32);
-        return Float<double, std::uint64_t>(TypeKind::kF64);
+        if (type.length == sizeof(float)) {
+          return Fixed(type, TypeKind::kF32, std::bit_cast<float>(Number<std::uint32_t>()));
+        }
+        return Fixed(type, TypeKind::kF64, std::bit_cast<double>(Number<std::uint64_t>()));
       case kChar:
-        return Text(FromUtf16(std::u16string(1, Number<char16_t>())));
+        return Text(type, kTextType, FromUtf16(std::u16string(1, Number<char16_t>())));
       case kString:
       case kStringValue:
-        return Text(String(type.encoding == kString));
+        return String(type);
       case kUtf8:
-        return AppendJsonString(in_.Bytes(Number<std::uint32_t>()), out_);
+        return Text(type, kTextType, SizedBytes());
       case kBytes:
-        return AppendJsonHex(in_.Bytes(Number<std::uint32_t>()), out_);
+        // Flink SQL's rows, arrays and maps are stored like byte arrays.
+        if (type.name != "BytePrimitiveArray") return out_.AddUndecoded(type, SizedBytes());
+        return Text(type, {TypeKind::kBytes}, SizedBytes());
       case kBigInteger:
       case kBigDecimal:
-        return Text(BigNumber(type.encoding == kBigDecimal));
+        return Text(type, kBigNumberType, BigNumber(type.encoding == kBigDecimal));
       case kEnum: {
         const auto ordinal = Number<std::uint32_t>();
         Expect(ordinal < type.names.size());
-        if (in_.ok()) Text(type.names[ordinal]);
+        if (in_.ok()) Text(type, kTextType, type.names[ordinal]);
         return;
       }
       default:
-        return Text(Time(type.encoding));
+        return Text(type, kTimeType, Time(type.encoding));
     }
   }
 
-  void Integer(std::int64_t length) {
+  void Fixed(const DataType& type, TypeKind encoding, auto value) {
+    Encode(value, out_.AddScalar(type, {encoding}));
+  }
+
+  void Text(const DataType& type, ScalarType scalar, std::optional<std::string_view> text) {
+    if (!text) return out_.AddNull(type);
+    out_.AddScalar(type, scalar) += *text;
+  }
+
+  std::string_view SizedBytes() { return in_.Bytes(Number<std::uint32_t>()); }
+
+  std::int64_t Integer(std::int64_t length) {
     std::uint64_t bits = 0;
     for (const char c : in_.Bytes(length)) bits = bits << 8 | static_cast<unsigned char>(c);
     const std::int64_t unused = 64 - 8 * length;
-    const fmt::format_int digits(static_cast<std::int64_t>(bits << unused) >> unused);
-    AppendJsonInteger({digits.data(), digits.size()}, out_);
+    return static_cast<std::int64_t>(bits << unused) >> unused;
   }
 
-  // By way of Weir's encoding, to look like the floats of any other dump.
-  template <typename T, typename Bits>
-  void Float(TypeKind kind) {
-    std::string encoded;
-    Encode(std::bit_cast<T>(Number<Bits>()), encoded);
-    WEIR_CHECK(weir::AppendAsJson(Type{kind}, encoded, out_).ok());
-  }
-
-  std::optional<std::string> String(bool nullable) {
+  void String(const DataType& type) {
     std::uint64_t count = in_.Varint();
-    if (nullable && count-- == 0) return std::nullopt;
+    if (type.encoding == kString && count-- == 0) return out_.AddNull(type);
+    // ASCII is stored as it is.
+    if (std::ranges::all_of(rest().substr(0, count), [](char c) { return (c & 0x80) == 0; })) {
+      return Text(type, kTextType, in_.Bytes(count));
+    }
     std::u16string units;
     while (units.size() < count && in_.ok()) {
       const std::uint64_t unit = in_.Varint();
       Expect(unit <= 0xFFFF);
       units += static_cast<char16_t>(unit);
     }
-    return FromUtf16(units);
+    Text(type, kTextType, FromUtf16(units));
   }
 
   // The size has 4 added, since 0 to 3 stand for null, zero, one and ten.
@@ -259,33 +263,25 @@ class ValueWriter {
   }
 
   ByteReader in_;
-  std::string& out_;
+  ValueTree& out_;
   bool opaque_ = false;
 };
 
 }  // namespace
 
-Outcome TakeAsJson(const DataType& type, std::string_view& in, std::string& out) {
-  const std::size_t start = out.size();
-  ValueWriter writer(in, out);
-  writer.Write(type, false);
-  if (writer.outcome() == Outcome::kDecoded) {
-    in = writer.rest();
-  } else {
-    out.resize(start);
-  }
-  return writer.outcome();
+Outcome TakeValue(const DataType& type, std::string_view& in, ValueTree& out) {
+  ValueDecoder decoder(in, out);
+  decoder.Decode(type, false);
+  if (decoder.outcome() == Outcome::kDecoded) in = decoder.rest();
+  return decoder.outcome();
 }
 
-bool AppendAsJson(const DataType& type, std::string_view bytes, std::string& out) {
-  const std::size_t start = out.size();
-  ValueWriter writer(bytes, out);
-  writer.Write(type, true);
-  if (writer.outcome() == Outcome::kDecoded && writer.rest().empty()) return true;
-  out.resize(start);
-  if (writer.outcome() != Outcome::kOpaque) return false;
-  AppendJsonHex(bytes, out);
-  return true;
+bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out) {
+  ValueDecoder decoder(bytes, out.Clear());
+  decoder.Decode(type, true);
+  if (decoder.outcome() == Outcome::kDecoded) return decoder.rest().empty();
+  out.Clear().AddUndecoded(type, bytes);
+  return decoder.outcome() == Outcome::kOpaque;
 }
 
 }  // namespace weir::flink

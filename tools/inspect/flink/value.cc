@@ -1,0 +1,115 @@
+#include "tools/inspect/flink/value.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "serializers/json_text.h"
+#include "serializers/scalar_text.h"
+
+namespace weir::flink {
+namespace {
+
+const DataType* FirstOpaque(const DataType& type) {
+  if (type.encoding == Encoding::kOpaque) return &type;
+  for (const DataType& child : type.children) {
+    if (const DataType* opaque = FirstOpaque(child)) return opaque;
+  }
+  return nullptr;
+}
+
+void AppendParts(const Value& value, std::string& out) {
+  const bool named = value.shape() == Shape::kObject;
+  std::string scratch;
+  out += named ? '{' : '[';
+  for (bool first = true; const Value part : value) {
+    if (!std::exchange(first, false)) out += ',';
+    if (named) {
+      AppendJsonString(JsonKeyOf(part.name(), scratch), out);
+      out += ':';
+    }
+    AppendJson(part, out);
+  }
+  out += named ? '}' : ']';
+}
+
+}  // namespace
+
+std::size_t Value::CountParts() const {
+  std::size_t count = 0;
+  for (Iterator part = begin(); part != end(); ++part) ++count;
+  return count;
+}
+
+const DataType& Value::type() const {
+  const DataType* type = node().type;
+  while (type->encoding == Encoding::kNullIfSet || type->encoding == Encoding::kNullIfClear) {
+    type = &type->children.front();
+  }
+  return *type;
+}
+
+std::string_view Value::bytes() const {
+  const bool is_last = at_ + 1 == tree_->nodes_.size();
+  const char* all = tree_->bytes_.data();
+  return {all + node().first_byte,
+          all + (is_last ? tree_->bytes_.size() : tree_->nodes_[at_ + 1].first_byte)};
+}
+
+Scalar Value::Comparable(std::string& scratch) const {
+  const TypeKind encoding = node().scalar.encoding;
+  if (!IsFloat(encoding)) return scalar();
+  std::string shown;
+  AppendFixedAsText(encoding, bytes(), shown);
+  scratch.clear();
+  WEIR_CHECK(ParseScalar(TypeKind::kF64, shown.starts_with("NaN") ? "NaN" : shown, scratch).ok());
+  return {{TypeKind::kF64}, scratch};
+}
+
+std::string Value::UndecodedSerializer() const {
+  if (const DataType* opaque = FirstOpaque(type())) return opaque->name;
+  return type().encoding == Encoding::kPojo ? "a subclass of " + type().name : type().name;
+}
+
+std::optional<Value> Value::FindPart(std::string_view name_or_position) const {
+  const bool named = shape() == Shape::kObject;
+  std::size_t position = 0;
+  if (!named) {
+    const char* last = name_or_position.data() + name_or_position.size();
+    const auto [stop, error] = std::from_chars(name_or_position.data(), last, position);
+    if (error != std::errc() || stop != last) return std::nullopt;
+  }
+  for (const Value part : *this) {
+    if (named ? part.name() == name_or_position : position-- == 0) return part;
+  }
+  return std::nullopt;
+}
+
+std::optional<Value> Value::Follow(std::string_view path) const {
+  if (path.empty() || is_undecoded()) return *this;
+  if (is_null()) return type().children.empty() ? std::nullopt : std::optional(*this);
+  const std::string_view step = path.substr(0, path.find('.'));
+  const std::optional<Value> part = FindPart(step);
+  return part ? part->Follow(path.substr(std::min(path.size(), step.size() + 1))) : std::nullopt;
+}
+
+Value Value::Unstamped() const {
+  return type().name.starts_with("Ttl<") ? Follow("value").value_or(*this) : *this;
+}
+
+void AppendJson(const Value& value, std::string& out) {
+  switch (value.shape()) {
+    case Shape::kNull:
+      out += "null";
+      return;
+    case Shape::kScalar:
+      return AppendJson(value.scalar(), out);
+    case Shape::kUndecoded:
+      return AppendJsonHex(value.bytes(), out);
+    case Shape::kArray:
+    case Shape::kObject:
+      return AppendParts(value, out);
+  }
+}
+
+}  // namespace weir::flink

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "tools/inspect/query/scalar_condition.h"
+#include "tools/inspect/query/text_condition.h"
+#include "tools/inspect/scalar.h"
+#include "weir/function_ref.h"
+
+namespace weir::query {
+
+// A condition while a query runs. Its field may have another type in each state, and all types,
+// Weir's and Flink's, are judged here. For one thread.
+class Predicate {
+ public:
+  explicit Predicate(Condition condition)
+      : condition_(std::move(condition)), on_text_(condition_) {}
+
+  // It stays valid while the predicate stays in place.
+  ScalarCondition& For(ScalarType type);
+
+  // Fails if only one side of a comparison by order had numbers.
+  Status Conclude(FunctionRef<void(const std::string&)> remark) const {
+    return on_text_.Conclude(condition_, remark);
+  }
+
+ private:
+  Condition condition_;
+  TextCondition on_text_;
+  std::map<ScalarType, std::unique_ptr<ScalarCondition>> on_others_;
+};
+
+}  // namespace weir::query
