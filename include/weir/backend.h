@@ -44,9 +44,6 @@ struct BackendOptions {
   // A restore is refused if a union list, times the parallelism, is larger.
   std::uint64_t max_union_bytes = std::uint64_t{256} << 20;
 
-  // Hands every write to RocksDB at once. It is the slow baseline for measurements.
-  bool write_through = false;
-
   // For a host that keeps timestamps in its values and judges their age itself, as Flink does.
   // A TTL then only frees the disk: reads return an expired entry until a drain or compaction has
   // removed it, and these leave alone a state that is restored but not yet declared.
@@ -58,8 +55,8 @@ struct BackendOptions {
 // operator_state.h.
 //
 // One thread at a time may use a backend and its handles. Handles are cheap to copy and must not
-// outlive the backend. After a failure of the disk, or damaged data, every later call fails with
-// that error: restore from the last snapshot.
+// outlive the backend. After a failure of the disk, damaged data, or a lack of memory, threads or
+// file descriptors, every later call fails with that error: restore from the last snapshot.
 class Backend {
  public:
   // Starts empty. Fails with kAlreadyExists if this instance is open in the directory.

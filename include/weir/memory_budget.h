@@ -5,12 +5,13 @@
 
 namespace weir {
 
-class MemoryPool;
+class Runtime;
 
-// One limit for the hot tables, frozen data, caches, indexes and filters of all backends that are
-// given it. Copies share the limit. Thread-safe.
+// One limit on the resident memory of all backends that are given it: their rows, timers, indexes
+// and filters. They also share one pool of threads. Copies share both. Thread-safe.
 //
-// Each backend may hold kMinimumShare whatever the others do, so it never waits for one of them.
+// Memory goes to the backends that gain most from it, and an idle one gives it up by itself. Each
+// may hold kMinimumShare whatever the others do, so it never waits for one of them.
 class MemoryBudget {
  public:
   static constexpr std::size_t kMinimumShare = std::size_t{128} << 10;
@@ -22,7 +23,7 @@ class MemoryBudget {
 
  private:
   friend class Backend;
-  std::shared_ptr<MemoryPool> pool_;
+  std::shared_ptr<Runtime> runtime_;
 };
 
 }  // namespace weir

@@ -39,7 +39,8 @@ struct Metrics {
   std::chrono::nanoseconds drain_cpu_time{0};
   std::chrono::nanoseconds compaction_cpu_time{0};
 
-  std::uint64_t memory_bytes = 0;  // The hot table and frozen data. Caches belong to the budget.
+  std::uint64_t memory_bytes =
+      0;  // Resident, for rows and timers. The cache belongs to the budget.
   std::uint64_t disk_bytes = 0;
   std::uint64_t disk_files = 0;
   std::uint64_t disk_rows = 0;  // Deleted and outdated ones included.

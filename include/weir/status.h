@@ -19,7 +19,7 @@ enum class StatusCode {
   kCorruption,     // Stored bytes are damaged.
   kIoError,        // The disk or the object store failed.
   kCancelled,      // The work was aborted, or its owner was closed.
-  kOutOfMemory,    // The system had no more memory to give.
+  kOutOfMemory,    // The system had no more memory or threads to give.
   kFenced = 11,    // Another process has claimed the job. The numbers are those of weir.h.
 };
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <system_error>
-#include <thread>
-#include <vector>
 
+#include "base/error.h"
+#include "runtime/thread_pool.h"
 #include "snapshot/object_store/cancel.h"
 
 namespace weir {
@@ -18,21 +17,20 @@ Status ForEachPart(std::uint64_t count, int parallelism, const std::stop_token& 
   Status failure;  // Written only by the thread that is first to request the stop.
   const auto take_parts = [&] {
     for (std::uint64_t part = next++; part < count && !stop.stop_requested(); part = next++) {
-      Status status = work(part, stop.get_token());
+      Status status = CatchOutOfMemory([&] { return work(part, stop.get_token()); });
       if (!status.ok() && stop.request_stop()) failure = std::move(status);
     }
   };
 
-  std::vector<std::jthread> threads;
-  while (threads.size() + 1 < std::min<std::uint64_t>(count, parallelism)) {
-    try {
-      threads.emplace_back(take_parts);
-    } catch (const std::system_error&) {
-      break;  // Fewer threads do the same work.
-    }
+  const std::uint64_t workers = std::min<std::uint64_t>(count, parallelism);
+  ThreadPool threads(workers);
+  ThreadPool::Group helpers(threads);
+  for (std::uint64_t helper = 1; helper < workers; ++helper) {
+    // Fewer threads do the same work.
+    if (!helpers.Post(ThreadPool::Priority::kUrgent, take_parts).ok()) break;
   }
   take_parts();
-  threads.clear();
+  helpers.CancelAndWait();
   return failure.ok() ? CheckCancelled(cancel) : std::move(failure);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
@@ -135,7 +136,11 @@ Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& canc
 
 void Job::Drop(SnapshotId id) {
   const std::lock_guard lock(mutex_);
-  dropped_.insert(id);
+  // A destructor calls this. Without the note, the collector takes the snapshot for a crashed one.
+  std::ignore = CatchOutOfMemory([&] {
+    dropped_.insert(id);
+    return Status();
+  });
 }
 
 CollectionPlan Job::Collect(const std::stop_token& cancel) {

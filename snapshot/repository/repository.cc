@@ -1,5 +1,6 @@
 #include "weir/repository.h"
 
+#include "base/error.h"
 #include "snapshot/repository/attempt.h"
 #include "snapshot/repository/stored_snapshot.h"
 
@@ -12,11 +13,12 @@ Result<Snapshot> Snapshot::Load(std::string_view uri, const RepositoryOptions& o
 const SnapshotInfo& Snapshot::info() const { return stored_->info; }
 
 Result<RestoreSource> Snapshot::Source(std::string_view operator_id, std::stop_token cancel) const {
-  WEIR_ASSIGN_OR_RETURN(const auto* descriptions, stored_->Descriptions(operator_id));
-  return RestoreSource{
-      *descriptions, [stored = stored_, stop = std::move(cancel)](std::span<const CutFile> files) {
-        return stored->Fetch(files, stop);
-      }};
+  return CatchOutOfMemory([&]() -> Result<RestoreSource> {
+    WEIR_ASSIGN_OR_RETURN(const auto* descriptions, stored_->Descriptions(operator_id));
+    return RestoreSource{
+        *descriptions, [stored = stored_, stop = std::move(cancel)](
+                           std::span<const CutFile> files) { return stored->Fetch(files, stop); }};
+  });
 }
 
 SnapshotId PendingSnapshot::id() const { return attempt_->id(); }
@@ -29,14 +31,16 @@ void PendingSnapshot::Add(PendingCut cut) const {
       });
 }
 
-Status PendingSnapshot::Wait(const std::stop_token& cancel) const { return attempt_->Wait(cancel); }
+Status PendingSnapshot::Wait(const std::stop_token& cancel) const {
+  return CatchOutOfMemory([&] { return attempt_->Wait(cancel); });
+}
 
 Result<SnapshotInfo> PendingSnapshot::Publish(const std::stop_token& cancel) const {
-  return attempt_->Publish(cancel);
+  return CatchOutOfMemory([&] { return attempt_->Publish(cancel); });
 }
 
 Status PendingSnapshot::Abort(const std::stop_token& cancel) const {
-  return attempt_->Abort(cancel);
+  return CatchOutOfMemory([&] { return attempt_->Abort(cancel); });
 }
 
 Result<Repository> Repository::Open(std::string_view uri, const RepositoryOptions& options) {
@@ -44,7 +48,7 @@ Result<Repository> Repository::Open(std::string_view uri, const RepositoryOption
 }
 
 Status Repository::Claim(const Snapshot& snapshot) const {
-  return job_->Claim(snapshot.stored_->manifest);
+  return CatchOutOfMemory([&] { return job_->Claim(snapshot.stored_->manifest); });
 }
 
 void Repository::DropOperator(std::string_view operator_id) const {
@@ -53,48 +57,60 @@ void Repository::DropOperator(std::string_view operator_id) const {
 
 Result<PendingSnapshot> Repository::Begin(std::vector<std::string> operator_ids,
                                           const std::stop_token& cancel) const {
-  WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Begin(job_, std::move(operator_ids), cancel));
-  return PendingSnapshot(std::move(attempt));
+  return CatchOutOfMemory([&]() -> Result<PendingSnapshot> {
+    WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Begin(job_, std::move(operator_ids), cancel));
+    return PendingSnapshot(std::move(attempt));
+  });
 }
 
 Result<PendingSnapshot> Repository::Join(SnapshotId id, const std::stop_token& cancel) const {
-  WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Join(job_, id, cancel));
-  return PendingSnapshot(std::move(attempt));
+  return CatchOutOfMemory([&]() -> Result<PendingSnapshot> {
+    WEIR_ASSIGN_OR_RETURN(auto attempt, Attempt::Join(job_, id, cancel));
+    return PendingSnapshot(std::move(attempt));
+  });
 }
 
 Result<std::vector<SnapshotInfo>> Repository::List(const std::stop_token& cancel) const {
-  Root& root = *job_->root();
-  WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> ids, root.ListOutcomes(cancel));
-  std::vector<SnapshotInfo> snapshots;
-  for (const SnapshotId id : ids) {
-    const auto outcome = root.RecallOutcome(id, cancel);
-    if (outcome.status().code() == StatusCode::kNotFound) continue;  // It has just expired.
-    WEIR_RETURN_IF_ERROR(outcome.status());
-    if (!(*outcome)->abandoned) snapshots.push_back((*outcome)->info);
-  }
-  return snapshots;
+  return CatchOutOfMemory([&]() -> Result<std::vector<SnapshotInfo>> {
+    Root& root = *job_->root();
+    WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> ids, root.ListOutcomes(cancel));
+    std::vector<SnapshotInfo> snapshots;
+    for (const SnapshotId id : ids) {
+      const auto outcome = root.RecallOutcome(id, cancel);
+      if (outcome.status().code() == StatusCode::kNotFound) continue;  // It has just expired.
+      WEIR_RETURN_IF_ERROR(outcome.status());
+      if (!(*outcome)->abandoned) snapshots.push_back((*outcome)->info);
+    }
+    return snapshots;
+  });
 }
 
 Result<Collected> Repository::Collect(const std::stop_token& cancel) const {
-  const CollectionPlan done = job_->Collect(cancel);
-  if (!done.failures.empty()) return done.failures.front();
-  return Collected{done.expired.size(), done.abandoned.size(),
-                   done.garbage.size() + done.unfinished.size(), done.bytes()};
+  return CatchOutOfMemory([&]() -> Result<Collected> {
+    const CollectionPlan done = job_->Collect(cancel);
+    if (!done.failures.empty()) return done.failures.front();
+    return Collected{done.expired.size(), done.abandoned.size(),
+                     done.garbage.size() + done.unfinished.size(), done.bytes()};
+  });
 }
 
 std::uint64_t Repository::collector_failures() const { return job_->collector_failures(); }
 
 Result<Repository> RepositorySeams::Open(std::string_view uri,
                                          const RepositoryOptions& options) const {
-  WEIR_ASSIGN_OR_RETURN(auto root, Root::Open(uri, options, *this));
-  return Repository(std::make_shared<Job>(std::move(root)));
+  return CatchOutOfMemory([&]() -> Result<Repository> {
+    WEIR_ASSIGN_OR_RETURN(auto root, Root::Open(uri, options, *this));
+    return Repository(std::make_shared<Job>(std::move(root)));
+  });
 }
 
 Result<Snapshot> RepositorySeams::Load(std::string_view uri,
                                        const RepositoryOptions& options) const {
-  WEIR_ASSIGN_OR_RETURN(const Location location, Locate(uri, options, *this));
-  WEIR_ASSIGN_OR_RETURN(StoredSnapshot stored, StoredSnapshot::Read(location));
-  return Snapshot(std::make_shared<const StoredSnapshot>(std::move(stored)));
+  return CatchOutOfMemory([&]() -> Result<Snapshot> {
+    WEIR_ASSIGN_OR_RETURN(const Location location, Locate(uri, options, *this));
+    WEIR_ASSIGN_OR_RETURN(StoredSnapshot stored, StoredSnapshot::Read(location));
+    return Snapshot(std::make_shared<const StoredSnapshot>(std::move(stored)));
+  });
 }
 
 bool RepositorySeams::StepUpload(const PendingSnapshot& snapshot) {

@@ -1,18 +1,16 @@
 #include "snapshot/repository/uploader.h"
 
-#include <system_error>
-
 #include "base/error.h"
 #include "snapshot/repository/layout.h"
 
 namespace weir {
 
 Uploader::Uploader(std::shared_ptr<Root> root, SnapshotId id, DataObjects reusable)
-    : root_(std::move(root)), id_(id), reusable_(std::move(reusable)) {}
+    : root_(std::move(root)), id_(id), reusable_(std::move(reusable)), threads_(root_->threads()) {}
 
 Uploader::~Uploader() {
-  Stop({StatusCode::kCancelled, "the snapshot was dropped"});
-  for (std::thread& worker : workers_) worker.join();
+  Stop(CatchOutOfMemory([] { return Status(StatusCode::kCancelled, "the snapshot was dropped"); }));
+  workers_.CancelAndWait();
 }
 
 void Uploader::Add(PartMaker make) {
@@ -25,7 +23,7 @@ void Uploader::Add(PartMaker make) {
 Result<std::set<std::string>> Uploader::Wait(const std::stop_token& cancel) {
   std::unique_lock lock(mutex_);
   const auto is_idle = [&] { return running_ == 0 && tasks_.empty(); };
-  const auto falls_to_us = [&] { return workers_.empty() && !tasks_.empty(); };
+  const auto falls_to_us = [&] { return !has_workers_ && !tasks_.empty(); };
   while (!is_idle()) {
     if (cancel.stop_requested()) return Status(StatusCode::kCancelled, "the wait was cancelled");
     if (falls_to_us()) {
@@ -48,9 +46,10 @@ bool Uploader::Step() {
   ++running_;
   lock.unlock();
 
-  Status status = task(stop_.get_token());
+  Status status = CatchOutOfMemory(
+      [&] { return task(stop_.get_token()).WithContext(fmt::format("snapshot {}", id_)); });
   task = nullptr;  // Lets go of its cut before anyone learns that it is done.
-  if (!status.ok()) Stop(status.WithContext(fmt::format("snapshot {}", id_)));
+  if (!status.ok()) Stop(std::move(status));
 
   lock.lock();
   --running_;
@@ -59,7 +58,7 @@ bool Uploader::Step() {
 }
 
 void Uploader::Stop(Status reason) {
-  std::deque<Task> unwanted;  // Dropping a cut may delete files, so that waits for the unlock.
+  std::list<Task> unwanted;  // Dropping a cut may delete files, so that waits for the unlock.
   {
     const std::lock_guard lock(mutex_);
     if (failure_.ok()) failure_ = std::move(reason);
@@ -80,20 +79,8 @@ void Uploader::Enqueue(Task task) {
   if (!failure_.ok()) return;
   tasks_.push_back(std::move(task));
   changed_.notify_all();
-  if (workers_.size() >= std::min<std::size_t>(root_->threads(), running_ + tasks_.size())) return;
-  try {
-    workers_.emplace_back([this] { Work(); });
-  } catch (const std::system_error&) {
-    return;  // The other workers do the task, or else whoever waits.
-  }
-}
-
-void Uploader::Work() {
-  while (!stop_.stop_requested()) {
-    if (Step()) continue;
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, stop_.get_token(), [&] { return !tasks_.empty(); });
-  }
+  // If no thread can be had, whoever waits does the work.
+  has_workers_ |= workers_.Post(ThreadPool::Priority::kUrgent, [this] { Step(); }).ok();
 }
 
 Status Uploader::Admit(LocalPart made) {

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <stop_token>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "runtime/thread_pool.h"
 #include "snapshot/repository/root.h"
 
 namespace weir {
@@ -51,7 +51,6 @@ class Uploader {
   using Task = std::function<Status(const std::stop_token&)>;
 
   void Enqueue(Task task);
-  void Work();
   Status Admit(LocalPart made);
 
   const std::shared_ptr<Root> root_;
@@ -61,12 +60,16 @@ class Uploader {
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Task> tasks_;
+  std::list<Task> tasks_;
   std::size_t running_ = 0;
   Status failure_;
   std::set<std::string> descriptions_;
   std::set<ContentHash> taken_;  // Uploaded, or about to be.
-  std::vector<std::thread> workers_;
+  bool has_workers_ = false;
+
+  // Its own, as it waits for cuts, and must not hold up their drains or another snapshot.
+  ThreadPool threads_;
+  ThreadPool::Group workers_{threads_};
 };
 
 }  // namespace weir

@@ -40,7 +40,7 @@ Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, Ke
 }
 
 Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
-  WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
+  WEIR_RETURN_IF_ERROR(instance.ApplyWrites());
   return instance.storage.DrainAll();
 }
 
@@ -48,6 +48,7 @@ Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
 
 void Backend::Fail(const Status& cause) {
   WEIR_CHECK(!cause.ok());
+  const Gate::Pass pass(instance_->storage.gate());
   std::ignore = instance_->storage.Fail(cause);
 }
 
@@ -57,32 +58,39 @@ KeyGroupRange Backend::groups() const { return instance_->identity.groups; }
 
 // A refused key leaves no current one, so that a careless host cannot write to the one before.
 [[gnu::flatten]] Status Backend::SetKey(std::string_view key) {
-  Instance& instance = *instance_;
-  instance.context.has_key = false;
-  const std::uint64_t hash = Hash64(key);
-  KeyGroup group = KeyGroupOfHash(hash, instance.identity.key_groups);
-  if (instance.identity.key_hash != KeyHash::kXxh3) {
-    WEIR_ASSIGN_OR_RETURN(group, GroupByOtherHash(instance, key));
-  }
-  return EnterKey(instance, key, hash, group);
+  return instance_->storage.Call([&]() -> Status {
+    Instance& instance = *instance_;
+    instance.context.has_key = false;
+    const std::uint64_t hash = Hash64(key);
+    KeyGroup group = KeyGroupOfHash(hash, instance.identity.key_groups);
+    if (instance.identity.key_hash != KeyHash::kXxh3) {
+      WEIR_ASSIGN_OR_RETURN(group, GroupByOtherHash(instance, key));
+    }
+    return EnterKey(instance, key, hash, group);
+  });
 }
 
 [[gnu::flatten]] Status Backend::SetKey(std::string_view key, KeyGroup group) {
-  instance_->context.has_key = false;
-  if (instance_->identity.key_hash != KeyHash::kHost) {
-    return {StatusCode::kInvalidArgument, "only with KeyHash::kHost can SetKey() name a key group"};
-  }
-  return EnterKey(*instance_, key, Hash64(key), group);
+  return instance_->storage.Call([&]() -> Status {
+    instance_->context.has_key = false;
+    if (instance_->identity.key_hash != KeyHash::kHost) {
+      return {StatusCode::kInvalidArgument,
+              "only with KeyHash::kHost can SetKey() name a key group"};
+    }
+    return EnterKey(*instance_, key, Hash64(key), group);
+  });
 }
 
 Status Backend::SetNamespace(std::string_view name_space) {
-  WEIR_RETURN_IF_ERROR(instance_->storage.status());
-  if (name_space.size() > kMaxKeyBytes) {
-    instance_->context.has_key = false;
-    return TooLarge("namespace", name_space.size(), kMaxKeyBytes);
-  }
-  instance_->context.locator.SetNamespace(name_space);
-  return {};
+  return instance_->storage.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(instance_->storage.status());
+    if (name_space.size() > kMaxKeyBytes) {
+      instance_->context.has_key = false;
+      return TooLarge("namespace", name_space.size(), kMaxKeyBytes);
+    }
+    instance_->context.locator.SetNamespace(name_space);
+    return {};
+  });
 }
 
 std::string_view Backend::key() const { return instance_->context.locator.key(); }
@@ -90,6 +98,7 @@ std::string_view Backend::key() const { return instance_->context.locator.key();
 std::string_view Backend::name_space() const { return instance_->context.locator.name_space(); }
 
 void Backend::AdvanceClock(TimeDomain domain, std::int64_t time) {
+  const Gate::Pass pass(instance_->storage.gate());
   instance_->context.clocks.Advance(domain, time);
 }
 
@@ -103,63 +112,74 @@ std::vector<StateDescriptor> Backend::states() const { return instance_->catalog
 
 Status Backend::ForEachKey(std::string_view owner, std::string_view name,
                            FunctionRef<bool(std::string_view, std::string_view)> visit) {
-  WEIR_ASSIGN_OR_RETURN(std::vector<StoredState> states, instance_->catalog.FindKeyed(owner, name));
-  if (IsTimerKind(states.front().descriptor.kind)) {
-    return Error(StatusCode::kInvalidArgument, "state {} is a timer queue; a Cut can list timers",
-                 Quote(FullName(owner, name)));
-  }
-  WEIR_ASSIGN_OR_RETURN(auto tables, DrainAll(*instance_));
-  EntryReader entries(std::move(tables), std::move(states), instance_->context.clocks.expiry);
-  std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
-  while (true) {
-    const Result<const StateEntry*> next = entries.Next();
-    if (!next.ok()) return instance_->storage.Fail(next.status());
-    const StateEntry* entry = *next;
-    if (entry == nullptr) return {};
-    if (last == std::tie(entry->group, entry->key, entry->name_space)) continue;
-    last.emplace(entry->group, entry->key, entry->name_space);
-    if (!visit(entry->key, entry->name_space)) return {};
-  }
+  return instance_->storage.Call([&]() -> Status {
+    WEIR_ASSIGN_OR_RETURN(std::vector<StoredState> states,
+                          instance_->catalog.FindKeyed(owner, name));
+    if (IsTimerKind(states.front().descriptor.kind)) {
+      return Error(StatusCode::kInvalidArgument, "state {} is a timer queue; a Cut can list timers",
+                   Quote(FullName(owner, name)));
+    }
+    WEIR_ASSIGN_OR_RETURN(auto tables, DrainAll(*instance_));
+    EntryReader entries(std::move(tables), std::move(states), instance_->context.clocks.expiry);
+    std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
+    while (true) {
+      const Result<const StateEntry*> next = entries.Next();
+      if (!next.ok()) return instance_->storage.Fail(next.status());
+      const StateEntry* entry = *next;
+      if (entry == nullptr) return {};
+      if (last == std::tie(entry->group, entry->key, entry->name_space)) continue;
+      last.emplace(entry->group, entry->key, entry->name_space);
+      if (!visit(entry->key, entry->name_space)) return {};
+    }
+  });
 }
 
 Status Backend::AmendState(const StateDescriptor& descriptor) {
-  return instance_->catalog.Amend(descriptor);
+  return instance_->storage.Call([&]() -> Status { return instance_->catalog.Amend(descriptor); });
 }
 
 Status Backend::DropState(std::string_view owner, std::string_view name) {
-  WEIR_RETURN_IF_ERROR(instance_->context.ApplyWrites());
-  return instance_->catalog.Drop(owner, name);
+  return instance_->storage.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(instance_->ApplyWrites());
+    return instance_->catalog.Drop(owner, name);
+  });
 }
 
 Result<PendingCut> Backend::Snapshot() {
-  Instance& instance = *instance_;
-  WEIR_RETURN_IF_ERROR(instance.storage.status());
-  WEIR_RETURN_IF_ERROR(instance.context.ApplyWrites());
-  CutPromise::Frozen frozen{.part = {{instance.identity}},
-                            .states = instance.catalog.keyed_states(),
-                            .operator_state = instance.catalog.ShareOperatorState(),
-                            .lsm = instance.storage.lsm()};
-  frozen.part.clocks = instance.context.clocks.expiry;
-  frozen.part.latest_finite = instance.context.clocks.latest_finite;
-  frozen.part.load = instance.context.load.Summary();
-  // Last, because it wakes the drain, which may take this thread's core.
-  WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.storage.Freeze(/*is_snapshot=*/true));
-  return PendingCut(std::make_shared<CutPromise>(std::move(frozen)));
+  return instance_->storage.Call([&]() -> Result<PendingCut> {
+    Instance& instance = *instance_;
+    WEIR_RETURN_IF_ERROR(instance.storage.status());
+    WEIR_RETURN_IF_ERROR(instance.ApplyWrites());
+    CutPromise::Frozen frozen{.part = {{instance.identity}},
+                              .states = instance.catalog.keyed_states(),
+                              .operator_state = instance.catalog.ShareOperatorState(),
+                              .lsm = instance.storage.lsm()};
+    frozen.part.clocks = instance.context.clocks.expiry;
+    frozen.part.latest_finite = instance.context.clocks.latest_finite;
+    frozen.part.load = instance.context.load.Summary();
+    // Last, because it wakes the drain, which may take this thread's core.
+    WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.storage.Freeze(/*is_snapshot=*/true));
+    return PendingCut(std::make_shared<CutPromise>(std::move(frozen)));
+  });
 }
 
 Status Backend::Flush() {
-  Storage& storage = instance_->storage;
-  WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
-  storage.lsm()->AllowTidying();
-  const Status status = storage.lsm()->AwaitCompaction();
-  return status.ok() ? status : storage.Fail(status);
+  return instance_->storage.Call([&]() -> Status {
+    Storage& storage = instance_->storage;
+    WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
+    storage.lsm()->AllowTidying();
+    const Status status = storage.lsm()->AwaitCompaction();
+    return status.ok() ? status : storage.Fail(status);
+  });
 }
 
 Status Backend::Compact() {
-  Storage& storage = instance_->storage;
-  WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
-  const Status status = storage.lsm()->CompactEverything();
-  return status.ok() ? status : storage.Fail(status);
+  return instance_->storage.Call([&]() -> Status {
+    Storage& storage = instance_->storage;
+    WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
+    const Status status = storage.lsm()->CompactEverything();
+    return status.ok() ? status : storage.Fail(status);
+  });
 }
 
 void Backend::PauseCompaction(bool paused) {
@@ -167,6 +187,7 @@ void Backend::PauseCompaction(bool paused) {
 }
 
 Metrics Backend::metrics() const {
+  const Gate::Pass pass(instance_->storage.gate());
   Metrics metrics = instance_->storage.metrics();
   metrics.states = instance_->catalog.metrics();
   metrics.bytes_offered = instance_->context.load.total().bytes;

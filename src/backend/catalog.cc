@@ -12,9 +12,10 @@
 namespace weir {
 namespace {
 
-std::unique_ptr<KeyedState> NewKeyedState(StateContext& context, const StateDescriptor& descriptor,
+std::unique_ptr<KeyedState> NewKeyedState(StateContext& context, TimerStorage& timers,
+                                          const StateDescriptor& descriptor,
                                           bool has_filter_times) {
-  if (IsTimerKind(descriptor.kind)) return std::make_unique<Timers>(context, descriptor);
+  if (IsTimerKind(descriptor.kind)) return std::make_unique<Timers>(context, timers, descriptor);
   switch (descriptor.kind) {
     case StateKind::kList:
       return std::make_unique<KeyedList>(context, descriptor, has_filter_times);
@@ -34,9 +35,10 @@ const StateDescriptor& Catalog::Slot::descriptor() const {
                                 : restored_keyed.front().descriptor;
 }
 
-Catalog::Catalog(StateContext& context, Schema key_schema, std::vector<StoredState> restored,
+Catalog::Catalog(StateContext& context, TimerStorage& timers, Schema key_schema,
+                 std::vector<StoredState> restored,
                  std::vector<OperatorPiece> restored_operator_state)
-    : context_(context), key_schema_(std::move(key_schema)) {
+    : context_(context), timers_(timers), key_schema_(std::move(key_schema)) {
   for (StoredState& state : restored) {
     slots_[StateIdOf(state.descriptor)].restored_keyed.push_back(std::move(state));
   }
@@ -74,7 +76,7 @@ Result<KeyedState*> Catalog::DeclareKeyed(const StateDescriptor& descriptor,
     WEIR_RETURN_IF_ERROR(Adopt(restored, descriptor, migrate));
   }
   Slot& slot = slots_[StateIdOf(descriptor)] = {
-      .keyed = NewKeyedState(context_, AsStored(descriptor), has_filter_times)};
+      .keyed = NewKeyedState(context_, timers_, AsStored(descriptor), has_filter_times)};
   keyed_states_.reset();
   return slot.keyed.get();
 }
@@ -164,7 +166,7 @@ Status Catalog::Drop(std::string_view owner, std::string_view name) {
   if (IsTimerKind(descriptor.kind)) {
     // Clearing hides the timers of earlier generations only.
     status = context_.storage.DrainAll().status();
-    if (status.ok()) context_.storage.ClearTimers(StateIdOf(descriptor));
+    if (status.ok()) timers_.Clear(StateIdOf(descriptor));
   } else if (!IsOperatorKind(descriptor.kind)) {
     status = EraseState(context_, {descriptor, context_.groups});
   }

@@ -9,6 +9,7 @@
 #include "state/descriptors.h"
 #include "state/keyed_state.h"
 #include "state/operator_state.h"
+#include "timers/timer_storage.h"
 
 namespace weir {
 
@@ -16,8 +17,8 @@ namespace weir {
 // carried into later snapshots until someone declares or drops them.
 class Catalog {
  public:
-  Catalog(StateContext& context, Schema key_schema, std::vector<StoredState> restored,
-          std::vector<OperatorPiece> restored_operator_state);
+  Catalog(StateContext& context, TimerStorage& timers, Schema key_schema,
+          std::vector<StoredState> restored, std::vector<OperatorPiece> restored_operator_state);
 
   // The result is of the class that belongs to the descriptor's kind.
   Result<KeyedState*> DeclareKeyed(const StateDescriptor& descriptor, const Migration& migrate);
@@ -56,6 +57,7 @@ class Catalog {
   std::vector<StoredState> StoredFormOf(const Slot& slot) const;
 
   StateContext& context_;
+  TimerStorage& timers_;
   const Schema key_schema_;
   std::map<StateId, Slot> slots_;
   std::vector<Slot> dropped_;  // Handles may still point to them.

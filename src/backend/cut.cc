@@ -55,7 +55,9 @@ Result<Cut> CutPromise::Wait(const std::stop_token& cancel) {
   return *cut_;
 }
 
-Result<Cut> PendingCut::Wait(const std::stop_token& cancel) const { return promise_->Wait(cancel); }
+Result<Cut> PendingCut::Wait(const std::stop_token& cancel) const {
+  return CatchOutOfMemory([&] { return promise_->Wait(cancel); });
+}
 
 const std::string& Cut::description() const { return contents_->description; }
 
@@ -67,8 +69,8 @@ Status Cut::Verify(const CutFile& file) const {
   if (own == files.end()) {
     return Error(StatusCode::kNotFound, "the cut has no file with the id {}", Quote(file.id));
   }
-  return VerifyContent(*contents_->sources[own - files.begin()], own->size,
-                       *ContentHash::FromHex(own->id));
+  const FileSource& source = *contents_->sources[own - files.begin()];
+  return CatchOutOfMemory([&] { return source.Verify(own->size, *ContentHash::FromHex(own->id)); });
 }
 
 EntryCursor Cut::Entries() const {
@@ -90,6 +92,12 @@ EntryCursor::EntryCursor(EntryCursor&&) noexcept = default;
 EntryCursor& EntryCursor::operator=(EntryCursor&&) noexcept = default;
 EntryCursor::~EntryCursor() = default;
 
-Result<const StateEntry*> EntryCursor::Next() { return reader_->Next(); }
+Result<const StateEntry*> EntryCursor::Next() {
+  if (!reader_) return Status::OutOfMemory();
+  Result<const StateEntry*> entry = CatchOutOfMemory([&] { return reader_->Next(); });
+  if (entry.status().code() == StatusCode::kOutOfMemory)
+    reader_.reset();  // It may have skipped one.
+  return entry;
+}
 
 }  // namespace weir

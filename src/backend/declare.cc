@@ -16,9 +16,18 @@ namespace {
 template <typename State>
 Result<State*> DeclareKeyed(Backend& backend, const StateDescriptor& descriptor,
                             const Migration& migrate) {
-  WEIR_ASSIGN_OR_RETURN(KeyedState * state,
-                        Instance::Of(backend).catalog.DeclareKeyed(descriptor, migrate));
+  Instance& instance = Instance::Of(backend);
+  WEIR_ASSIGN_OR_RETURN(KeyedState * state, instance.storage.Call([&] {
+    return instance.catalog.DeclareKeyed(descriptor, migrate);
+  }));
   return static_cast<State*>(state);
+}
+
+Result<OperatorState*> DeclareOperator(Backend& backend, const StateDescriptor& descriptor,
+                                       const Migration& migrate) {
+  Instance& instance = Instance::Of(backend);
+  return instance.storage.Call(
+      [&] { return instance.catalog.DeclareOperator(descriptor, migrate); });
 }
 
 }  // namespace
@@ -67,16 +76,14 @@ Result<OperatorListState> OperatorListState::Declare(Backend& backend, StateDesc
                                                      const Migration& migrate) {
   descriptor.kind =
       redistribution == Redistribution::kUnion ? StateKind::kUnionList : StateKind::kSplitList;
-  WEIR_ASSIGN_OR_RETURN(auto* state,
-                        Instance::Of(backend).catalog.DeclareOperator(descriptor, migrate));
+  WEIR_ASSIGN_OR_RETURN(auto* state, DeclareOperator(backend, descriptor, migrate));
   return OperatorListState(state);
 }
 
 Result<BroadcastState> BroadcastState::Declare(Backend& backend, StateDescriptor descriptor,
                                                const Migration& migrate) {
   descriptor.kind = StateKind::kBroadcastMap;
-  WEIR_ASSIGN_OR_RETURN(auto* state,
-                        Instance::Of(backend).catalog.DeclareOperator(descriptor, migrate));
+  WEIR_ASSIGN_OR_RETURN(auto* state, DeclareOperator(backend, descriptor, migrate));
   return BroadcastState(state);
 }
 

@@ -5,6 +5,7 @@
 #include "backend/instance.h"
 #include "backend/seams.h"
 #include "base/error.h"
+#include "runtime/runtime.h"
 #include "serializers/type.h"
 
 namespace weir {
@@ -57,22 +58,23 @@ Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files
                    StorageOptions options, bool host_checks_expiry)
     : identity(target),
       flink_key_type(FlinkKeyTypeOf(target.key_schema.type)),
-      storage(std::move(options), std::move(files.tables), [this] { return catalog.rules(); }),
+      storage(std::move(options), std::move(files.tables), timers,
+              [this] { return catalog.rules(); }),
       context{.storage = storage,
               .groups = target.groups,
               .load = LoadTracker(target.groups),
               .clocks = {.host_checks_expiry = host_checks_expiry,
                          .latest_finite = plan.latest_finite}},
-      catalog(context, target.key_schema, std::move(plan.states), std::move(files.operator_state)) {
-}
+      catalog(context, timers, target.key_schema, std::move(plan.states),
+              std::move(files.operator_state)) {}
 
 Result<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
-  return Create(options, nullptr, Seams());
+  return Seams().Open(options);
 }
 
 Result<std::unique_ptr<Backend>> Backend::Restore(const BackendOptions& options,
                                                   const RestoreSource& source) {
-  return Create(options, &source, Seams());
+  return Seams().Open(options, &source);
 }
 
 Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
@@ -91,30 +93,37 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                         WorkDirectory::Create(options.directory, name,
                                               seams.file_system != nullptr ? *seams.file_system
                                                                            : FileSystem::Posix()));
-  const std::shared_ptr<MemoryPool> memory =
-      (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).pool_;
-  StorageOptions storage{.lsm = {.home = {std::move(directory), memory->cache()},
-                                 .groups = groups,
-                                 .threads = seams.threads},
-                         .memory = memory,
-                         .write_through = options.write_through};
+  const std::shared_ptr<Runtime> runtime =
+      (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).runtime_;
+  StorageOptions storage{
+      .lsm = {.home = {std::move(directory), runtime->memory.cache()}, .groups = groups},
+      .memory = {runtime, &runtime->memory}};
+  if (seams.threads) storage.lsm.threads = {runtime, &runtime->threads};
   std::uint64_t& file_bytes = storage.lsm.home.max_file_bytes;
   file_bytes = seams.max_file_bytes.value_or(
-      std::clamp<std::uint64_t>(memory->capacity() / 4, file_bytes / 8, file_bytes));
+      std::clamp<std::uint64_t>(runtime->memory.capacity() / 4, file_bytes / 8, file_bytes));
   if (seams.slice_bytes) storage.lsm.slice_bytes = *seams.slice_bytes;
 
   RestoredFiles files;
   if (source != nullptr) {
     WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, storage.lsm.home));
   }
-  return std::unique_ptr<Backend>(
-      new Backend(std::make_unique<Instance>(identity, std::move(plan), std::move(files),
-                                             std::move(storage), options.host_checks_expiry)));
+  auto instance = std::make_unique<Instance>(identity, std::move(plan), std::move(files),
+                                             std::move(storage), options.host_checks_expiry);
+  WEIR_RETURN_IF_ERROR(instance->storage.status());
+  return std::unique_ptr<Backend>(new Backend(std::move(instance)));
 }
 
 Backend::Backend(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}
 
 Backend::~Backend() = default;
+
+Result<std::unique_ptr<Backend>> Seams::Open(const BackendOptions& options,
+                                             const RestoreSource* source) const {
+  return CatchOutOfMemory([&] { return Backend::Create(options, source, *this); });
+}
+
+void Seams::CheckInvariants(Backend& backend) { backend.instance_->storage.CheckInvariants(); }
 
 void Seams::TrackLoad(Backend& backend, bool enabled) {
   Instance::Of(backend).context.load.set_enabled(enabled);

@@ -8,7 +8,8 @@
 namespace weir {
 
 Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> placed,
-                                                   FileFinder find, const BlockCache& cache,
+                                                   FileFinder find,
+                                                   const std::shared_ptr<BlockCache>& cache,
                                                    const TableSet* open) {
   std::map<ContentHash, std::shared_ptr<const Table>> by_hash;
   if (open != nullptr) {
@@ -30,14 +31,13 @@ Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> 
 Result<OperatorEntries> ReadOperatorEntries(const StoredOperatorState& state, FileFinder find) {
   if (state.entries == 0) return OperatorEntries();
   const std::shared_ptr<const FileSource> source = find(state.file);
-  WEIR_ASSIGN_OR_RETURN(const std::unique_ptr<File> file, source->Open());
   // It grows only as bytes arrive, since a description can claim any size.
   constexpr std::uint64_t kStep = 1 << 20;
   std::string bytes;
   while (bytes.size() < state.file.size) {
     const std::size_t done = bytes.size();
     bytes.resize(std::min(done + kStep, state.file.size));
-    WEIR_RETURN_IF_ERROR(file->ReadAt(done, std::span(bytes).subspan(done)));
+    WEIR_RETURN_IF_ERROR(source->ReadAt(done, std::span(bytes).subspan(done)));
   }
   if (ContentHash::Of(bytes) != state.file.hash) {
     return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum differs",

@@ -17,7 +17,8 @@ using FileFinder = FunctionRef<std::shared_ptr<const FileSource>(const StoredFil
 // Reads nothing yet. A file gets one Table however often it is placed, and keeps the one that it
 // has in `open`. Fails with kCorruption if the files of a run overlap.
 Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> placed,
-                                                   FileFinder find, const BlockCache& cache,
+                                                   FileFinder find,
+                                                   const std::shared_ptr<BlockCache>& cache,
                                                    const TableSet* open = nullptr);
 
 // Reads the state's file, if it has one, and compares it with its hash.

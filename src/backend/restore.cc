@@ -23,7 +23,8 @@ Result<LocalFiles> FetchAndVerify(const RestoreSource& source, const RestorePlan
     return Status(StatusCode::kInvalidArgument, "the source has no fetch function");
   WEIR_RETURN_IF_ERROR(source.fetch(requests));
   for (const StoredFile& file : files) {
-    WEIR_RETURN_IF_ERROR(VerifyContent(*local[file.hash], file.size, file.hash)
+    WEIR_RETURN_IF_ERROR(local[file.hash]
+                             ->Verify(file.size, file.hash)
                              .WithContext("snapshot file " + file.hash.ToHex()));
   }
   return local;

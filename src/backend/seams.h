@@ -14,13 +14,14 @@ class FileSystem;
 struct Seams {
   // Backend::Open(), or Backend::Restore() if there is a source.
   Result<std::unique_ptr<Backend>> Open(const BackendOptions& options,
-                                        const RestoreSource* source = nullptr) const {
-    return Backend::Create(options, source, *this);
-  }
+                                        const RestoreSource* source = nullptr) const;
 
   // For a backend without threads: one piece of their work, or false if there is none.
   static bool StepDrain(Backend& backend);
   static bool StepCompaction(Backend& backend);
+
+  // Aborts if one is broken. REQUIRES: no backend with the same budget is within a call.
+  static void CheckInvariants(Backend& backend);
 
   // For the benchmark of what Backend::load() costs.
   static void TrackLoad(Backend& backend, bool enabled);

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/file_system.h"
 
 namespace weir {
 namespace {
@@ -23,22 +25,28 @@ namespace fs = std::filesystem;
 // own is swept.
 constexpr std::string_view kLockFile = ".weir-scratch";
 
-// As far as they can be listed, and without the lock file.
-std::vector<fs::path> EntriesOf(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (entry->path().filename() != kLockFile) entries.push_back(entry->path());
-  }
-  return entries;
+bool IsContent(const char* path, const FTW& place) {
+  return place.level > 1 || (place.level == 1 && path + place.base != kLockFile);
 }
 
-// A network file system keeps files that are open. The lock file then stays too, for a later sweep.
-void Remove(const fs::path& folder) {
-  std::error_code error;
-  for (const fs::path& entry : EntriesOf(folder)) fs::remove_all(entry, error);
-  if (EntriesOf(folder).empty()) fs::remove_all(folder, error);
+// It allocates nothing with `new`, as a destructor calls it. The standard library's walk would abort
+// where memory is short.
+void Remove(const std::string& folder) {
+  static constexpr auto kRemove = [](const char* path, const struct stat*, int type, FTW*) {
+    unlinkat(AT_FDCWD, path, type == FTW_DP ? AT_REMOVEDIR : 0);
+    return 0;
+  };
+  const auto walk = [&](auto visit) { return nftw(folder.c_str(), visit, 1, FTW_DEPTH | FTW_PHYS); };
+  if (rmdir(folder.c_str()) == 0) return;  // It needs no descriptor.
+  walk([](const char* path, const struct stat* facts, int type, FTW* place) {
+    return IsContent(path, *place) ? kRemove(path, facts, type, place) : 0;
+  });
+  // A network file system keeps files that are open. The lock file then stays too, for a later
+  // sweep.
+  const auto stop_at_content = [](const char* path, const struct stat*, int, FTW* place) {
+    return IsContent(path, *place) ? 1 : 0;
+  };
+  if (walk(stop_at_content) == 0) walk(kRemove);
 }
 
 enum class Use { kInUse, kAbandoned, kUnknown };
@@ -81,18 +89,21 @@ std::vector<std::string> TemporaryFolder::Sweep(std::string_view prefix) const {
   // A mount may map users, so this folder tells who we are there.
   struct stat own{};
   if (stat(path_.c_str(), &own) != 0) return {};
-  const fs::path self = path_;
+  const fs::path parent = fs::path(path_).parent_path();
+  const Result<std::vector<DirectoryEntry>> entries = FileSystem::Posix().ListDirectory(parent);
+  if (!entries.ok()) return {};
   std::vector<std::string> in_use;
-  for (const fs::path& other : EntriesOf(self.parent_path())) {
-    std::string name = other.filename();
+  for (const DirectoryEntry& entry : *entries) {
+    const std::string& name = entry.name;
+    const fs::path other = parent / name;
     struct stat facts{};
-    if (!name.starts_with(prefix) || name == self.filename() || lstat(other.c_str(), &facts) != 0 ||
+    if (!name.starts_with(prefix) || other == path_ || lstat(other.c_str(), &facts) != 0 ||
         !S_ISDIR(facts.st_mode) || facts.st_uid != own.st_uid) {
       continue;
     }
     const Use use = UseOf(other);
     if (use == Use::kAbandoned) Remove(other);
-    if (use == Use::kInUse) in_use.push_back(std::move(name));
+    if (use == Use::kInUse) in_use.push_back(name);
   }
   return in_use;
 }

@@ -2,7 +2,9 @@ target_sources(weir PRIVATE
   hash_index.cc
   hot_row.cc
   hot_table.cc
+  hot_table_eviction.cc
   member_set.cc
   row_sort.cc
   storage.cc
+  storage_memory.cc
   storage_scans.cc)

@@ -1,9 +1,6 @@
 #include "hot/hash_index.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
-#include <cstring>
+#include <algorithm>
 #include <utility>
 
 #include "base/check.h"
@@ -11,26 +8,15 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMinBuckets = 16;
+constexpr std::size_t kMinBuckets = 64;  // One page.
 constexpr std::uint64_t kStuck = 255;
-
-constexpr std::size_t kHugePageBytes = 2 << 20;
-
-// Look-ups jump all over a large index, so with small pages each would also miss the TLB.
-HashIndex::Bucket* NewBuckets(std::size_t count) {
-  const std::size_t bytes = count * sizeof(HashIndex::Bucket);
-  const bool huge = bytes >= kHugePageBytes;
-  void* memory = std::aligned_alloc(huge ? kHugePageBytes : alignof(HashIndex::Bucket), bytes);
-  WEIR_CHECK(memory != nullptr);
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-  return static_cast<HashIndex::Bucket*>(std::memset(memory, 0, bytes));
-}
 
 }  // namespace
 
-HashIndex::HashIndex() : buckets_(NewBuckets(kMinBuckets)), mask_(kMinBuckets - 1) {}
-
-HashIndex::~HashIndex() { std::free(buckets_); }
+HashIndex::HashIndex()
+    : pages_(kMinBuckets * sizeof(Bucket)),
+      buckets_(reinterpret_cast<Bucket*>(pages_.data())),
+      mask_(kMinBuckets - 1) {}
 
 void HashIndex::Insert(HotRow* entry) {
   if (2 * ++size_ > 11 * bucket_count()) Rebuild(2 * bucket_count());  // At 5.5 of 7 slots.
@@ -74,23 +60,30 @@ void HashIndex::Erase(const HotRow* entry) {
 }
 
 void HashIndex::Shrink() {
-  if (bucket_count() > kMinBuckets && 2 * size_ < bucket_count()) Rebuild(bucket_count() / 2);
+  if (bucket_count() > kMinBuckets && 2 * size_ < bucket_count()) {
+    Rebuild(std::max(kMinBuckets, std::bit_ceil(size_ / 2)));
+  }
 }
 
 void HashIndex::Rebuild(std::size_t count) {
   constexpr std::size_t kLookAhead = 4;
   const std::size_t old_count = bucket_count();
-  Bucket* old = std::exchange(buckets_, NewBuckets(count));
+  Pages old_pages = std::exchange(pages_, Pages(count * sizeof(Bucket)));
+  const Bucket* const old = std::exchange(buckets_, reinterpret_cast<Bucket*>(pages_.data()));
   mask_ = count - 1;
   for (std::size_t number = 0; number < old_count; ++number) {
-    for (const HotRow* entry : old[(number + kLookAhead) & (old_count - 1)].entries) {
+    // The new pages become resident in about the same order, so the peak is little above them.
+    if (number > 0 && number % (kHugePageBytes / sizeof(Bucket)) == 0) {
+      old_pages.NarrowTo(
+          {reinterpret_cast<const char*>(&old[number]), (old_count - number) * sizeof(Bucket)});
+    }
+    for (const HotRow* entry : old[std::min(number + kLookAhead, old_count - 1)].entries) {
       if (entry != nullptr) __builtin_prefetch(entry);
     }
     for (HotRow* entry : old[number].entries) {
       if (entry != nullptr) Place(entry);
     }
   }
-  std::free(old);
 }
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 
 #include "base/short_bytes.h"
 #include "hot/hot_row.h"
+#include "runtime/pages.h"
 
 namespace weir {
 
@@ -27,7 +28,6 @@ class HashIndex {
   HashIndex();
   HashIndex(const HashIndex&) = delete;
   HashIndex& operator=(const HashIndex&) = delete;
-  ~HashIndex();
 
   HotRow* Find(std::string_view key, std::uint32_t hash) const {
     return FindIf(hash, [&](const HotRow* entry) {
@@ -57,16 +57,12 @@ class HashIndex {
   // Gives memory back if the index has become mostly empty.
   void Shrink();
 
+  std::size_t size() const { return size_; }
   std::size_t bucket_count() const { return mask_ + 1; }
-  std::size_t bytes() const { return bucket_count() * sizeof(Bucket); }
+  std::size_t bytes() const { return pages_.size(); }
 
   // Any number names a bucket. Free slots are null.
   const Bucket& bucket(std::size_t number) const { return buckets_[number & mask_]; }
-  void PrefetchEntries(std::size_t number) const {
-    for (const HotRow* entry : bucket(number).entries) {
-      if (entry != nullptr) entry->Prefetch();
-    }
-  }
 
  private:
   static constexpr std::uint64_t kLowBits = 0x0001010101010101;
@@ -98,6 +94,7 @@ class HashIndex {
   void Place(HotRow* entry);
   void Rebuild(std::size_t count);
 
+  Pages pages_;
   Bucket* buckets_ = nullptr;
   std::size_t mask_ = 0;
   std::size_t size_ = 0;

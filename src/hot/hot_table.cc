@@ -3,34 +3,22 @@
 #include <utility>
 
 #include "base/check.h"
-#include "hot/member_set.h"
+#include "hot/row_sort.h"
 
 namespace weir {
 
-HotTable::HotTable() : active_(std::make_shared<Generation>()) {}
-
-HotTable::~HotTable() {
-  for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
-    index_.PrefetchEntries(number + 4);
-    for (HotRow* entry : index_.bucket(number).entries) {
-      if (entry != nullptr) Free(entry);
-    }
-  }
-  for (const Frozen& frozen : frozen_) {
-    for (HotRow* orphan : frozen.orphans) Free(orphan);
-  }
-}
-
-bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) const {
-  const MemberSet* collection = key.role == Role::kPlain ? nullptr : FindMembers(key);
-  return collection != nullptr ? collection->Covers(key.bytes) : !space.spilled;
+bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) {
+  const std::optional<MemberSet> members =
+      key.role == Role::kPlain ? std::nullopt : FindMembers(key);
+  return members ? members->Covers(key.bytes) : !space.spilled;
 }
 
 HotRow* HotTable::Cache(const Space& space, const RowKey& key, std::string_view row) {
-  HotRow* entry = Allocate(key.bytes, key.hash, key.role, row.size());
+  HotRow* entry = HotRow::New(arena_, key, row.size());
   Fill(*entry, {.tail = row});
   index_.Insert(entry);
-  if (entry->ordered() && !entry->deleted()) Join(OpenMembers(space, key), entry);
+  watch_.Needed(key.hash);
+  if (entry->is_live_member()) OpenMembers(space, key).Add(*entry);
   return entry;
 }
 
@@ -40,18 +28,18 @@ HotRow* HotTable::Rewrite(const Space& space, const RowKey& key, HotRow* entry,
   if (key.role == Role::kPlain)
     return MakeDirty(key, entry, pieces, entry == nullptr && space.spilled);
 
-  MemberSet& collection = OpenMembers(space, key);
-  entry = MakeDirty(key, entry, pieces, entry == nullptr && !collection.Covers(key.bytes));
-  Join(collection, entry);
+  MemberSet members = OpenMembers(space, key);
+  entry = MakeDirty(key, entry, pieces, entry == nullptr && !members.Covers(key.bytes));
+  members.Add(*entry);
   return entry;
 }
 
 void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry) {
   if (entry == nullptr ? KnowsAbsent(space, key) : entry->deleted()) return;
-  if (entry != nullptr && entry->ordered()) {
-    MemberSet& collection = *entry->collection();
-    collection.Remove(entry);
-    if (collection.empty() && collection.complete() && !space.spilled) Remove(collection.anchor());
+  if (entry != nullptr && entry->is_live_member()) {
+    MemberSet members = MembersAround(key);
+    members.Remove(*entry);
+    if (members.empty() && members.complete() && !space.spilled) Remove(&members.anchor());
   }
   if (entry != nullptr && IsDirty(*entry) && !entry->shadows) {
     Remove(entry);  // Made and removed within one generation, it never reaches the disk.
@@ -70,66 +58,59 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
   if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
     const bool appends = pieces.keep > pieces.head.size();
     const std::size_t room_to_grow = appends ? pieces.keep / 2 + 48 : 0;
-    result = Allocate(key.bytes, key.hash, key.role, pieces.size() + room_to_grow);
+    result = HotRow::New(arena_, key, pieces.size() + room_to_grow);
     if (appends) std::memcpy(result->mutable_row(), entry->row().data(), pieces.keep);
   }
-  const bool stays_member =
-      entry != nullptr && entry->ordered() && !entry->deleted() && pieces.size() > 0;
+  const bool stays_member = entry != nullptr && entry->is_live_member() && pieces.size() > 0;
   Fill(*result, pieces);
   if (result == entry && was_dirty) return result;
 
   // Until a frozen deletion is drained, only the entry that replaces it hides the row on disk.
   result->shadows = was_dirty ? entry->shadows : shadows || (entry != nullptr && !IsClean(*entry));
   result->generation = active_number_;
-  result->position = static_cast<std::uint32_t>(active_->entries.size());
-  active_->entries.push_back(result);
+  result->position = static_cast<std::uint32_t>(active_.size());
+  active_.push_back(result);
   active_entry_bytes_ += result->footprint();
 
   if (entry == nullptr) {
     index_.Insert(result);
+    watch_.Needed(key.hash);
   } else if (result != entry) {
     result->referenced = entry->referenced;
-    if (stays_member) {
-      MemberSet* collection = entry->collection();
-      result->set_collection(collection);
-      collection->Replace(entry, result);
-    }
+    if (stays_member) MembersAround(key).Replace(*entry, *result);
     index_.Replace(entry, result);
     Release(entry);
   }
   return result;
 }
 
-MemberSet* HotTable::FindMembers(const RowKey& member) const {
+std::optional<MemberSet> HotTable::FindMembers(const RowKey& member) {
   HotRow* anchor = index_.Find(member.scope(), member.scope_hash);
-  if (anchor == nullptr) return nullptr;
+  if (anchor == nullptr) return std::nullopt;
   anchor->referenced = true;
-  return anchor->collection();
+  return MemberSet(arena_, *anchor);
 }
 
-MemberSet& HotTable::OpenMembers(const Space& space, const RowKey& member) {
-  if (MemberSet* collection = FindMembers(member)) return *collection;
-  // It takes the place of the anchor's row, so that both come from main memory together.
-  std::size_t room = sizeof(MemberSet) + alignof(MemberSet) - 1;
-  HotRow* anchor = Allocate(member.scope(), member.scope_hash, Role::kAnchor, room);
-  void* place = anchor->mutable_row();
-  auto* collection = new (std::align(alignof(MemberSet), sizeof(MemberSet), place, room))
-      MemberSet(anchor, /*complete=*/!space.spilled);
-  anchor->set_collection(collection);
-  index_.Insert(anchor);
-  return *collection;
+MemberSet HotTable::OpenMembers(const Space& space, const RowKey& member) {
+  if (const std::optional<MemberSet> members = FindMembers(member)) return *members;
+  const RowKey key = {member.scope(), member.scope_hash, Role::kAnchor};
+  MemberSet members(arena_, *HotRow::New(arena_, key, MemberSet::BytesWith(0)));
+  members.Start(/*complete=*/!space.spilled);
+  index_.Insert(&members.anchor());
+  return members;
 }
 
-void HotTable::Join(MemberSet& collection, HotRow* entry) {
-  entry->set_collection(&collection);
-  collection.Add(entry);
+// REQUIRES: the member is live and in memory.
+MemberSet HotTable::MembersAround(const RowKey& member) {
+  HotRow* anchor = index_.Find(member.scope(), member.scope_hash);
+  WEIR_CHECK(anchor != nullptr);
+  return {arena_, *anchor};
 }
 
-HotRow* HotTable::Allocate(std::string_view key, std::uint32_t hash, Role role,
-                           std::size_t capacity) {
-  HotRow* entry = HotRow::New(key, hash, role, capacity);
-  entry_bytes_ += entry->footprint();
-  return entry;
+void HotTable::SetHorizon(MemberSet& members, std::string_view key) {
+  const std::size_t bytes = MemberSet::BytesWith(key.size() - members.anchor().key_size);
+  if (bytes > members.anchor().capacity()) members = {arena_, *Move(members.anchor(), bytes)};
+  members.SetHorizon(key);
 }
 
 void HotTable::Remove(HotRow* entry) {
@@ -140,32 +121,44 @@ void HotTable::Remove(HotRow* entry) {
 // Frees an entry that can no longer be found, as soon as no drain needs it.
 void HotTable::Release(HotRow* entry) {
   if (IsDirty(*entry)) {
-    HotRow* last = active_->entries.back();
+    HotRow* last = active_.back();
     last->position = entry->position;
-    active_->entries[entry->position] = last;
-    active_->entries.pop_back();
+    active_[entry->position] = last;
+    active_.pop_back();
     active_entry_bytes_ -= entry->footprint();
   } else if (!IsClean(*entry)) {
     frozen_[entry->generation - frozen_.front().number].orphans.push_back(entry);
+    entry->orphan = true;
     return;
   }
-  Free(entry);
+  arena_.Free(entry);
 }
 
-void HotTable::Free(HotRow* entry) {
-  entry_bytes_ -= entry->footprint();
-  if (entry->role == Role::kAnchor) std::destroy_at(entry->collection());
-  HotRow::Delete(entry);
+// REQUIRES: the entry is not frozen.
+HotRow* HotTable::Move(HotRow& entry, std::size_t capacity) {
+  const RowKey key = entry.row_key();
+  HotRow* moved = HotRow::New(arena_, key, capacity);
+  Fill(*moved, {.tail = entry.row()});
+  moved->referenced = entry.referenced;
+  moved->shadows = entry.shadows;
+  moved->generation = entry.generation;
+  moved->position = entry.position;
+  if (IsDirty(entry)) {
+    active_[entry.position] = moved;
+    active_entry_bytes_ += moved->footprint() - entry.footprint();
+  }
+  if (entry.is_live_member()) MembersAround(key).Replace(entry, *moved);
+  index_.Replace(&entry, moved);
+  arena_.Free(&entry);
+  return moved;
 }
 
 std::size_t HotTable::active_drain_bytes() const {
   constexpr std::size_t kListAndSortBytes = 32;
-  return active_->entries.size() * kListAndSortBytes +
-         active_deletions_.size() * sizeof(std::uint32_t) +
-         (active_->write_through ? active_->write_through->bytes() : 0);
+  return active_.size() * kListAndSortBytes + active_deletions_.size() * sizeof(std::uint32_t);
 }
 
-std::shared_ptr<Generation> HotTable::Freeze() {
+Generation HotTable::Freeze() {
   const Frozen& frozen = frozen_.emplace_back(Frozen{.number = active_number_,
                                                      .entry_bytes = active_entry_bytes_,
                                                      .drain_bytes = active_drain_bytes(),
@@ -174,9 +167,13 @@ std::shared_ptr<Generation> HotTable::Freeze() {
   active_entry_bytes_ = 0;
   frozen_entry_bytes_ += frozen.entry_bytes;
   frozen_drain_bytes_ += frozen.drain_bytes;
-  active_->number = active_number_++;
+  ++active_number_;
   WEIR_CHECK(active_number_ != 0);
-  return std::exchange(active_, std::make_shared<Generation>());
+  return {.number = frozen.number,
+          .rows = [entries = std::exchange(active_, {})](RowVisitor visit) {
+            return VisitInKeyOrder(
+                entries, [&](const HotRow& entry) { return visit(entry.key(), entry.row()); });
+          }};
 }
 
 void HotTable::MarkDrained(std::uint32_t number) {
@@ -195,11 +192,11 @@ bool HotTable::RetireSome() {
     Frozen& frozen = frozen_.front();
     if (!frozen.orphans.empty()) {
       if (frozen.orphans.size() > kLookAhead) __builtin_prefetch(frozen.orphans.end()[-kLookAhead]);
-      Free(frozen.orphans.back());
+      arena_.Free(frozen.orphans.back());
       frozen.orphans.pop_back();
     } else if (!frozen.deletions.empty()) {
       HotRow* deletion = index_.FindIf(frozen.deletions.back(), [&](const HotRow* entry) {
-        return entry->deleted() && entry->role != Role::kAnchor && IsClean(*entry);
+        return entry->deleted() && IsClean(*entry);
       });
       if (deletion != nullptr) Remove(deletion);
       frozen.deletions.pop_back();
@@ -211,45 +208,38 @@ bool HotTable::RetireSome() {
   return done > 0;
 }
 
-bool HotTable::Evict(std::size_t bytes) {
-  // Sweeping in order would leave the buckets just ahead of the hand overfull.
-  constexpr std::size_t kStride = 0x9E3779B1;
-  const std::size_t target = entry_bytes_ > bytes ? entry_bytes_ - bytes : 0;
-  // One round to clear the marks, one for the entries, and one for the anchors that they leave.
-  for (std::size_t left = 3 * index_.bucket_count(); left > 0 && entry_bytes_ > target; --left) {
-    hand_ += kStride;
-    index_.PrefetchBucket(hand_ + 4 * kStride);
-    index_.PrefetchEntries(hand_ + 2 * kStride);
-    for (HotRow* entry : index_.bucket(hand_).entries) {
-      if (entry != nullptr && IsClean(*entry) && !std::exchange(entry->referenced, false)) {
-        EvictOne(entry);
-      }
+void HotTable::CheckInvariants() {
+  arena_.CheckInvariants();
+  std::size_t indexed = 0;
+  std::size_t dirty = 0;
+  std::size_t dirty_bytes = 0;
+  std::size_t live_members = 0;
+  std::size_t in_sets = 0;
+  std::size_t orphans = 0;
+  arena_.ForEach([&](Arena::Block& block) {
+    if (block.kind != kRowBlock) return;
+    auto& entry = static_cast<HotRow&>(block);
+    WEIR_CHECK(entry.row_size <= entry.capacity() && entry.generation <= active_number_);
+    WEIR_CHECK(entry.orphan == (index_.Find(entry.key(), entry.hash) != &entry));
+    ++(entry.orphan ? orphans : indexed);
+    if (IsDirty(entry)) {
+      WEIR_CHECK(!entry.orphan && entry.role != Role::kAnchor && active_[entry.position] == &entry);
+      WEIR_CHECK(entry.shadows || !entry.deleted());
+      ++dirty;
+      dirty_bytes += entry.footprint();
     }
-  }
-  return entry_bytes_ <= target;
-}
+    if (entry.is_live_member() && !entry.orphan) ++live_members;
+    if (entry.role == Role::kAnchor) in_sets += MemberSet(arena_, entry).CheckInvariants();
+  });
+  WEIR_CHECK(indexed == index_.size() && live_members == in_sets);
+  WEIR_CHECK(dirty == active_.size() && dirty_bytes == active_entry_bytes_);
 
-void HotTable::EvictState(StateId state) {
-  for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
-    for (HotRow* entry : index_.bucket(number).entries) {
-      if (entry != nullptr && IsClean(*entry) && StateOf(entry->key()) == state) EvictOne(entry);
-    }
+  std::size_t undrained_bytes = 0;
+  for (const Frozen& frozen : frozen_) {
+    orphans -= frozen.orphans.size();
+    if (frozen.number > drained_number_) undrained_bytes += frozen.entry_bytes + frozen.drain_bytes;
   }
-}
-
-void HotTable::EvictOne(HotRow* entry) {
-  if (entry->role == Role::kAnchor) {
-    const MemberSet& collection = *entry->collection();
-    if (!collection.empty()) return;
-    if (!collection.complete()) SpaceOf(StateOf(entry->key())).spilled = true;
-  } else if (!entry->deleted() && entry->ordered()) {
-    MemberSet& collection = *entry->collection();
-    if (collection.Covers(entry->key())) collection.SetHorizon(entry->key());
-    collection.Remove(entry);
-  } else if (!entry->deleted()) {
-    SpaceOf(StateOf(entry->key())).spilled = true;
-  }
-  Remove(entry);
+  WEIR_CHECK(orphans == 0 && undrained_bytes == frozen_bytes());
 }
 
 }  // namespace weir

@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <memory>
-#include <string>
+#include <optional>
 #include <string_view>
 
+#include "hot/eviction_watch.h"
 #include "hot/hash_index.h"
+#include "hot/member_set.h"
 #include "lsm/generation.h"
 
 namespace weir {
@@ -38,10 +39,9 @@ struct RowPieces {
 // drained, and clean from then on. No transition touches the entry.
 class HotTable {
  public:
-  HotTable();
+  HotTable() = default;
   HotTable(const HotTable&) = delete;
   HotTable& operator=(const HotTable&) = delete;
-  ~HotTable();
 
   Space& SpaceOf(StateId state) { return spaces_[state]; }
 
@@ -50,7 +50,7 @@ class HotTable {
   bool IsDirty(const HotRow& entry) const { return entry.generation == active_number_; }
 
   // Whether a row that Find() misses is certain not to be on disk either.
-  bool KnowsAbsent(const Space& space, const RowKey& key) const;
+  bool KnowsAbsent(const Space& space, const RowKey& key);
 
   // Remembers what the files hold, be it nothing. REQUIRES: Find() misses.
   HotRow* Cache(const Space& space, const RowKey& key, std::string_view row);
@@ -69,7 +69,7 @@ class HotTable {
   char* Extend(HotRow* entry, std::size_t extra, std::size_t max_size) const {
     if (entry == nullptr || !IsDirty(*entry) || entry->deleted()) return nullptr;
     const std::size_t size = entry->row_size + extra;
-    if (size > entry->capacity || size > max_size) return nullptr;
+    if (size > entry->capacity() || size > max_size) return nullptr;
     entry->referenced = true;
     entry->row_size = static_cast<std::uint32_t>(size);
     return entry->mutable_row() + size - extra;
@@ -77,12 +77,13 @@ class HotTable {
 
   void Erase(const Space& space, const RowKey& key, HotRow* entry);
 
-  MemberSet* FindMembers(const RowKey& member) const;
-  MemberSet& OpenMembers(const Space& space, const RowKey& member);
+  std::optional<MemberSet> FindMembers(const RowKey& member);
+  MemberSet OpenMembers(const Space& space, const RowKey& member);
+  // The anchor may move, and `members` follows it.
+  void SetHorizon(MemberSet& members, std::string_view key);
 
-  // Takes constant time.
-  std::shared_ptr<Generation> Freeze();
-  Generation& active() { return *active_; }
+  // Yields a generation with its number and rows. Takes constant time.
+  Generation Freeze();
 
   // Makes the generations up to `number` clean.
   void MarkDrained(std::uint32_t number);
@@ -94,10 +95,25 @@ class HotTable {
   bool Evict(std::size_t bytes);
   // Drops all clean rows of the state.
   void EvictState(StateId state);
+  // Moves rows together, and gives the kernel some of what is resident but not used. False if there
+  // is none, or if frozen rows are in the way.
+  bool Vacate();
 
-  std::size_t bytes() const { return entry_bytes_ + index_.bytes() + drain_bytes(); }
+  // Keeps these bytes of a row readable through Evict() and Vacate(), until the loan is ended.
+  void Lend(std::string_view bytes) { lent_ = bytes; }
+  void EndLoan();
+
+  Activity Report(std::uint64_t work) { return watch_.Report(work); }
+
+  const Arena& arena() const { return arena_; }
+  // What is outside of the arena: the index, and the room for drains.
+  std::size_t other_bytes() const {
+    return index_.bytes() + active_drain_bytes() + frozen_drain_bytes_;
+  }
   std::size_t dirty_bytes() const { return active_entry_bytes_ + active_drain_bytes(); }
   std::size_t frozen_bytes() const { return frozen_entry_bytes_ + frozen_drain_bytes_; }
+
+  void CheckInvariants();
 
  private:
   // The writer's own account of a frozen generation.
@@ -110,7 +126,7 @@ class HotTable {
   };
 
   static bool Fits(const HotRow& entry, std::size_t size) {
-    return size <= entry.capacity && entry.capacity <= 2 * size + 128;
+    return size <= entry.capacity() && entry.capacity() <= 2 * size + 128;
   }
   static void Fill(HotRow& entry, const RowPieces& pieces) {
     char* row = entry.mutable_row();
@@ -120,32 +136,32 @@ class HotTable {
   }
 
   std::size_t active_drain_bytes() const;
-  std::size_t drain_bytes() const { return active_drain_bytes() + frozen_drain_bytes_; }
   bool IsClean(const HotRow& entry) const { return entry.generation <= drained_number_; }
 
-  HotRow* Allocate(std::string_view key, std::uint32_t hash, Role role, std::size_t capacity);
   HotRow* Rewrite(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces);
   HotRow* MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces, bool shadows);
-  void Join(MemberSet& collection, HotRow* entry);
+  MemberSet MembersAround(const RowKey& member);
   void Remove(HotRow* entry);
   void Release(HotRow* entry);
-  void Free(HotRow* entry);
+  HotRow* Move(HotRow& entry, std::size_t capacity);
+  bool MayEvict(HotRow& entry);
   void EvictOne(HotRow* entry);
 
+  Arena arena_;
   HashIndex index_;
   std::map<StateId, Space> spaces_;
+  std::string_view lent_;
+  EvictionWatch watch_;
 
   std::uint32_t active_number_ = 1;
   std::uint32_t drained_number_ = 0;
-  std::shared_ptr<Generation> active_;
+  std::deque<HotRow*> active_;
   std::deque<std::uint32_t> active_deletions_;
   std::deque<Frozen> frozen_;  // Oldest first, and kept until retired.
 
-  std::size_t entry_bytes_ = 0;
   std::size_t active_entry_bytes_ = 0;
   std::size_t frozen_entry_bytes_ = 0;
   std::size_t frozen_drain_bytes_ = 0;
-  std::size_t hand_ = 0;  // Of the eviction sweep.
 };
 
 }  // namespace weir

@@ -1,53 +1,282 @@
 #include "hot/member_set.h"
 
 #include <algorithm>
+#include <new>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "base/check.h"
+#include "base/key_chunk.h"
 
 namespace weir {
 namespace {
 
-// It bounds the search among them, and the wait for their sorting.
-constexpr std::size_t kMaxUnsorted = 256;
-constexpr std::size_t kFewUnsorted = 7;
+constexpr std::size_t kMinItems = 2;
+constexpr std::size_t kMaxItems = 64;
+constexpr std::size_t kLookAhead = 16;
+
+// In a leaf, a member. Above, a child whose members have no lower chunk, while those before it have
+// no higher one. No key is copied: where chunks are equal, the child's lowest member decides.
+struct Item {
+  KeyChunk chunk;
+  union {
+    HotRow* row;
+    MemberSet::Node* child;
+  };
+};
+
+struct Probe {
+  KeyChunk chunk;
+  std::string_view key;
+};
 
 }  // namespace
 
-void MemberSet::Add(HotRow* entry) {
-  if (unsorted_.size() == kMaxUnsorted) Sort();
-  unsorted_.reserve(kFewUnsorted);
-  unsorted_.push_back(entry);
-}
+// Never empty. Its block grows and shrinks with it, so sparse nodes need no merging.
+struct alignas(Item) MemberSet::Node : Arena::Block {
+  Item* begin() { return reinterpret_cast<Item*>(this + 1); }
+  Item* end() { return begin() + count; }
+  std::size_t capacity() const { return std::min(kMaxItems, (size - sizeof(Node)) / sizeof(Item)); }
+  bool is_leaf() const { return height == 0; }
 
-void MemberSet::Replace(const HotRow* entry, HotRow* successor) {
-  if (const auto found = std::ranges::find(unsorted_, entry); found != unsorted_.end()) {
-    *found = successor;
-  } else {
-    sorted_.find(ProbeOf(entry->key()))->entry = successor;
+  std::uint16_t height;
+  std::uint16_t count = 0;
+  std::uint16_t sorted = 0;  // In a leaf, so many at the front are in order.
+};
+
+// The work on the nodes for one key.
+class MemberSet::Tree {
+ public:
+  Tree(const MemberSet& set, std::string_view key)
+      : arena_(*set.arena_), probe_{KeyChunk::At(key, set.anchor_->key_size + 1), key} {}
+
+  void Add(Node*& root, HotRow& row) {
+    if (root == nullptr) root = NewNode(0, kMinItems, {});
+    if (const std::optional<Item> right = Add(root, {probe_.chunk, {&row}}, /*is_last=*/true)) {
+      const Item children[] = {{.child = root}, *right};
+      root = NewNode(root->height + 1, kMinItems, children);
+    }
   }
-}
 
-void MemberSet::Remove(const HotRow* entry) {
-  if (const auto found = std::ranges::find(unsorted_, entry); found != unsorted_.end()) {
-    *found = unsorted_.back();
-    unsorted_.pop_back();
-    if (unsorted_.capacity() > kFewUnsorted + 4 * unsorted_.size()) unsorted_.shrink_to_fit();
-  } else {
-    WEIR_CHECK(sorted_.erase(ProbeOf(entry->key())) == 1);
+  Item& Find(Node* node, const HotRow& row) const {
+    while (!node->is_leaf()) node = ChildFor(*node)->child;
+    return *InLeaf(*node, row);
   }
+
+  void Remove(Node*& node, const HotRow& row) {
+    Item* const item = node->is_leaf() ? InLeaf(*node, row) : ChildFor(*node);
+    if (!node->is_leaf()) {
+      Remove(item->child, row);
+      if (item->child != nullptr) return;
+    }
+    if (item - node->begin() < node->sorted) --node->sorted;
+    std::copy(item + 1, node->end(), item);
+    if (--node->count == 0) {
+      arena_.Free(std::exchange(node, nullptr));
+    } else if (4 * node->count < node->capacity()) {
+      Resize(node, 2 * std::size_t{node->count});
+    }
+  }
+
+  // REQUIRES: the key is that of a member below `moving`.
+  void Move(Node*& node, const Arena::Block& moving) {
+    if (node == &moving) return Resize(node, node->capacity());
+    WEIR_CHECK(!node->is_leaf());
+    Move(ChildFor(*node)->child, moving);
+  }
+
+  bool Visit(Node& node, bool from_key, FunctionRef<bool(HotRow&)> visit) const {
+    if (!node.is_leaf()) {
+      for (Item* item = from_key ? ChildFor(node) : node.begin(); item != node.end(); ++item) {
+        if (!Visit(*item->child, std::exchange(from_key, false), visit)) return false;
+      }
+      return true;
+    }
+    Sort(node);
+    const std::span rest(from_key ? PlaceInLeaf(node) : node.begin(), node.end());
+    for (const Item& item : rest.first(std::min(rest.size(), kLookAhead))) item.row->Prefetch();
+    for (std::size_t i = 0; i < rest.size(); ++i) {
+      if (i + kLookAhead < rest.size()) rest[i + kLookAhead].row->Prefetch();
+      if (!visit(*rest[i].row)) return false;
+    }
+    return true;
+  }
+
+ private:
+  static void Sort(Node& leaf) {
+    for (; leaf.sorted < leaf.count; ++leaf.sorted) {
+      Item* const next = leaf.begin() + leaf.sorted;
+      const Item item = *next;
+      Item* const place = std::partition_point(leaf.begin(), next, [&](const Item& other) {
+        return other.chunk != item.chunk ? other.chunk < item.chunk
+                                         : other.row->key() < item.row->key();
+      });
+      std::copy_backward(place, next, next + 1);
+      *place = item;
+    }
+  }
+
+  static const HotRow& Lowest(Node* node) {
+    while (!node->is_leaf()) node = node->begin()->child;
+    Sort(*node);
+    return *node->begin()->row;
+  }
+
+  static Item* InLeaf(Node& leaf, const HotRow& row) {
+    Item* const item = std::ranges::find(leaf, &row, [](const Item& other) { return other.row; });
+    WEIR_CHECK(item != leaf.end());
+    return item;
+  }
+
+  Item* ChildFor(Node& node) const {
+    const auto starts_by_key = [&](const Item& item) {
+      return item.chunk != probe_.chunk ? item.chunk < probe_.chunk
+                                        : Lowest(item.child).key() <= probe_.key;
+    };
+    return std::partition_point(node.begin() + 1, node.end(), starts_by_key) - 1;
+  }
+
+  // REQUIRES: the leaf is sorted.
+  Item* PlaceInLeaf(Node& leaf) const {
+    return std::partition_point(leaf.begin(), leaf.end(), [&](const Item& item) {
+      return item.chunk != probe_.chunk ? item.chunk < probe_.chunk : item.row->key() < probe_.key;
+    });
+  }
+
+  // The next two return the node that has to follow, if `node` was split.
+  std::optional<Item> Add(Node*& node, const Item& member, bool is_last) {
+    if (!node->is_leaf()) {
+      Item* const item = ChildFor(*node);
+      const std::optional<Item> right =
+          Add(item->child, member, is_last && item + 1 == node->end());
+      return right ? Put(node, item + 1 - node->begin(), *right, is_last) : std::nullopt;
+    }
+    if (node->count == kMaxItems) {
+      Sort(*node);
+      return Put(node, PlaceInLeaf(*node) - node->begin(), member, is_last);
+    }
+    // List chunks, queues, and rows from disk come in ascending order.
+    const bool in_order =
+        node->sorted == node->count && (node->count == 0 || node->end()[-1].chunk < member.chunk);
+    Insert(node, node->count, member);
+    if (in_order) ++node->sorted;
+    return std::nullopt;
+  }
+
+  std::optional<Item> Put(Node*& node, std::size_t at, const Item& item, bool is_last) {
+    if (node->count < kMaxItems) {
+      Insert(node, at, item);
+      return std::nullopt;
+    }
+    // Ascending keys leave full nodes behind.
+    const bool appends = is_last && at == kMaxItems;
+    const std::size_t stay = appends ? kMaxItems : kMaxItems / 2;
+    Node* right = NewNode(node->height, kMaxItems, {node->begin() + stay, node->end()});
+    node->count = static_cast<std::uint16_t>(stay);
+    if (appends || at > stay) {
+      Insert(right, at - stay, item);
+    } else {
+      Insert(node, at, item);
+    }
+    node->sorted = node->count;
+    right->sorted = right->count;
+    return Item{.chunk = right->begin()->chunk, .child = right};
+  }
+
+  void Insert(Node*& node, std::size_t at, const Item& item) {
+    if (node->count == node->capacity()) Resize(node, std::min(2 * node->capacity(), kMaxItems));
+    std::copy_backward(node->begin() + at, node->end(), node->end() + 1);
+    node->begin()[at] = item;
+    ++node->count;
+  }
+
+  Node* NewNode(int height, std::size_t capacity, std::span<const Item> items) {
+    Arena::Block* const block = arena_.Allocate(sizeof(Node) + capacity * sizeof(Item), kNodeBlock);
+    const Arena::Block header = *block;
+    auto* node = new (block)
+        Node{header, static_cast<std::uint16_t>(height), static_cast<std::uint16_t>(items.size())};
+    std::ranges::copy(items, node->begin());
+    return node;
+  }
+
+  void Resize(Node*& node, std::size_t capacity) {
+    Node* const resized = NewNode(node->height, capacity, {node->begin(), node->end()});
+    resized->sorted = node->sorted;
+    arena_.Free(std::exchange(node, resized));
+  }
+
+  Arena& arena_;
+  const Probe probe_;
+};
+
+void MemberSet::Start(bool complete) {
+  anchor_->row_size = kHorizonAt;
+  anchor_->mutable_row()[kCompleteAt] = complete ? 1 : 0;
+  set_root(nullptr);
 }
 
-MemberSet::Range MemberSet::From(std::string_view key) {
-  if (!unsorted_.empty()) Sort();
-  return {sorted_.lower_bound(ProbeOf(key)), sorted_.end()};
+void MemberSet::Add(HotRow& row) {
+  Node* node = root();
+  Tree(*this, row.key()).Add(node, row);
+  set_root(node);
 }
 
-void MemberSet::Sort() {
-  for (const HotRow* entry : unsorted_) __builtin_prefetch(entry->key().data());
-  // List chunks, and rows from disk, come in ascending order.
-  for (HotRow* entry : unsorted_)
-    sorted_.insert(sorted_.end(), {ProbeOf(entry->key()).chunk, entry});
-  unsorted_ = std::vector<HotRow*>();
+void MemberSet::Replace(const HotRow& row, HotRow& successor) {
+  Tree(*this, row.key()).Find(root(), row).row = &successor;
+}
+
+void MemberSet::Remove(const HotRow& row) {
+  Node* node = root();
+  Tree(*this, row.key()).Remove(node, row);
+  while (node != nullptr && !node->is_leaf() && node->count == 1) {
+    arena_->Free(std::exchange(node, node->begin()->child));
+  }
+  set_root(node);
+}
+
+void MemberSet::ForEachFrom(std::string_view key, FunctionRef<bool(HotRow&)> visit) const {
+  if (!empty()) Tree(*this, key).Visit(*root(), /*from_key=*/true, visit);
+}
+
+void MemberSet::MarkComplete() {
+  anchor_->row_size = kHorizonAt;
+  anchor_->mutable_row()[kCompleteAt] = 1;
+}
+
+void MemberSet::SetHorizon(std::string_view key) {
+  const std::string_view suffix = key.substr(anchor_->key_size);
+  WEIR_CHECK(BytesWith(suffix.size()) <= anchor_->capacity());
+  anchor_->row_size = static_cast<std::uint32_t>(BytesWith(suffix.size()));
+  anchor_->mutable_row()[kCompleteAt] = 0;
+  MoveBytes(suffix, anchor_->mutable_row() + kHorizonAt);
+}
+
+const HotRow& MemberSet::AnyMemberBelow(const Arena::Block& node) {
+  auto* below = static_cast<Node*>(const_cast<Arena::Block*>(&node));
+  while (!below->is_leaf()) below = below->begin()->child;
+  return *below->begin()->row;
+}
+
+void MemberSet::Move(Arena::Block& node) {
+  Node* top = root();
+  Tree(*this, AnyMemberBelow(node).key()).Move(top, node);
+  set_root(top);
+}
+
+std::size_t MemberSet::CheckInvariants() const {
+  std::size_t count = 0;
+  std::string_view last_key;
+  ForEachFrom(anchor_->key(), [&](const HotRow& row) {
+    WEIR_CHECK(row.kind == kRowBlock && row.is_live_member() && !row.orphan);
+    WEIR_CHECK(row.key() > last_key && row.row_key().scope() == anchor_->key());
+    const Tree tree(*this, row.key());
+    WEIR_CHECK(tree.Find(root(), row).chunk == KeyChunk::At(row.key(), anchor_->key_size + 1));
+    last_key = row.key();
+    ++count;
+    return true;
+  });
+  return count;
 }
 
 }  // namespace weir

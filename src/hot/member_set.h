@@ -1,82 +1,74 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
-
-#include <ranges>
+#include <cstddef>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "base/key_chunk.h"
 #include "hot/hot_row.h"
+#include "weir/function_ref.h"
 
 namespace weir {
 
-// The live ordered rows of one scope that are in memory: a map, or a list's chunks. New ones are
-// put in order only when that is asked for, since a join writes many maps that it never scans.
+// The live members of one scope that are in memory, in order: a map's entries, or a list's chunks.
+// It is a B-tree whose nodes the arena can move. A leaf puts new members in order only when that is
+// needed, since a join writes many maps that it never scans.
+//
+// This is a handle, valid while the anchor stays in place. All that it knows is the anchor's row:
+//
+//   address of the root | complete u8 | horizon, without the scope
 class MemberSet {
  public:
-  struct Member {
-    std::string_view key() const { return entry->key(); }
+  struct Node;
 
-    KeyChunk chunk;
-    mutable HotRow* entry;
-  };
+  // The size of an anchor's row.
+  static std::size_t BytesWith(std::size_t horizon_bytes) { return kHorizonAt + horizon_bytes; }
 
-  struct Probe {
-    std::string_view key() const { return bytes; }
+  MemberSet(Arena& arena, HotRow& anchor) : arena_(&arena), anchor_(&anchor) {}
+  // Makes a new anchor that of an empty set.
+  void Start(bool complete);
 
-    KeyChunk chunk;
-    std::string_view bytes;
-  };
+  HotRow& anchor() const { return *anchor_; }
+  bool empty() const { return root() == nullptr; }
 
-  struct Order {
-    using is_transparent = void;
-    bool operator()(const auto& a, const auto& b) const {
-      return a.chunk != b.chunk ? a.chunk < b.chunk : a.key() < b.key();
-    }
-  };
-  using Members = absl::btree_set<Member, Order>;
-  using Range = std::ranges::subrange<Members::const_iterator>;
+  void Add(HotRow& row);
+  // REQUIRES, for both: `row` is a member.
+  void Replace(const HotRow& row, HotRow& successor);
+  void Remove(const HotRow& row);
 
-  MemberSet(HotRow* anchor, bool complete) : anchor_(anchor), complete_(complete) {}
+  // In order, from this key on, until `visit` returns false. It must not change the set.
+  void ForEachFrom(std::string_view key, FunctionRef<bool(HotRow&)> visit) const;
 
-  HotRow* anchor() const { return anchor_; }
-  bool empty() const { return sorted_.empty() && unsorted_.empty(); }
-
-  void Add(HotRow* entry);
-  // REQUIRES, for both: `entry` is a member.
-  void Replace(const HotRow* entry, HotRow* successor);
-  void Remove(const HotRow* entry);
-
-  // The members from this key on, in order.
-  Range From(std::string_view key);
-
-  // Unless the collection is complete, rows from the horizon on may be only on disk.
-  bool complete() const { return complete_; }
-  const std::string& horizon() const { return horizon_; }
+  // Unless the set is complete, rows from the horizon on may be only on disk.
+  bool complete() const { return anchor_->row()[kCompleteAt] != 0; }
+  std::string horizon() const { return std::string(anchor_->key()).append(horizon_suffix()); }
   // Whether a row with this key would be in memory if it were live.
-  bool Covers(std::string_view key) const { return complete_ || key < horizon_; }
-  void MarkComplete() {
-    complete_ = true;
-    horizon_.clear();
+  bool Covers(std::string_view key) const {
+    return complete() || key.substr(anchor_->key_size) < horizon_suffix();
   }
-  void SetHorizon(std::string_view key) {
-    complete_ = false;
-    horizon_ = key;
-  }
+  void MarkComplete();
+  // REQUIRES: the anchor has room for it.
+  void SetHorizon(std::string_view key);
+
+  // These two let the arena move a node. The first tells whose it is.
+  static const HotRow& AnyMemberBelow(const Arena::Block& node);
+  void Move(Arena::Block& node);
+
+  // Returns how many members there are.
+  std::size_t CheckInvariants() const;
 
  private:
-  Probe ProbeOf(std::string_view key) const {
-    return {KeyChunk::At(key, anchor_->key_size + 1), key};
-  }
-  void Sort();
+  class Tree;
+  static constexpr std::size_t kCompleteAt = sizeof(void*);
+  static constexpr std::size_t kHorizonAt = kCompleteAt + 1;
 
+  Node* root() const { return static_cast<Node*>(LoadWord<void*>(anchor_->row().data())); }
+  void set_root(const void* root) {
+    std::memcpy(anchor_->mutable_row(), static_cast<const void*>(&root), sizeof root);
+  }
+  std::string_view horizon_suffix() const { return anchor_->row().substr(kHorizonAt); }
+
+  Arena* arena_;
   HotRow* anchor_;
-  bool complete_;
-  std::vector<HotRow*> unsorted_;
-  Members sorted_;
-  std::string horizon_;
 };
 
 }  // namespace weir

@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 #include <span>
-#include <vector>
 
 #include "base/key_chunk.h"
+#include "runtime/pages.h"
 
 namespace weir {
 namespace {
@@ -97,7 +97,7 @@ Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk vary
 }  // namespace
 
 Status VisitInKeyOrder(const std::deque<HotRow*>& entries, Visitor visit) {
-  std::vector<Item> items;
+  BulkVector<Item> items;
   items.reserve(entries.size());
   for (const HotRow* entry : entries) items.push_back({.entry = entry});
   return RadixSortAndVisit(items, 0, LoadChunks(items, 0), visit);

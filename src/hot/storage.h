@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +12,6 @@
 #include "hot/hot_table.h"
 #include "lsm/lsm.h"
 #include "runtime/memory_pool.h"
-#include "table/table_block.h"
-#include "timers/recent_timers.h"
 #include "weir/function_ref.h"
 #include "weir/metrics.h"
 
@@ -22,22 +20,60 @@ namespace weir {
 struct StorageOptions {
   LsmOptions lsm;
   std::shared_ptr<MemoryPool> memory;
-  bool write_through = false;
 };
 
-// Ordered bytes by key group: a hot table and timer logs over files, within a memory budget. For
-// one thread.
+// Ordered bytes by key group: a hot table over files, within a memory budget.
 //
-// Only MakeRoom(), freezes and scans free rows, so a row that is read stays valid until one of them
-// is called or that row is written.
-class Storage {
+// One thread at a time owns it, and uses it only within Call(). Between calls, another backend's
+// thread may come to take memory away. Within one, only MakeRoom(), freezes and scans free or move
+// rows, so a row that is read stays valid until one of them is called or that row is written.
+class Storage final : private MemoryPool::Tenant {
  public:
+  // Changes that are kept beside the hot table, and are frozen and drained along with it.
+  class Annex {
+   public:
+    struct Usage {
+      std::size_t clean = 0;
+      std::size_t frozen = 0;
+      std::size_t dirty = 0;
+      std::size_t buffers = 0;  // What it needs to work at all.
+    };
+
+    virtual Usage usage() const = 0;
+    // Sizes its buffers for a storage with this much memory.
+    virtual void SetScale(std::size_t bytes) = 0;
+    virtual void Freeze(Generation& generation) = 0;
+    virtual void MarkDrained(std::uint32_t generation) = 0;
+    // Lets go of all that is also on disk.
+    virtual void Evict() = 0;
+    virtual void Close() = 0;
+
+   protected:
+    ~Annex() = default;
+  };
+
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
 
-  // `rules` is asked at each freeze.
-  Storage(StorageOptions options, std::vector<TableRef> restored,
+  // `rules` is asked at each freeze. Neither it nor `annex` is used before the first call, or after
+  // Close().
+  Storage(StorageOptions options, std::vector<TableRef> restored, Annex& annex,
           std::function<std::shared_ptr<const RowRules>()> rules);
+  // REQUIRES: it is closed, or was never called.
   ~Storage();
+
+  // Runs `body`, which returns a Status or a Result, as one call of the owner. Calls may nest. If
+  // memory runs out, a change may be half done, so the storage fails for good.
+  template <typename Body>
+  [[gnu::always_inline]] auto Call(const Body& body) -> decltype(body()) {
+    const Gate::Pass pass(gate_);
+    try {
+      return body();
+    } catch (const std::bad_alloc&) {
+      return Fail(Status::OutOfMemory());
+    }
+  }
+  // For a call that allocates nothing.
+  Gate& gate() override { return gate_; }
 
   // The first failure. Callers check it before each operation.
   const Status& status() const { return status_; }
@@ -47,11 +83,13 @@ class Storage {
   Space& SpaceOf(StateId state) { return hot_->SpaceOf(state); }
 
   // Call it once in each operation. It may wait for a drain.
-  Status MakeRoom() { return (credit_ -= kOperationCost) >= 0 ? Status() : Maintain(); }
+  Status MakeRoom() { return (credit_ -= kWorkOfAnOperation) >= 0 ? Status() : Maintain(); }
+  // Counts bytes that an operation has added to memory.
+  void Charge(std::size_t bytes) { credit_ -= static_cast<std::int64_t>(bytes); }
 
   // Leaves `row` empty if there is none.
   Status Get(const Space& space, const RowKey& key, std::string_view& row) {
-    // Whether a member is absent is known to its collection.
+    // Whether a member is absent is known to its set.
     if (key.role == Role::kMember) index().PrefetchBucket(key.scope_hash);
     HotRow* entry = hot_->Find(key);
     if (entry == nullptr) return GetMissing(space, key, row);
@@ -61,27 +99,23 @@ class Storage {
     return {};
   }
 
-  bool write_through() const { return write_through_; }
+  // For bytes of a row that a call returns to the host: they stay until its next call.
+  void Lend(std::string_view bytes) { hot_->Lend(bytes); }
 
   // To prefetch from.
   const HashIndex& index() const { return hot_->index(); }
-  const RecentTimers& recent_timers() const { return recent_timers_; }
 
   // Whether writing the row again would add nothing to the next drain.
   bool IsDirty(const RowKey& key) const;
 
   // REQUIRES: if the pieces keep old bytes, Get() has just found the row.
   void Put(const Space& space, const RowKey& key, const RowPieces& pieces) {
-    credit_ -= static_cast<std::int64_t>(key.bytes.size() + pieces.tail.size());
-    const HotRow* entry = hot_->Write(space, key, hot_->Find(key), pieces);
-    if (write_through_) [[unlikely]] {
-      WriteThrough(Family::kRows, key.bytes, entry->row());
-    }
+    Charge(key.bytes.size() + pieces.tail.size());
+    hot_->Write(space, key, hot_->Find(key), pieces);
   }
 
   // As in HotTable. The caller fills in the new bytes at once.
   char* Extend(const RowKey& key, std::size_t extra, std::size_t max_size) {
-    if (write_through_) return nullptr;
     char* added = hot_->Extend(hot_->Find(key), extra, max_size);
     if (added != nullptr) ++metrics_.memory_reads;
     return added;
@@ -94,17 +128,6 @@ class Storage {
   Status ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit);
   // Tells that a scan has just erased every row of the scope, so that the next need not look.
   void MarkEmpty(const Space& space, const RowKey& member);
-
-  // Callers read the log directly, and change it through the calls below.
-  TimerLog& TimersOf(StateId queue);
-  void ChangeTimer(TimerLog& log, TimerChange::Kind kind, const TimerRef& timer);
-  void ClearTimers(StateId queue);
-  void FireFirst(TimerLog& log) {
-    if (write_through_) WriteThrough(log, TimerChange::Kind::kDelete, log.First(INT64_MAX)->key());
-    log.RemoveFirst();
-  }
-  // Answers the reminder that the log has just given.
-  Status ReadTimers(TimerLog& log, TimerChange reminder);
 
   // Takes constant time. The ticket yields the files once they hold all changes up to here.
   Result<std::shared_ptr<Ticket>> Freeze(bool is_snapshot);
@@ -119,50 +142,62 @@ class Storage {
 
   // All but what the states count.
   Metrics metrics() const;
+  void CountScan(std::uint64_t rows_skipped) {
+    ++metrics_.disk_reads;
+    metrics_.rows_skipped += rows_skipped;
+  }
 
   void Close();
 
- private:
-  // In bytes of credit. It makes even a workload that allocates nothing come by Maintain().
-  static constexpr std::int64_t kOperationCost = 96;
+  // REQUIRES: no backend of the runtime is at work.
+  void CheckInvariants();
 
+ private:
   struct Batch;
   struct Usage {
-    std::size_t total = 0;
+    std::size_t resident = 0;
+    std::size_t used = 0;  // Without what is free in the arena.
     std::size_t dirty = 0;
     std::size_t frozen = 0;
-    std::size_t clean_timers = 0;
-    std::size_t fixed = 0;
+    Annex::Usage annex;
   };
 
   Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
-  void WriteThrough(Family family, std::string_view key, std::string_view row);
-  void WriteThrough(const TimerLog& log, TimerChange::Kind kind, std::string_view order_key);
-  Usage usage() const;
-  void NoticeDrains();
-  Status Maintain();
-  Status Shrink();
-  Status Stall();
   void Submit(std::weak_ptr<Ticket> ticket);
-  Result<std::optional<std::string>> Load(const Space& space, MemberSet& collection,
+  void NoticeDrains();
+
+  Usage usage() const;
+  Status Maintain();
+  void KeepRoomForPeaks(const Usage& now, std::uint64_t work);
+  Status Shrink();
+  bool FreeSome(const Usage& now);
+  bool IsWorthASweep(const Usage& now) const;
+  Status Stall();
+  bool GiveBack(std::size_t bytes) override;
+
+  Result<std::optional<std::string>> Load(const Space& space, MemberSet& members,
                                           const RowKey& from, std::size_t max_rows);
   Status ReadBatch(const Space& space, const RowKey& from, std::size_t max_rows, Batch& batch);
 
-  std::int64_t credit_ = 0;
+  Gate gate_;
+  std::int64_t credit_ = 0;  // The work that may be done before Maintain() is due.
   Status status_;
-  const bool write_through_;
   std::unique_ptr<HotTable> hot_;
-  std::map<StateId, TimerLog> timers_;
-  RecentTimers recent_timers_;
   Metrics metrics_;
 
-  std::shared_ptr<Lsm> lsm_;
-  std::optional<MemoryPool::Share> share_;
-  std::size_t limit_ = 0;
+  Annex& annex_;
   std::function<std::shared_ptr<const RowRules>()> rules_;
-  BlockReader blocks_;
-  std::string disk_row_;
+  std::shared_ptr<Lsm> lsm_;
+  LookUpBuffers look_up_;
   std::string spare_rows_;
+
+  std::shared_ptr<MemoryPool> memory_;
+  std::optional<MemoryPool::Share> share_;
+  std::int64_t last_credit_ = 0;
+  std::size_t limit_;  // On resident bytes.
+  std::size_t scale_;  // For the sizes of buffers. The limit follows the need, so it would lag.
+  double peak_beside_arena_ = 0;
+  std::optional<std::uint32_t> vacating_blocked_at_;  // The drained generation, at that time.
 };
 
 }  // namespace weir

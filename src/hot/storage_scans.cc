@@ -1,11 +1,10 @@
-// The storage's ordered reads. Rows on disk are first cached in their collection, so that all
+// The storage's ordered reads. Rows on disk are first cached in their MemberSet, so that all
 // merging with newer versions is left to the hot table.
 
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
 
-#include "hot/member_set.h"
 #include "hot/storage.h"
 #include "lsm/row_cursor.h"
 
@@ -16,7 +15,6 @@ namespace {
 constexpr std::size_t kFirstBatchRows = 32;
 constexpr std::size_t kMaxBatchRows = 4096;
 constexpr std::size_t kMaxSpareBytes = 16 << 10;
-constexpr int kLookAhead = 16;
 
 std::size_t MaxBatchBytes(std::size_t limit) { return std::min<std::size_t>(limit / 16, 1 << 20); }
 
@@ -33,16 +31,17 @@ struct Storage::Batch {
 };
 
 // Caches the rows from `from` on. Returns the key at which it stopped, or nullopt at the end.
-Result<std::optional<std::string>> Storage::Load(const Space& space, MemberSet& collection,
+Result<std::optional<std::string>> Storage::Load(const Space& space, MemberSet& members,
                                                  const RowKey& from, std::size_t max_rows) {
   ++metrics_.disk_reads;
-  const std::string_view scope = collection.anchor()->key();
+  const std::string horizon = members.horizon();
+  const std::string_view scope = std::string_view(horizon).substr(0, from.scope_size);
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
   RowCursor cursor(tables->runs(Family::kRows), {.state = StateOf(scope), .scope = scope});
 
   const bool from_start = from.bytes.size() <= scope.size() + 1;
-  const bool contiguous = from_start || from.bytes <= collection.horizon();
-  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, collection.horizon()));
+  const bool contiguous = from_start || from.bytes <= horizon;
+  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, horizon));
   std::size_t bytes = 0;
   const auto at_member = [&] {
     return cursor.valid() && cursor.key().size() > scope.size() &&
@@ -63,53 +62,47 @@ Result<std::optional<std::string>> Storage::Load(const Space& space, MemberSet& 
     if (entry->deleted()) ++metrics_.rows_skipped;
   }
   if (!status.ok()) return Fail(status);
-  credit_ -= static_cast<std::int64_t>(bytes);
+  Charge(bytes);
   metrics_.rows_skipped += cursor.rows_skipped();
 
   std::optional<std::string> stop;
   if (at_member()) stop = cursor.key();
-  if (contiguous && stop) collection.SetHorizon(*stop);
-  if (contiguous && !stop) collection.MarkComplete();
+  if (contiguous && stop) hot_->SetHorizon(members, *stop);
+  if (contiguous && !stop) members.MarkComplete();
   return stop;
 }
 
 Status Storage::ReadBatch(const Space& space, const RowKey& from, std::size_t max_rows,
                           Batch& batch) {
   batch.rows.clear();
-  MemberSet* known = hot_->FindMembers(from);
-  if (known == nullptr && !space.spilled) {
+  const std::optional<MemberSet> known = hot_->FindMembers(from);
+  if (!known && !space.spilled) {
     ++metrics_.memory_reads;
     batch.next.reset();
     return {};
   }
-  MemberSet& collection = known != nullptr ? *known : hot_->OpenMembers(space, from);
+  MemberSet members = known ? *known : hot_->OpenMembers(space, from);
 
   // Memory holds all live rows from `from` up to here.
   std::optional<std::string> end;
-  if (collection.Covers(from.bytes)) {
+  if (members.Covers(from.bytes)) {
     ++metrics_.memory_reads;
-    if (!collection.complete()) end = collection.horizon();
+    if (!members.complete()) end = members.horizon();
   } else {
-    WEIR_ASSIGN_OR_RETURN(end, Load(space, collection, from, max_rows));
+    WEIR_ASSIGN_OR_RETURN(end, Load(space, members, from, max_rows));
   }
 
-  const MemberSet::Range members = collection.From(from.bytes);
-  auto ahead = members.begin();
-  const auto prefetch = [&] {
-    if (ahead != members.end()) (ahead++)->entry->Prefetch();
-  };
-  for (int i = 0; i < kLookAhead; ++i) prefetch();
-  for (const MemberSet::Member& member : members) {
-    if (end && member.key() >= *end) break;
+  members.ForEachFrom(from.bytes, [&](HotRow& member) {
+    if (end && member.key() >= *end) return false;
     if (max_rows-- == 0 || batch.rows.size() > MaxBatchBytes(limit_)) {
       end = member.key();
-      break;
+      return false;
     }
-    prefetch();
-    member.entry->referenced |= collection.complete();
+    member.referenced |= members.complete();
     AppendSized(member.key().substr(from.scope_size + 1), batch.rows);
-    AppendSized(member.entry->row(), batch.rows);
-  }
+    AppendSized(member.row(), batch.rows);
+    return true;
+  });
   batch.next = std::move(end);
   return {};
 }
@@ -137,7 +130,7 @@ Status Storage::ForEachMember(const Space& space, const RowKey& from, MemberVisi
 }
 
 void Storage::MarkEmpty(const Space& space, const RowKey& member) {
-  if (!space.spilled && hot_->FindMembers(member) == nullptr) return;
+  if (!space.spilled && !hot_->FindMembers(member)) return;
   hot_->OpenMembers(space, member).MarkComplete();
 }
 

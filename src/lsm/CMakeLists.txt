@@ -6,5 +6,4 @@ target_sources(weir PRIVATE
   lsm.cc
   row_cursor.cc
   run_writer.cc
-  table_set.cc
-  write_buffer.cc)
+  table_set.cc)

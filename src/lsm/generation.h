@@ -1,25 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <functional>
 #include <memory>
-#include <vector>
+#include <string_view>
 
-#include "hot/hot_row.h"
-#include "lsm/write_buffer.h"
 #include "table/row_rules.h"
-#include "timers/timer_log.h"
+#include "table/table_info.h"
+#include "weir/function_ref.h"
+#include "weir/status.h"
 
 namespace weir {
 
-// All changes between two freezes. Once frozen, it is the only thing that the writer shares with
-// the drain.
+using RowVisitor = FunctionRef<Status(std::string_view key, std::string_view row)>;
+
+// Visits rows in key order, until that fails. A deletion is an empty row.
+using SortedRows = std::function<Status(RowVisitor)>;
+
+// All changes between two freezes. It is the only thing that the writer shares with the drain.
 struct Generation {
   std::uint32_t number = 0;
-  std::deque<HotRow*> entries;                 // Owned by the hot table.
-  std::unique_ptr<WriteBuffer> write_through;  // If there is one, it is drained instead.
-  std::vector<FrozenTimers> timers;            // By ascending queue.
-  Floors floors;                               // For all files older than this generation.
+  SortedRows rows;
+  SortedRows timers;
+  Floors floors;  // For all files older than this generation.
   std::shared_ptr<const RowRules> rules;
 };
 

@@ -1,12 +1,12 @@
 #include "lsm/lsm.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <ctime>
 #include <tuple>
 #include <utility>
 
+#include "base/check.h"
+#include "base/error.h"
 #include "lsm/compaction.h"
 #include "lsm/drain.h"
 
@@ -24,49 +24,43 @@ std::chrono::nanoseconds ThreadCpuTime() {
   return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
-// A batch thread gets its fair share, but does not take the core of the writer that wakes it.
-void EnterBackground(const char* name) {
-  const sched_param priority{};
-  pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
-  pthread_setname_np(pthread_self(), name);
-}
-
-// Runs `work` without the lock, and adds its CPU time to `total`.
+// Runs `work`, which returns a Status or a Result, without the lock. Adds its CPU time to `total`.
 auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& total,
               const auto& work) {
   lock.unlock();
   const std::chrono::nanoseconds start = ThreadCpuTime();
-  auto result = work();
+  auto result = CatchOutOfMemory(work);
   lock.lock();
   total += ThreadCpuTime() - start;
   return result;
 }
 
-// Removing files takes a while, and readers want the lock.
-void ReleaseUnlocked(std::unique_lock<std::mutex>& lock, std::shared_ptr<const TableSet> tables) {
-  lock.unlock();
-  tables.reset();
-  lock.lock();
+Status Cancelled(const char* message) {
+  return CatchOutOfMemory([&] { return Status(StatusCode::kCancelled, message); });
 }
 
 }  // namespace
 
-Lsm::Lsm(LsmOptions options, std::vector<TableRef> restored)
-    : options_(std::move(options)),
-      rules_(std::make_shared<RowRules>()),
-      tidying_allowed_(restored.empty()) {
-  for (const TableRef& ref : restored) {
-    last_sequence_ = std::max(last_sequence_, ref.placement.sequence);
-  }
-  const Lock lock(mutex_);
-  Install(std::move(restored));
+Lsm::Lsm(LsmOptions options, std::vector<TableRef> restored) : options_(std::move(options)) {
+  if (options_.threads) tasks_.emplace(*options_.threads);
+  version_.tables = std::make_shared<TableSet>();
+  const auto restore = [&](Version& first) {
+    for (const TableRef& ref : restored) {
+      first.last_sequence = std::max(first.last_sequence, ref.placement.sequence);
+    }
+    first.rules = std::make_shared<RowRules>();
+    first.tidying_allowed = restored.empty();
+    first.tables = std::make_shared<TableSet>(std::move(restored));
+  };
+  Lock lock(mutex_);
+  Install(lock, restore, [] {});
 }
 
 Lsm::~Lsm() { Close(); }
 
 std::shared_ptr<const TableSet> Lsm::tables() const {
   const Lock lock(mutex_);
-  return tables_;
+  return version_.tables;
 }
 
 Lsm::Counters Lsm::counters() const {
@@ -75,6 +69,7 @@ Lsm::Counters Lsm::counters() const {
 }
 
 Status Lsm::status() const {
+  if (!failed_.load(std::memory_order_relaxed)) return {};
   const Lock lock(mutex_);
   return status_;
 }
@@ -85,50 +80,77 @@ void Lsm::Fail(const Status& failure) {
 }
 
 void Lsm::Record(const Status& status) {
-  if (status_.ok()) status_ = status;
+  if (status_.ok() && !status.ok()) {
+    status_ = status;
+    failed_ = true;
+  }
   changed_.notify_all();
 }
 
 void Lsm::Close() {
   Lock lock(mutex_);
-  Record({StatusCode::kCancelled, "the backend is closed"});
+  Record(Cancelled("the backend is closed"));
   stop_.request_stop();
-  changed_.wait(lock, [&] { return !draining_ && (!compaction_ || compaction_->written); });
+  changed_.wait(lock, [&] { return !draining_ && !compacting_; });
   queue_.clear();
   compaction_.reset();
-  tables_ = std::make_shared<TableSet>();
   lock.unlock();
-  if (drainer_.joinable()) drainer_.join();
-  if (compactor_.joinable()) compactor_.join();
+  if (tasks_) tasks_->CancelAndWait();
+  const std::scoped_lock both(install_mutex_, mutex_);
+  version_ = {};
+}
+
+// Tells the waiters and the pool of what can be done now.
+void Lsm::Schedule() {
+  changed_.notify_all();
+  const auto post = [&](bool& posted, ThreadPool::Priority priority, auto step) {
+    posted = true;
+    Record(CatchOutOfMemory([&] {
+      return tasks_->Post(priority, [this, &posted, step] {
+        Lock lock(mutex_);
+        posted = false;
+        step(lock);
+      });
+    }));
+  };
+  if (tasks_ && !drain_posted_ && CanDrain()) {
+    post(drain_posted_, ThreadPool::Priority::kUrgent, [this](Lock& lock) {
+      if (CanDrain()) DrainOne(lock);
+    });
+  }
+  if (tasks_ && !compaction_posted_ && CanCompact()) {
+    post(compaction_posted_, ThreadPool::Priority::kPatient, [this](Lock& lock) {
+      if (StepCompaction(lock) && compaction_) StepCompaction(lock);
+    });
+  }
 }
 
 Status Lsm::WaitUntil(Lock& lock, const std::stop_token& cancel, auto done) {
+  // Work cannot be cancelled, so one who may have to leave does none that the pool could do.
+  const bool helps = !tasks_ || !cancel.stop_possible();
+  // A compaction is long, so it is taken on only if there is no drain to wait for.
+  const auto can_help = [&] { return helps && (CanDrain() || (!draining_ && CanCompact())); };
   while (!done()) {
     WEIR_RETURN_IF_ERROR(status_);
-    if (cancel.stop_requested()) return {StatusCode::kCancelled, "the snapshot was cancelled"};
-    if (!options_.threads && CanDrain()) {
+    if (cancel.stop_requested()) return Cancelled("the snapshot was cancelled");
+    if (!can_help()) {
+      changed_.wait(lock, cancel, [&] { return done() || !status_.ok() || can_help(); });
+    } else if (CanDrain()) {
       DrainOne(lock);
-    } else if (options_.threads || !StepCompaction(lock)) {
-      changed_.wait(lock, cancel, [&] {
-        return done() || !status_.ok() || (!options_.threads && (CanDrain() || CanCompact()));
-      });
+    } else {
+      StepCompaction(lock);
     }
   }
+  if (status_.ok()) Schedule();  // It may leave a compaction half done.
   return {};
 }
 
-void Lsm::Submit(std::shared_ptr<Generation> generation, std::weak_ptr<Ticket> ticket) {
+void Lsm::Submit(Generation generation, std::weak_ptr<Ticket> ticket) {
   const Lock lock(mutex_);
   if (!status_.ok()) return;
+  WEIR_CHECK(generation.number == drained() + (draining_ ? 1 : 0) + queue_.size() + 1);
   queue_.push_back({std::move(generation), std::move(ticket)});
-  if (options_.threads && !drainer_.joinable()) {
-    drainer_ = std::thread([this] {
-      EnterBackground("weir-drain");
-      Lock own(mutex_);
-      while (WaitUntil(own, {}, [&] { return CanDrain(); }).ok()) DrainOne(own);
-    });
-  }
-  changed_.notify_all();
+  Schedule();
 }
 
 Status Lsm::AwaitDrained(std::uint32_t generation) {
@@ -144,7 +166,8 @@ Result<std::shared_ptr<const TableSet>> Lsm::Await(const Ticket& ticket,
 }
 
 bool Lsm::CanDrain() const {
-  const bool behind = depth_ >= kStallDepth && !paused_ && (planned_ || compaction_);
+  const bool behind =
+      version_.depth >= kStallDepth && !paused_ && (version_.planned || compaction_);
   return status_.ok() && !queue_.empty() && !draining_ && !behind;
 }
 
@@ -156,72 +179,85 @@ bool Lsm::StepDrain() {
 }
 
 void Lsm::DrainOne(Lock& lock) {
-  const Submitted next = std::move(queue_.front());
+  Submitted next = std::move(queue_.front());
   queue_.pop_front();
-  Generation& generation = *next.generation;
+  Generation& generation = next.generation;
   draining_ = true;
   const Result<Drained> drained = Unlocked(lock, counters_.drain_cpu_time, [&] {
     Result<Drained> result = Drain(generation, options_.home, stop_.get_token());
-    generation.entries.clear();
-    generation.timers.clear();
-    generation.write_through.reset();
+    generation.rows = generation.timers = nullptr;
     return result;
   });
-  draining_ = false;
   Record(drained.status());
-  if (!status_.ok()) return;
 
-  std::vector<TableRef> refs = tables_->refs();
-  for (TableRef& ref : refs) {
-    if (ref.info().family == Family::kTimers) ref.placement.floors.Raise(generation.floors);
-  }
-  if (compaction_) compaction_->fired_since.Raise(generation.floors);
-  ++last_sequence_;
-  for (const std::shared_ptr<const Table>& table : drained->tables) {
-    refs.push_back({table, {.visible = options_.groups, .sequence = last_sequence_}});
-    counters_.bytes_drained += table->info().size;
-  }
-  ++counters_.drains;
-  counters_.raw_bytes_drained += drained->raw_bytes;
-  rules_ = generation.rules;
   const std::shared_ptr<Ticket> ticket = next.ticket.lock();
-  if (ticket && ticket->is_snapshot) tidying_allowed_ = true;
-  std::shared_ptr<const TableSet> before = tables_;
-  Install(std::move(refs));
-  if (ticket) ticket->tables = tables_;
-  drained_.store(generation.number, std::memory_order_release);
-  ReleaseUnlocked(lock, std::move(before));
-}
-
-void Lsm::Install(std::vector<TableRef> refs) {
-  tables_ = std::make_shared<TableSet>(std::move(refs));
-  index_bytes_.store(tables_->EstimateIndexBytes(), std::memory_order_relaxed);
-  Plan();
-}
-
-void Lsm::Plan() {
-  const CompactionPlan plan(*tables_, *rules_, options_.groups, options_.slice_bytes);
-  depth_ = plan.depth();
-  planned_ = tidying_allowed_ || depth_ >= kUrgentDepth ? plan.Next() : std::nullopt;
-  if (planned_ && options_.threads && status_.ok() && !compactor_.joinable()) {
-    compactor_ = std::thread([this] {
-      EnterBackground("weir-compact");
-      Lock own(mutex_);
-      while (WaitUntil(own, {}, [&] { return CanCompact(); }).ok()) StepCompaction(own);
-    });
-  }
+  const auto add_run = [&](Version& version) {
+    std::vector<TableRef> refs = version.tables->refs();
+    for (TableRef& ref : refs) {
+      if (ref.info().family == Family::kTimers) ref.placement.floors.Raise(generation.floors);
+    }
+    ++version.last_sequence;
+    for (const std::shared_ptr<const Table>& table : drained->tables) {
+      refs.push_back({table, {.visible = options_.groups, .sequence = version.last_sequence}});
+    }
+    version.tables = std::make_shared<TableSet>(std::move(refs));
+    version.rules = generation.rules;
+    version.tidying_allowed |= ticket && ticket->is_snapshot;
+  };
+  bool published = false;
+  Install(lock, add_run, [&] {
+    if (compaction_) compaction_->fired_since.Raise(generation.floors);
+    for (const auto& table : drained->tables) counters_.bytes_drained += table->info().size;
+    ++counters_.drains;
+    counters_.raw_bytes_drained += drained->raw_bytes;
+    if (ticket) ticket->tables = version_.tables;
+    drained_.store(generation.number, std::memory_order_release);
+    draining_ = false;
+    published = true;
+  });
+  if (!published) draining_ = false;
   changed_.notify_all();
 }
 
+// Makes and plans the next version without the lock, and publishes it with. It does nothing after
+// a failure.
+void Lsm::Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<void()> on_publish) {
+  if (!status_.ok()) return;
+  lock.unlock();
+  const Status status = CatchOutOfMemory([&]() -> Status {
+    Version next;  // It ends up as the old one, whose files are removed after both unlocks.
+    const std::lock_guard installing(install_mutex_);
+    WEIR_RETURN_IF_ERROR(this->status());
+    next = version_;
+    change(next);
+    const CompactionPlan plan(*next.tables, *next.rules, options_.groups, options_.slice_bytes);
+    next.depth = plan.depth();
+    next.planned = next.tidying_allowed || next.depth >= kUrgentDepth ? plan.Next() : std::nullopt;
+
+    const Lock publishing(mutex_);
+    std::swap(next, version_);
+    // Nobody may see the new version with only half of what goes with it.
+    Record(CatchOutOfMemory([&] {
+      on_publish();
+      return Status();
+    }));
+    Schedule();
+    return {};
+  });
+  lock.lock();
+  Record(status);
+}
+
 void Lsm::AllowTidying() {
-  const Lock lock(mutex_);
-  if (!std::exchange(tidying_allowed_, true)) Plan();
+  Lock lock(mutex_);
+  if (version_.tidying_allowed) return;
+  Install(lock, [](Version& version) { version.tidying_allowed = true; }, [] {});
 }
 
 void Lsm::PauseCompaction(bool paused) {
   Lock lock(mutex_);
   paused_ = paused;
-  changed_.notify_all();
+  Schedule();
   if (paused) std::ignore = WaitUntil(lock, {}, [&] { return !compaction_; });
 }
 
@@ -234,20 +270,21 @@ Status Lsm::AwaitCompaction() {
 Status Lsm::CompactEverything() {
   Lock lock(mutex_);
   const bool was_paused = std::exchange(paused_, true);
-  if (WaitUntil(lock, {}, [&] { return !compaction_; }).ok()) {
-    const CompactionPlan plan(*tables_, *rules_, options_.groups, options_.slice_bytes);
+  if (WaitUntil(lock, {}, [&] { return !compaction_; }).ok() && status_.ok()) {
+    const CompactionPlan plan(*version_.tables, *version_.rules, options_.groups,
+                              options_.slice_bytes);
     for (const Merge& merge : plan.Everything()) {
       StartCompaction(lock, merge);
       FinishCompaction(lock);
     }
   }
   paused_ = was_paused;
-  changed_.notify_all();
+  Schedule();
   return status_;
 }
 
 bool Lsm::CanCompact() const {
-  return status_.ok() && (compaction_ ? compaction_->written : planned_ && !paused_);
+  return status_.ok() && !compacting_ && (compaction_ || (version_.planned && !paused_));
 }
 
 bool Lsm::StepCompaction() {
@@ -260,7 +297,7 @@ bool Lsm::StepCompaction(Lock& lock) {
   if (compaction_) {
     FinishCompaction(lock);
   } else {
-    StartCompaction(lock, *planned_);
+    StartCompaction(lock, *version_.planned);
   }
   return true;
 }
@@ -268,25 +305,45 @@ bool Lsm::StepCompaction(Lock& lock) {
 void Lsm::StartCompaction(Lock& lock, Merge merge) {
   if (!status_.ok()) return;
   compaction_.emplace(Compaction{.merge = merge});
-  auto output =
-      Unlocked(lock, counters_.compaction_cpu_time, [&, tables = tables_, rules = rules_] {
+  compacting_ = true;
+  auto output = Unlocked(
+      lock, counters_.compaction_cpu_time, [&, tables = version_.tables, rules = version_.rules] {
         return WriteMerged(*tables, merge, *rules, options_.home, stop_.get_token());
       });
-  compaction_->written = true;
+  compacting_ = false;
   Record(output.status());
   if (output.ok()) compaction_->output = *std::move(output);
 }
 
 void Lsm::FinishCompaction(Lock& lock) {
   if (!status_.ok()) return;
-  const Compaction done = *std::exchange(compaction_, std::nullopt);
-  ++counters_.compactions;
-  for (const std::shared_ptr<const Table>& table : done.output) {
-    counters_.bytes_compacted += table->info().size;
+  compacting_ = true;
+  // Others change `fired_since` only within an Install() of their own.
+  const auto replace = [&](Version& version) {
+    version.tables = std::make_shared<TableSet>(ReplaceMerged(
+        *version.tables, compaction_->merge, compaction_->output, compaction_->fired_since));
+  };
+  Install(lock, replace, [&] {
+    ++counters_.compactions;
+    for (const auto& table : compaction_->output) counters_.bytes_compacted += table->info().size;
+  });
+  // Only now are the files that it replaces gone, which those who wait for it expect.
+  compaction_.reset();
+  compacting_ = false;
+  Schedule();
+}
+
+void Lsm::CheckInvariants() const {
+  const Lock lock(mutex_);
+  if (!status_.ok()) return;
+  WEIR_CHECK(version_.tables->RunsAreDisjoint());
+  for (const TableRef& ref : version_.tables->refs()) {
+    const Placement& placement = ref.placement;
+    WEIR_CHECK(!placement.visible.empty() && placement.sequence <= version_.last_sequence);
+    WEIR_CHECK(placement.visible.Intersect(options_.groups) == placement.visible);
   }
-  std::shared_ptr<const TableSet> before = tables_;
-  Install(ReplaceMerged(*before, done.merge, done.output, done.fired_since));
-  ReleaseUnlocked(lock, std::move(before));
+  // Work that can be done is never left without someone to do it.
+  WEIR_CHECK(!tasks_ || drain_posted_ || !CanDrain());
 }
 
 }  // namespace weir

@@ -9,12 +9,12 @@
 #include <mutex>
 #include <optional>
 #include <stop_token>
-#include <thread>
 #include <vector>
 
 #include "lsm/compaction_plan.h"
 #include "lsm/generation.h"
 #include "lsm/run_writer.h"
+#include "runtime/thread_pool.h"
 
 namespace weir {
 
@@ -22,8 +22,8 @@ struct LsmOptions {
   TableHome home;
   KeyGroupRange groups;
   std::uint64_t slice_bytes = std::uint64_t{256} << 20;
-  // Without threads, work is done by the Step calls, and by whoever has to wait for it.
-  bool threads = true;
+  // If null, work is done only by the Step calls, and by whoever has to wait for it.
+  std::shared_ptr<ThreadPool> threads;
 };
 
 // The files as they are right after one generation is drained.
@@ -32,8 +32,10 @@ struct Ticket {
   std::shared_ptr<const TableSet> tables;  // Read it through Lsm::Await().
 };
 
-// An instance's files, with the two threads that drain into them and compact them. The first
-// failure of either stops both for good. Thread-safe.
+// An instance's files, and the work of draining into them and compacting them, one drain and one
+// compaction at a time. The first failure of either stops both for good. Thread-safe.
+//
+// Whoever has to wait for work that no thread has begun does it, so no instance waits for another.
 class Lsm {
  public:
   struct Counters {
@@ -49,16 +51,15 @@ class Lsm {
   Lsm(LsmOptions options, std::vector<TableRef> restored);
   ~Lsm();
 
-  // Holds at least the generations up to any drained() that was read before.
+  // Holds at least the generations up to any drained() that was read before. Null once closed.
   std::shared_ptr<const TableSet> tables() const;
   std::uint32_t drained() const { return drained_.load(std::memory_order_acquire); }
-  std::uint64_t index_bytes() const { return index_bytes_.load(std::memory_order_relaxed); }
   Counters counters() const;
   KeyGroupRange groups() const { return options_.groups; }
   const TableHome& home() const { return options_.home; }
 
   // Generations are drained in the order in which they come.
-  void Submit(std::shared_ptr<Generation> generation, std::weak_ptr<Ticket> ticket = {});
+  void Submit(Generation generation, std::weak_ptr<Ticket> ticket = {});
   Status AwaitDrained(std::uint32_t generation);
   Result<std::shared_ptr<const TableSet>> Await(const Ticket& ticket,
                                                 const std::stop_token& cancel = {});
@@ -75,23 +76,35 @@ class Lsm {
   bool StepDrain();
   bool StepCompaction();
 
+  // It takes no lock unless there is a failure.
   Status status() const;
   void Fail(const Status& failure);
 
   // Returns once no thread reads a generation any more.
   void Close();
 
+  void CheckInvariants() const;
+
  private:
   using Lock = std::unique_lock<std::mutex>;
   struct Submitted {
-    std::shared_ptr<Generation> generation;
+    Generation generation;
     std::weak_ptr<Ticket> ticket;
   };
   struct Compaction {
     Merge merge;
     Floors fired_since;
     std::vector<std::shared_ptr<const Table>> output;
-    bool written = false;
+  };
+
+  // A list of files, with what it calls for.
+  struct Version {
+    std::shared_ptr<const TableSet> tables;
+    std::shared_ptr<const RowRules> rules;  // Of the last drained generation.
+    std::uint64_t last_sequence = 0;
+    bool tidying_allowed = false;
+    std::size_t depth = 0;
+    std::optional<Merge> planned;
   };
 
   bool CanDrain() const;
@@ -100,34 +113,35 @@ class Lsm {
   void StartCompaction(Lock& lock, Merge merge);
   void FinishCompaction(Lock& lock);
   bool StepCompaction(Lock& lock);
-  void Install(std::vector<TableRef> refs);
-  void Plan();
+  void Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<void()> on_publish);
   void Record(const Status& status);
+  void Schedule();
   Status WaitUntil(Lock& lock, const std::stop_token& cancel, auto done);
 
   const LsmOptions options_;
 
+  // Held while the next version is made and planned, which takes long with many files. The writer
+  // needs only `mutex_`, which comes second. A change of `version_` needs both.
+  std::mutex install_mutex_;
+  Version version_;
+
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   Status status_;
-  std::shared_ptr<const TableSet> tables_;
-  std::shared_ptr<const RowRules> rules_;  // Of the last drained generation.
-  std::uint64_t last_sequence_ = 0;
   std::deque<Submitted> queue_;
-  bool draining_ = false;
-  std::optional<Merge> planned_;
   std::optional<Compaction> compaction_;
-  std::size_t depth_ = 0;
+  bool draining_ = false;
+  bool compacting_ = false;  // Someone is in a step of `compaction_`.
+  bool drain_posted_ = false;
+  bool compaction_posted_ = false;
   bool paused_ = false;
-  bool tidying_allowed_;
   Counters counters_;
 
   std::atomic<std::uint32_t> drained_ = 0;
-  std::atomic<std::uint64_t> index_bytes_ = 0;
+  std::atomic<bool> failed_ = false;
 
   std::stop_source stop_;
-  std::thread drainer_;
-  std::thread compactor_;
+  std::optional<ThreadPool::Group> tasks_;
 };
 
 }  // namespace weir

@@ -38,13 +38,7 @@ class RowCursor::RunCursor {
     for (; valid() && !StartsAfterScope(); LeaveFile()) {
       WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
       if (!may_hold) continue;
-      if (!rows_) {
-        // Timers are read once, so caching their blocks would only take memory.
-        const bool again = !selection_.scope.empty() && ref().info().family == Family::kRows;
-        const Access access = again ? Access::kScope : Access::kScan;
-        WEIR_ASSIGN_OR_RETURN(Table::Iterator rows, ref().table->Iterate(access));
-        rows_.emplace(std::move(rows));
-      }
+      if (!rows_) rows_.emplace(*ref().table);
       WEIR_RETURN_IF_ERROR(SeekInFile(target));
       if (AtVisibleRow()) return Land();
     }
@@ -107,7 +101,7 @@ class RowCursor::RunCursor {
 
   Run rest_;
   const RowSelection& selection_;
-  std::optional<Table::Iterator> rows_;
+  std::optional<TableCursor> rows_;
   std::string_view row_;
   std::string scratch_;
 };

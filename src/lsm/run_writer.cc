@@ -1,38 +1,11 @@
 #include "lsm/run_writer.h"
 
-#include <rocksdb/sst_file_writer.h>
+#include <utility>
 
 #include "lsm/key_bounds.h"
-#include "table/rocksdb_bridge.h"
-#include "table/row_pack.h"
-#include "table/scope_filter.h"
-#include "table/table_stats.h"
+#include "table/table_writer.h"
 
 namespace weir {
-
-struct RunWriter::OpenFile {
-  explicit OpenFile(Family family) : stats(family) {}
-
-  auto EntrySink() const {
-    return [this](std::string_view key, std::string_view value) {
-      return FromRocksDb(writer->Put(ToSlice(key), ToSlice(value)), source->path());
-    };
-  }
-  Status Put(std::string_view key, std::string_view row) {
-    return packer.Add(key, row, EntrySink());
-  }
-
-  std::shared_ptr<const FileSource> source;
-  std::unique_ptr<File> file;
-  ContentHasher hasher;
-  std::unique_ptr<rocksdb::Env> env;
-  std::unique_ptr<rocksdb::SstFileWriter> writer;
-  std::unique_ptr<TableIndexer> indexer;
-  RowPacker packer;
-  TableStats stats;
-  scope_filter::Builder filter;
-  std::uint64_t raw_bytes = 0;
-};
 
 RunWriter::RunWriter(const TableHome& home, const RowRules& rules, Family family,
                      Deletions deletions)
@@ -54,12 +27,10 @@ Status RunWriter::Add(std::string_view key, std::string_view row) {
   if (row.empty() && deletions_ == Deletions::kDrop) return {};
   if (!file_) WEIR_RETURN_IF_ERROR(StartFile());
 
-  WEIR_RETURN_IF_ERROR(file_->Put(key, row));
-  if (family_ == Family::kRows) file_->filter.Add(key);
-  file_->stats.Add(key, row);
-  if (file_->indexer && !row.empty()) file_->indexer->Add(key, row);
-  file_->raw_bytes += key.size() + row.size();
-  return file_->raw_bytes < home_.max_file_bytes ? Status() : Cut();
+  WEIR_RETURN_IF_ERROR(file_->Add(key, row));
+  if (indexer_ && !row.empty()) indexer_->Add(key, row);
+  raw_bytes_ += key.size() + row.size();
+  return raw_bytes_ < home_.max_file_bytes ? Status() : Cut();
 }
 
 Result<std::vector<std::shared_ptr<const Table>>> RunWriter::Finish() {
@@ -75,38 +46,19 @@ Result<std::vector<std::shared_ptr<const Table>>> RunWriter::Finish() {
 }
 
 Status RunWriter::StartFile() {
-  auto file = std::make_unique<OpenFile>(family_);
-  file->source = home_.directory->NewFile(".sst");
-  const std::string& path = file->source->path();
-  WEIR_ASSIGN_OR_RETURN(file->file, home_.directory->file_system().CreateFile(path));
-  file->env = NewSingleFileEnv(*file->file, 0, &file->hasher);
-
-  rocksdb::EnvOptions io;
-  io.writable_file_max_buffer_size = 256 << 10;
-  file->writer = std::make_unique<rocksdb::SstFileWriter>(io, TableOptions(*file->env, nullptr),
-                                                          nullptr, /*invalidate_page_cache=*/false);
-  WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Open(path), path));
-  if (family_ == Family::kRows && rules_.new_indexer) file->indexer = rules_.new_indexer();
-  file_ = std::move(file);
+  WorkDirectory& directory = *home_.directory;
+  const std::string& path = sources_.emplace_back(directory.NewFile(".sst"))->path();
+  WEIR_ASSIGN_OR_RETURN(file_, TableWriter::Create(directory.file_system(), path, family_));
+  if (family_ == Family::kRows && rules_.new_indexer) indexer_ = rules_.new_indexer();
+  raw_bytes_ = 0;
   return {};
 }
 
 Status RunWriter::Cut() {
   if (!file_) return {};
-  const std::unique_ptr<OpenFile> file = std::move(file_);
-  if (family_ == Family::kRows) {
-    WEIR_RETURN_IF_ERROR(file->filter.Finish(
-        [&](std::string_view key, std::string_view page) { return file->Put(key, page); }));
-  }
-  WEIR_RETURN_IF_ERROR(file->packer.Finish(file->EntrySink()));
-  rocksdb::ExternalSstFileInfo written;
-  WEIR_RETURN_IF_ERROR(FromRocksDb(file->writer->Finish(&written), file->source->path()));
-
-  TableInfo& info = infos_.emplace_back(file->stats.Finish());
-  info.hash = file->hasher.Digest();
-  info.size = written.file_size;
-  if (file->indexer) info.fields = file->indexer->Finish();
-  sources_.push_back(file->source);
+  WEIR_ASSIGN_OR_RETURN(TableInfo info, std::exchange(file_, nullptr)->Finish());
+  if (indexer_) info.fields = std::exchange(indexer_, nullptr)->Finish();
+  infos_.push_back(std::move(info));
   return {};
 }
 

@@ -13,10 +13,12 @@
 
 namespace weir {
 
+class TableWriter;
+
 // Where new tables go, and how large they get.
 struct TableHome {
   std::shared_ptr<WorkDirectory> directory;
-  BlockCache cache;
+  std::shared_ptr<BlockCache> cache;
   // Before compression. It bounds the index and filter that a writer holds.
   std::uint64_t max_file_bytes = std::uint64_t{64} << 20;
 };
@@ -39,7 +41,6 @@ class RunWriter {
   Result<std::vector<std::shared_ptr<const Table>>> Finish();
 
  private:
-  struct OpenFile;
   std::string_view Expire(std::string_view key, std::string_view row);
   Status StartFile();
 
@@ -47,9 +48,12 @@ class RunWriter {
   const RowRules& rules_;
   Family family_;
   Deletions deletions_;
-  std::unique_ptr<OpenFile> file_;
-  std::vector<TableInfo> infos_;  // Of the finished files, as are the sources.
   std::vector<std::shared_ptr<const FileSource>> sources_;
+  std::vector<TableInfo> infos_;  // Of the finished files.
+
+  std::unique_ptr<TableWriter> file_;
+  std::unique_ptr<TableIndexer> indexer_;
+  std::uint64_t raw_bytes_ = 0;
   std::string scratch_;
 };
 

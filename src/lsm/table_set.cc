@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "table/row.h"
 #include "table/scope_filter.h"
 
 namespace weir {
@@ -60,8 +61,18 @@ bool TableSet::RunsAreDisjoint() const {
          }) == refs_.end();
 }
 
-Status TableSet::Get(std::string_view key, std::string& row, BlockReader* reader) const {
-  row.clear();
+void LookUpBuffers::ReleaseIfLarge() {
+  cursor.ReleaseIfLarge();
+  weir::ReleaseIfLarge(scratch);
+}
+
+Status TableSet::Get(std::string_view key, std::string& row) const {
+  LookUpBuffers buffers;
+  WEIR_ASSIGN_OR_RETURN(row, Get(key, buffers));
+  return {};
+}
+
+Result<std::string_view> TableSet::Get(std::string_view key, LookUpBuffers& buffers) const {
   const std::uint64_t hash = scope_filter::HashOf(key);
   absl::InlinedVector<const TableRef*, 16> candidates;
   for (const Run run : runs(Family::kRows)) {
@@ -75,29 +86,12 @@ Status TableSet::Get(std::string_view key, std::string& row, BlockReader* reader
   for (const TableRef* ref : candidates) {
     WEIR_ASSIGN_OR_RETURN(const bool may_hold, ref->table->MayHoldScope(hash));
     if (!may_hold) continue;
-    WEIR_ASSIGN_OR_RETURN(const bool found, ref->table->Get(key, reader, row));
-    if (!found) continue;
-    std::string scratch;
-    const std::string_view left = ref->placement.expiry.Apply(key, row, scratch);
-    if (left.data() != row.data()) row = left;
-    break;
+    TableCursor& rows = buffers.cursor;
+    rows.Open(*ref->table);
+    WEIR_RETURN_IF_ERROR(rows.Seek(key));
+    if (rows.key() == key) return ref->placement.expiry.Apply(key, rows.row(), buffers.scratch);
   }
-  return {};
-}
-
-std::uint64_t TableSet::EstimateIndexBytes() const {
-  constexpr double kFilterBytesPerRow = 1.4;
-  constexpr double kIndexBytesPerByte = 1.0 / 256;
-  double total = 0;
-  for (const TableRef& ref : refs_) {
-    if (ref.info().family != Family::kRows) continue;
-    std::uint64_t rows = 0;
-    for (const StateStats& state : ref.info().states) rows += state.rows;
-    total += ref.info().ShareOf(ref.placement.visible) *
-             (kFilterBytesPerRow * static_cast<double>(rows) +
-              kIndexBytesPerByte * static_cast<double>(ref.info().raw_bytes()));
-  }
-  return static_cast<std::uint64_t>(total);
+  return std::string_view();
 }
 
 }  // namespace weir

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/table.h"
+#include "table/table_cursor.h"
 
 namespace weir {
 
@@ -29,6 +29,14 @@ struct TableRef {
 // Files that do not overlap, in key order.
 using Run = std::span<const TableRef>;
 
+struct LookUpBuffers {
+  // Call it once the row has been used.
+  void ReleaseIfLarge();
+
+  TableCursor cursor;
+  std::string scratch;
+};
+
 // An instance's rows on disk at one moment. Immutable, and so thread-safe.
 class TableSet {
  public:
@@ -49,11 +57,10 @@ class TableSet {
   bool RunsAreDisjoint() const;
 
   // Leaves `row` empty if the key is absent, deleted or below its file's expiry floor. Not for
-  // timers. See Table::Get() for the reader.
-  Status Get(std::string_view key, std::string& row, BlockReader* reader = nullptr) const;
-
-  // The size of the Bloom filters and indexes that look-ups want to find in the cache.
-  std::uint64_t EstimateIndexBytes() const;
+  // timers.
+  Status Get(std::string_view key, std::string& row) const;
+  // The same for many look-ups. The result is valid until `buffers` serve again.
+  Result<std::string_view> Get(std::string_view key, LookUpBuffers& buffers) const;
 
  private:
   std::vector<TableRef> refs_;

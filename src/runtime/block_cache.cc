@@ -1,55 +1,109 @@
 #include "runtime/block_cache.h"
 
-#include <rocksdb/cache.h>
-#if __has_include(<rocksdb/advanced_cache.h>)
-#include <rocksdb/advanced_cache.h>  // Where the class has been since 8.0.
-#endif
-
 #include <algorithm>
-#include <mutex>
+#include <thread>
+
+#include "base/check.h"
 
 namespace weir {
+namespace {
 
-struct BlockCache::Shared {
-  void Resize() const { blocks->SetCapacity(capacity - std::min(capacity, reserved)); }
+// Enough for the few pieces that one look-up needs.
+constexpr std::size_t kMinCapacity = 64 << 10;
+constexpr std::uint8_t kPiece = 1;
 
-  std::shared_ptr<rocksdb::Cache> blocks;
-  std::size_t max_reserved = 0;
-  std::mutex mutex;
-  std::size_t capacity = 0;
-  std::size_t reserved = 0;
-};
+}  // namespace
 
-BlockCache::BlockCache(std::size_t capacity) : shared_(std::make_shared<Shared>()) {
-  shared_->blocks =
-      rocksdb::NewLRUCache(capacity, /*num_shard_bits=*/capacity < (64 << 20) ? 0 : 3);
-  shared_->max_reserved = capacity / 5 * 2;
-  shared_->capacity = capacity;
+BlockCache::Shelf::Shelf(std::shared_ptr<BlockCache> cache, std::size_t slots,
+                         std::size_t other_bytes)
+    : cache_(std::move(cache)), charge_(slots * sizeof(Slot) + other_bytes), slots_(slots) {
+  const std::lock_guard lock(cache_->mutex_);
+  cache_->shelf_bytes_ += charge_;
+  cache_->Publish();
 }
 
-void BlockCache::SetCapacity(std::size_t capacity) {
-  const std::lock_guard lock(shared_->mutex);
-  shared_->capacity = capacity;
-  shared_->Resize();
+BlockCache::Shelf::~Shelf() {
+  const std::lock_guard lock(cache_->mutex_);
+  for (const Slot& slot : slots_) {
+    const std::uint64_t word = slot.load(std::memory_order_acquire);
+    WEIR_CHECK(word < kPin);
+    if (Piece* piece = Piece::In(word)) cache_->arena_.Free(piece);
+  }
+  cache_->shelf_bytes_ -= charge_;
+  cache_->Publish();
 }
 
-std::size_t BlockCache::used() const {
-  const std::lock_guard lock(shared_->mutex);
-  return shared_->blocks->GetUsage() + shared_->reserved;
+BlockCache::BlockCache(std::size_t capacity) : capacity_(std::max(capacity, kMinCapacity)) {}
+
+void BlockCache::Widen(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_ += bytes;
 }
 
-std::shared_ptr<void> BlockCache::Reserve(std::size_t bytes) const {
-  const std::lock_guard lock(shared_->mutex);
-  if (shared_->reserved + bytes > shared_->max_reserved) return nullptr;
-  shared_->reserved += bytes;
-  shared_->Resize();
-  return {shared_.get(), [shared = shared_, bytes](void*) {
-            const std::lock_guard again(shared->mutex);
-            shared->reserved -= bytes;
-            shared->Resize();
-          }};
+BlockCache::Pin BlockCache::Insert(Slot& slot, std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  if (Pin known = PinOf(slot)) return known;
+  std::size_t bytes_seen = 0;
+  // One round to clear the marks, and one to evict. It may start in the middle of another.
+  for (int rounds = 0; rounds < 3 && arena_.used() + bytes.size() > Arena::RoomWithin(capacity_);) {
+    rounds += SweepOne(bytes_seen) ? 0 : 1;
+  }
+  ShrinkTo(capacity_);
+
+  Arena::Block* block = arena_.Allocate(sizeof(Piece) + bytes.size(), kPiece);
+  const Arena::Block header = *block;
+  auto* piece = new (block) Piece{header, &slot, bytes.size()};
+  bytes.copy(piece->bytes(), bytes.size());
+  const auto address = reinterpret_cast<std::uintptr_t>(piece);
+  WEIR_CHECK(address < kPin);
+  slot.fetch_add(address + kPin, std::memory_order_release);
+  Publish();
+  return Pin(piece);
 }
 
-const std::shared_ptr<rocksdb::Cache>& BlockCache::blocks() const { return shared_->blocks; }
+// Empties the piece's slot, unless it is pinned.
+bool BlockCache::Withdraw(Piece& piece) {
+  std::uint64_t word = piece.slot->load(std::memory_order_relaxed);
+  return word < kPin && piece.slot->compare_exchange_strong(word, 0, std::memory_order_acquire);
+}
+
+// Moves the clock's hand on by a piece. False at the end of a round.
+bool BlockCache::SweepOne(std::size_t& bytes_seen) {
+  Piece* piece = nullptr;
+  const bool within_round = arena_.Sweep([&](Arena::Block& block) {
+    piece = static_cast<Piece*>(&block);
+    return false;
+  });
+  if (piece == nullptr) return within_round;
+  bytes_seen += piece->size;
+  const std::uint64_t word = piece->slot->fetch_and(~kReferenced, std::memory_order_relaxed);
+  if ((word & kReferenced) == 0 && Withdraw(*piece)) arena_.Free(piece);
+  return true;
+}
+
+// The few pieces in a sparse segment are cheaper to read again than to move under their readers.
+void BlockCache::ShrinkTo(std::size_t bytes) {
+  const auto is_pinned = [](const Arena::Block& block) {
+    return static_cast<const Piece&>(block).slot->load(std::memory_order_relaxed) >= kPin;
+  };
+  const auto evict = [&](Arena::Block& block) {
+    // A pin may have come since. It is brief, and whoever holds one takes no lock of the cache.
+    while (!Withdraw(static_cast<Piece&>(block))) std::this_thread::yield();
+    arena_.Free(&block);
+  };
+  while (arena_.resident() > bytes && arena_.Vacate(is_pinned, evict)) continue;
+}
+
+void BlockCache::Age(double part) {
+  const std::lock_guard lock(mutex_);
+  const auto bytes = static_cast<std::size_t>(part * static_cast<double>(arena_.used()));
+  for (std::size_t bytes_seen = 0; bytes_seen < bytes && SweepOne(bytes_seen);) continue;
+  ShrinkTo(arena_.used() + arena_.used() / 2);
+  Publish();
+}
+
+void BlockCache::Publish() {
+  resident_.store(arena_.resident() + shelf_bytes_, std::memory_order_relaxed);
+}
 
 }  // namespace weir

@@ -1,32 +1,124 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <mutex>
+#include <string_view>
+#include <utility>
+#include <vector>
 
-namespace rocksdb {
-class Cache;
-}  // namespace rocksdb
+#include "runtime/arena.h"
 
 namespace weir {
 
-// The memory for reading table files: their blocks, indexes and filters. Copies share it.
-// Thread-safe.
+// Pieces of files in memory. Each file has a slot for each of its pieces, so a hit takes no hashing
+// and no lock. Thread-safe.
 class BlockCache {
+  // The address of a piece or zero, with a count of pins above it and a mark of use below.
+  using Slot = std::atomic<std::uint64_t>;
+  static constexpr std::uint64_t kPin = std::uint64_t{1} << 48;
+  static constexpr std::uint64_t kReferenced = 1;
+
+  struct Piece : Arena::Block {
+    static Piece* In(std::uint64_t slot) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): one word holds both, to change as one.
+      return reinterpret_cast<Piece*>(slot & (kPin - 1) & ~kReferenced);
+    }
+    char* bytes() { return reinterpret_cast<char*>(this + 1); }
+
+    Slot* slot;
+    std::size_t length;
+  };
+
  public:
+  // Keeps a piece in memory. Hold it briefly, and call nothing else of the cache meanwhile.
+  class Pin {
+   public:
+    Pin() = default;
+    Pin(Pin&& other) noexcept : piece_(std::exchange(other.piece_, nullptr)) {}
+    Pin& operator=(Pin other) noexcept {
+      std::swap(piece_, other.piece_);
+      return *this;
+    }
+    ~Pin() {
+      if (piece_ != nullptr) piece_->slot->fetch_sub(kPin, std::memory_order_release);
+    }
+
+    explicit operator bool() const { return piece_ != nullptr; }
+    std::string_view bytes() const { return {piece_->bytes(), piece_->length}; }
+
+   private:
+    friend class BlockCache;
+    explicit Pin(Piece* piece) : piece_(piece) {}
+    Piece* piece_ = nullptr;
+  };
+
+  // The slots of one file. Its pieces leave the cache with it.
+  class Shelf {
+   public:
+    // `other_bytes` are what its owner keeps of the file. They count as the cache's.
+    Shelf(std::shared_ptr<BlockCache> cache, std::size_t slots, std::size_t other_bytes = 0);
+    Shelf(const Shelf&) = delete;
+    Shelf& operator=(const Shelf&) = delete;
+    ~Shelf();
+
+    std::size_t size() const { return slots_.size(); }
+
+    // Empty if the piece is not in memory.
+    Pin Find(std::size_t number) const { return PinOf(slots_[number]); }
+    Pin Insert(std::size_t number, std::string_view bytes) const {
+      return cache_->Insert(slots_[number], bytes);
+    }
+
+    void Prefetch(std::size_t number, std::size_t offset) const {
+      if (Piece* piece = Piece::In(slots_[number].load(std::memory_order_relaxed))) {
+        __builtin_prefetch(piece);
+        __builtin_prefetch(piece->bytes() + offset);
+        __builtin_prefetch(piece->bytes() + offset + 63);
+      }
+    }
+
+   private:
+    const std::shared_ptr<BlockCache> cache_;
+    const std::size_t charge_;
+    mutable std::vector<Slot> slots_;
+  };
+
   explicit BlockCache(std::size_t capacity);
 
-  void SetCapacity(std::size_t capacity);
-  std::size_t used() const;
+  void Widen(std::size_t bytes);
 
-  // Takes memory from the blocks for as long as the result lives. Null if that would make the sum
-  // more than two fifths of the first capacity.
-  std::shared_ptr<void> Reserve(std::size_t bytes) const;
+  // It passes the capacity only by what is pinned, and by the shelves.
+  std::size_t resident() const { return resident_.load(std::memory_order_relaxed); }
 
-  const std::shared_ptr<rocksdb::Cache>& blocks() const;
+  // Looks at this part of the pieces, and gives back those that nobody has used since their turn
+  // before.
+  void Age(double part);
 
  private:
-  struct Shared;
-  std::shared_ptr<Shared> shared_;
+  static Pin PinOf(Slot& slot) {
+    const std::uint64_t word = slot.fetch_add(kPin, std::memory_order_acquire);
+    if (Piece::In(word) == nullptr) {
+      slot.fetch_sub(kPin, std::memory_order_relaxed);
+    } else if ((word & kReferenced) == 0) {
+      slot.fetch_or(kReferenced, std::memory_order_relaxed);
+    }
+    return Pin(Piece::In(word));
+  }
+
+  Pin Insert(Slot& slot, std::string_view bytes);
+  static bool Withdraw(Piece& piece);
+  bool SweepOne(std::size_t& bytes_seen);
+  void ShrinkTo(std::size_t bytes);
+  void Publish();
+
+  std::mutex mutex_;
+  std::size_t capacity_;
+  Arena arena_;
+  std::size_t shelf_bytes_ = 0;
+  std::atomic<std::size_t> resident_ = 0;
 };
 
 }  // namespace weir

@@ -1,38 +1,76 @@
+// The instances of a process share one locked folder under each root, as a lock takes a descriptor:
+//
+//   <root>/weir-XXXXXX/<hash of the name>          is there while an instance holds that name
+//   <root>/weir-XXXXXX/<hash of the name>-XXXXXX/  has the instance's files
+
 #include "runtime/work_directory.h"
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "runtime/reopening_file.h"
 
 namespace weir {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A folder is named "weir-<16 hex digits for the name>-<6 random characters>".
 constexpr std::string_view kFolderPrefix = "weir-";
-
-// A folder holds its name for as long as it is in use and has this file.
-std::string NameFileOf(const std::string& folder) { return folder + "/holds-its-name"; }
 
 class WorkFile final : public FileSource {
  public:
   WorkFile(std::shared_ptr<WorkDirectory> directory, std::string path)
-      : directory_(std::move(directory)), path_(std::move(path)) {}
-  // A file that cannot be removed now goes with its folder.
-  ~WorkFile() override { std::ignore = directory_->file_system().RemoveFile(path_); }
-
-  Result<std::unique_ptr<File>> Open() const override {
-    return directory_->file_system().OpenFile(path_);
+      : directory_(std::move(directory)), file_(directory_->file_system(), std::move(path)) {}
+  ~WorkFile() override {
+    file_.Close();  // A network file system keeps a file that is open.
+    // A file that cannot be removed now goes with its folder.
+    std::ignore = CatchOutOfMemory([&] { return directory_->file_system().RemoveFile(path()); });
   }
-  const std::string& path() const override { return path_; }
+
+  const std::string& path() const override { return file_.path(); }
+
+  Result<std::uint64_t> Size() const override {
+    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, file_.Open());
+    return file->Size();
+  }
+
+  Status ReadAt(std::uint64_t offset, std::span<char> out) const override {
+    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, file_.Open());
+    return file->ReadAt(offset, out);
+  }
 
  private:
   std::shared_ptr<WorkDirectory> directory_;
-  std::string path_;
+  ReopeningFile file_;
 };
+
+Result<std::shared_ptr<const TemporaryFolder>> FolderOfThisProcess(const std::string& root) {
+  struct Folders {
+    std::mutex mutex;
+    // By process too, as a child of fork() must not use what its parent will remove.
+    std::map<std::pair<pid_t, std::string>, std::weak_ptr<const TemporaryFolder>> by_root;
+  };
+  static Folders& folders = *new Folders;  // Backends may still open while the process exits.
+
+  const std::lock_guard lock(folders.mutex);
+  std::erase_if(folders.by_root, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<const TemporaryFolder>& known = folders.by_root[{getpid(), root}];
+  std::shared_ptr<const TemporaryFolder> folder = known.lock();
+  // The host may have emptied the root while it still held a cut.
+  if (!folder || access(folder->path().c_str(), F_OK) != 0) {
+    WEIR_ASSIGN_OR_RETURN(folder, TemporaryFolder::Create(root, kFolderPrefix));
+    known = folder;
+  }
+  return folder;
+}
 
 }  // namespace
 
@@ -46,31 +84,49 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
     return Error(StatusCode::kIoError, "cannot make the working directory '{}': {}",
                  Printable(root), error.message());
   }
+  WEIR_ASSIGN_OR_RETURN(const auto parent, FolderOfThisProcess(absolute));
+  std::shared_ptr<WorkDirectory> directory(new WorkDirectory(parent, file_system));
 
   // Each takes the name before it looks at others, so of two with one name, one at least sees both.
-  const std::string prefix = fmt::format("{}{:016x}-", kFolderPrefix, Hash64(name));
-  WEIR_ASSIGN_OR_RETURN(auto folder, TemporaryFolder::Create(absolute, prefix));
+  const auto name_file_in = [&](std::string_view folder) {
+    return fmt::format("{}/{:016x}", folder, Hash64(name));
+  };
+  const auto taken = [&] {
+    return Error(StatusCode::kAlreadyExists, "{} is already open in '{}'", name, Printable(root));
+  };
   FileSystem& disk = FileSystem::Posix();
-  WEIR_RETURN_IF_ERROR(disk.CreateFile(NameFileOf(folder->path())).status());
-  for (const std::string& other : folder->Sweep(kFolderPrefix)) {
-    if (other.starts_with(prefix) && disk.OpenFile(NameFileOf(absolute + "/" + other)).ok()) {
-      return Error(StatusCode::kAlreadyExists, "{} is already open in '{}'", name, Printable(root));
-    }
+  std::string name_file = name_file_in(parent->path());
+  if (Status status = disk.CreateFile(name_file).status(); !status.ok()) {
+    return status.code() == StatusCode::kAlreadyExists ? taken() : status;
   }
-  return std::shared_ptr<WorkDirectory>(new WorkDirectory(std::move(folder), file_system));
+  directory->name_file_ = std::move(name_file);
+  for (const std::string& other : parent->Sweep(kFolderPrefix)) {
+    if (disk.OpenFile(name_file_in(fs::path(absolute).append(other).native())).ok()) return taken();
+  }
+
+  std::string path = directory->name_file_ + "-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) return SystemError("make a working folder in", root);
+  directory->path_ = std::move(path);
+  return directory;
 }
 
-WorkDirectory::WorkDirectory(std::unique_ptr<TemporaryFolder> folder, FileSystem& file_system)
-    : folder_(std::move(folder)), file_system_(file_system) {}
+WorkDirectory::WorkDirectory(std::shared_ptr<const TemporaryFolder> parent, FileSystem& file_system)
+    : parent_(std::move(parent)), file_system_(file_system) {}
+
+// Its files have removed themselves. What could not goes with the parent.
+WorkDirectory::~WorkDirectory() {
+  ReleaseName();
+  if (!path_.empty()) rmdir(path_.c_str());
+}
 
 std::shared_ptr<const FileSource> WorkDirectory::NewFile(std::string_view extension) {
-  return std::make_shared<WorkFile>(
-      shared_from_this(), fmt::format("{}/{:06}{}", folder_->path(), ++files_made_, extension));
+  return std::make_shared<WorkFile>(shared_from_this(),
+                                    fmt::format("{}/{:06}{}", path_, ++files_made_, extension));
 }
 
 void WorkDirectory::ReleaseName() {
-  // If the file stays, the name is free once the folder goes.
-  std::ignore = FileSystem::Posix().RemoveFile(NameFileOf(folder_->path()));
+  if (!name_file_.empty()) unlink(name_file_.c_str());
+  name_file_.clear();
 }
 
 }  // namespace weir

@@ -7,7 +7,7 @@
 
 #include "base/file_system.h"
 #include "base/temporary_folder.h"
-#include "table/table.h"
+#include "runtime/file_source.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -20,6 +20,9 @@ class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
   static Result<std::shared_ptr<WorkDirectory>> Create(const std::string& root,
                                                        std::string_view name,
                                                        FileSystem& file_system);
+  WorkDirectory(const WorkDirectory&) = delete;
+  WorkDirectory& operator=(const WorkDirectory&) = delete;
+  ~WorkDirectory();
 
   // An unused path. Whatever is made there is removed along with the result.
   std::shared_ptr<const FileSource> NewFile(std::string_view extension);
@@ -30,10 +33,12 @@ class WorkDirectory : public std::enable_shared_from_this<WorkDirectory> {
   FileSystem& file_system() const { return file_system_; }
 
  private:
-  WorkDirectory(std::unique_ptr<TemporaryFolder> folder, FileSystem& file_system);
+  WorkDirectory(std::shared_ptr<const TemporaryFolder> parent, FileSystem& file_system);
 
-  std::unique_ptr<TemporaryFolder> folder_;
+  const std::shared_ptr<const TemporaryFolder> parent_;
   FileSystem& file_system_;
+  std::string path_;
+  std::string name_file_;  // Empty unless it holds the name.
   std::atomic<std::uint64_t> files_made_ = 0;
 };
 

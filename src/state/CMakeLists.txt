@@ -11,5 +11,4 @@ target_sources(weir PRIVATE
   locator.cc
   operator_state.cc
   read_ahead.cc
-  rewrite.cc
-  write_queue.cc)
+  rewrite.cc)

@@ -33,6 +33,13 @@ class CellState : public KeyedState {
     return PlainPayload(row);
   }
 
+  // The same, for a result that goes to the host.
+  Result<std::optional<std::string_view>> ReadAndLend(const Cell& cell) {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<std::string_view> value, Read(cell));
+    if (value) storage_.Lend(*value);
+    return value;
+  }
+
   Status Write(const Cell& cell, std::string_view value) {
     if (ttl()) return WriteStamped(cell, value);
     storage_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));

@@ -14,7 +14,7 @@ constexpr std::size_t kChunkBytes = 2 << 10;
 // An element this large is a chunk at once. In the head it would be stored twice, and would keep
 // the heads of many lists, which every append needs, from staying in memory.
 constexpr std::size_t kLargeElementBytes = kChunkBytes / 4;
-static_assert(WriteQueue::kMaxBytes < kLargeElementBytes);
+static_assert(kMaxQueuedBytes < kLargeElementBytes);
 
 std::string ChunkSuffix(std::uint64_t number) {
   std::string suffix;
@@ -61,19 +61,19 @@ Result<std::optional<Row>> KeyedList::ReadHead(Locator& locator) {
 }
 
 Status KeyedList::Enqueue(std::string_view element) {
-  WriteQueue::Write& write = context_.row_writes.Add(*this, context_.locator);
+  RowWrites::Write& write = context_.row_writes.Add(*this, context_.locator);
   write.key = write.locator.Value(id_).row();
   storage_.index().PrefetchBucket(write.key.hash);
   write.set_value(element);
   return context_.row_writes.ApplyIfFull();
 }
 
-void KeyedList::Prefetch(const WriteQueue::Write& write) const {
+void KeyedList::Prefetch(const RowWrites::Write& write) const {
   storage_.index().PrefetchEntry(write.key.hash);
 }
 
 // With no stamp to raise, the header of a dirty head stays as it is.
-[[gnu::flatten]] Status KeyedList::Apply(WriteQueue::Write& write) {
+[[gnu::flatten]] Status KeyedList::Apply(RowWrites::Write& write) {
   const std::string_view element = write.value();
   char* const added =
       storage_.Extend(write.key, VarintBytes(element.size()) + element.size(), kChunkBytes);
@@ -170,44 +170,52 @@ Status KeyedList::Clear(Locator& locator) {
 }
 
 [[gnu::flatten]] Status RawListState::Append(std::string_view element) const {
-  KeyedList& list = *state_;
-  WEIR_RETURN_IF_ERROR(list.AdmitWrite(element));
-  // If the head may have to be read from disk, a failure should be this call's.
-  if (list.MayQueue(element.size()) && !list.space_.spilled) {
-    WEIR_RETURN_IF_ERROR(list.Enqueue(element));
-  } else {
-    WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
-    const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
-    WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, {element, stamp}));
-  }
-  return list.EndWrite();
+  return state_->Call([&] {
+    KeyedList& list = *state_;
+    WEIR_RETURN_IF_ERROR(list.AdmitWrite(element));
+    // If the head may have to be read from disk, a failure should be this call's.
+    if (list.MayQueue(element.size()) && !list.space_.spilled) {
+      WEIR_RETURN_IF_ERROR(list.Enqueue(element));
+    } else {
+      WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
+      const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
+      WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, {element, stamp}));
+    }
+    return list.EndWrite();
+  });
 }
 
 Status RawListState::ForEach(FunctionRef<bool(std::string_view element)> visit) const {
-  KeyedList& list = *state_;
-  WEIR_RETURN_IF_ERROR(list.Begin());
-  WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
-  if (list.RefreshesOnRead()) WEIR_RETURN_IF_ERROR(list.Refresh(list.context_.locator));
-  return list.ForEach(list.context_.locator, [&](const ListElement& element) {
-    return Result<bool>(visit(element.bytes));
+  return state_->Call([&] {
+    KeyedList& list = *state_;
+    WEIR_RETURN_IF_ERROR(list.Begin());
+    WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
+    if (list.RefreshesOnRead()) WEIR_RETURN_IF_ERROR(list.Refresh(list.context_.locator));
+    return list.ForEach(list.context_.locator, [&](const ListElement& element) {
+      return Result<bool>(visit(element.bytes));
+    });
   });
 }
 
 Status RawListState::Clear() const {
-  WEIR_RETURN_IF_ERROR(state_->Begin());
-  return state_->Clear(state_->context_.locator);
+  return state_->Call([&] {
+    WEIR_RETURN_IF_ERROR(state_->Begin());
+    return state_->Clear(state_->context_.locator);
+  });
 }
 
 Status RawListState::MergeNamespaces(std::span<const std::string> sources) const {
-  KeyedList& list = *state_;
-  WEIR_RETURN_IF_ERROR(list.Begin());
-  return list.ForEachSource(sources, [&](Locator& source) -> Status {
-    WEIR_RETURN_IF_ERROR(list.ForEach(source, [&](const ListElement& element) -> Result<bool> {
-      WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, element));
-      WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
-      return true;
-    }));
-    return list.Clear(source);
+  return state_->Call([&] {
+    KeyedList& list = *state_;
+    WEIR_RETURN_IF_ERROR(list.Begin());
+    return list.ForEachSource(sources, [&](Locator& source) -> Status {
+      WEIR_RETURN_IF_ERROR(list.ForEach(source, [&](const ListElement& element) -> Result<bool> {
+        WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, element));
+        WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
+        return true;
+      }));
+      return list.Clear(source);
+    });
   });
 }
 

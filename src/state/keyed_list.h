@@ -9,7 +9,7 @@ namespace weir {
 
 // What a RawListState stands for. The newest elements are in the head, which grows in place. A full
 // head becomes a chunk and is not written again, so no append copies more than a few kilobytes.
-class KeyedList final : public KeyedState, private WriteQueue::Target {
+class KeyedList final : public KeyedState, private RowWrites::Target {
  public:
   using KeyedState::KeyedState;
 
@@ -19,8 +19,8 @@ class KeyedList final : public KeyedState, private WriteQueue::Target {
   Result<std::optional<Row>> ReadHead(Locator& locator);
   Status Append(Locator& locator, const ListElement& element);
   Status Enqueue(std::string_view element);
-  void Prefetch(const WriteQueue::Write& write) const override;
-  Status Apply(WriteQueue::Write& write) override;
+  void Prefetch(const RowWrites::Write& write) const override;
+  Status Apply(RowWrites::Write& write) override;
   // For both, `visit` takes a ListElement, and gives a Result<bool> that is false to stop.
   Status ForEach(Locator& locator, const auto& visit);
   Result<bool> VisitLive(const Row& row, const auto& visit);

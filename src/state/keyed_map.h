@@ -5,7 +5,7 @@
 namespace weir {
 
 // What a RawMapState stands for: one row for each entry.
-class KeyedMap final : public CellState, private WriteQueue::Target {
+class KeyedMap final : public CellState, private RowWrites::Target {
  public:
   using CellState::CellState;
 
@@ -13,8 +13,8 @@ class KeyedMap final : public CellState, private WriteQueue::Target {
   friend class RawMapState;
 
   Status Enqueue(std::string_view map_key, std::string_view value);
-  void Prefetch(const WriteQueue::Write& write) const override;
-  Status Apply(WriteQueue::Write& write) override;
+  void Prefetch(const RowWrites::Write& write) const override;
+  Status Apply(RowWrites::Write& write) override;
   Status CheckKey(std::string_view map_key) const {
     if (map_key.size() <= kMaxKeyBytes) return {};
     return InState(TooLarge("map key", map_key.size(), kMaxKeyBytes));

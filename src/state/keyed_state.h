@@ -18,12 +18,6 @@ namespace weir {
 
 // What the states of one instance share.
 struct StateContext {
-  // Call it before the storage is frozen.
-  Status ApplyWrites() {
-    WEIR_RETURN_IF_ERROR(row_writes.Apply());
-    return timer_writes.Apply();
-  }
-
   Storage& storage;
   KeyGroupRange groups;
   LoadTracker load;
@@ -31,9 +25,7 @@ struct StateContext {
   bool has_key = false;
   Clocks clocks;
   std::uint64_t bytes_accepted = 0;
-  // Apart, so that reading the one kind does not cut short the batches of the other.
-  WriteQueue row_writes{storage};
-  WriteQueue timer_writes{storage};
+  RowWrites row_writes{storage};  // Apply them before the storage is frozen for a snapshot.
   ReadAhead read_ahead;
 
   // Free for any use that calls no code of the application.
@@ -63,6 +55,12 @@ class KeyedState {
   void MarkDropped() { dropped_ = true; }
 
  protected:
+  // Every call of a handle runs in here.
+  template <typename Body>
+  [[gnu::always_inline]] auto Call(const Body& body) {
+    return storage_.Call(body);
+  }
+
   Status CheckOpen() const { return storage_.status().ok() && !dropped_ ? Status() : Refusal(); }
 
   // Starts an operation on the current key.
@@ -96,10 +94,9 @@ class KeyedState {
     return {};
   }
 
-  // A write under a TTL needs the clocks as they are now, and write-through defers nothing.
+  // A write under a TTL needs the clocks as they are now.
   bool MayQueue(std::size_t bytes) const {
-    return !ttl() && !storage_.write_through() &&
-           context_.locator.size() + bytes <= WriteQueue::kMaxBytes;
+    return !ttl() && context_.locator.size() + bytes <= kMaxQueuedBytes;
   }
 
   // Room is made last, because the value may have pointed into the storage.

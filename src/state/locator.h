@@ -37,7 +37,7 @@ class Cell {
 };
 
 // A key and namespace, laid out and hashed once for all the states that a record touches. The
-// arguments of its setters may point into the scope itself.
+// arguments of its setters may point into the locator itself.
 class Locator {
  public:
   Locator() { SetKey(0, {}, Hash64({})); }
@@ -88,7 +88,7 @@ class Locator {
     StoreBigEndian(state, &bytes_[kGroupBytes]);
     return {bytes_.data(),
             {.bytes = {bytes_.data(), name_space_.end() + 1},
-             .hash = MixHashes(hash_, state),
+             .hash = HashOfValue(key_hash_, namespace_hash(), state),
              .scope_size = static_cast<std::uint32_t>(name_space_.end())}};
   }
 

@@ -45,8 +45,8 @@ Result<OperatorEntries> OperatorEntries::Decode(std::string_view bytes, StateKin
 }
 
 Result<std::unique_ptr<OperatorState>> OperatorState::Declare(
-    const Storage& storage, const StateDescriptor& descriptor,
-    const std::vector<OperatorPiece>& restored, const Migration& migrate) {
+    Storage& storage, const StateDescriptor& descriptor, const std::vector<OperatorPiece>& restored,
+    const Migration& migrate) {
   OperatorEntries joined;
   for (const OperatorPiece& piece : restored) {
     WEIR_ASSIGN_OR_RETURN(const Migration convert,
@@ -66,8 +66,7 @@ Result<std::unique_ptr<OperatorState>> OperatorState::Declare(
   return std::make_unique<OperatorState>(storage, AsStored(descriptor), std::move(joined));
 }
 
-OperatorState::OperatorState(const Storage& storage, StateDescriptor descriptor,
-                             OperatorEntries entries)
+OperatorState::OperatorState(Storage& storage, StateDescriptor descriptor, OperatorEntries entries)
     : storage_(storage),
       descriptor_(std::move(descriptor)),
       entries_(std::make_shared<OperatorEntries>(std::move(entries))) {}
@@ -94,63 +93,77 @@ OperatorEntries& OperatorState::Mutable() {
 }
 
 Status OperatorState::Clear() {
-  WEIR_RETURN_IF_ERROR(Check());
-  entries_ = std::make_shared<OperatorEntries>();
-  shared_ = false;
-  return {};
+  return storage_.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(Check());
+    entries_ = std::make_shared<OperatorEntries>();
+    shared_ = false;
+    return {};
+  });
 }
 
 Result<std::vector<std::string>> OperatorListState::Get() const {
-  WEIR_RETURN_IF_ERROR(state_->Check());
-  return state_->entries_->list;
+  return state_->storage_.Call([&]() -> Result<std::vector<std::string>> {
+    WEIR_RETURN_IF_ERROR(state_->Check());
+    return state_->entries_->list;
+  });
 }
 
 Status OperatorListState::Append(std::string_view entry) const {
-  WEIR_RETURN_IF_ERROR(state_->Check({}, entry));
-  std::string copy(entry);  // The view may point into the entries that Mutable() lets go of.
-  state_->Mutable().list.push_back(std::move(copy));
-  return {};
+  return state_->storage_.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(state_->Check({}, entry));
+    std::string copy(entry);  // The view may point into the entries that Mutable() lets go of.
+    state_->Mutable().list.push_back(std::move(copy));
+    return {};
+  });
 }
 
 Status OperatorListState::Clear() const { return state_->Clear(); }
 
 Result<std::optional<std::string_view>> BroadcastState::Get(std::string_view key) const {
-  WEIR_RETURN_IF_ERROR(state_->Check());
-  const auto& map = state_->entries_->map;
-  const auto entry = map.find(key);
-  if (entry == map.end()) return std::nullopt;
-  return std::string_view(entry->second);
+  return state_->storage_.Call([&]() -> Result<std::optional<std::string_view>> {
+    WEIR_RETURN_IF_ERROR(state_->Check());
+    const auto& map = state_->entries_->map;
+    const auto entry = map.find(key);
+    if (entry == map.end()) return std::nullopt;
+    return std::string_view(entry->second);
+  });
 }
 
 Status BroadcastState::Put(std::string_view key, std::string_view value) const {
-  WEIR_RETURN_IF_ERROR(state_->Check(key, value));
-  std::pair<std::string, std::string> copy(key, value);
-  state_->Mutable().map[std::move(copy.first)] = std::move(copy.second);
-  return {};
+  return state_->storage_.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(state_->Check(key, value));
+    std::pair<std::string, std::string> copy(key, value);
+    state_->Mutable().map[std::move(copy.first)] = std::move(copy.second);
+    return {};
+  });
 }
 
 Status BroadcastState::Remove(std::string_view key) const {
-  WEIR_RETURN_IF_ERROR(state_->Check());
-  const std::string copy(key);
-  state_->Mutable().map.erase(copy);
-  return {};
+  return state_->storage_.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(state_->Check());
+    const std::string copy(key);
+    state_->Mutable().map.erase(copy);
+    return {};
+  });
 }
 
 Status BroadcastState::Clear() const { return state_->Clear(); }
 
 Status BroadcastState::ForEach(
     FunctionRef<bool(std::string_view key, std::string_view value)> visit) const {
-  WEIR_RETURN_IF_ERROR(state_->Check());
-  const std::shared_ptr<const OperatorEntries> entries = state_->entries_;
-  const bool was_shared = std::exchange(state_->shared_, true);
-  for (const auto& [key, value] : entries->map) {
-    if (!visit(key, value)) break;
-  }
-  // If only this call has shared the entries, the next change need not copy them.
-  if (!was_shared && state_->entries_ == entries && entries.use_count() == 2) {
-    state_->shared_ = false;
-  }
-  return {};
+  return state_->storage_.Call([&]() -> Status {
+    WEIR_RETURN_IF_ERROR(state_->Check());
+    const std::shared_ptr<const OperatorEntries> entries = state_->entries_;
+    const bool was_shared = std::exchange(state_->shared_, true);
+    for (const auto& [key, value] : entries->map) {
+      if (!visit(key, value)) break;
+    }
+    // If only this call has shared the entries, the next change need not copy them.
+    if (!was_shared && state_->entries_ == entries && entries.use_count() == 2) {
+      state_->shared_ = false;
+    }
+    return {};
+  });
 }
 
 }  // namespace weir

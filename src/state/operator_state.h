@@ -34,12 +34,12 @@ struct OperatorPiece {
 class OperatorState {
  public:
   // Joins the restored pieces, and migrates their values.
-  static Result<std::unique_ptr<OperatorState>> Declare(const Storage& storage,
+  static Result<std::unique_ptr<OperatorState>> Declare(Storage& storage,
                                                         const StateDescriptor& descriptor,
                                                         const std::vector<OperatorPiece>& restored,
                                                         const Migration& migrate);
 
-  OperatorState(const Storage& storage, StateDescriptor descriptor, OperatorEntries entries);
+  OperatorState(Storage& storage, StateDescriptor descriptor, OperatorEntries entries);
 
   const StateDescriptor& descriptor() const { return descriptor_; }
   OperatorPiece Share();
@@ -53,7 +53,7 @@ class OperatorState {
   OperatorEntries& Mutable();
   Status Clear();
 
-  const Storage& storage_;
+  Storage& storage_;
   const StateDescriptor descriptor_;
   std::shared_ptr<OperatorEntries> entries_;  // Null once dropped.
   bool shared_ = false;

@@ -2,38 +2,28 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
+#include <span>
 #include <string_view>
+#include <utility>
 
 #include "hot/storage.h"
 #include "state/locator.h"
 
 namespace weir {
 
+// Longer keys and values are not worth the copy.
+inline constexpr std::size_t kMaxQueuedBytes = 256;
+
 // Writes that return nothing wait here until something needs their result. Each would stall twice
 // for main memory, on an index and then on what it points to. As a batch they all wait at once.
+template <typename Change>
 class WriteQueue {
  public:
-  // Longer keys and values are not worth the copy.
-  static constexpr std::size_t kMaxBytes = 256;
-
   class Target;
 
-  // Each kind of state uses the fields that it needs.
-  struct Write {
-    std::string_view value() const { return {value_bytes.data(), value_size}; }
-    void set_value(std::string_view bytes) {
-      MoveBytes(bytes, value_bytes.data());
-      value_size = bytes.size();
-    }
-
+  struct Write : Change {
     Target* target = nullptr;
-    Locator locator;
-    RowKey key;      // It points into the locator.
-    TimerRef timer;  // So does this.
-    TimerChange::Kind change = TimerChange::Kind::kRegister;
-    std::size_t value_size = 0;
-    std::array<char, kMaxBytes> value_bytes;
+    Locator locator;  // The change may point into it.
   };
 
   class Target {
@@ -49,7 +39,7 @@ class WriteQueue {
 
   explicit WriteQueue(const Storage& storage) : storage_(storage) {}
 
-  // The caller fills in the rest, and then calls ApplyIfFull().
+  // The caller fills in the change, and then calls ApplyIfFull().
   Write& Add(Target& target, const Locator& locator) {
     Write& write = writes_[size_++];
     write.target = &target;
@@ -61,11 +51,32 @@ class WriteQueue {
   Status Apply() { return size_ == 0 ? Status() : ApplyAll(); }
 
  private:
-  Status ApplyAll();
+  [[gnu::noinline]] Status ApplyAll() {
+    const std::span waiting(writes_.data(), std::exchange(size_, 0));
+    WEIR_RETURN_IF_ERROR(storage_.status());
+    for (const Write& write : waiting) write.target->Prefetch(write);
+    for (Write& write : waiting) WEIR_RETURN_IF_ERROR(write.target->Apply(write));
+    return {};
+  }
 
   const Storage& storage_;
   std::size_t size_ = 0;
   std::array<Write, 16> writes_;
 };
+
+// A map's entry, or a list's element.
+struct RowChange {
+  std::string_view value() const { return {value_bytes.data(), value_size}; }
+  void set_value(std::string_view bytes) {
+    MoveBytes(bytes, value_bytes.data());
+    value_size = bytes.size();
+  }
+
+  RowKey key;
+  std::size_t value_size = 0;
+  std::array<char, kMaxQueuedBytes> value_bytes;
+};
+
+using RowWrites = WriteQueue<RowChange>;
 
 }  // namespace weir

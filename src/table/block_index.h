@@ -1,38 +1,43 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "table/table_block.h"
+#include "runtime/block_cache.h"
+#include "table/block_reader.h"
 
 namespace weir {
 
-// A table file's index, packed to about 14 bytes a block and held in memory. A look-up through it
-// reads one block and allocates nothing. Through RocksDB's iterator it costs twice as much, mostly
-// for a cache of blocks that hashed keys seldom meet again. Immutable.
+// Finds the blocks of rows in a table file. Each key in it is that of a block's last entry. The top
+// level stays in memory, and the partitions below it go through the cache, packed to about 14 bytes
+// a block. Thread-safe.
 class BlockIndex {
  public:
-  enum class Answer { kFound, kAbsent, kDeclined };
+  // The file's source must outlive the index.
+  static Result<std::unique_ptr<BlockIndex>> Load(TableFile file,
+                                                  std::shared_ptr<BlockCache> cache);
 
-  // Nullopt if it declines the file, or would need more than `max_bytes`.
-  // REQUIRES: the file's index has two levels, and keys without a suffix.
-  static Result<std::optional<BlockIndex>> Load(File& file, std::uint64_t file_size,
-                                                std::size_t max_bytes);
-
-  Result<Answer> Get(std::string_view key, BlockReader& reader, std::string& row) const;
-
-  std::size_t bytes() const { return entries_.capacity() + restarts_.capacity(); }
+  struct Search {
+    std::string_view key;
+    std::uint64_t min_offset = 0;
+    std::size_t max_blocks = 1;
+  };
+  // Yields the first block that may hold the key or a higher one, and some that follow it, in
+  // ascending places. None if the file ends before. `cursor` is only a buffer.
+  Status Find(Search search, BlockCursor& cursor, std::vector<BlockHandle>& blocks) const;
 
  private:
-  BlockIndex(File& file, std::uint64_t file_size) : file_(&file), file_size_(file_size) {}
+  BlockIndex(TableFile file, std::string top, std::vector<BlockHandle> partitions,
+             std::shared_ptr<BlockCache> cache);
+  Result<BlockCache::Pin> Partition(std::size_t number) const;
 
-  File* file_;
-  std::uint64_t file_size_;
-  // Those of one Block. Each key is that of its block's last entry.
-  std::string entries_;
-  std::string restarts_;
+  const TableFile file_;
+  const std::string top_;  // A block whose values are the numbers of partitions.
+  const std::vector<BlockHandle> partitions_;
+  const BlockCache::Shelf shelf_;
 };
 
 }  // namespace weir

@@ -51,7 +51,7 @@ void Builder::Add(std::string_view row_key) {
 Status Builder::Finish(FunctionRef<Status(std::string_view, std::string_view)> write) const {
   const auto lines =
       static_cast<std::uint32_t>(hashes_.size() * kBitsPerScope / 8 / kLineBytes + 1);
-  std::string filter(lines * kLineBytes, '\0');
+  BulkString filter(lines * kLineBytes, '\0');
   for (const std::uint64_t hash : hashes_) {
     char* line = &filter[OffsetOf(hash, lines)];
     ForEachBit(hash, [&](std::size_t byte, int mask) {

@@ -14,8 +14,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "runtime/pages.h"
 #include "weir/function_ref.h"
 #include "weir/status.h"
 
@@ -46,7 +46,7 @@ class Builder {
   Status Finish(FunctionRef<Status(std::string_view key, std::string_view row)> write) const;
 
  private:
-  std::vector<std::uint64_t> hashes_;
+  BulkVector<std::uint64_t> hashes_;
 };
 
 }  // namespace weir::scope_filter

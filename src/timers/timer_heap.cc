@@ -24,7 +24,7 @@ void AppendOrderKey(std::string_view stored_timer, std::string& out) {
       .append(stored_timer.substr(kTimerTimeOffset + kTimeBytes));
 }
 
-void TimerChange::Append(Kind kind, std::string_view order_key, std::string& out) {
+void TimerChange::Append(Kind kind, std::string_view order_key, BulkString& out) {
   char header[kHeaderBytes];
   StoreHeader(kind, order_key.size(), header);
   out.append(header, sizeof header).append(order_key);

@@ -14,6 +14,7 @@
 
 #include "base/key_chunk.h"
 #include "base/short_bytes.h"
+#include "runtime/pages.h"
 #include "table/stored_key.h"
 
 namespace weir {
@@ -51,7 +52,7 @@ class TimerChange {
     out[0] = static_cast<char>(kind);
     std::memcpy(out + 1, &size, sizeof size);
   }
-  static void Append(Kind kind, std::string_view order_key, std::string& out);
+  static void Append(Kind kind, std::string_view order_key, BulkString& out);
 
   explicit TimerChange(const char* bytes) : bytes_(bytes) {}
 

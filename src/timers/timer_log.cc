@@ -35,14 +35,17 @@ void FrozenTimers::ForEach(FunctionRef<void(TimerChange)> visit) const {
   ForEachNeeded(heads, latest_older, visit);
 }
 
-TimerLog::TimerLog(StateId queue, std::optional<std::int64_t> latest_stored,
-                   std::size_t memory_limit)
+TimerLog::TimerLog(StateId queue, std::optional<std::int64_t> latest_stored)
     : queue_(queue),
-      max_fresh_bytes_(std::clamp(memory_limit / 256, kMinFreshBytes, kMaxFreshBytes)),
+      max_fresh_bytes_(kMinFreshBytes),
       latest_(latest_stored.value_or(INT64_MIN)),
       latest_before_generation_(latest_),
       latest_before_fresh_(latest_) {
   if (latest_stored) RemindOfAllGroups(std::string(kTimeBytes + kGroupBytes, '\0'));
+}
+
+void TimerLog::SetScale(std::size_t bytes) {
+  max_fresh_bytes_ = std::clamp(bytes / 256, kMinFreshBytes, kMaxFreshBytes);
 }
 
 void TimerLog::RemindOfAllGroups(std::string_view from) {
@@ -93,8 +96,8 @@ void TimerLog::RemoveFirst() {
   heap_.NextTimer();
 }
 
-void TimerLog::AddStored(KeyGroup group, std::string stretch) {
-  std::string& slot = stored_[group];
+void TimerLog::AddStored(KeyGroup group, BulkString stretch) {
+  BulkString& slot = stored_[group];
   stored_bytes_ += stretch.size() - slot.size();
   slot.swap(stretch);
   if (!slot.empty()) heap_.Push({slot.data(), slot.data() + slot.size(), kStoredAge});
@@ -115,7 +118,7 @@ void TimerLog::Clear() {
 void TimerLog::Seal() {
   std::vector<Head> heads = heap_.Extract(fresh_age_, next_age_);
   std::sort(heads.begin(), heads.end());
-  std::string bytes;
+  BulkString bytes;
   bytes.reserve(BytesLeft(heads));
   for (std::size_t i = 0; i < heads.size(); ++i) {
     const TimerChange change = heads[i].change;
@@ -143,7 +146,7 @@ bool TimerLog::MergeNewest() {
   }
 
   std::vector<Head> heads = heap_.Extract(first->age, next_age_);
-  std::string bytes;
+  BulkString bytes;
   bytes.reserve(BytesLeft(heads));
   ForEachNeeded(std::move(heads), first->latest_older,
                 [&](TimerChange change) { bytes += change.bytes(); });
@@ -154,10 +157,10 @@ bool TimerLog::MergeNewest() {
   return true;
 }
 
-void TimerLog::AddStretch(std::string bytes, Stretch stretch) {
+void TimerLog::AddStretch(BulkString bytes, Stretch stretch) {
   if (bytes.empty()) return;
   bytes.shrink_to_fit();
-  stretch.bytes = std::make_shared<const std::string>(std::move(bytes));
+  stretch.bytes = std::make_shared<const BulkString>(std::move(bytes));
   heap_.Push({stretch.bytes->data(), stretch.bytes->data() + stretch.bytes->size(), stretch.age});
   stretches_.push_back(std::move(stretch));
 }

@@ -21,7 +21,7 @@ struct FrozenTimers {
 
   StateId queue = 0;
   std::vector<TimerHeap::Head> heads;
-  std::vector<std::shared_ptr<const std::string>> stretches;  // What the heads point into.
+  std::vector<std::shared_ptr<const BulkString>> stretches;  // What the heads point into.
   std::int64_t latest_older = INT64_MIN;
 };
 
@@ -30,11 +30,14 @@ struct FrozenTimers {
 class TimerLog {
  public:
   // `latest_stored` is the time of the queue's last timer on disk, if it has any.
-  TimerLog(StateId queue, std::optional<std::int64_t> latest_stored, std::size_t memory_limit);
+  TimerLog(StateId queue, std::optional<std::int64_t> latest_stored);
   TimerLog(const TimerLog&) = delete;
   TimerLog& operator=(const TimerLog&) = delete;
 
   StateId queue() const { return queue_; }
+
+  // Sizes its buffer for a backend with this much memory.
+  void SetScale(std::size_t bytes);
 
   // The result is valid until the next call.
   TimerChange Add(TimerChange::Kind kind, const TimerRef& timer);
@@ -48,7 +51,7 @@ class TimerLog {
   std::int64_t latest_removed() const { return latest_removed_; }
 
   // Takes a sorted stretch from disk, which ends with a reminder unless the group has no more.
-  void AddStored(KeyGroup group, std::string stretch);
+  void AddStored(KeyGroup group, BulkString stretch);
 
   void Clear();
 
@@ -73,7 +76,7 @@ class TimerLog {
   static constexpr std::uint64_t kStoredAge = 0;
 
   struct Stretch {
-    std::shared_ptr<const std::string> bytes;
+    std::shared_ptr<const BulkString> bytes;
     std::uint64_t age;
     std::int64_t latest_older;     // The latest time that was registered before its first change.
     std::uint32_t generation = 0;  // Zero while it is the active one.
@@ -87,11 +90,11 @@ class TimerLog {
   void Seal();
   bool MergeNewest();
   void CountBytes();
-  void AddStretch(std::string bytes, Stretch stretch);
+  void AddStretch(BulkString bytes, Stretch stretch);
   void DropFinishedStretches();
 
   const StateId queue_;
-  const std::size_t max_fresh_bytes_;
+  std::size_t max_fresh_bytes_;
   TimerHeap heap_;
   std::uint64_t next_age_ = kStoredAge + 1;
   std::int64_t latest_;  // Of all timers ever registered.
@@ -106,8 +109,8 @@ class TimerLog {
   std::int64_t latest_before_fresh_;
 
   std::vector<Stretch> stretches_;  // Oldest first.
-  std::map<KeyGroup, std::string> stored_;
-  std::string start_reminder_;
+  std::map<KeyGroup, BulkString> stored_;
+  BulkString start_reminder_;
 
   std::uint32_t drained_ = 0;
   std::size_t clean_bytes_ = 0;

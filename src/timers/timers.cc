@@ -4,16 +4,16 @@ namespace weir {
 
 Status Timers::Change(TimerChange::Kind kind, std::int64_t time) {
   WEIR_RETURN_IF_ERROR(Admit());
-  WriteQueue& queue = context_.timer_writes;
+  TimerWrites& queue = queues_.writes();
   if (MayQueue(0)) {
-    WriteQueue::Write& write = queue.Add(*this, context_.locator);
-    write.change = kind;
+    TimerWrites::Write& write = queue.Add(*this, context_.locator);
+    write.kind = kind;
     write.timer = TimerOf(write.locator, time);
-    storage_.recent_timers().PrefetchSlot(write.timer);
+    queues_.recent().PrefetchSlot(write.timer);
     WEIR_RETURN_IF_ERROR(queue.ApplyIfFull());
   } else {
     WEIR_RETURN_IF_ERROR(queue.Apply());
-    storage_.ChangeTimer(log_, kind, TimerOf(context_.locator, time));
+    queues_.Change(log_, kind, TimerOf(context_.locator, time));
   }
   return storage_.MakeRoom();
 }
@@ -27,52 +27,67 @@ TimerRef Timers::TimerOf(const Locator& locator, std::int64_t time) const {
           .hash = MixHashes(locator.hash() + static_cast<std::uint64_t>(time), id_)};
 }
 
-void Timers::Prefetch(const WriteQueue::Write& write) const {
-  storage_.recent_timers().PrefetchRecord(write.timer);
+void Timers::Prefetch(const TimerWrites::Write& write) const {
+  queues_.recent().PrefetchRecord(write.timer);
 }
 
-Status Timers::Apply(WriteQueue::Write& write) {
-  storage_.ChangeTimer(log_, write.change, write.timer);
+Status Timers::Apply(TimerWrites::Write& write) {
+  queues_.Change(log_, write.kind, write.timer);
   return {};
 }
 
-Result<std::optional<Timer>> Timers::Peek(std::int64_t latest) {
+Result<std::optional<TimerChange>> Timers::First(std::int64_t latest) {
   WEIR_RETURN_IF_ERROR(CheckOpen());
-  WEIR_RETURN_IF_ERROR(context_.timer_writes.Apply());
+  WEIR_RETURN_IF_ERROR(queues_.writes().Apply());
   WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
   std::optional<TimerChange> first = log_.First(latest);
   for (; first && first->is_reminder(); first = log_.First(latest)) {
-    WEIR_RETURN_IF_ERROR(storage_.ReadTimers(log_, *first));
+    WEIR_RETURN_IF_ERROR(queues_.Read(log_, *first));
   }
-  if (!first) return std::nullopt;
+  return first;
+}
 
-  ByteReader in(first->key());
+Result<Timer> Timers::Parse(std::string_view order_key) {
+  ByteReader in(order_key);
   Timer timer{.time = in.Time(), .group = in.BigEndian<std::uint16_t>(), .key = in.Sized()};
   timer.name_space = in.rest();
   if (!in.ok()) return Malformed();
   return timer;
 }
 
-Result<std::optional<Timer>> Timers::Pop(std::int64_t latest) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Timer> timer, Peek(latest));
-  if (!timer) return std::nullopt;
-  Locator& locator = context_.locator;
-  locator.Set(timer->group, timer->key, timer->name_space);
-  context_.has_key = true;
-  context_.load.CountOperation(locator);
-  storage_.FireFirst(log_);
-  return Timer{timer->time, timer->group, locator.key(), locator.name_space()};
+Result<std::optional<Timer>> Timers::Peek() {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<TimerChange> first, First(INT64_MAX));
+  if (!first) return std::nullopt;
+  // A copy, since the log's memory may be taken away before the host's next call.
+  WEIR_ASSIGN_OR_RETURN(const Timer timer, Parse(peeked_.assign(first->key())));
+  return timer;
+}
+
+[[gnu::flatten]] Result<std::optional<Timer>> Timers::Pop(std::int64_t latest) {
+  return Call([&]() -> Result<std::optional<Timer>> {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<TimerChange> first, First(latest));
+    if (!first) return std::nullopt;
+    WEIR_ASSIGN_OR_RETURN(const Timer timer, Parse(first->key()));
+    Locator& locator = context_.locator;
+    locator.Set(timer.group, timer.key, timer.name_space);
+    context_.has_key = true;
+    context_.load.CountOperation(locator);
+    log_.RemoveFirst();
+    return Timer{timer.time, timer.group, locator.key(), locator.name_space()};
+  });
 }
 
 Status TimerQueue::Register(std::int64_t time) const {
-  return timers_->Change(TimerChange::Kind::kRegister, time);
+  return timers_->Call([&] { return timers_->Change(TimerChange::Kind::kRegister, time); });
 }
 
 Status TimerQueue::Delete(std::int64_t time) const {
-  return timers_->Change(TimerChange::Kind::kDelete, time);
+  return timers_->Call([&] { return timers_->Change(TimerChange::Kind::kDelete, time); });
 }
 
-Result<std::optional<Timer>> TimerQueue::Peek() const { return timers_->Peek(INT64_MAX); }
+Result<std::optional<Timer>> TimerQueue::Peek() const {
+  return timers_->Call([&] { return timers_->Peek(); });
+}
 
 Result<std::optional<Timer>> TimerQueue::Pop() const { return timers_->Pop(INT64_MAX); }
 

@@ -38,19 +38,21 @@ class AlignedWindows final : public RawWindows {
   }
 
   Result<Arrival> Add(std::int64_t time, Event event) override {
-    const WideTime newest = AlignDown(time, slide_);
-    if (IsPane(newest) && !store_.Reached(DueTime(newest, slide_))) {
-      WEIR_RETURN_IF_ERROR(AddToPane(newest, event));
-      return Arrival::kAccepted;
-    }
-    WideTime start = newest;
-    for (; start + size_ > time && !HasClosed(DueTime(start, size_)); start -= slide_) {
-      WEIR_RETURN_IF_ERROR(AddToWindow(start, event));
-    }
-    // An event in a gap between windows is late only if a window that ended with it would be.
-    if (start != newest || !HasClosed(time)) return Arrival::kAccepted;
-    ++late_events_;
-    return Arrival::kLate;
+    return store_.AsOneChange([&]() -> Result<Arrival> {
+      const WideTime newest = AlignDown(time, slide_);
+      if (IsPane(newest) && !store_.Reached(DueTime(newest, slide_))) {
+        WEIR_RETURN_IF_ERROR(AddToPane(newest, event));
+        return Arrival::kAccepted;
+      }
+      WideTime start = newest;
+      for (; start + size_ > time && !HasClosed(DueTime(start, size_)); start -= slide_) {
+        WEIR_RETURN_IF_ERROR(AddToWindow(start, event));
+      }
+      // An event in a gap between windows is late only if a window that ended with it would be.
+      if (start != newest || !HasClosed(time)) return Arrival::kAccepted;
+      ++late_events_;
+      return Arrival::kLate;
+    });
   }
 
   Result<std::size_t> Fire(std::size_t limit) override {

@@ -16,22 +16,24 @@ class SecondPhase final : public detail::RawCombinedWindows {
   explicit SecondPhase(WindowStore store) : store_(std::move(store)) {}
 
   Status Add(Window window, std::string_view partial) override {
-    const std::int64_t size = store_.options().shape.size;
-    const WideTime start = StartOf(window, size);
-    if (WindowAt(start, size) != window) {
-      return Error(StatusCode::kInvalidArgument,
-                   "windows {} have size {}, unlike that from {} to {}",
-                   Quote(store_.options().owner), size, window.start, window.end);
-    }
-    const auto merge = [&](std::optional<std::string_view> stored) -> Result<std::string_view> {
-      if (!stored) return partial;
-      sum_ = *stored;
-      WEIR_RETURN_IF_ERROR(store_.contents().merge(sum_, partial));
-      return sum_;
-    };
-    WEIR_RETURN_IF_ERROR(store_.Enter(window));
-    WEIR_ASSIGN_OR_RETURN(const bool is_new, store_.Add(merge));
-    return is_new ? store_.timers().Register(DueTime(start, size)) : Status();
+    return store_.AsOneChange([&]() -> Status {
+      const std::int64_t size = store_.options().shape.size;
+      const WideTime start = StartOf(window, size);
+      if (WindowAt(start, size) != window) {
+        return Error(StatusCode::kInvalidArgument,
+                     "windows {} have size {}, unlike that from {} to {}",
+                     Quote(store_.options().owner), size, window.start, window.end);
+      }
+      const auto merge = [&](std::optional<std::string_view> stored) -> Result<std::string_view> {
+        if (!stored) return partial;
+        sum_ = *stored;
+        WEIR_RETURN_IF_ERROR(store_.contents().merge(sum_, partial));
+        return sum_;
+      };
+      WEIR_RETURN_IF_ERROR(store_.Enter(window));
+      WEIR_ASSIGN_OR_RETURN(const bool is_new, store_.Add(merge));
+      return is_new ? store_.timers().Register(DueTime(start, size)) : Status();
+    });
   }
 
   Result<std::size_t> Fire(std::size_t limit) override {

@@ -18,21 +18,23 @@ class SessionWindows final : public RawWindows {
       : store_(std::move(store)), index_(std::move(index)), gap_(store_.options().shape.size) {}
 
   Result<Arrival> Add(std::int64_t time, Event event) override {
-    const Session own{.first = time, .last = time, .origin = time, .events = 1};
-    WEIR_RETURN_IF_ERROR(index_.Load());
-    WEIR_ASSIGN_OR_RETURN(const bool late, IsLate(own));
-    if (late) {
-      ++late_events_;
-      return Arrival::kLate;
-    }
-    WEIR_RETURN_IF_ERROR(FindTouched(time));
-    if (std::ranges::any_of(found_,
-                            [&](const Session& s) { return store_.Reached(NextTime(s)); })) {
-      WEIR_RETURN_IF_ERROR(CatchUp());
+    return store_.AsOneChange([&]() -> Result<Arrival> {
+      const Session own{.first = time, .last = time, .origin = time, .events = 1};
+      WEIR_RETURN_IF_ERROR(index_.Load());
+      WEIR_ASSIGN_OR_RETURN(const bool late, IsLate(own));
+      if (late) {
+        ++late_events_;
+        return Arrival::kLate;
+      }
       WEIR_RETURN_IF_ERROR(FindTouched(time));
-    }
-    WEIR_RETURN_IF_ERROR(Join(own, event));
-    return Arrival::kAccepted;
+      if (std::ranges::any_of(found_,
+                              [&](const Session& s) { return store_.Reached(NextTime(s)); })) {
+        WEIR_RETURN_IF_ERROR(CatchUp());
+        WEIR_RETURN_IF_ERROR(FindTouched(time));
+      }
+      WEIR_RETURN_IF_ERROR(Join(own, event));
+      return Arrival::kAccepted;
+    });
   }
 
   Result<std::size_t> Fire(std::size_t limit) override {

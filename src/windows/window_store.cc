@@ -143,12 +143,11 @@ Result<std::size_t> WindowStore::Fire(FunctionRef<Status(std::int64_t, Window)> 
     WEIR_RETURN_IF_ERROR(timers_.Peek().status());  // A failed backend must still say so.
     return std::size_t{0};
   }
-  return timers_.Fire(
-      [&](std::int64_t time) -> Status {
-        WEIR_ASSIGN_OR_RETURN(const Window window, CurrentWindow());
-        return on_timer(time, window);
-      },
-      limit);
+  const auto in_its_window = [&](std::int64_t time) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const Window window, CurrentWindow());
+    return on_timer(time, window);
+  };
+  return AsOneChange([&] { return timers_.Fire(in_its_window, limit); });
 }
 
 Status WindowStore::Enter(Window window) const {

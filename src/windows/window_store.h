@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,21 @@ class WindowStore {
   }
   std::int64_t ClosingTime(std::int64_t due) const {
     return Clamp(WideTime{due} + options_.allowed_lateness);
+  }
+
+  // Runs a change of several steps. An exception, also the application's, leaves it half done, and
+  // so stops the backend.
+  template <typename Body>
+  auto AsOneChange(const Body& body) const -> decltype(body()) {
+    try {
+      return body();
+    } catch (const std::bad_alloc&) {
+      backend_->Fail(Status::OutOfMemory());
+      return Status::OutOfMemory();
+    } catch (...) {
+      backend_->Fail({StatusCode::kCancelled, "a function of windows threw an exception"});
+      throw;
+    }
   }
 
   // Calls `on_timer` in the scope of each timer that the watermark has reached.

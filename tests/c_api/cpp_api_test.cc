@@ -110,8 +110,7 @@ class CppApi : public ::testing::Test {
                          .key_schema = {.type = "string", .version = 1},
                          .groups = KeyGroupRange{.begin = 0, .end = 16},
                          .memory = MemoryBudget(8 << 20),
-                         .max_union_bytes = 1 << 20,
-                         .write_through = false};
+                         .max_union_bytes = 1 << 20};
   std::unique_ptr<Backend> backend = Must(Backend::Open(options));
   const std::vector<std::string> other_namespace = {"other"};
 };

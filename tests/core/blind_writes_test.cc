@@ -122,12 +122,5 @@ TEST_F(BlindWrites, LeaveAMapInOrderHoweverRareItsScans) {
   }
 }
 
-TEST(WriteThrough, HandsOverEvenABlindWriteAtOnce) {
-  TestJob job(1, {.write_through = true});
-  const auto list = Must(RawListState::Declare(job[job.Enter("key")], {.name = "list"}));
-  ASSERT_OK(list.Append("element"));
-  EXPECT_GT(job[0].metrics().bytes_to_rocksdb, 0U);
-}
-
 }  // namespace
 }  // namespace weir::test

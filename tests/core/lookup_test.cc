@@ -1,16 +1,44 @@
-// Look-ups in table files, which take Weir's own reader where the budget has room for their index.
+// Weir's reader of table files, against a map and against RocksDB's reader.
 
+#include <rocksdb/iterator.h>
+#include <rocksdb/sst_file_reader.h>
+
+#include <fstream>
 #include <map>
 #include <random>
 
 #include "backend/cut_contents.h"
 #include "core/helpers.h"
-#include "table/block_index.h"
 
 namespace weir::test {
 namespace {
 
-using Answer = BlockIndex::Answer;
+using Rows = std::map<std::string, std::string>;
+
+Rows AsRocksDbReadsThem(const std::string& path) {
+  rocksdb::SstFileReader reader((rocksdb::Options()));
+  EXPECT_TRUE(reader.Open(path).ok());
+  const std::unique_ptr<rocksdb::Iterator> entries(reader.NewIterator({}));
+  Rows rows;
+  for (entries->SeekToFirst(); entries->Valid(); entries->Next()) {
+    RowUnpacker pack;
+    pack.Open(entries->key().ToStringView(), entries->value().ToStringView());
+    while (pack.Next()) rows.emplace(pack.key(), pack.row());
+  }
+  EXPECT_TRUE(entries->status().ok());
+  return rows;
+}
+
+Result<Rows> ReadAll(const Table& table) {
+  Rows rows;
+  TableCursor cursor(table);
+  WEIR_RETURN_IF_ERROR(cursor.Seek({}));
+  while (cursor.valid()) {
+    rows.emplace(cursor.key(), cursor.row());
+    WEIR_RETURN_IF_ERROR(cursor.Next());
+  }
+  return rows;
+}
 
 // Few letters, so that many keys start with others, as the separators in an index do.
 std::string RandomKey(std::mt19937_64& random) {
@@ -53,32 +81,55 @@ TEST_F(LookUp, FindsExactlyWhatIsStoredWithOrWithoutRoomForAnIndex) {
   }
 }
 
-// Were a file declined, all answers would still be right, and only the speed would be gone.
-TEST_F(LookUp, OwnReaderAgreesWithRocksDbsOnEveryRowAndDeclinesDamage) {
+TEST_F(LookUp, ScansAndSeeksAgreeWithRocksDb) {
   const Cut cut = Must(Must(job_[0].Snapshot()).Wait());
   const Table& table = *CutContents::Of(cut).tables->files().at(0);
-  const std::uint64_t size = table.info().size;
-  const TempDir directory;
-  std::string bytes = ReadFile(table.source()->path());
-  WriteFile(directory / "copy", bytes);
-  const auto file = Must(FileSystem::Posix().OpenFile(directory / "copy"));
-  EXPECT_FALSE(Must(BlockIndex::Load(*file, size, /*max_bytes=*/100)));
-  const std::optional<BlockIndex> index = Must(BlockIndex::Load(*file, size, SIZE_MAX));
-  ASSERT_TRUE(index);
+  const Rows expected = AsRocksDbReadsThem(table.source()->path());
+  ASSERT_GT(expected.size(), model_.size());  // The filter's pages are rows too.
+  EXPECT_TRUE(Must(ReadAll(table)) == expected);
 
-  BlockReader reader;
-  std::string row;
-  Table::Iterator rows = Must(table.Iterate(Access::kScan));
-  for (Must(rows.Seek({})); rows.valid(); Must(rows.Next())) {
-    ASSERT_EQ(Must(index->Get(rows.key(), reader, row)), Answer::kFound);
-    ASSERT_EQ(row, rows.row());
-    ASSERT_EQ(Must(index->Get(std::string(rows.key()) + "b", reader, row)), Answer::kAbsent);
+  std::vector<std::string> targets;
+  for (const auto& [key, row] : expected) {
+    targets.insert(targets.end(), {key, key + 'b', key.substr(0, key.size() - 1)});
   }
-  EXPECT_EQ(Must(index->Get("\xFF\xFF\xFF", reader, row)), Answer::kAbsent);
+  std::ranges::shuffle(targets, random_);
+  TableCursor cursor(table);
+  for (const std::string& target : targets) {
+    ASSERT_OK(cursor.Seek(target));
+    auto row = expected.lower_bound(target);
+    for (auto left = random_() % 100 == 0 ? 2'000 : 2; left > 0; --left, ++row) {
+      ASSERT_EQ(cursor.valid(), row != expected.end());
+      if (!cursor.valid()) break;
+      ASSERT_TRUE(cursor.key() == row->first && cursor.row() == row->second);
+      ASSERT_OK(cursor.Next());
+    }
+  }
+}
 
-  bytes[10] ^= 1;
-  WriteFile(directory / "copy", bytes);
-  EXPECT_EQ(Must(index->Get(table.info().smallest_key, reader, row)), Answer::kDeclined);
+TEST(TableFile, WithAnyBitFlippedGivesItsRowsOrIsCalledDamaged) {
+  TestJob job;
+  const RawMapState map = Must(RawMapState::Declare(job[job.Enter("key")], {.name = "m"}));
+  for (int i = 0; i < 150; ++i) Must(map.Put(Encoded(i), Noise(10, i) + std::string(60, 'v')));
+  const Cut cut = Must(Must(job[0].Snapshot()).Wait());
+  const Table& table = *CutContents::Of(cut).tables->files().at(0);
+  const Rows expected = Must(ReadAll(table));
+
+  const std::string bytes = ReadFile(table.source()->path());
+  std::size_t refusals = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
+    std::fstream(table.source()->path(), std::ios::in | std::ios::out) << damaged;
+    const Result<Rows> rows =
+        ReadAll(Table(table.shared_info(), table.source(), std::make_shared<BlockCache>(0)));
+    if (rows.ok()) {
+      ASSERT_TRUE(*rows == expected) << at;
+    } else {
+      ++refusals;
+      EXPECT_ERROR(rows, kCorruption, "is damaged", table.source()->path());
+    }
+  }
+  EXPECT_GT(refusals, bytes.size() / 2);  // RocksDB's properties are never read.
 }
 
 }  // namespace

@@ -53,8 +53,7 @@ class StateModel : public testing::TestWithParam<int> {
     if (GetParam() % 2 == 0) seams.max_file_bytes = seams.slice_bytes = 24 << 10;
     job_.emplace(1,
                  BackendOptions{.key_groups = std::array{3U, 16U, 300U}[Below(3)],
-                                .memory = MemoryBudget(64 << 10),
-                                .write_through = GetParam() % 8 == 7},
+                                .memory = MemoryBudget(64 << 10)},
                  seams);
     keys_ = std::array{3U, 40U, 400U}[Below(3)];
     model_.ttl = RandomTtl();

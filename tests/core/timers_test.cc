@@ -66,8 +66,8 @@ TEST(Timers, SetAndFiredBetweenTwoDrainsCostNoIo) {
   EXPECT_EQ(job[0].metrics().bytes_drained + job[0].metrics().disk_reads, 0U);
 }
 
-TEST(Timers, DroppedOnesStayGoneInWriteThroughToo) {
-  TestJob job(1, {.write_through = true});
+TEST(Timers, DroppedOnesStayGoneWhenOthersFollow) {
+  TestJob job;
   RegisterMany(job[0], 0, 10);
   ASSERT_OK(job[0].DropState("", "e"));
   RegisterMany(job[0], 3, 4);

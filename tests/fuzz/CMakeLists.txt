@@ -1,6 +1,7 @@
 find_package(LibArchive REQUIRED)
 
 add_library(weir_fuzz_targets STATIC
+  blocks.cc
   dump_lines.cc
   events.cc
   manifests.cc

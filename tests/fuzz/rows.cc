@@ -43,7 +43,7 @@ void Run(std::string_view input) {
 
   const test::TempDir root;
   rewrite::Draft draft = NewDraft(root.path());
-  const TableHome home = {draft.scratch().directory, BlockCache(0)};
+  const TableHome home = {draft.scratch().directory, std::make_shared<BlockCache>(0)};
   const auto rules = StateRules(part.states, part.key_schema).At(ClockTimes());
   RunWriter writer(home, *rules, family, RunWriter::Deletions::kKeep);
   for (const auto& [key, row] : rows) Must(writer.Add(key, row));
@@ -59,7 +59,7 @@ void Run(std::string_view input) {
 Seeds SampleRows() {
   std::map<std::pair<Family, StateId>, std::string> seeds;
   for (const Table* table : Must(Sample().TablesOf(SamplePart()))->files()) {
-    Table::Iterator rows = Must(table->Iterate(Access::kScan));
+    TableCursor rows(*table);
     for (Must(rows.Seek({})); rows.valid() && GroupOf(rows.key()) < kMaxKeyGroups;
          Must(rows.Next())) {
       std::string& seed = seeds[{table->info().family, StateOf(rows.key())}];

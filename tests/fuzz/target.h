@@ -19,6 +19,7 @@ struct Target {
   Seeds (*seeds)();  // Valid inputs, from which a search starts.
 };
 
+extern const Target kBlocks;
 extern const Target kDumpLines;
 extern const Target kEvents;
 extern const Target kManifests;
@@ -28,7 +29,7 @@ extern const Target kSavepoints;
 extern const Target kSchemas;
 
 inline std::vector<Target> AllTargets() {
-  return {kDumpLines, kEvents, kManifests, kRows, kS3Replies, kSavepoints, kSchemas};
+  return {kBlocks, kDumpLines, kEvents, kManifests, kRows, kS3Replies, kSavepoints, kSchemas};
 }
 
 inline void Require(bool holds, const char* property) {

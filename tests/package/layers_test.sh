@@ -20,7 +20,7 @@ above=tools
 for folder in "${from_the_top[@]}"; do
   grep -qF "\`$folder/\`" docs/architecture.md || fail "docs/architecture.md lacks $folder/"
   if grep -rnE "^#include \"($above)/" "$folder"; then fail "$folder includes what is above it"; fi
-  if [[ $folder != src/table ]] && grep -rn '^#include <rocksdb/' "$folder"; then
+  if grep -rn --exclude=table_writer.cc '^#include <rocksdb/' "$folder"; then
     fail "$folder includes RocksDB"
   fi
   above+="|${folder#src/}"

@@ -81,8 +81,7 @@ Cluster::Cluster(const JobShape& shape, World world, const RestoreSource* source
   BackendOptions options = {.directory = directory,
                             .parallelism = 1 + random_.Below(std::min(shape.key_groups, 4U)),
                             .key_groups = shape.key_groups,
-                            .memory = MemoryBudget(random_.Pick({64 << 10, 1 << 20})),
-                            .write_through = random_.OneIn(10)};
+                            .memory = MemoryBudget(random_.Pick({64 << 10, 256 << 10, 1 << 20}))};
   if (random_.OneIn(2))
     seams.max_file_bytes = seams.slice_bytes = random_.Pick({8 << 10, 40 << 10});
   // A host may start again from earlier input, or on a machine whose clock is behind.
@@ -212,6 +211,11 @@ void Cluster::Step() {
   } else {
     ChangeOperatorState();
   }
+  CheckInvariants();
+}
+
+void Cluster::CheckInvariants() const {
+  for (const Instance& instance : instances_) Seams::CheckInvariants(*instance.backend);
 }
 
 // Many small drains, which also come between the start and the end of a compaction.
@@ -240,6 +244,7 @@ void Cluster::StepBackground() {
   } else {
     Seams::StepCompaction(backend);
   }
+  CheckInvariants();
 }
 
 std::vector<PendingCut> Cluster::Freeze() {

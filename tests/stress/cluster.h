@@ -68,6 +68,7 @@ class Cluster {
   Instance Declare(std::unique_ptr<Backend> backend, std::int64_t now);
   void Redistribute(std::uint32_t parallelism);
   void CheckOperatorState();
+  void CheckInvariants() const;
   void ChangeOperatorState();
   void PileUpRuns();
   void AdvanceClocks();

@@ -363,6 +363,26 @@ TEST(Windows, NoSnapshotLacksAResultThatTheSinkRefused) {
   }
 }
 
+TEST(Windows, ASinkThatThrowsStopsTheBackend) {
+  for (const bool out_of_memory : {true, false}) {
+    TestJob job;
+    auto windows = Must(
+        AggregatingWindows<Sum<int>>::Declare(job[job.Enter("key")], {.shape = Shape::Tumbling(10)},
+                                              [&](std::string_view, Window, int) -> Status {
+                                                if (out_of_memory) throw std::bad_alloc();
+                                                throw std::range_error("the application's");
+                                              }));
+    Must(windows.Add(1, 1));
+    SetWatermark(job, 100);
+    if (out_of_memory) {
+      EXPECT_ERROR(windows.Fire(), kOutOfMemory);
+    } else {
+      EXPECT_THROW(std::ignore = windows.Fire(), std::range_error);
+    }
+    EXPECT_FALSE(job[0].Snapshot().ok());
+  }
+}
+
 template <Aggregate A>
 auto FoldInTwoParts(const std::vector<typename A::Input>& inputs) {
   typename A::Accumulator parts[2] = {};

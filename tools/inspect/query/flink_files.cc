@@ -189,7 +189,7 @@ Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, const Object
   Folder& folder = folders_[uri];
   if (!folder.store) {
     WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));
-    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, kFilesAtOnce);
+    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, cache_, kFilesAtOnce);
   }
   return File{.store = folder.store.get(), .range = range, .source = folder.reader->Open(range)};
 }

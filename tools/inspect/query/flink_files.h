@@ -30,9 +30,9 @@ class FlinkFiles final : public flink::BackendFiles {
     flink::StateHeader header;  // Has a state for each of the part's.
   };
 
-  // All three must outlive this.
-  FlinkFiles(ObjectStore& checkpoint, ReadLog& log, const BlockCache& cache)
-      : directory_{&checkpoint}, log_(log), cache_(cache) {}
+  // The first two must outlive this.
+  FlinkFiles(ObjectStore& checkpoint, ReadLog& log, std::shared_ptr<BlockCache> cache)
+      : directory_{&checkpoint}, log_(log), cache_(std::move(cache)) {}
 
   Result<bool> Recognizes(const flink::IncrementalHandle& handle) override;
   Result<flink::StateHeader> ReadHeader(const flink::IncrementalHandle& handle) override;
@@ -56,7 +56,7 @@ class FlinkFiles final : public flink::BackendFiles {
 
   flink::Directory directory_;
   ReadLog& log_;
-  const BlockCache& cache_;
+  std::shared_ptr<BlockCache> cache_;
   std::map<std::string, Folder> folders_;  // By URI.
 };
 

@@ -126,7 +126,7 @@ class CheckpointVerifier {
     if (!checked_.emplace(path, file.range.offset, file.expected.hash).second) return;
     ++verdict_.files;
     verdict_.bytes += file.expected.size;
-    Status status = VerifyContent(*file.source, file.expected.size, file.expected.hash);
+    Status status = file.source->Verify(file.expected.size, file.expected.hash);
     if (status.ok()) status = CheckStoredSize(*file.store, file.range);
     if (!status.ok()) Report(path, std::move(status));
   }

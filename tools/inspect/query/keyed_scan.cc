@@ -184,7 +184,7 @@ class KeyedScan {
       if (ref == run.end() || ref->StartsAfter(key)) continue;
       if (ref->info().StatsOf(StateOf(key)) == nullptr) continue;
       if (ref->info().RawBytesIn({GroupOf(key), GroupOf(key) + 1}) == 0) continue;
-      WEIR_ASSIGN_OR_RETURN(Table::Iterator newer, ref->table->Iterate(Access::kScope));
+      TableCursor newer(*ref->table);
       WEIR_RETURN_IF_ERROR(newer.Seek(key));
       if (newer.key() == key) return true;
     }

@@ -2,16 +2,14 @@
 
 #include <cstdint>
 #include <functional>
-#include <list>
-#include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "runtime/block_cache.h"
+#include "runtime/file_source.h"
 #include "snapshot/object_store/object_store.h"
-#include "table/table.h"
 
 namespace weir::query {
 
@@ -38,28 +36,21 @@ struct ReadLog {
 // descriptor, so a merge of thousands of files meets no limit. For one thread.
 class ObjectReader {
  public:
-  // `at_once` is how many files are read side by side. `store` and `log` must outlive the reader,
-  // and the reader its files.
-  ObjectReader(ObjectStore& store, ReadLog& log, std::size_t at_once);
+  // It widens the cache for the `at_once` files that are read side by side. `store` and `log` must
+  // outlive the reader, and the reader its files.
+  ObjectReader(ObjectStore& store, ReadLog& log, std::shared_ptr<BlockCache> cache,
+               std::size_t at_once);
 
   // Reads nothing yet.
   std::shared_ptr<const FileSource> Open(ObjectRange file);
 
  private:
-  class RangeFile;
   class RangeSource;
-  using BlockId = std::pair<std::string, std::uint64_t>;  // An object and an offset in it.
-  using Blocks = std::list<std::pair<BlockId, std::string>>;
-
-  // The bytes from `offset` to the end of their block. Valid until the next call.
-  Result<std::string_view> BytesAt(const ObjectRange& file, std::uint64_t offset);
 
   ObjectStore& store_;
   ReadLog& log_;
+  std::shared_ptr<BlockCache> cache_;
   std::uint64_t block_bytes_;
-  std::size_t capacity_;
-  Blocks blocks_;  // The latest to be used comes first.
-  std::map<BlockId, Blocks::iterator> index_;
 };
 
 }  // namespace weir::query

@@ -6,6 +6,7 @@
 #include <random>
 #include <tuple>
 
+#include "base/coding.h"
 #include "base/error.h"
 
 namespace weir::query {
@@ -19,7 +20,7 @@ constexpr std::size_t kMergeWidth = 64;
 class SpillReader {
  public:
   Status Open(const FileSource& source) {
-    WEIR_ASSIGN_OR_RETURN(file_, source.Open());
+    file_ = &source;
     WEIR_ASSIGN_OR_RETURN(size_, file_->Size());
     return {};
   }
@@ -56,7 +57,7 @@ class SpillReader {
     return file_->ReadAt(std::exchange(offset_, offset_ + more), std::span(buffer_).subspan(kept));
   }
 
-  std::unique_ptr<File> file_;
+  const FileSource* file_ = nullptr;
   std::uint64_t size_ = 0;
   std::uint64_t offset_ = 0;
   std::string buffer_;

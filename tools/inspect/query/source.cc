@@ -20,7 +20,7 @@ std::size_t CountRuns(const Part& part) {
 
 }  // namespace
 
-Source::Source() : cache_(kCacheBytes) {}
+Source::Source() : cache_(std::make_shared<BlockCache>(kCacheBytes)) {}
 Source::~Source() = default;
 
 Result<std::unique_ptr<Source>> Source::Open(std::string_view uri, Progress progress) {
@@ -89,7 +89,7 @@ void Source::PrepareToRead(ObjectStore& store) {
   for (const OperatorParts& parts : operators_) {
     for (const Part& part : parts) most_runs = std::max(most_runs, CountRuns(part));
   }
-  reader_.emplace(store, log_, most_runs);
+  reader_.emplace(store, log_, cache_, most_runs);
 }
 
 ReadStats Source::stats() const {
@@ -129,7 +129,7 @@ Result<OperatorEntries> Source::Read(const StoredOperatorState& state) {
 }
 
 Status Source::Verify(const StoredFile& file) {
-  WEIR_RETURN_IF_ERROR(VerifyContent(*FileOf(file), file.size, file.hash));
+  WEIR_RETURN_IF_ERROR(FileOf(file)->Verify(file.size, file.hash));
   return CheckStoredSize(*store_, objects_.at(file.hash));
 }
 

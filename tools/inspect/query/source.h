@@ -95,7 +95,7 @@ class Source {
   ReadStats totals_;
   ReadLog log_;
   std::optional<ObjectReader> reader_;
-  BlockCache cache_;
+  std::shared_ptr<BlockCache> cache_;
   std::optional<FlinkFiles> flink_files_;
   // Those of the latest part, as the next one may share them.
   std::shared_ptr<const TableSet> tables_;

@@ -50,7 +50,7 @@ Status Draft::Copy(Source& source, const StoredFile& file) {
     return {};
   }
   return Write(file, [&](File& copy) -> Status {
-    WEIR_ASSIGN_OR_RETURN(const std::unique_ptr<File> original, source.FileOf(file)->Open());
+    const std::shared_ptr<const FileSource> original = source.FileOf(file);
     std::string buffer;
     for (std::uint64_t offset = 0; offset < file.size; offset += buffer.size()) {
       buffer.resize(std::min<std::uint64_t>(file.size - offset, 1 << 20));
