@@ -37,7 +37,7 @@ class FieldIndexer final : public TableIndexer {
         Feed(builder, row->payload);
       } else {
         ListElements elements(*row);
-        while (const auto element = elements.Next()) Feed(builder, element->bytes);
+        for (ListElement element; elements.Next(element);) Feed(builder, element.bytes);
         builder.spoiled |= !elements.ok();
       }
     }

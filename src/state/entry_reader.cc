@@ -16,9 +16,9 @@ Status EntryReader::Seek(std::string_view stored_key) {
 
 Result<const StateEntry*> EntryReader::Next() {
   while (true) {
-    if (const std::optional<ListElement> element = elements_.Next()) {
-      entry_.value = element->bytes;
-      entry_.time = element->stamp;
+    if (ListElement element; elements_.Next(element)) {
+      entry_.value = element.bytes;
+      entry_.time = element.stamp;
       return &entry_;
     }
     if (!elements_.ok()) return MalformedRow(*entry_.state, entry_.key);

@@ -84,8 +84,8 @@ void KeyedList::Prefetch(const RowWrites::Write& write) const {
 
 Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
   ListElements elements(row, cutoff());
-  while (const std::optional<ListElement> element = elements.Next()) {
-    WEIR_ASSIGN_OR_RETURN(const bool more, visit(*element));
+  for (ListElement element; elements.Next(element);) {
+    WEIR_ASSIGN_OR_RETURN(const bool more, visit(element));
     if (!more) return false;
   }
   if (!elements.ok()) return Malformed();

@@ -86,9 +86,9 @@ class Rewriter {
  private:
   Status AppendElements(const KeyParts& key, const Row& row, std::string& out) {
     ListElements elements(row, clocks_.CutoffOf(stored_.ttl));
-    while (const std::optional<ListElement> element = elements.Next()) {
-      WEIR_RETURN_IF_ERROR(Convert(key, element->bytes));
-      AppendElement({value_, new_stamp_.value_or(element->stamp)}, stamped_, out);
+    for (ListElement element; elements.Next(element);) {
+      WEIR_RETURN_IF_ERROR(Convert(key, element.bytes));
+      AppendElement({value_, new_stamp_.value_or(element.stamp)}, stamped_, out);
     }
     return elements.ok() ? Status() : MalformedRow(stored_, key.key);
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "table/row.h"
 
 namespace weir {
@@ -11,15 +9,16 @@ class ListElements {
  public:
   ListElements() = default;
   explicit ListElements(const Row& row, Cutoff cutoff = {})
-      : in_(row.payload), stamped_(row.stamped()), cutoff_(stamped_ ? cutoff : Cutoff()) {}
+      : in_(row.payload), stamped_(row.stamped()), cutoff_(cutoff) {}
 
-  // Nullopt at the end, and at a malformed element, which clears ok().
-  std::optional<ListElement> Next() {
+  // False at the end, and at a malformed element, which clears ok().
+  bool Next(ListElement& element) {
     while (!in_.empty()) {
-      const ListElement element = ReadElement(in_, stamped_);
-      if (in_.ok() && !cutoff_.Expires(element.stamp)) return element;
+      element = ReadElement(in_, stamped_);
+      if (!in_.ok()) return false;
+      if (!stamped_ || !cutoff_.Expires(element.stamp)) return true;
     }
-    return std::nullopt;
+    return false;
   }
 
   bool ok() const { return in_.ok(); }

@@ -167,8 +167,8 @@ class KeyedScan {
     if (!row.is_list()) return target.selector.MatchValue(row.payload);
     Match match = Match::kNo;
     ListElements elements(row, part_.clocks.CutoffOf(target.state->ttl));
-    while (const std::optional<ListElement> element = elements.Next()) {
-      match = std::max(match, target.selector.MatchValue(element->bytes));
+    for (ListElement element; elements.Next(element);) {
+      match = std::max(match, target.selector.MatchValue(element.bytes));
       if (match == Match::kYes) break;
     }
     return elements.ok() ? match : Match::kYes;  // Whoever reads the list reports the damage.
@@ -222,7 +222,7 @@ class KeyedScan {
       WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row,
                             ReadLiveRow(tables_, *target.state, part_.clocks, key, rows.row()));
       ListElements elements(row.value_or(Row()), cutoff);
-      while (const auto element = elements.Next()) WEIR_RETURN_IF_ERROR(emit(*element));
+      for (ListElement element; elements.Next(element);) WEIR_RETURN_IF_ERROR(emit(element));
       if (!elements.ok()) return MalformedRow(*target.state, key.key);
       WEIR_RETURN_IF_ERROR(rows.Next());
     }

@@ -89,9 +89,9 @@ class Clusterer {
 
   void SetSortKey(const SettledRow& row, const std::vector<IndexedField>& fields) {
     const Row parsed = Row::Parse(row.bytes).value_or(Row());
-    const std::string_view value = parsed.is_list()
-                                       ? ListElements(parsed).Next().value_or(ListElement()).bytes
-                                       : parsed.payload;
+    ListElement first;
+    if (parsed.is_list()) ListElements(parsed).Next(first);
+    const std::string_view value = parsed.is_list() ? first.bytes : parsed.payload;
     sort_key_.clear();
     AppendBigEndian(row.key.state, sort_key_);
     for (const IndexedField& field : fields) {
