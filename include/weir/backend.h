@@ -102,6 +102,10 @@ class Backend {
   // Every state, declared or only restored.
   std::vector<StateDescriptor> states() const;
 
+  // The entries of a keyed state or timer queue as they are now, whatever is written later. It is
+  // no snapshot, and changes nothing in what the next one uploads, unless it is of timers.
+  Result<EntryCursor> Entries(std::string_view owner, std::string_view name);
+
   // Visits each key and namespace for which a keyed state holds anything, until `visit` returns
   // false. It sees the state as it was at the call, so `visit` may use the backend.
   Status ForEachKey(std::string_view owner, std::string_view name,

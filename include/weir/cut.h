@@ -51,6 +51,7 @@ class EntryCursor {
   Result<const StateEntry*> Next();
 
  private:
+  friend class Backend;
   friend class Cut;
   explicit EntryCursor(std::unique_ptr<EntryReader> reader);
   std::unique_ptr<EntryReader> reader_;

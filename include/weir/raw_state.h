@@ -42,6 +42,9 @@ struct RawWriteFilter {
 
   // Must not use the backend.
   std::function<Result<WriteOutcome>(std::string_view stored, std::string_view incoming)> judge;
+
+  // Compares bytes only with a value that is in memory, so that the write reads no file for that.
+  bool only_in_memory = false;
 };
 
 // One value. It also serves the kinds kReducing and kAggregating.
@@ -84,12 +87,14 @@ class RawListState {
   static Result<RawListState> Declare(Backend& backend, StateDescriptor descriptor,
                                       const Migration& migrate = {});
 
+  // Reads nothing, and writes only the element.
   Status Append(std::string_view element) const;
 
   // Streams the elements in order until `visit` returns false. `visit` may use the backend; changes
   // that it makes to this list may or may not be seen.
   Status ForEach(FunctionRef<bool(std::string_view element)> visit) const;
 
+  // Takes constant time.
   Status Clear() const;
 
   // Moves the elements of the `sources`, in that order, to the end of the current namespace's list.
@@ -121,7 +126,11 @@ class RawMapState {
   // `visit` may use the backend; changes that it makes to later entries may or may not be seen.
   Status ForEach(std::string_view from, std::optional<std::string_view> to, Visitor visit) const;
   Status ForEach(Visitor visit) const { return ForEach({}, std::nullopt, visit); }
+  // The same entries, from the last to the first.
+  Status ForEachBackwards(std::string_view from, std::optional<std::string_view> to,
+                          Visitor visit) const;
 
+  // Takes constant time.
   Status Clear() const;
 
  private:

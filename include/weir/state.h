@@ -192,19 +192,12 @@ class MapState {
   // From `from` up to, but not including, `to`. `visit` returns false to stop, or returns nothing.
   Status ForEach(const std::optional<K>& from, const std::optional<K>& to,
                  std::invocable<const K&, const V&> auto&& visit) const {
-    const std::string from_bytes = from ? Encoded(*from) : std::string();
-    const std::string to_bytes = to ? Encoded(*to) : std::string();
-    Status decoded;
-    K key = K();
-    V value = V();
-    WEIR_RETURN_IF_ERROR(raw_.ForEach(
-        from_bytes, to ? std::optional<std::string_view>(to_bytes) : std::nullopt,
-        [&](std::string_view key_bytes, std::string_view value_bytes) {
-          decoded = detail::DecodeStored(key_bytes, key);
-          if (decoded.ok()) decoded = detail::DecodeStored(value_bytes, value);
-          return decoded.ok() && detail::Visit(visit, std::as_const(key), std::as_const(value));
-        }));
-    return decoded;
+    return Scan(&RawMapState::ForEach, from, to, visit);
+  }
+
+  Status ForEachBackwards(const std::optional<K>& from, const std::optional<K>& to,
+                          std::invocable<const K&, const V&> auto&& visit) const {
+    return Scan(&RawMapState::ForEachBackwards, from, to, visit);
   }
 
   Status ForEach(std::invocable<const K&, const V&> auto&& visit) const {
@@ -214,7 +207,28 @@ class MapState {
   Status Clear() const { return raw_.Clear(); }
 
  private:
+  using RawScan = Status (RawMapState::*)(std::string_view, std::optional<std::string_view>,
+                                          RawMapState::Visitor) const;
+
   explicit MapState(RawMapState raw) : raw_(raw) {}
+
+  Status Scan(RawScan scan, const std::optional<K>& from, const std::optional<K>& to,
+              auto& visit) const {
+    const std::string from_bytes = from ? Encoded(*from) : std::string();
+    const std::string to_bytes = to ? Encoded(*to) : std::string();
+    Status decoded;
+    K key = K();
+    V value = V();
+    WEIR_RETURN_IF_ERROR((raw_.*scan)(
+        from_bytes, to ? std::optional<std::string_view>(to_bytes) : std::nullopt,
+        [&](std::string_view key_bytes, std::string_view value_bytes) {
+          decoded = detail::DecodeStored(key_bytes, key);
+          if (decoded.ok()) decoded = detail::DecodeStored(value_bytes, value);
+          return decoded.ok() && detail::Visit(visit, std::as_const(key), std::as_const(value));
+        }));
+    return decoded;
+  }
+
   RawMapState raw_;
   detail::Encoder encode_key_;
   detail::Encoder encode_value_;

@@ -110,17 +110,29 @@ void Backend::SetEventTime(std::int64_t time) { instance_->context.clocks.SetEve
 
 std::vector<StateDescriptor> Backend::states() const { return instance_->catalog.descriptors(); }
 
+Result<EntryCursor> Backend::Entries(std::string_view owner, std::string_view name) {
+  Instance& instance = *instance_;
+  return instance.storage.Call([&]() -> Result<EntryCursor> {
+    WEIR_ASSIGN_OR_RETURN(std::vector<StoredState> states, instance.catalog.FindKeyed(owner, name));
+    const StateDescriptor& state = states.front().descriptor;
+    WEIR_RETURN_IF_ERROR(instance.ApplyWrites());
+    WEIR_ASSIGN_OR_RETURN(auto tables, IsTimerKind(state.kind)
+                                           ? instance.storage.DrainAll()
+                                           : instance.storage.Peek(StateIdOf(state)));
+    return EntryCursor(std::make_unique<EntryReader>(std::move(tables), std::move(states),
+                                                     instance.context.clocks.expiry));
+  });
+}
+
 Status Backend::ForEachKey(std::string_view owner, std::string_view name,
                            FunctionRef<bool(std::string_view, std::string_view)> visit) {
   return instance_->storage.Call([&]() -> Status {
-    WEIR_ASSIGN_OR_RETURN(std::vector<StoredState> states,
-                          instance_->catalog.FindKeyed(owner, name));
+    WEIR_ASSIGN_OR_RETURN(const auto states, instance_->catalog.FindKeyed(owner, name));
     if (IsTimerKind(states.front().descriptor.kind)) {
       return Error(StatusCode::kInvalidArgument, "state {} is a timer queue; a Cut can list timers",
                    Quote(FullName(owner, name)));
     }
-    WEIR_ASSIGN_OR_RETURN(auto tables, DrainAll(*instance_));
-    EntryReader entries(std::move(tables), std::move(states), instance_->context.clocks.expiry);
+    WEIR_ASSIGN_OR_RETURN(EntryCursor entries, Entries(owner, name));
     std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
     while (true) {
       const Result<const StateEntry*> next = entries.Next();

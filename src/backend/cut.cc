@@ -19,9 +19,10 @@ Result<Cut> CutContents::Assemble(Part part, std::shared_ptr<const TableSet> tab
 
   for (const TableRef& ref : tables->refs()) {
     part.tables.push_back({ref.table->shared_info(), ref.placement});
-    if (listed.insert(ref.info().hash).second) {
-      list({ref.info().hash, ref.info().size}, ref.table->source());
-    }
+    ref.table->ForEachFile(
+        [&](const StoredFile& file, const std::shared_ptr<const FileSource>& source) {
+          if (listed.insert(file.hash).second) list(file, source);
+        });
   }
   for (const auto& [descriptor, entries] : operator_state) {
     StoredOperatorState& stored =

@@ -127,6 +127,7 @@ void LayOutTable(auto& io, auto& table) {
     io.Fixed(stats.state);
     io.Number(stats.rows);
     io.Number(stats.deletions);
+    if (io.version >= 2) io.Number(stats.clears);
     io.Number(stats.bytes);
     io.List(stats.times, [&](auto& time) { io.Time(time); });
   });
@@ -134,6 +135,14 @@ void LayOutTable(auto& io, auto& table) {
     io.Fixed(summary.state);
     io.Text(summary.field);
     io.Text(summary.filter);
+  });
+  if (io.version < 2) return;
+  io.Number(table.tail_bytes);
+  io.Number(table.filter_bytes);
+  io.Number(table.highest_fragment);
+  io.List(table.values, [&](auto& use) {
+    LayOutFile(io, use.file);
+    io.Number(use.bytes);
   });
 }
 
@@ -143,6 +152,9 @@ struct FlatPlacement {
   std::uint64_t sequence = 0;
   std::vector<std::string> floors;
   std::vector<std::pair<StateId, ExpiryFloor>> expiry;
+  std::string from;
+  std::string to;
+  std::vector<StateId> hidden;
 };
 
 struct FlatClocks {
@@ -186,6 +198,9 @@ void LayOutPlacement(auto& io, auto& placement) {
     io.Time(entry.second.cutoff.first_live);
     io.Time(entry.second.final_stamp);
   });
+  io.SharedText(placement.from);
+  io.SharedText(placement.to);
+  io.List(placement.hidden, [&](auto& state) { io.Fixed(state); });
 }
 
 void LayOutOutline(auto& io, auto& part, auto& flat) {
@@ -241,7 +256,10 @@ bool IsSound(const StateDescriptor& state) {
 }
 
 bool IsSound(const TableInfo& table) {
-  return table.family <= Family::kTimers &&
+  const auto is_sound_use = [](const ValueFileUse& use) { return use.file.size > 0; };
+  return table.family <= Family::kTimers && table.size > 0 && table.tail_bytes <= table.size &&
+         table.highest_fragment < std::uint64_t{1} << 62 &&
+         std::ranges::all_of(table.values, is_sound_use) &&
          table.smallest_key.size() >= ShortestKey(table.family) &&
          table.largest_key.size() >= ShortestKey(table.family) &&
          table.smallest_key <= table.largest_key && !table.groups.empty() &&
@@ -273,7 +291,12 @@ bool IsSound(const Part& part, const Flat& flat) {
            Encloses(part.groups, state.groups);
   };
   const auto sound_placement = [&](const FlatPlacement& placement) {
-    return placement.table < flat.tables.size() && Encloses(part.groups, placement.visible) &&
+    const auto is_bound = [](const std::string& key) {
+      return key.empty() || key.size() >= kStatePrefixBytes;
+    };
+    return placement.table < flat.tables.size() && is_bound(placement.from) &&
+           is_bound(placement.to) && StrictlyAscends(placement.hidden, std::identity()) &&
+           Encloses(part.groups, placement.visible) &&
            (placement.floors.empty() || flat.tables[placement.table].family == Family::kTimers) &&
            (placement.expiry.empty() || flat.tables[placement.table].family == Family::kRows) &&
            std::ranges::all_of(
@@ -296,7 +319,10 @@ Status Malformed() {
 std::vector<StoredFile> FilesOf(std::span<const PlacedTable> tables,
                                 std::span<const StoredOperatorState> operator_states) {
   std::set<StoredFile> files;
-  for (const PlacedTable& table : tables) files.insert({table.info->hash, table.info->size});
+  for (const PlacedTable& table : tables) {
+    files.insert({table.info->hash, table.info->size});
+    for (const ValueFileUse& use : table.info->values) files.insert(use.file);
+  }
   for (const StoredOperatorState& state : operator_states) {
     if (state.entries > 0) files.insert(state.file);
   }
@@ -316,7 +342,10 @@ Result<std::string> EncodePart(const Part& part) {
                                placement.visible,
                                placement.sequence,
                                placement.floors.timers(),
-                               {expiry.begin(), expiry.end()}});
+                               {expiry.begin(), expiry.end()},
+                               placement.from,
+                               placement.to,
+                               placement.hidden});
   }
   Writer out;
   LayOutPart(out, part, flat);
@@ -339,8 +368,12 @@ Result<Part> DecodePart(std::string_view description) {
   for (TableInfo& table : flat.tables)
     tables.push_back(std::make_shared<TableInfo>(std::move(table)));
   for (const FlatPlacement& placement : flat.placements) {
-    PlacedTable& placed = part.tables.emplace_back(
-        PlacedTable{tables[placement.table], {placement.visible, placement.sequence}});
+    PlacedTable& placed = part.tables.emplace_back(PlacedTable{tables[placement.table],
+                                                               {.visible = placement.visible,
+                                                                .sequence = placement.sequence,
+                                                                .from = placement.from,
+                                                                .to = placement.to,
+                                                                .hidden = placement.hidden}});
     for (const std::string& timer : placement.floors) placed.placement.floors.Raise(timer);
     for (const auto& [state, floor] : placement.expiry) placed.placement.expiry.Add(state, floor);
   }

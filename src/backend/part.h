@@ -14,13 +14,6 @@
 
 namespace weir {
 
-struct StoredFile {
-  ContentHash hash;
-  std::uint64_t size = 0;
-
-  friend auto operator<=>(const StoredFile&, const StoredFile&) = default;
-};
-
 struct PlacedTable {
   std::shared_ptr<const TableInfo> info;
   Placement placement;

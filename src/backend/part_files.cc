@@ -15,10 +15,19 @@ Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> 
   if (open != nullptr) {
     for (const TableRef& ref : open->refs()) by_hash[ref.info().hash] = ref.table;
   }
+  std::map<ContentHash, std::shared_ptr<const FileSource>> value_files;
+  const auto open_table = [&](const std::shared_ptr<const TableInfo>& info) {
+    std::vector<std::shared_ptr<const FileSource>> values;
+    for (const ValueFileUse& use : info->values) {
+      std::shared_ptr<const FileSource>& source = value_files[use.file.hash];
+      values.push_back(source ? source : source = find(use.file));
+    }
+    return std::make_shared<Table>(info, find({info->hash, info->size}), cache, std::move(values));
+  };
   std::vector<TableRef> refs;
   for (const auto& [info, placement] : placed) {
     std::shared_ptr<const Table>& table = by_hash[info->hash];
-    if (!table) table = std::make_shared<Table>(info, find({info->hash, info->size}), cache);
+    if (!table) table = open_table(info);
     refs.push_back({table, placement});
   }
   auto tables = std::make_shared<const TableSet>(std::move(refs));

@@ -19,6 +19,8 @@ class FieldIndexer final : public TableIndexer {
  public:
   explicit FieldIndexer(std::shared_ptr<const FieldsByState> fields) : fields_(std::move(fields)) {}
 
+  bool Indexes(StateId state) const override { return fields_->contains(state); }
+
   void Add(std::string_view stored_key, std::string_view bytes) override {
     if (current_ == nullptr || StateOf(stored_key) != current_id_) Enter(StateOf(stored_key));
     if (current_->empty()) return;

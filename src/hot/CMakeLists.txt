@@ -3,6 +3,7 @@ target_sources(weir PRIVATE
   hot_row.cc
   hot_table.cc
   hot_table_eviction.cc
+  hot_table_scopes.cc
   member_set.cc
   row_sort.cc
   storage.cc

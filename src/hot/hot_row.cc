@@ -22,7 +22,7 @@ HotRow* HotRow::New(Arena& arena, const RowKey& key, std::size_t capacity) {
 }
 
 RowKey HotRow::row_key() const {
-  if (role != Role::kMember) return {key(), hash, role};
+  if (TrailerBytes(role) == 0) return {key(), hash, role};
   return {key(), hash, role, static_cast<std::uint32_t>(ScopeSize(key())), scope_hash()};
 }
 

@@ -1,5 +1,7 @@
 #include "hot/hot_table.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/check.h"
@@ -8,9 +10,9 @@
 namespace weir {
 
 bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) {
-  const std::optional<MemberSet> members =
-      key.role == Role::kPlain ? std::nullopt : FindMembers(key);
-  return members ? members->Covers(key.bytes) : !space.spilled;
+  if (key.role == Role::kPlain) return !space.spilled;
+  const std::optional<MemberSet> members = FindMembers(key);
+  return members ? members->Covers(key.bytes) : KnowsScope(space, key);
 }
 
 HotRow* HotTable::Cache(const Space& space, const RowKey& key, std::string_view row) {
@@ -24,35 +26,46 @@ HotRow* HotTable::Cache(const Space& space, const RowKey& key, std::string_view 
 
 HotRow* HotTable::Rewrite(const Space& space, const RowKey& key, HotRow* entry,
                           const RowPieces& pieces) {
-  if (entry != nullptr && !entry->deleted()) return MakeDirty(key, entry, pieces, /*shadows=*/true);
-  if (key.role == Role::kPlain)
-    return MakeDirty(key, entry, pieces, entry == nullptr && space.spilled);
+  if (entry != nullptr && !entry->deleted()) return MakeDirty(key, entry, pieces, Older::kSome);
+  const auto older_unless = [&](bool known) {
+    return entry != nullptr || known ? Older::kNone : Older::kIfOnDisk;
+  };
+  if (key.role == Role::kPlain) return MakeDirty(key, entry, pieces, older_unless(!space.spilled));
 
   MemberSet members = OpenMembers(space, key);
-  entry = MakeDirty(key, entry, pieces, entry == nullptr && !members.Covers(key.bytes));
+  entry = MakeDirty(key, entry, pieces, older_unless(members.Covers(key.bytes)));
   members.Add(*entry);
   return entry;
 }
 
-void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry) {
+void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry,
+                     MayBeOnDisk may_be_on_disk) {
   if (entry == nullptr ? KnowsAbsent(space, key) : entry->deleted()) return;
+  Older older = entry == nullptr ? Older::kIfOnDisk : IsDirty(*entry) ? entry->older : Older::kSome;
   if (entry != nullptr && entry->is_live_member()) {
     MemberSet members = MembersAround(key);
     members.Remove(*entry);
-    if (members.empty() && members.complete() && !space.spilled) Remove(&members.anchor());
+    // An empty set stays for as long as it spares a scan the files.
+    if (members.empty() && members.complete() && !space.spilled) {
+      Remove(&members.anchor());
+    } else if (members.empty() && members.cover().empty() && older != Older::kSome && !may_be_on_disk(key.scope())) {
+      Remove(&members.anchor());
+      older = Older::kNone;
+    }
   }
-  if (entry != nullptr && IsDirty(*entry) && !entry->shadows) {
-    Remove(entry);  // Made and removed within one generation, it never reaches the disk.
+  // Made and removed within one generation, a row never reaches the disk.
+  if (older == Older::kNone || (older == Older::kIfOnDisk && !may_be_on_disk(key.bytes))) {
+    if (entry != nullptr) Remove(entry);
     return;
   }
-  MakeDirty(key, entry, {}, /*shadows=*/true);
+  MakeDirty(key, entry, {}, Older::kSome)->older = Older::kSome;
   active_deletions_.push_back(key.hash);
 }
 
 // Makes the row dirty and gives it the new content, in a new entry if the old one is frozen or of
-// the wrong size. `shadows` counts only if the row is not dirty yet.
+// the wrong size. `older` counts only if the row is not dirty yet.
 HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces,
-                            bool shadows) {
+                            Older older) {
   const bool was_dirty = entry != nullptr && IsDirty(*entry);
   HotRow* result = entry;
   if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
@@ -66,7 +79,9 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
   if (result == entry && was_dirty) return result;
 
   // Until a frozen deletion is drained, only the entry that replaces it hides the row on disk.
-  result->shadows = was_dirty ? entry->shadows : shadows || (entry != nullptr && !IsClean(*entry));
+  result->older = was_dirty                              ? entry->older
+                  : entry != nullptr && !IsClean(*entry) ? Older::kSome
+                                                         : older;
   result->generation = active_number_;
   result->position = static_cast<std::uint32_t>(active_.size());
   active_.push_back(result);
@@ -82,35 +97,6 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
     Release(entry);
   }
   return result;
-}
-
-std::optional<MemberSet> HotTable::FindMembers(const RowKey& member) {
-  HotRow* anchor = index_.Find(member.scope(), member.scope_hash);
-  if (anchor == nullptr) return std::nullopt;
-  anchor->referenced = true;
-  return MemberSet(arena_, *anchor);
-}
-
-MemberSet HotTable::OpenMembers(const Space& space, const RowKey& member) {
-  if (const std::optional<MemberSet> members = FindMembers(member)) return *members;
-  const RowKey key = {member.scope(), member.scope_hash, Role::kAnchor};
-  MemberSet members(arena_, *HotRow::New(arena_, key, MemberSet::BytesWith(0)));
-  members.Start(/*complete=*/!space.spilled);
-  index_.Insert(&members.anchor());
-  return members;
-}
-
-// REQUIRES: the member is live and in memory.
-MemberSet HotTable::MembersAround(const RowKey& member) {
-  HotRow* anchor = index_.Find(member.scope(), member.scope_hash);
-  WEIR_CHECK(anchor != nullptr);
-  return {arena_, *anchor};
-}
-
-void HotTable::SetHorizon(MemberSet& members, std::string_view key) {
-  const std::size_t bytes = MemberSet::BytesWith(key.size() - members.anchor().key_size);
-  if (bytes > members.anchor().capacity()) members = {arena_, *Move(members.anchor(), bytes)};
-  members.SetHorizon(key);
 }
 
 void HotTable::Remove(HotRow* entry) {
@@ -140,7 +126,7 @@ HotRow* HotTable::Move(HotRow& entry, std::size_t capacity) {
   HotRow* moved = HotRow::New(arena_, key, capacity);
   Fill(*moved, {.tail = entry.row()});
   moved->referenced = entry.referenced;
-  moved->shadows = entry.shadows;
+  moved->older = entry.older;
   moved->generation = entry.generation;
   moved->position = entry.position;
   if (IsDirty(entry)) {
@@ -158,7 +144,17 @@ std::size_t HotTable::active_drain_bytes() const {
   return active_.size() * kListAndSortBytes + active_deletions_.size() * sizeof(std::uint32_t);
 }
 
+std::deque<HotRow*> HotTable::DirtyRowsOf(StateId state) {
+  RetireCleared(SIZE_MAX);
+  std::deque<HotRow*> rows;
+  std::ranges::copy_if(active_, std::back_inserter(rows),
+                       [&](const HotRow* entry) { return StateOf(entry->key()) == state; });
+  return rows;
+}
+
 Generation HotTable::Freeze() {
+  RetireCleared(SIZE_MAX);  // Else the drain would write them as newer than their clear.
+  first_fragment_ = highest_fragment_ + 1;
   const Frozen& frozen = frozen_.emplace_back(Frozen{.number = active_number_,
                                                      .entry_bytes = active_entry_bytes_,
                                                      .drain_bytes = active_drain_bytes(),
@@ -170,9 +166,8 @@ Generation HotTable::Freeze() {
   ++active_number_;
   WEIR_CHECK(active_number_ != 0);
   return {.number = frozen.number,
-          .rows = [entries = std::exchange(active_, {})](RowVisitor visit) {
-            return VisitInKeyOrder(
-                entries, [&](const HotRow& entry) { return visit(entry.key(), entry.row()); });
+          .rows = [entries = std::exchange(active_, {})](const Batches& batches) {
+            return WriteInKeyOrder(entries, batches);
           }};
 }
 
@@ -187,6 +182,7 @@ void HotTable::MarkDrained(std::uint32_t number) {
 bool HotTable::RetireSome() {
   constexpr int kPortion = 32;
   constexpr int kLookAhead = 8;
+  if (RetireCleared(8 * std::size_t{kPortion})) return true;
   int done = 0;
   for (; done < kPortion && !frozen_.empty() && frozen_.front().number <= drained_number_; ++done) {
     Frozen& frozen = frozen_.front();
@@ -220,11 +216,13 @@ void HotTable::CheckInvariants() {
     if (block.kind != kRowBlock) return;
     auto& entry = static_cast<HotRow&>(block);
     WEIR_CHECK(entry.row_size <= entry.capacity() && entry.generation <= active_number_);
-    WEIR_CHECK(entry.orphan == (index_.Find(entry.key(), entry.hash) != &entry));
+    WEIR_CHECK(entry.orphan != (index_.FindIf(entry.hash, [&](const HotRow* e) {
+                 return e == &entry;
+               }) != nullptr));
     ++(entry.orphan ? orphans : indexed);
     if (IsDirty(entry)) {
       WEIR_CHECK(!entry.orphan && entry.role != Role::kAnchor && active_[entry.position] == &entry);
-      WEIR_CHECK(entry.shadows || !entry.deleted());
+      WEIR_CHECK(entry.older == Older::kSome || !entry.deleted());
       ++dirty;
       dirty_bytes += entry.footprint();
     }
@@ -239,7 +237,7 @@ void HotTable::CheckInvariants() {
     orphans -= frozen.orphans.size();
     if (frozen.number > drained_number_) undrained_bytes += frozen.entry_bytes + frozen.drain_bytes;
   }
-  WEIR_CHECK(orphans == 0 && undrained_bytes == frozen_bytes());
+  WEIR_CHECK(orphans == cleared_.size() && undrained_bytes == frozen_bytes());
 }
 
 }  // namespace weir

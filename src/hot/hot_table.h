@@ -4,7 +4,9 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "hot/eviction_watch.h"
 #include "hot/hash_index.h"
@@ -39,14 +41,37 @@ struct RowPieces {
 // drained, and clean from then on. No transition touches the entry.
 class HotTable {
  public:
-  HotTable() = default;
+  // Whether the files may hold a row under this key, or for a scope any row of it. It is asked
+  // before a deletion is made, and should answer at once.
+  using MayBeOnDisk = FunctionRef<bool(std::string_view key)>;
+
+  // The fragments of lists get higher numbers than this.
+  explicit HotTable(std::uint64_t highest_fragment)
+      : first_fragment_(highest_fragment + 1), highest_fragment_(highest_fragment) {}
   HotTable(const HotTable&) = delete;
   HotTable& operator=(const HotTable&) = delete;
 
   Space& SpaceOf(StateId state) { return spaces_[state]; }
+  std::map<StateId, Space>& spaces() { return spaces_; }
 
   const HashIndex& index() const { return index_; }
-  HotRow* Find(const RowKey& key) const { return index_.Find(key.bytes, key.hash); }
+  // For plain rows and members.
+  HotRow* Find(const RowKey& key) {
+    HotRow* entry = index_.Find(key.bytes, key.hash);
+    if (!cleared_.empty() && entry != nullptr) [[unlikely]] {
+      return UnlessCleared(entry);
+    }
+    return entry;
+  }
+  // The key ends with the tag, before the number.
+  HotRow* FindTail(const RowKey& list) const {
+    return index_.FindIf(list.hash, [&](const HotRow* entry) {
+      entry->Prefetch();
+      return entry->role == Role::kTail &&
+             entry->key_size == list.bytes.size() + sizeof(std::uint64_t) &&
+             SameBytes({entry->key().data(), list.bytes.size()}, list.bytes);
+    });
+  }
   bool IsDirty(const HotRow& entry) const { return entry.generation == active_number_; }
 
   // Whether a row that Find() misses is certain not to be on disk either.
@@ -75,12 +100,28 @@ class HotTable {
     return entry->mutable_row() + size - extra;
   }
 
-  void Erase(const Space& space, const RowKey& key, HotRow* entry);
+  void Erase(const Space& space, const RowKey& key, HotRow* entry, MayBeOnDisk may_be_on_disk);
 
+  // The calls from here to Freeze() are in hot_table_scopes.cc. They take the key of any member or
+  // tail of the scope.
+
+  // Gives the list a new tail. `tail` is what FindTail() gave, and becomes a member.
+  void StartFragment(const Space& space, const RowKey& list, HotRow* tail, const RowPieces& pieces);
+  // No fragment from before this generation has so high a number.
+  std::uint64_t first_fragment() const { return first_fragment_; }
+
+  // Deletes all rows of a scope in constant time. `tail` is its tail, if it has one.
+  void Clear(const Space& space, const RowKey& member, HotRow* tail, MayBeOnDisk may_be_on_disk);
+
+  // Whether no row of the scope can be only on disk. REQUIRES: it has no MemberSet.
+  bool KnowsScope(const Space& space, const RowKey& member) const;
   std::optional<MemberSet> FindMembers(const RowKey& member);
   MemberSet OpenMembers(const Space& space, const RowKey& member);
   // The anchor may move, and `members` follows it.
-  void SetHorizon(MemberSet& members, std::string_view key);
+  void SetCover(MemberSet& members, const MemberSet::Cover& cover);
+
+  // The changes of this generation to one state, valid until the next change.
+  std::deque<HotRow*> DirtyRowsOf(StateId state);
 
   // Yields a generation with its number and rows. Takes constant time.
   Generation Freeze();
@@ -88,8 +129,9 @@ class HotTable {
   // Makes the generations up to `number` clean.
   void MarkDrained(std::uint32_t number);
   std::uint32_t drained_number() const { return drained_number_; }
-  // Frees a few dozen of the old versions and deletions that drained generations have left. False
-  // if there are none.
+  std::uint32_t last_frozen_number() const { return active_number_ - 1; }
+  // Frees a few dozen of the old versions and deletions that drained generations have left, or of
+  // the rows of a scope that was cleared. False if there are none.
   bool RetireSome();
   // Drops clean entries that were not read of late. False if it could not free that much.
   bool Evict(std::size_t bytes);
@@ -139,8 +181,13 @@ class HotTable {
   bool IsClean(const HotRow& entry) const { return entry.generation <= drained_number_; }
 
   HotRow* Rewrite(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces);
-  HotRow* MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces, bool shadows);
+  HotRow* MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces, Older older);
+  HotRow* FindOfScope(const RowKey& member, Role role) const;
   MemberSet MembersAround(const RowKey& member);
+  bool WasFrozen(const HotRow& tail) const;
+  void Uncover(MemberSet& members, std::string_view key);
+  [[gnu::cold]] HotRow* UnlessCleared(HotRow* entry);
+  bool RetireCleared(std::size_t count);
   void Remove(HotRow* entry);
   void Release(HotRow* entry);
   HotRow* Move(HotRow& entry, std::size_t capacity);
@@ -150,6 +197,12 @@ class HotTable {
   Arena arena_;
   HashIndex index_;
   std::map<StateId, Space> spaces_;
+  // The anchors of large scopes that were cleared. They are out of the index, but their members are
+  // taken out of it only by and by.
+  std::vector<HotRow*> cleared_;
+  std::uint64_t first_fragment_;
+  std::uint64_t highest_fragment_;
+  std::string key_buffer_;
   std::string_view lent_;
   EvictionWatch watch_;
 

@@ -19,6 +19,7 @@ bool HotTable::Evict(std::size_t bytes) {
   // A round to clear the marks, one for the entries, and one for the anchors that they leave. It
   // may start in the middle of another.
   constexpr int kRounds = 4;
+  if (!cleared_.empty()) return false;  // Their members have no anchor in the index.
   const std::size_t before = arena_.used();
   const std::size_t target = before - std::min(before, bytes);
   std::array<HotRow*, 16> victims;  // Their buckets come from main memory together.
@@ -30,11 +31,15 @@ bool HotTable::Evict(std::size_t bytes) {
       auto& entry = static_cast<HotRow&>(block);
       if (!MayEvict(entry) || std::exchange(entry.referenced, false)) return true;
       index_.PrefetchBucket(entry.hash);
-      if (entry.role == Role::kMember) index_.PrefetchBucket(entry.scope_hash());
+      if (entry.role == Role::kMember || entry.role == Role::kTail)
+        index_.PrefetchBucket(entry.scope_hash());
       victims[count++] = &entry;
       freed += entry.size;
       return count < victims.size() && arena_.used() > target + freed;
     });
+    // Anchors go first, since the eviction of a tail may move one.
+    std::ranges::partition(std::span(victims).first(count),
+                           [](const HotRow* victim) { return victim->role == Role::kAnchor; });
     for (HotRow* victim : std::span(victims).first(count)) {
       watch_.Evicted(victim->hash, victim->size, 2 * arena_.resident());
       EvictOne(victim);
@@ -47,6 +52,7 @@ bool HotTable::Evict(std::size_t bytes) {
 
 void HotTable::EvictState(StateId state) {
   EndLoan();
+  RetireCleared(SIZE_MAX);
   for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
     for (HotRow* entry : index_.bucket(number).entries) {
       if (entry != nullptr && StateOf(entry->key()) == state && MayEvict(*entry)) EvictOne(entry);
@@ -55,10 +61,13 @@ void HotTable::EvictState(StateId state) {
 }
 
 void HotTable::EvictOne(HotRow* entry) {
-  if (entry->is_live_member()) {
-    MemberSet members = MembersAround(entry->row_key());
-    if (members.Covers(entry->key())) SetHorizon(members, entry->key());
-    members.Remove(*entry);
+  HotRow* const anchor = entry->is_live_member() || entry->role == Role::kTail
+                             ? FindOfScope(entry->row_key(), Role::kAnchor)
+                             : nullptr;
+  if (anchor != nullptr) {
+    MemberSet members(arena_, *anchor);
+    Uncover(members, entry->key());
+    if (entry->role == Role::kMember) members.Remove(*entry);
   } else if (entry->role == Role::kAnchor ? !MemberSet(arena_, *entry).complete()
                                           : !entry->deleted()) {
     SpaceOf(StateOf(entry->key())).spilled = true;
@@ -67,6 +76,7 @@ void HotTable::EvictOne(HotRow* entry) {
 }
 
 bool HotTable::Vacate() {
+  if (!cleared_.empty()) return false;
   const auto is_fixed = [&](const Arena::Block& block) {
     if (block.kind != kRowBlock) return false;
     const auto& entry = static_cast<const HotRow&>(block);

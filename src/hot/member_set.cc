@@ -49,7 +49,7 @@ struct alignas(Item) MemberSet::Node : Arena::Block {
 class MemberSet::Tree {
  public:
   Tree(const MemberSet& set, std::string_view key)
-      : arena_(*set.arena_), probe_{KeyChunk::At(key, set.anchor_->key_size + 1), key} {}
+      : arena_(*set.arena_), probe_{KeyChunk::At(key, set.anchor_->key_size), key} {}
 
   void Add(Node*& root, HotRow& row) {
     if (root == nullptr) root = NewNode(0, kMinItems, {});
@@ -59,13 +59,15 @@ class MemberSet::Tree {
     }
   }
 
-  Item& Find(Node* node, const HotRow& row) const {
+  // Null unless the row is a member.
+  Item* Find(Node* node, const HotRow& row) const {
     while (!node->is_leaf()) node = ChildFor(*node)->child;
-    return *InLeaf(*node, row);
+    return InLeaf(*node, row);
   }
 
   void Remove(Node*& node, const HotRow& row) {
     Item* const item = node->is_leaf() ? InLeaf(*node, row) : ChildFor(*node);
+    WEIR_CHECK(item != nullptr);
     if (!node->is_leaf()) {
       Remove(item->child, row);
       if (item->child != nullptr) return;
@@ -103,6 +105,43 @@ class MemberSet::Tree {
     return true;
   }
 
+  bool VisitBackwards(Node& node, bool before_key, FunctionRef<bool(HotRow&)> visit) const {
+    if (!node.is_leaf()) {
+      for (Item* item = before_key ? ChildFor(node) + 1 : node.end(); item-- != node.begin();) {
+        if (!VisitBackwards(*item->child, std::exchange(before_key, false), visit)) return false;
+      }
+      return true;
+    }
+    Sort(node);
+    const std::span rest(node.begin(), before_key ? PlaceInLeaf(node) : node.end());
+    for (const Item& item : rest.last(std::min(rest.size(), kLookAhead))) item.row->Prefetch();
+    for (std::size_t i = rest.size(); i-- > 0;) {
+      if (i >= kLookAhead) rest[i - kLookAhead].row->Prefetch();
+      if (!visit(*rest[i].row)) return false;
+    }
+    return true;
+  }
+
+  // From the back, where no item has to move and no key is compared.
+  static void TakeSome(Arena& arena, Node*& node, std::size_t& count,
+                       FunctionRef<void(HotRow&)> take) {
+    if (node->is_leaf()) {
+      for (const Item& item : *node) item.row->Prefetch();
+    }
+    while (count > 0 && node->count > 0) {
+      Item& last = node->end()[-1];
+      if (node->is_leaf()) {
+        --count;
+        take(*last.row);
+      } else {
+        TakeSome(arena, last.child, count, take);
+        if (last.child != nullptr) break;
+      }
+      node->sorted = std::min(node->sorted, --node->count);
+    }
+    if (node->count == 0) arena.Free(std::exchange(node, nullptr));
+  }
+
  private:
   static void Sort(Node& leaf) {
     for (; leaf.sorted < leaf.count; ++leaf.sorted) {
@@ -125,8 +164,7 @@ class MemberSet::Tree {
 
   static Item* InLeaf(Node& leaf, const HotRow& row) {
     Item* const item = std::ranges::find(leaf, &row, [](const Item& other) { return other.row; });
-    WEIR_CHECK(item != leaf.end());
-    return item;
+    return item != leaf.end() ? item : nullptr;
   }
 
   Item* ChildFor(Node& node) const {
@@ -156,7 +194,7 @@ class MemberSet::Tree {
       Sort(*node);
       return Put(node, PlaceInLeaf(*node) - node->begin(), member, is_last);
     }
-    // List chunks, queues, and rows from disk come in ascending order.
+    // Fragments of lists, queues, and rows from disk come in ascending order.
     const bool in_order =
         node->sorted == node->count && (node->count == 0 || node->end()[-1].chunk < member.chunk);
     Insert(node, node->count, member);
@@ -211,9 +249,13 @@ class MemberSet::Tree {
 };
 
 void MemberSet::Start(bool complete) {
-  anchor_->row_size = kHorizonAt;
-  anchor_->mutable_row()[kCompleteAt] = complete ? 1 : 0;
+  anchor_->mutable_row()[kFlagsAt] = 0;
+  SetCover(complete ? Cover() : Cover{{}, ""});
   set_root(nullptr);
+}
+
+bool MemberSet::Contains(const HotRow& row) const {
+  return !empty() && Tree(*this, row.key()).Find(root(), row) != nullptr;
 }
 
 void MemberSet::Add(HotRow& row) {
@@ -223,7 +265,9 @@ void MemberSet::Add(HotRow& row) {
 }
 
 void MemberSet::Replace(const HotRow& row, HotRow& successor) {
-  Tree(*this, row.key()).Find(root(), row).row = &successor;
+  Item* const item = Tree(*this, row.key()).Find(root(), row);
+  WEIR_CHECK(item != nullptr);
+  item->row = &successor;
 }
 
 void MemberSet::Remove(const HotRow& row) {
@@ -239,17 +283,25 @@ void MemberSet::ForEachFrom(std::string_view key, FunctionRef<bool(HotRow&)> vis
   if (!empty()) Tree(*this, key).Visit(*root(), /*from_key=*/true, visit);
 }
 
-void MemberSet::MarkComplete() {
-  anchor_->row_size = kHorizonAt;
-  anchor_->mutable_row()[kCompleteAt] = 1;
+void MemberSet::ForEachBefore(std::string_view key, FunctionRef<bool(HotRow&)> visit) const {
+  if (!empty()) Tree(*this, key).VisitBackwards(*root(), /*before_key=*/true, visit);
 }
 
-void MemberSet::SetHorizon(std::string_view key) {
-  const std::string_view suffix = key.substr(anchor_->key_size);
-  WEIR_CHECK(BytesWith(suffix.size()) <= anchor_->capacity());
-  anchor_->row_size = static_cast<std::uint32_t>(BytesWith(suffix.size()));
-  anchor_->mutable_row()[kCompleteAt] = 0;
-  MoveBytes(suffix, anchor_->mutable_row() + kHorizonAt);
+void MemberSet::TakeSome(std::size_t count, FunctionRef<void(HotRow&)> take) {
+  Node* node = root();
+  if (node != nullptr) Tree::TakeSome(*arena_, node, count, take);
+  set_root(node);
+}
+
+void MemberSet::SetCover(const Cover& cover) {
+  WEIR_CHECK(cover.bytes() <= anchor_->capacity());
+  char* const row = anchor_->mutable_row();
+  const auto low_size = static_cast<std::uint32_t>(cover.low.size());
+  std::memcpy(row + kLowSizeAt, &low_size, sizeof low_size);
+  MoveBytes(cover.low, row + kLowAt);
+  MoveBytes(cover.high.value_or(""), row + kLowAt + low_size);
+  anchor_->row_size = static_cast<std::uint32_t>(cover.bytes());
+  SetFlag(kEndless, !cover.high);
 }
 
 const HotRow& MemberSet::AnyMemberBelow(const Arena::Block& node) {
@@ -270,8 +322,8 @@ std::size_t MemberSet::CheckInvariants() const {
   ForEachFrom(anchor_->key(), [&](const HotRow& row) {
     WEIR_CHECK(row.kind == kRowBlock && row.is_live_member() && !row.orphan);
     WEIR_CHECK(row.key() > last_key && row.row_key().scope() == anchor_->key());
-    const Tree tree(*this, row.key());
-    WEIR_CHECK(tree.Find(root(), row).chunk == KeyChunk::At(row.key(), anchor_->key_size + 1));
+    const Item* item = Tree(*this, row.key()).Find(root(), row);
+    WEIR_CHECK(item != nullptr && item->chunk == KeyChunk::At(row.key(), anchor_->key_size));
     last_key = row.key();
     ++count;
     return true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <span>
 
 #include "base/key_chunk.h"
@@ -20,7 +21,7 @@ struct Item {
   const HotRow* entry;
 };
 
-using Visitor = FunctionRef<Status(const HotRow&)>;
+using Visitor = RowVisitor;
 
 void Prefetch(std::span<const Item> items, std::size_t index) {
   if (index < items.size()) items[index].entry->Prefetch();
@@ -33,7 +34,7 @@ Status CompareAndVisit(std::span<Item> items, Visitor visit) {
   });
   for (std::size_t i = 0; i < items.size(); ++i) {
     Prefetch(items, i + kLookAhead);
-    WEIR_RETURN_IF_ERROR(visit(*items[i].entry));
+    WEIR_RETURN_IF_ERROR(visit(items[i].entry->key(), items[i].entry->row()));
   }
   return {};
 }
@@ -94,13 +95,43 @@ Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk vary
   return {};
 }
 
+// REQUIRES: the chunk is the key's first.
+StateId StateOf(const Item& item) { return item.chunk.high << 16 | item.chunk.low >> 48; }
+
 }  // namespace
 
-Status VisitInKeyOrder(const std::deque<HotRow*>& entries, Visitor visit) {
+Status WriteInKeyOrder(const std::deque<HotRow*>& entries, const Batches& batches) {
   BulkVector<Item> items;
   items.reserve(entries.size());
   for (const HotRow* entry : entries) items.push_back({.entry = entry});
-  return RadixSortAndVisit(items, 0, LoadChunks(items, 0), visit);
+
+  std::map<StateId, std::uint64_t> bytes_by_state;
+  std::uint64_t all_bytes = 0;
+  auto last = bytes_by_state.end();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    Prefetch(items, i + kLookAhead);
+    const HotRow& entry = *items[i].entry;
+    items[i].chunk = KeyChunk::At(entry.key(), 0);
+    if (last == bytes_by_state.end() || last->first != StateOf(items[i])) {
+      last = bytes_by_state.try_emplace(StateOf(items[i])).first;
+    }
+    last->second += entry.key_size + entry.row_size;
+    all_bytes += entry.key_size + entry.row_size;
+  }
+
+  const auto write = [&](std::span<Item> batch) {
+    return batches.write(
+        [&](RowVisitor visit) { return RadixSortAndVisit(batch, 0, VaryingBits(batch), visit); });
+  };
+  std::span<Item> rest = items;
+  for (const auto& [state, bytes] : bytes_by_state) {
+    if (bytes == all_bytes || !batches.goes_alone(bytes, all_bytes)) continue;
+    const std::span<Item> others = std::ranges::partition(
+        rest, [id = state](const Item& item) { return StateOf(item) == id; });
+    WEIR_RETURN_IF_ERROR(write(rest.first(rest.size() - others.size())));
+    rest = others;
+  }
+  return rest.empty() ? Status() : write(rest);
 }
 
 }  // namespace weir

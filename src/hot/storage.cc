@@ -1,21 +1,28 @@
 #include "hot/storage.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/check.h"
 #include "base/error.h"
+#include "hot/row_sort.h"
 #include "weir/memory_budget.h"
 
 namespace weir {
 
 Storage::Storage(StorageOptions options, std::vector<TableRef> restored, Annex& annex,
                  std::function<std::shared_ptr<const RowRules>()> rules)
-    : hot_(std::make_unique<HotTable>()),
-      annex_(annex),
+    : annex_(annex),
       rules_(std::move(rules)),
       memory_(std::move(options.memory)),
       limit_(MemoryBudget::kMinimumShare),
       scale_(limit_) {
+  std::uint64_t highest_fragment = 0;
+  for (const TableRef& ref : restored) {
+    highest_fragment = std::max(highest_fragment, ref.info().highest_fragment);
+  }
+  hot_ = std::make_unique<HotTable>(highest_fragment);
   for (const TableRef& ref : restored) {
     for (const StateStats& state : ref.info().states) SpaceOf(state.state).spilled = true;
   }
@@ -66,14 +73,55 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
   return {};
 }
 
-bool Storage::IsDirty(const RowKey& key) const {
+bool Storage::IsDirty(const RowKey& key) {
   const HotRow* entry = hot_->Find(key);
   return entry != nullptr && hot_->IsDirty(*entry);
 }
 
 void Storage::Erase(const Space& space, const RowKey& key) {
   Charge(key.bytes.size());
-  hot_->Erase(space, key, hot_->Find(key));
+  hot_->Erase(space, key, hot_->Find(key),
+              [this](std::string_view bytes) { return MayBeOnDisk(bytes); });
+}
+
+void Storage::Clear(const Space& space, const RowKey& key) {
+  Charge(key.bytes.size());
+  hot_->Clear(space, key, key.role == Role::kTail ? hot_->FindTail(key) : nullptr,
+              [this](std::string_view scope) { return MayBeOnDisk(scope); });
+}
+
+// It reads nothing. The drain asks again, and may then read.
+bool Storage::MayBeOnDisk(std::string_view key) const {
+  const Result<bool> may_hold =
+      lsm_->tables()->MayHold(key, UINT64_MAX, Table::Missing::kDoWithout);
+  return !may_hold.ok() || *may_hold;
+}
+
+std::optional<Storage::Tail> Storage::FindTail(const RowKey& list) {
+  HotRow* tail = hot_->FindTail(list);
+  if (tail == nullptr) return std::nullopt;
+  tail->referenced = true;
+  return Tail{.suffix = tail->key().substr(list.scope_size),
+              .row = tail->row(),
+              .is_open = hot_->IsDirty(*tail),
+              .is_alone = tail->older == Older::kNone};
+}
+
+void Storage::PutTail(const Space& space, const RowKey& list, const RowPieces& pieces) {
+  Charge(pieces.tail.size());
+  HotRow* tail = hot_->FindTail(list);
+  hot_->Write(space, tail->row_key(), tail, pieces);
+}
+
+void Storage::StartTail(const Space& space, const RowKey& list, const RowPieces& pieces) {
+  Charge(list.bytes.size() + pieces.size());
+  hot_->StartFragment(space, list, hot_->FindTail(list), pieces);
+}
+
+std::string Storage::SuffixOfNextFragment() const {
+  std::string suffix(1, static_cast<char>(Tag::kFragment));
+  AppendBigEndian(hot_->first_fragment(), suffix);
+  return suffix;
 }
 
 void Storage::Submit(std::weak_ptr<Ticket> ticket) {
@@ -88,6 +136,8 @@ void Storage::NoticeDrains() {
   if (drained == hot_->drained_number()) return;
   hot_->MarkDrained(drained);
   annex_.MarkDrained(drained);
+  const std::shared_ptr<const TableSet> tables = lsm_->tables();
+  for (auto& [state, space] : hot_->spaces()) space.spilled &= !tables->runs(state).empty();
 }
 
 Result<std::shared_ptr<Ticket>> Storage::Freeze(bool is_snapshot) {
@@ -116,6 +166,30 @@ Result<std::shared_ptr<const TableSet>> Storage::DrainAndEvict(StateId state) {
   return tables;
 }
 
+// The changes of this generation go to a scratch file, which lives as long as the result.
+Result<std::shared_ptr<const TableSet>> Storage::Peek(StateId state) {
+  WEIR_RETURN_IF_ERROR(status_);
+  if (Status status = lsm_->AwaitDrained(hot_->last_frozen_number()); !status.ok())
+    return Fail(status);
+  const std::shared_ptr<const TableSet> tables = lsm_->tables();
+  const std::deque<HotRow*> changes = hot_->DirtyRowsOf(state);
+  if (changes.empty()) return tables;
+
+  const RowRules none;
+  RunWriter writer(lsm_->home(), none, Family::kRows, [](std::string_view) { return true; });
+  const auto add = [&](std::string_view key, std::string_view row) { return writer.Add(key, row); };
+  const Status status =
+      WriteInKeyOrder(changes, {[](std::uint64_t, std::uint64_t) { return false; },
+                                [&](SortedRows rows) { return rows(add); }});
+  const Result<WrittenRun> run = status.ok() ? writer.Finish() : status;
+  if (!run.ok()) return Fail(run.status());
+  std::vector<TableRef> refs = tables->refs();
+  for (const std::shared_ptr<const Table>& table : run->tables) {
+    refs.push_back({table, {.visible = lsm_->groups(), .sequence = UINT64_MAX}});
+  }
+  return std::make_shared<const TableSet>(std::move(refs));
+}
+
 Metrics Storage::metrics() const {
   if (!lsm_) return metrics_;
   Metrics metrics = metrics_;
@@ -131,11 +205,15 @@ Metrics Storage::metrics() const {
 
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
   if (!tables) return metrics;
+  std::set<const FileSource*> files;
   for (const Table* table : tables->files()) {
-    ++metrics.disk_files;
-    metrics.disk_bytes += table->info().size;
+    table->ForEachFile(
+        [&](const StoredFile& file, const std::shared_ptr<const FileSource>& source) {
+          if (files.insert(source.get()).second) metrics.disk_bytes += file.size;
+        });
     for (const StateStats& state : table->info().states) metrics.disk_rows += state.rows;
   }
+  metrics.disk_files = files.size();
   return metrics;
 }
 

@@ -52,7 +52,9 @@ class Storage final : private MemoryPool::Tenant {
     ~Annex() = default;
   };
 
+  // A suffix is all of a key after its scope. False stops the scan.
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
+  enum class Direction { kForwards, kBackwards };
 
   // `rules` is asked at each freeze. Neither it nor `annex` is used before the first call, or after
   // Close().
@@ -99,6 +101,12 @@ class Storage final : private MemoryPool::Tenant {
     return {};
   }
 
+  // The same, but it leaves `row` empty if it would have to look at the files.
+  void GetIfInMemory(const RowKey& key, std::string_view& row) {
+    const HotRow* entry = hot_->Find(key);
+    row = entry != nullptr ? entry->row() : std::string_view();
+  }
+
   // For bytes of a row that a call returns to the host: they stay until its next call.
   void Lend(std::string_view bytes) { hot_->Lend(bytes); }
 
@@ -106,7 +114,7 @@ class Storage final : private MemoryPool::Tenant {
   const HashIndex& index() const { return hot_->index(); }
 
   // Whether writing the row again would add nothing to the next drain.
-  bool IsDirty(const RowKey& key) const;
+  bool IsDirty(const RowKey& key);
 
   // REQUIRES: if the pieces keep old bytes, Get() has just found the row.
   void Put(const Space& space, const RowKey& key, const RowPieces& pieces) {
@@ -114,20 +122,34 @@ class Storage final : private MemoryPool::Tenant {
     hot_->Write(space, key, hot_->Find(key), pieces);
   }
 
-  // As in HotTable. The caller fills in the new bytes at once.
-  char* Extend(const RowKey& key, std::size_t extra, std::size_t max_size) {
-    char* added = hot_->Extend(hot_->Find(key), extra, max_size);
-    if (added != nullptr) ++metrics_.memory_reads;
-    return added;
-  }
-
   void Erase(const Space& space, const RowKey& key);
 
-  // Visits the live rows of the scope from `from` on, until `visit` returns false. It works on
-  // copies, so `visit` may use the storage, and overwrite the bytes of `from`.
-  Status ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit);
-  // Tells that a scan has just erased every row of the scope, so that the next need not look.
-  void MarkEmpty(const Space& space, const RowKey& member);
+  // The newest fragment of a list, if it is in memory. Its key is `list`'s and a number.
+  struct Tail {
+    std::string_view suffix;
+    std::string_view row;
+    bool is_open = false;   // It has not been frozen, so more elements may join it.
+    bool is_alone = false;  // The list has no other row.
+  };
+  std::optional<Tail> FindTail(const RowKey& list);
+  // As in HotTable. The caller fills in the new bytes at once.
+  char* ExtendTail(const RowKey& list, std::size_t extra, std::size_t max_size) {
+    return hot_->Extend(hot_->FindTail(list), extra, max_size);
+  }
+  // REQUIRES: FindTail() has just found one.
+  void PutTail(const Space& space, const RowKey& list, const RowPieces& pieces);
+  void StartTail(const Space& space, const RowKey& list, const RowPieces& pieces);
+  // Higher than the suffix of any row that a list without a tail has now.
+  std::string SuffixOfNextFragment() const;
+
+  // Visits the live members of a scope from `from` on, or down from the one before it. It works on
+  // copies, so `visit` may use the storage, and overwrite the bytes of `from`. The scan of a list
+  // stops at its tail, which `list` finds.
+  Status ForEachMember(const Space& space, const RowKey& from, Direction direction,
+                       MemberVisitor visit, const RowKey* list = nullptr);
+
+  // Deletes all rows of the key's scope, in constant time. For a list it is FindTail()'s key.
+  void Clear(const Space& space, const RowKey& key);
 
   // Takes constant time. The ticket yields the files once they hold all changes up to here.
   Result<std::shared_ptr<Ticket>> Freeze(bool is_snapshot);
@@ -137,11 +159,15 @@ class Storage final : private MemoryPool::Tenant {
   // a row that the drain has left out as expired.
   Result<std::shared_ptr<const TableSet>> DrainAndEvict(StateId state);
 
+  // The files with all that there is of a state's rows now. It ends no generation.
+  Result<std::shared_ptr<const TableSet>> Peek(StateId state);
+
   // Null once the storage is closed.
   const std::shared_ptr<Lsm>& lsm() const { return lsm_; }
 
   // All but what the states count.
   Metrics metrics() const;
+  void CountMemoryRead() { ++metrics_.memory_reads; }
   void CountScan(std::uint64_t rows_skipped) {
     ++metrics_.disk_reads;
     metrics_.rows_skipped += rows_skipped;
@@ -175,9 +201,12 @@ class Storage final : private MemoryPool::Tenant {
   Status Stall();
   bool GiveBack(std::size_t bytes) override;
 
-  Result<std::optional<std::string>> Load(const Space& space, MemberSet& members,
-                                          const RowKey& from, std::size_t max_rows);
-  Status ReadBatch(const Space& space, const RowKey& from, std::size_t max_rows, Batch& batch);
+  bool MayBeOnDisk(std::string_view key) const;
+  Status Load(const Space& space, MemberSet& members, const RowKey& from,
+              std::optional<std::string_view> until, std::size_t max_rows, const RowKey* list);
+  Status ReadForwards(const Space& space, MemberSet& members, const RowKey& from,
+                      const RowKey* list, Batch& batch);
+  Status ReadBackwards(const Space& space, MemberSet& members, const RowKey& before, Batch& batch);
 
   Gate gate_;
   std::int64_t credit_ = 0;  // The work that may be done before Maintain() is due.

@@ -11,9 +11,12 @@
 namespace weir {
 namespace {
 
+using Cover = MemberSet::Cover;
+
 // A scan starts small, as it may stop early, and then doubles.
 constexpr std::size_t kFirstBatchRows = 32;
 constexpr std::size_t kMaxBatchRows = 4096;
+constexpr std::size_t kRowsPerBlock = 64;
 constexpr std::size_t kMaxSpareBytes = 16 << 10;
 
 std::size_t MaxBatchBytes(std::size_t limit) { return std::min<std::size_t>(limit / 16, 1 << 20); }
@@ -23,101 +26,160 @@ RowKey WithBytes(RowKey member, std::string_view bytes) {
   return member;
 }
 
+// No row has a lower suffix than a map's empty key.
+std::string_view LowSuffixOf(const RowKey& key) {
+  const std::string_view suffix = key.bytes.substr(key.scope_size);
+  return suffix == std::string_view("\0", 1) ? std::string_view() : suffix;
+}
+
+// Both if they touch, and else the newer.
+Cover Joined(const Cover& older, const Cover& newer) {
+  const auto ends_before = [](const Cover& a, const Cover& b) { return a.high && *a.high < b.low; };
+  if (older.empty() || ends_before(older, newer) || ends_before(newer, older)) return newer;
+  return {std::min(older.low, newer.low),
+          older.high && newer.high ? std::max(older.high, newer.high) : std::nullopt};
+}
+
 }  // namespace
 
 struct Storage::Batch {
-  std::string rows;                 // Each a sized suffix and a sized row.
-  std::optional<std::string> next;  // Where the scan goes on.
+  // False if it is full.
+  bool Add(HotRow& member, const MemberSet& members) {
+    if (count == max_rows || rows.size() > max_bytes) return false;
+    ++count;
+    member.referenced |= members.complete();
+    AppendSized(member.key().substr(members.anchor().key_size), rows);
+    AppendSized(member.row(), rows);
+    return true;
+  }
+
+  std::string rows;  // Each a sized suffix and a sized row.
+  std::size_t count = 0;
+  std::size_t max_rows = 0;
+  std::size_t max_bytes = 0;
+  std::optional<std::string> next;  // The key with which the scan goes on.
 };
 
-// Caches the rows from `from` on. Returns the key at which it stopped, or nullopt at the end.
-Result<std::optional<std::string>> Storage::Load(const Space& space, MemberSet& members,
-                                                 const RowKey& from, std::size_t max_rows) {
-  ++metrics_.disk_reads;
-  const std::string horizon = members.horizon();
-  const std::string_view scope = std::string_view(horizon).substr(0, from.scope_size);
+// Caches rows from `from` up to the suffix `until`, and makes the set cover as far as it got.
+Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
+                     std::optional<std::string_view> until, std::size_t max_rows,
+                     const RowKey* list) {
+  const std::string_view scope = from.scope();
+  const std::string_view low = LowSuffixOf(from);
+  // The files may have the tail too, and all of the list lies before it.
+  const HotRow* tail = list != nullptr ? hot_->FindTail(*list) : nullptr;
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
-  RowCursor cursor(tables->runs(Family::kRows), {.state = StateOf(scope), .scope = scope});
+  RowCursor cursor(tables->runs(StateOf(scope)), {.state = StateOf(scope), .scope = scope});
 
-  const bool from_start = from.bytes.size() <= scope.size() + 1;
-  const bool contiguous = from_start || from.bytes <= horizon;
-  Status status = cursor.Seek(std::max<std::string_view>(from.bytes, horizon));
+  std::optional<std::string_view> high = until;
   std::size_t bytes = 0;
-  const auto at_member = [&] {
-    return cursor.valid() && cursor.key().size() > scope.size() &&
-           cursor.key()[scope.size()] == static_cast<char>(Tag::kMember);
-  };
-  for (; status.ok() && at_member(); status = cursor.Next()) {
+  std::uint64_t deletions = 0;
+  Status status = cursor.Seek(low.empty() ? scope : from.bytes);
+  for (; status.ok() && cursor.valid(); status = cursor.Next()) {
+    const std::string_view suffix = cursor.key().substr(scope.size());
+    if ((until && suffix >= *until) || (tail != nullptr && cursor.key() >= tail->key())) break;
     if (cursor.row().empty()) {
-      ++metrics_.rows_skipped;
+      ++deletions;
       continue;
     }
-    if (max_rows-- == 0 || bytes > MaxBatchBytes(limit_)) break;
+    if (max_rows != SIZE_MAX && (max_rows-- == 0 || bytes > MaxBatchBytes(limit_))) {
+      high = suffix;
+      break;
+    }
     const RowKey key = MemberKey(cursor.key(), from.scope_size, from.scope_hash);
     HotRow* entry = hot_->Find(key);
     if (entry == nullptr) {
       entry = hot_->Cache(space, key, cursor.row());
       bytes += entry->footprint();
     }
-    if (entry->deleted()) ++metrics_.rows_skipped;
+    if (entry->deleted()) ++deletions;
   }
+  CountScan(deletions + cursor.rows_skipped());
   if (!status.ok()) return Fail(status);
   Charge(bytes);
-  metrics_.rows_skipped += cursor.rows_skipped();
-
-  std::optional<std::string> stop;
-  if (at_member()) stop = cursor.key();
-  if (contiguous && stop) hot_->SetHorizon(members, *stop);
-  if (contiguous && !stop) members.MarkComplete();
-  return stop;
-}
-
-Status Storage::ReadBatch(const Space& space, const RowKey& from, std::size_t max_rows,
-                          Batch& batch) {
-  batch.rows.clear();
-  const std::optional<MemberSet> known = hot_->FindMembers(from);
-  if (!known && !space.spilled) {
-    ++metrics_.memory_reads;
-    batch.next.reset();
-    return {};
-  }
-  MemberSet members = known ? *known : hot_->OpenMembers(space, from);
-
-  // Memory holds all live rows from `from` up to here.
-  std::optional<std::string> end;
-  if (members.Covers(from.bytes)) {
-    ++metrics_.memory_reads;
-    if (!members.complete()) end = members.horizon();
-  } else {
-    WEIR_ASSIGN_OR_RETURN(end, Load(space, members, from, max_rows));
-  }
-
-  members.ForEachFrom(from.bytes, [&](HotRow& member) {
-    if (end && member.key() >= *end) return false;
-    if (max_rows-- == 0 || batch.rows.size() > MaxBatchBytes(limit_)) {
-      end = member.key();
-      return false;
-    }
-    member.referenced |= members.complete();
-    AppendSized(member.key().substr(from.scope_size + 1), batch.rows);
-    AppendSized(member.row(), batch.rows);
-    return true;
-  });
-  batch.next = std::move(end);
+  hot_->SetCover(members, Joined(members.cover(), {low, high}));
   return {};
 }
 
-Status Storage::ForEachMember(const Space& space, const RowKey& from, MemberVisitor visit) {
+Status Storage::ReadForwards(const Space& space, MemberSet& members, const RowKey& from,
+                             const RowKey* list, Batch& batch) {
+  if (const Cover cover = members.cover(); cover.Holds(from.bytes.substr(from.scope_size))) {
+    ++metrics_.memory_reads;
+  } else {
+    const bool runs_into_cover = !cover.empty() && LowSuffixOf(from) < cover.low;
+    WEIR_RETURN_IF_ERROR(Load(space, members, from,
+                              runs_into_cover ? std::optional(cover.low) : std::nullopt,
+                              batch.max_rows, list));
+  }
+  if (const auto high = members.cover().high) batch.next = std::string(from.scope()).append(*high);
+  members.ForEachFrom(from.bytes, [&](HotRow& member) {
+    if (batch.next && member.key() >= *batch.next) return false;
+    if (batch.Add(member, members)) return true;
+    batch.next = member.key();
+    return false;
+  });
+  return {};
+}
+
+// The files are read forwards here too, from a place that their indexes give.
+Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowKey& before,
+                              Batch& batch) {
+  const std::string_view scope = before.scope();
+  const std::string_view suffix = before.bytes.substr(scope.size());
+  if (const Cover cover = members.cover();
+      cover.low < suffix && (!cover.high || suffix <= *cover.high)) {
+    ++metrics_.memory_reads;
+  } else {
+    const std::size_t blocks =
+        std::clamp<std::size_t>(batch.max_rows / kRowsPerBlock, 1, limit_ / (256 << 10) + 1);
+    const Result<std::optional<std::string>> start =
+        lsm_->tables()->KeyBefore(before.bytes, blocks);
+    if (!start.ok()) return Fail(start.status());
+    const std::string_view from = *start && (*start)->starts_with(scope) ? **start : scope;
+    WEIR_RETURN_IF_ERROR(Load(space, members, WithBytes(before, from), suffix, SIZE_MAX, nullptr));
+  }
+  if (const auto low = members.cover().low; !low.empty())
+    batch.next = std::string(scope).append(low);
+  std::string_view last = before.bytes;
+  members.ForEachBefore(before.bytes, [&](HotRow& member) {
+    if (batch.next && member.key() < *batch.next) return false;
+    if (batch.Add(member, members)) {
+      last = member.key();
+      return true;
+    }
+    batch.next = last;
+    return false;
+  });
+  return {};
+}
+
+Status Storage::ForEachMember(const Space& space, const RowKey& from, Direction direction,
+                              MemberVisitor visit, const RowKey* list) {
   // The buffer is lent, not shared, because `visit` may start a scan of its own.
   Batch batch{std::move(spare_rows_)};
   const absl::Cleanup give_back = [&] {
     if (batch.rows.capacity() <= kMaxSpareBytes) spare_rows_ = std::move(batch.rows);
   };
   std::string position;
-  for (std::size_t rows = kFirstBatchRows;; rows = std::min(2 * rows, kMaxBatchRows)) {
+  for (batch.max_rows = kFirstBatchRows;;
+       batch.max_rows = std::min(2 * batch.max_rows, kMaxBatchRows)) {
     WEIR_RETURN_IF_ERROR(MakeRoom());
-    WEIR_RETURN_IF_ERROR(
-        ReadBatch(space, position.empty() ? from : WithBytes(from, position), rows, batch));
+    const RowKey key = position.empty() ? from : WithBytes(from, position);
+    std::optional<MemberSet> members = hot_->FindMembers(key);
+    if (!members && hot_->KnowsScope(space, key)) {
+      ++metrics_.memory_reads;
+      return {};
+    }
+    if (!members) members = hot_->OpenMembers(space, key);
+    members->set_read_backwards(direction == Direction::kBackwards);
+
+    batch.rows.clear();
+    batch.count = 0;
+    batch.max_bytes = MaxBatchBytes(limit_);
+    batch.next.reset();
+    WEIR_RETURN_IF_ERROR(direction == Direction::kForwards
+                             ? ReadForwards(space, *members, key, list, batch)
+                             : ReadBackwards(space, *members, key, batch));
     for (ByteReader in(batch.rows); !in.empty();) {
       const std::string_view suffix = in.Sized();
       WEIR_ASSIGN_OR_RETURN(const bool more, visit(suffix, in.Sized()));
@@ -127,11 +189,6 @@ Status Storage::ForEachMember(const Space& space, const RowKey& from, MemberVisi
     if (!batch.next) return {};
     position = std::move(*batch.next);
   }
-}
-
-void Storage::MarkEmpty(const Space& space, const RowKey& member) {
-  if (!space.spilled && !hot_->FindMembers(member)) return;
-  hot_->OpenMembers(space, member).MarkComplete();
 }
 
 }  // namespace weir

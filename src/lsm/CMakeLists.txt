@@ -3,7 +3,10 @@ target_sources(weir PRIVATE
   compaction_plan.cc
   drain.cc
   key_bounds.cc
+  lanes.cc
   lsm.cc
   row_cursor.cc
   run_writer.cc
+  survey.cc
+  table_ref.cc
   table_set.cc)

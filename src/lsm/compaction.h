@@ -1,25 +1,37 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <set>
 #include <stop_token>
 #include <vector>
 
-#include "lsm/compaction_plan.h"
 #include "lsm/run_writer.h"
+#include "lsm/table_set.h"
 
 namespace weir {
 
-// Writes the run that replaces the merge's inputs. Any failure to read fails the merge.
-Result<std::vector<std::shared_ptr<const Table>>> WriteMerged(const TableSet& tables,
-                                                              const Merge& merge,
-                                                              const RowRules& rules,
-                                                              const TableHome& home,
-                                                              const std::stop_token& stop);
+// The rows of some states and keys, in the runs from `oldest` to `newest`, become one run.
+struct Merge {
+  bool Takes(const TableRef& ref) const;
+  bool IsAboutStatesOf(const TableRef& ref) const;
 
-// The files of `tables` with `output` in place of the inputs, which keep their groups outside the
-// merge. `fired_since` are the floors that drains have brought since the merge began.
+  Family family = Family::kRows;
+  std::vector<StateId> states;  // Ascending.
+  KeyRange keys;
+  std::uint64_t oldest = 0;
+  std::uint64_t newest = 0;
+  // Reads the newer runs too, to leave out what they have overwritten. They stay as they are.
+  bool sifts = false;
+  // The value files whose live values move to new ones.
+  std::set<ContentHash> emptied;
+};
+
+// It may have to widen the merge's keys, to the end of a scope that is cleared.
+Result<WrittenRun> WriteMerged(const TableSet& tables, Merge& merge, const RowRules& rules,
+                               const TableHome& home, const std::stop_token& stop);
+
+// `tables` may have gained runs since the merge began, and `fired_since` has their floors.
 std::vector<TableRef> ReplaceMerged(const TableSet& tables, const Merge& merge,
-                                    const std::vector<std::shared_ptr<const Table>>& output,
-                                    const Floors& fired_since);
+                                    const WrittenRun& output, const Floors& fired_since);
 
 }  // namespace weir

@@ -1,115 +1,133 @@
 #include "lsm/compaction_plan.h"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 
 namespace weir {
 namespace {
+
+constexpr std::uint64_t kOwnLaneBytes = 1 << 20;
 
 // A run is merged along with newer ones if it is at most this many times their largest.
 constexpr double kSimilarSize = 2;
 // Runs below this size count as equal.
 constexpr double kTinyRunBytes = 16 << 10;
+constexpr std::size_t kMergeWidth = 8;
 constexpr std::size_t kMaxMergeWidth = 64;
-constexpr double kMaxWaste = 0.3;
+// From this much garbage on, a merge reads the newer runs to leave it out.
+constexpr double kGarbageToSift = 0.1;
+
+// A lane may waste this part of what it holds. Then the file that gives back most is rewritten.
+constexpr double kMaxWaste = 1.0 / 3;
+constexpr double kNegligibleWasteBytes = 64 << 10;
+// A file that gives back this much is rewritten in any case.
+constexpr double kGreatYield = 0.8;
+// The values that are left in a file move once they are no more than this part of it.
+constexpr double kSparseValueFile = 0.6;
 
 // Timers are never looked up, so more runs cost them less than rewriting does, unless the runs are
-// so small that opening them is the larger part.
-constexpr std::size_t kTimerRunsPerRowRun = 4;
-std::size_t MergeWidth(Family family, double run_bytes) {
-  constexpr double kSmallRunBytes = 256 << 10;
-  if (family == Family::kRows) return 6;
-  return run_bytes < kSmallRunBytes ? 12 : kMaxMergeWidth;
-}
-
-// The part of the file's bytes that belongs to expired rows or fired timers.
-double DeadShare(const TableRef& ref, const RowRules& rules) {
-  double dead = 0;
-  for (const StateStats& state : ref.info().states) {
-    if (state.times.empty()) continue;
-    const std::optional<std::string_view> floor = ref.placement.floors.Of(state.state);
-    const Cutoff cutoff = floor ? Cutoff{TimeOf(*floor)} : rules.CutoffOf(state.state);
-    const ExpiryFloor expiry = ref.placement.expiry.Of(state.state);
-    const auto past = std::ranges::count_if(state.times, [&](std::int64_t stored) {
-      const std::int64_t time = expiry.Restamp(stored);
-      return cutoff.Expires(time) || (time != stored && time == ExpiryFloor::kExpired);
-    });
-    dead += static_cast<double>(state.bytes * past) / static_cast<double>(state.times.size());
-  }
-  return dead / static_cast<double>(ref.info().raw_bytes());
-}
-
-struct Usage {
-  double visible = 0;  // The part of the file that the instance sees through all its references.
-  double dead = 0;
-  double rows = 0;
-  double deletions = 0;
-};
-
-std::map<const Table*, Usage> UsageOfFiles(const TableSet& tables, const RowRules& rules) {
-  std::map<const Table*, Usage> files;
-  for (const TableRef& ref : tables.refs()) {
-    Usage& usage = files[ref.table.get()];
-    if (usage.visible == 0) {
-      usage.dead = DeadShare(ref, rules);
-      for (const StateStats& state : ref.info().states) {
-        usage.rows += static_cast<double>(state.rows);
-        usage.deletions += static_cast<double>(state.deletions);
-      }
-    }
-    usage.visible += ref.info().ShareOf(ref.placement.visible);
-  }
-  return files;
+// so thin that finding each group's timers is the larger part.
+std::size_t MergeWidth(Family family, double run_bytes, std::size_t groups) {
+  constexpr double kThinRunBytes = 256 << 10;
+  constexpr double kThinGroupBytes = 2 << 10;
+  const bool thin =
+      run_bytes < std::max(kThinRunBytes, kThinGroupBytes * static_cast<double>(groups));
+  return family == Family::kRows || thin ? kMergeWidth : kMaxMergeWidth;
 }
 
 }  // namespace
 
-CompactionPlan::CompactionPlan(const TableSet& tables, const RowRules& rules, KeyGroupRange groups,
-                               std::uint64_t slice_bytes) {
-  const std::map<const Table*, Usage> files = UsageOfFiles(tables, rules);
-  std::vector<Slice> pending = {{Family::kTimers, groups}, {Family::kRows, groups}};
-  while (!pending.empty()) {
-    Slice slice = std::move(pending.back());
-    pending.pop_back();
-
-    double bytes = 0, held = 0, live = 0, rows = 0, deletions = 0;
-    for (const Run run : tables.runs(slice.family)) {
-      const double before = bytes;
-      for (const TableRef& ref : run) {
-        const double share = ref.info().ShareOf(ref.placement.visible.Intersect(slice.groups));
-        if (share == 0) continue;
-        const Usage& usage = files.at(ref.table.get());
-        const double size = share * static_cast<double>(ref.info().size);
-        bytes += size;
-        held += size / usage.visible;
-        live += size * (1 - usage.dead);
-        rows += share * usage.rows;
-        deletions += share * usage.deletions;
-      }
-      if (bytes > before) slice.runs.push_back({run.front().placement.sequence, bytes - before});
-    }
-
-    if (bytes > static_cast<double>(slice_bytes) && slice.groups.size() > 1) {
-      const KeyGroup middle = slice.groups.begin + slice.groups.size() / 2;
-      pending.push_back({slice.family, {middle, slice.groups.end}});
-      pending.push_back({slice.family, {slice.groups.begin, middle}});
-    } else if (!slice.runs.empty()) {
-      // A deletion is waste, and so is the row that it hides.
-      slice.waste = 1 - live / held * (1 - 2 * deletions / rows);
-      slices_.push_back(std::move(slice));
-    }
+CompactionPlan::CompactionPlan(const TableSet& tables, const Survey& survey, const RowRules& rules,
+                               KeyGroupRange groups, CompactionSizes sizes)
+    : survey_(survey),
+      sizes_(sizes),
+      lanes_(tables, survey, rules, std::min(kOwnLaneBytes, sizes.slice_bytes / 4)) {
+  for (const Lane& lane : lanes_.all()) {
+    std::vector<const Holding*> holdings;
+    holdings.reserve(lane.holdings.size());
+    for (const Holding& holding : lane.holdings) holdings.push_back(&holding);
+    AddSlices(lane, KeyRange::Of(groups), holdings);
   }
 }
 
-Merge CompactionPlan::Slice::MergeOf(std::size_t first, std::size_t count) const {
-  return {.family = family,
-          .groups = groups,
-          .oldest = runs[first + count - 1].sequence,
-          .newest = runs[first].sequence,
-          .reaches_bottom = first + count == runs.size()};
+void CompactionPlan::AddSlices(const Lane& lane, KeyRange keys,
+                               const std::vector<const Holding*>& holdings) {
+  Slice slice = {&lane, std::move(keys)};
+  double total = 0;
+  for (const Holding* holding : holdings) {
+    const double part = lanes_.PartWithin(*holding->ref, slice.keys);
+    if (part == 0) continue;
+    const std::uint64_t sequence = holding->ref->placement.sequence;
+    if (slice.runs.empty() || slice.runs.back().sequence != sequence)
+      slice.runs.push_back({sequence});
+    slice.holdings.push_back(holding);
+    slice.runs.back().bytes += part * holding->table;
+    if (!holding->ref->filter_fits) slice.runs.back().unfiltered_bytes += part * holding->table;
+    total += part * holding->table;
+  }
+
+  const std::optional<std::string> middle =
+      total > static_cast<double>(sizes_.slice_bytes) ? MiddleOf(slice) : std::nullopt;
+  if (middle) {
+    AddSlices(lane, {slice.keys.from, *middle}, slice.holdings);
+    AddSlices(lane, {*middle, slice.keys.to}, slice.holdings);
+  } else if (!slice.runs.empty()) {
+    slices_.push_back(std::move(slice));
+  }
 }
 
-std::optional<Merge> CompactionPlan::Slice::SimilarRuns() const {
+// One key cannot leave its group, so a large group is cut too. The samples of its oldest files
+// change least often, and so then do the slices.
+std::optional<std::string> CompactionPlan::MiddleOf(const Slice& slice) const {
+  const KeyGroupRange groups = slice.keys.groups();
+  if (groups.size() > 1) return StatePrefix(groups.begin + groups.size() / 2);
+
+  std::vector<const std::string*> keys;
+  const auto largest = std::ranges::max_element(slice.runs, {}, &RunSize::bytes);
+  for (const Holding* holding : slice.holdings) {
+    if (holding->ref->placement.sequence != largest->sequence) continue;
+    if (holding->keys.from > slice.keys.from) keys.push_back(&holding->keys.from);
+  }
+  if (keys.size() > 1) return *keys[keys.size() / 2];
+
+  keys.clear();
+  for (const Holding* holding : slice.holdings) {
+    if (holding->ref->placement.sequence != largest->sequence) continue;
+    for (const Survey::Verdict& verdict : survey_.Of(*holding->ref->table)) {
+      const std::string& key = verdict.sample->key;
+      if (slice.keys.Contains(key) && holding->keys.Contains(key)) keys.push_back(&key);
+    }
+  }
+  if (keys.size() < 2 || *keys[keys.size() / 2] <= slice.keys.from) return std::nullopt;
+  return *keys[keys.size() / 2];
+}
+
+Merge CompactionPlan::MergeOf(const Slice& slice, std::size_t first, std::size_t count) const {
+  Merge merge = {.family = slice.lane->family,
+                 .states = slice.lane->states,
+                 .keys = slice.keys,
+                 .oldest = slice.runs[first + count - 1].sequence,
+                 .newest = slice.runs[first].sequence};
+  // Else a slow trickle of large values would leave a file for each drain.
+  const double small_file = std::min(lanes_.value_bytes() / 256 + (256 << 10),
+                                     static_cast<double>(sizes_.max_file_bytes) / 4);
+  double bytes = 0;
+  double garbage = 0;
+  for (const Holding* holding : slice.holdings) {
+    const std::uint64_t sequence = holding->ref->placement.sequence;
+    if (sequence < merge.oldest || sequence > merge.newest) continue;
+    bytes += holding->table;
+    garbage += holding->table * holding->garbage;
+    for (const ValueFileUse& use : holding->ref->info().values) {
+      if (static_cast<double>(use.file.size) < small_file) merge.emptied.insert(use.file.hash);
+    }
+  }
+  merge.sifts = garbage > kGarbageToSift * bytes;
+  return merge;
+}
+
+std::optional<Merge> CompactionPlan::SimilarRuns(const Slice& slice) const {
+  const std::vector<RunSize>& runs = slice.runs;
   for (std::size_t first = 0; first < runs.size(); ++first) {
     double largest = std::max(runs[first].bytes, kTinyRunBytes);
     std::size_t count = 1;
@@ -117,41 +135,153 @@ std::optional<Merge> CompactionPlan::Slice::SimilarRuns() const {
       if (runs[first + count].bytes > kSimilarSize * largest) break;
       largest = std::max(largest, runs[first + count].bytes);
     }
-    if (count >= MergeWidth(family, largest)) return MergeOf(first, count);
+    if (count >= MergeWidth(slice.lane->family, largest, slice.keys.groups().size())) {
+      return MergeOf(slice, first, count);
+    }
   }
   return std::nullopt;
 }
 
-std::size_t CompactionPlan::depth() const {
-  std::size_t depth = 0;
-  for (const Slice& slice : slices_) {
-    const bool timers = slice.family == Family::kTimers;
-    depth = std::max(depth, slice.runs.size() / (timers ? kTimerRunsPerRowRun : 1));
+// A run without its filter in memory costs each look-up a read. There may be two of those, or one
+// for each factor of ten by which the filters exceed their room.
+std::optional<Merge> CompactionPlan::UnfilteredRuns(const Slice& slice) const {
+  const std::vector<RunSize>& runs = slice.runs;
+  const auto first = static_cast<std::size_t>(
+      std::ranges::find_if(runs, [](const RunSize& run) { return run.unfiltered_bytes > 0; }) -
+      runs.begin());
+  if (runs.size() - first <= 2) return std::nullopt;
+
+  double filters = 0;
+  for (const Holding& holding : slice.lane->holdings) {
+    const TableInfo& info = holding.ref->info();
+    filters +=
+        holding.table / static_cast<double>(info.size) * static_cast<double>(info.FilterBytes());
   }
-  return depth;
+  const double excess = filters / static_cast<double>(sizes_.room_for_filters + 1);
+  if (static_cast<double>(runs.size() - first) <= std::ceil(std::log10(excess)))
+    return std::nullopt;
+
+  // Where neighbours are closest in size, a merge rewrites least for what it adds. The newer runs
+  // go along, which frees the room of their filters.
+  double newer = 0;
+  std::size_t best = first + 1;
+  double best_ratio = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (const double ratio = newer / runs[i].bytes; i > first && ratio > best_ratio) {
+      best = i;
+      best_ratio = ratio;
+    }
+    newer += runs[i].bytes;
+  }
+  return MergeOf(slice, 0, best + 1);
 }
 
-std::optional<Merge> CompactionPlan::Next() const {
+std::optional<Merge> CompactionPlan::ForDepth() const {
   std::optional<Merge> best;
   std::size_t deepest = 0;
   for (const Slice& slice : slices_) {
     if (slice.runs.size() <= deepest) continue;
-    if (const std::optional<Merge> merge = slice.SimilarRuns()) {
-      best = merge;
-      deepest = slice.runs.size();
+    std::optional<Merge> merge = UnfilteredRuns(slice);
+    if (!merge) merge = SimilarRuns(slice);
+    if (!merge) continue;
+    best = std::move(merge);
+    deepest = slice.runs.size();
+  }
+  return best;
+}
+
+bool CompactionPlan::IsWorthEmptying(const StoredFile& value_file, const Holding& holding) const {
+  return lanes_.UseOf(value_file) * (1 - holding.garbage) <= kSparseValueFile;
+}
+
+// The part of what a rewrite would go through that it gives back.
+double CompactionPlan::Yield(const Holding& holding) const {
+  const TableInfo& info = holding.ref->info();
+  const double part = holding.table / static_cast<double>(info.size);
+  double held = holding.held;
+  double written = holding.live();
+  for (const ValueFileUse& use : info.values) {
+    if (IsWorthEmptying(use.file, holding)) continue;
+    const double staying = part * static_cast<double>(use.bytes);
+    held -= staying / lanes_.UseOf(use.file);
+    written -= staying * (1 - holding.garbage);
+  }
+  // Dropping dead pointers alone frees next to nothing.
+  if (held < holding.held / 16) return 0;
+  return 1 - written / held;
+}
+
+std::optional<Merge> CompactionPlan::ForSpace() const {
+  std::optional<Merge> best;
+  double most_waste = 0;
+  for (const Lane& lane : lanes_.all()) {
+    double held = 0;
+    double live = 0;
+    std::size_t worst = 0;
+    double best_yield = 0;
+    for (std::size_t i = 0; i < lane.holdings.size(); ++i) {
+      held += lane.holdings[i].held;
+      live += lane.holdings[i].live();
+      // Of equals the oldest, as deletions in the newer ones may then have nothing left to hide.
+      if (const double yield = Yield(lane.holdings[i]); yield >= best_yield) {
+        worst = i;
+        best_yield = yield;
+      }
+    }
+    const double waste = held - live;
+    const bool too_much = waste > std::max(kMaxWaste * held, kNegligibleWasteBytes);
+    if (waste > most_waste && best_yield >= (too_much ? kMaxWaste : kGreatYield)) {
+      best = SieveAround(lane, worst);
+      most_waste = waste;
     }
   }
-  if (best) return best;
+  return best;
+}
 
-  const auto worst = std::ranges::max_element(slices_, {}, &Slice::waste);
-  if (worst == slices_.end() || worst->waste <= kMaxWaste) return std::nullopt;
-  return worst->MergeOf(0, worst->runs.size());
+// Neighbours in its run go along if they are wasteful or small, or the files would only get
+// smaller.
+Merge CompactionPlan::SieveAround(const Lane& lane, std::size_t worst) const {
+  const std::vector<Holding>& all = lane.holdings;
+  const std::uint64_t sequence = all[worst].ref->placement.sequence;
+  const auto file_bytes = static_cast<double>(sizes_.max_file_bytes);
+  double room = file_bytes - all[worst].live();
+  const auto goes_along = [&](const Holding& other) {
+    const bool small = other.live() < std::min(file_bytes / 16, all[worst].held / 4);
+    return other.ref->placement.sequence == sequence && (small || Yield(other) >= kMaxWaste) &&
+           (room -= other.live()) > 0;
+  };
+  std::size_t first = worst;
+  std::size_t last = worst;
+  while (first > 0 && goes_along(all[first - 1])) --first;
+  while (last + 1 < all.size() && goes_along(all[last + 1])) ++last;
+
+  Merge merge = {.family = lane.family,
+                 .states = lane.states,
+                 .keys = all[first].keys,
+                 .oldest = sequence,
+                 .newest = sequence,
+                 .sifts = true};
+  for (const Holding& holding : std::span(all).subspan(first, last - first + 1)) {
+    merge.keys.to = std::max(merge.keys.to, holding.keys.to);
+    for (const ValueFileUse& use : holding.ref->info().values) {
+      if (IsWorthEmptying(use.file, holding)) merge.emptied.insert(use.file.hash);
+    }
+  }
+  return merge;
 }
 
 std::vector<Merge> CompactionPlan::Everything() const {
   std::vector<Merge> merges;
-  merges.reserve(slices_.size());
-  for (const Slice& slice : slices_) merges.push_back(slice.MergeOf(0, slice.runs.size()));
+  for (const Slice& slice : slices_) {
+    Merge& merge = merges.emplace_back(MergeOf(slice, 0, slice.runs.size()));
+    // Another slice's merge may reach into this one, and give its rows another sequence.
+    merge.oldest = 0;
+    merge.newest = slice.lane->holdings.front().ref->placement.sequence;
+    for (const Holding* holding : slice.holdings) {
+      for (const ValueFileUse& use : holding->ref->info().values)
+        merge.emptied.insert(use.file.hash);
+    }
+  }
   return merges;
 }
 

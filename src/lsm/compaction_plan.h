@@ -1,61 +1,61 @@
 #pragma once
 
-// Decides which files to merge. Large state is judged in slices of key groups, so that no merge
-// takes long, needs much spare disk, or makes the next snapshot large.
-
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "lsm/table_set.h"
-#include "table/row_rules.h"
+#include "lsm/compaction.h"
+#include "lsm/lanes.h"
 
 namespace weir {
 
-// The runs from `oldest` to `newest`, as far as they lie in `groups`, become one.
-struct Merge {
-  bool Takes(const TableRef& ref) const {
-    return ref.info().family == family && ref.placement.sequence >= oldest &&
-           ref.placement.sequence <= newest && !ref.placement.visible.Intersect(groups).empty();
-  }
-
-  Family family = Family::kRows;
-  KeyGroupRange groups;
-  std::uint64_t oldest = 0;
-  std::uint64_t newest = 0;
-  bool reaches_bottom = false;
+struct CompactionSizes {
+  // Of the table files in one merge. It bounds its time, the spare disk, and the next upload.
+  std::uint64_t slice_bytes = std::uint64_t{256} << 20;
+  std::uint64_t max_file_bytes = 0;
+  std::uint64_t room_for_filters = 0;  // In the cache.
 };
 
+// Decides what is worth rewriting. It must not outlive its arguments.
 class CompactionPlan {
  public:
-  CompactionPlan(const TableSet& tables, const RowRules& rules, KeyGroupRange groups,
-                 std::uint64_t slice_bytes);
+  CompactionPlan(const TableSet& tables, const Survey& survey, const RowRules& rules,
+                 KeyGroupRange groups, CompactionSizes sizes);
 
-  // The most runs that any slice has. Those of timers count for less.
-  std::size_t depth() const;
-
-  // The merge that is needed most: of runs of similar size, or else of a slice that is largely
-  // deleted, expired, fired or foreign.
-  std::optional<Merge> Next() const;
-
-  // One merge of everything for each slice.
+  // Merges runs, so that a look-up has fewer to ask.
+  std::optional<Merge> ForDepth() const;
+  // Rewrites what is left of the files with the most garbage.
+  std::optional<Merge> ForSpace() const;
+  // One merge of all runs for each slice of each lane.
   std::vector<Merge> Everything() const;
 
  private:
   struct RunSize {
-    std::uint64_t sequence;
-    double bytes;
+    std::uint64_t sequence = 0;
+    double bytes = 0;
+    double unfiltered_bytes = 0;  // In files whose filters do not fit in the cache.
   };
   struct Slice {
-    Merge MergeOf(std::size_t first, std::size_t count) const;
-    std::optional<Merge> SimilarRuns() const;
-
-    Family family;
-    KeyGroupRange groups;
+    const Lane* lane;
+    KeyRange keys;
+    std::vector<const Holding*> holdings;
     std::vector<RunSize> runs;  // Newest first.
-    double waste = 0;           // From 0 to about 1.
   };
 
+  void AddSlices(const Lane& lane, KeyRange keys, const std::vector<const Holding*>& holdings);
+  std::optional<std::string> MiddleOf(const Slice& slice) const;
+  std::optional<Merge> SimilarRuns(const Slice& slice) const;
+  std::optional<Merge> UnfilteredRuns(const Slice& slice) const;
+  Merge MergeOf(const Slice& slice, std::size_t first, std::size_t count) const;
+
+  bool IsWorthEmptying(const StoredFile& value_file, const Holding& holding) const;
+  double Yield(const Holding& holding) const;
+  Merge SieveAround(const Lane& lane, std::size_t worst) const;
+
+  const Survey& survey_;
+  const CompactionSizes sizes_;
+  const Lanes lanes_;
   std::vector<Slice> slices_;
 };
 

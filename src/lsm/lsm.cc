@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t kUrgentDepth = 24;
 // With this many, drains wait for compaction, and so in the end does the writer.
 constexpr std::size_t kStallDepth = 48;
+// With less, keeping the runs few would cost far more writes than it spares reads.
+constexpr std::size_t kMinRoomForFilters = 128 << 10;
 
 std::chrono::nanoseconds ThreadCpuTime() {
   timespec now{};
@@ -25,11 +27,10 @@ std::chrono::nanoseconds ThreadCpuTime() {
 }
 
 // Runs `work`, which returns a Status or a Result, without the lock. Adds its CPU time to `total`.
-auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& total,
-              const auto& work) {
+auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& total, auto work) {
   lock.unlock();
   const std::chrono::nanoseconds start = ThreadCpuTime();
-  auto result = CatchOutOfMemory(work);
+  auto result = CatchOutOfMemory([&] { return work(); });
   lock.lock();
   total += ThreadCpuTime() - start;
   return result;
@@ -50,7 +51,7 @@ Lsm::Lsm(LsmOptions options, std::vector<TableRef> restored) : options_(std::mov
     }
     first.rules = std::make_shared<RowRules>();
     first.tidying_allowed = restored.empty();
-    first.tables = std::make_shared<TableSet>(std::move(restored));
+    SetFiles(first, std::move(restored));
   };
   Lock lock(mutex_);
   Install(lock, restore, [] {});
@@ -97,6 +98,7 @@ void Lsm::Close() {
   lock.unlock();
   if (tasks_) tasks_->CancelAndWait();
   const std::scoped_lock both(install_mutex_, mutex_);
+  options_.home.cache->Claim(0, version_.cache_claim);
   version_ = {};
 }
 
@@ -166,8 +168,7 @@ Result<std::shared_ptr<const TableSet>> Lsm::Await(const Ticket& ticket,
 }
 
 bool Lsm::CanDrain() const {
-  const bool behind =
-      version_.depth >= kStallDepth && !paused_ && (version_.planned || compaction_);
+  const bool behind = version_.depth >= kStallDepth && !paused_ && (plan_is_due_ || compaction_);
   return status_.ok() && !queue_.empty() && !draining_ && !behind;
 }
 
@@ -183,11 +184,13 @@ void Lsm::DrainOne(Lock& lock) {
   queue_.pop_front();
   Generation& generation = next.generation;
   draining_ = true;
-  const Result<Drained> drained = Unlocked(lock, counters_.drain_cpu_time, [&] {
-    Result<Drained> result = Drain(generation, options_.home, stop_.get_token());
-    generation.rows = generation.timers = nullptr;
-    return result;
-  });
+  const Result<Drained> drained =
+      Unlocked(lock, counters_.drain_cpu_time, [&, older = version_.tables]() mutable {
+        Result<Drained> result =
+            Drain(generation, *std::exchange(older, nullptr), options_.home, stop_.get_token());
+        generation.rows = generation.timers = nullptr;
+        return result;
+      });
   Record(drained.status());
 
   const std::shared_ptr<Ticket> ticket = next.ticket.lock();
@@ -200,14 +203,14 @@ void Lsm::DrainOne(Lock& lock) {
     for (const std::shared_ptr<const Table>& table : drained->tables) {
       refs.push_back({table, {.visible = options_.groups, .sequence = version.last_sequence}});
     }
-    version.tables = std::make_shared<TableSet>(std::move(refs));
+    SetFiles(version, std::move(refs));
     version.rules = generation.rules;
     version.tidying_allowed |= ticket && ticket->is_snapshot;
   };
   bool published = false;
   Install(lock, add_run, [&] {
     if (compaction_) compaction_->fired_since.Raise(generation.floors);
-    for (const auto& table : drained->tables) counters_.bytes_drained += table->info().size;
+    counters_.bytes_drained += drained->bytes;
     ++counters_.drains;
     counters_.raw_bytes_drained += drained->raw_bytes;
     if (ticket) ticket->tables = version_.tables;
@@ -219,7 +222,37 @@ void Lsm::DrainOne(Lock& lock) {
   changed_.notify_all();
 }
 
-// Makes and plans the next version without the lock, and publishes it with. It does nothing after
+// The newest filters get the room in the cache, as look-ups ask them first and they are the
+// smallest.
+void Lsm::SetFiles(Version& version, std::vector<TableRef> refs) const {
+  std::ranges::stable_sort(refs, std::greater(),
+                           [](const TableRef& ref) { return ref.placement.sequence; });
+  const auto part_of = [](const TableRef& ref, std::uint64_t bytes) {
+    if (ref.info().family == Family::kTimers) return std::size_t{0};
+    return static_cast<std::size_t>(ref.info().ShareOf(ref.placement.visible) *
+                                    static_cast<double>(bytes));
+  };
+  std::size_t indexes = 0;
+  std::size_t filters = 0;
+  for (const TableRef& ref : refs) {
+    indexes += part_of(ref, ref.info().IndexBytes());
+    filters += part_of(ref, ref.info().FilterBytes());
+  }
+  const std::size_t room = options_.home.cache->Claim(indexes + filters, version.cache_claim);
+  version.cache_claim = indexes + filters;
+  version.room_for_filters =
+      std::max({room - std::min(room, indexes), room / 4, kMinRoomForFilters});
+
+  filters = 0;
+  for (TableRef& ref : refs) {
+    filters += part_of(ref, ref.info().FilterBytes());
+    ref.filter_fits = ref.info().family == Family::kTimers || filters <= version.room_for_filters;
+  }
+  version.tables = std::make_shared<TableSet>(std::move(refs));
+  version.depth = version.tables->depth(kUrgentDepth);
+}
+
+// Makes the next version without the lock, and publishes it with. It does nothing after
 // a failure.
 void Lsm::Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<void()> on_publish) {
   if (!status_.ok()) return;
@@ -230,12 +263,10 @@ void Lsm::Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<vo
     WEIR_RETURN_IF_ERROR(this->status());
     next = version_;
     change(next);
-    const CompactionPlan plan(*next.tables, *next.rules, options_.groups, options_.slice_bytes);
-    next.depth = plan.depth();
-    next.planned = next.tidying_allowed || next.depth >= kUrgentDepth ? plan.Next() : std::nullopt;
 
     const Lock publishing(mutex_);
     std::swap(next, version_);
+    plan_is_due_ = version_.tidying_allowed || version_.depth >= kUrgentDepth;
     // Nobody may see the new version with only half of what goes with it.
     Record(CatchOutOfMemory([&] {
       on_publish();
@@ -271,10 +302,16 @@ Status Lsm::CompactEverything() {
   Lock lock(mutex_);
   const bool was_paused = std::exchange(paused_, true);
   if (WaitUntil(lock, {}, [&] { return !compaction_; }).ok() && status_.ok()) {
-    const CompactionPlan plan(*version_.tables, *version_.rules, options_.groups,
-                              options_.slice_bytes);
-    for (const Merge& merge : plan.Everything()) {
-      StartCompaction(lock, merge);
+    compacting_ = true;
+    const auto merges = Unlocked(lock, counters_.compaction_cpu_time,
+                                 [this, version = version_]() -> Result<std::vector<Merge>> {
+                                   WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, true));
+                                   return plan->Everything();
+                                 });
+    compacting_ = false;
+    Record(merges.status());
+    for (std::size_t i = 0; status_.ok() && i < merges->size(); ++i) {
+      StartCompaction(lock, (*merges)[i]);
       FinishCompaction(lock);
     }
   }
@@ -284,7 +321,7 @@ Status Lsm::CompactEverything() {
 }
 
 bool Lsm::CanCompact() const {
-  return status_.ok() && !compacting_ && (compaction_ || (version_.planned && !paused_));
+  return status_.ok() && !compacting_ && (compaction_ || (plan_is_due_ && !paused_));
 }
 
 bool Lsm::StepCompaction() {
@@ -297,22 +334,47 @@ bool Lsm::StepCompaction(Lock& lock) {
   if (compaction_) {
     FinishCompaction(lock);
   } else {
-    StartCompaction(lock, *version_.planned);
+    StartCompaction(lock, std::nullopt);
   }
   return true;
 }
 
-void Lsm::StartCompaction(Lock& lock, Merge merge) {
-  if (!status_.ok()) return;
-  compaction_.emplace(Compaction{.merge = merge});
+Result<std::unique_ptr<CompactionPlan>> Lsm::Plan(const Version& version, bool with_survey) {
+  if (with_survey) WEIR_RETURN_IF_ERROR(survey_.Update(*version.tables, stop_.get_token()));
+  return std::make_unique<CompactionPlan>(
+      *version.tables, survey_, *version.rules, options_.groups,
+      CompactionSizes{options_.slice_bytes, options_.home.max_file_bytes,
+                      version.room_for_filters});
+}
+
+// Plans a merge unless it is given one, and writes it. `compaction_` stays empty if none is needed.
+void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
+  compaction_.emplace();
   compacting_ = true;
+  if (!merge) plan_is_due_ = false;
   auto output = Unlocked(
-      lock, counters_.compaction_cpu_time, [&, tables = version_.tables, rules = version_.rules] {
-        return WriteMerged(*tables, merge, *rules, options_.home, stop_.get_token());
+      lock, counters_.compaction_cpu_time, [&, held = version_]() mutable -> Result<WrittenRun> {
+        const Version version = std::move(held);  // Its files are let go without the lock.
+        if (!merge) {
+          WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, version.tidying_allowed));
+          // Garbage that goes first need not be merged, unless there is no time for that.
+          if (version.depth < kUrgentDepth && version.tidying_allowed) merge = plan->ForSpace();
+          if (!merge) merge = plan->ForDepth();
+          if (!merge && version.tidying_allowed) merge = plan->ForSpace();
+        }
+        if (!merge) return WrittenRun();
+        return WriteMerged(*version.tables, *merge, *version.rules, options_.home,
+                           stop_.get_token());
       });
   compacting_ = false;
   Record(output.status());
-  if (output.ok()) compaction_->output = *std::move(output);
+  if (output.ok() && merge) {
+    compaction_->merge = *std::move(merge);
+    compaction_->output = *std::move(output);
+  } else {
+    compaction_.reset();
+    Schedule();
+  }
 }
 
 void Lsm::FinishCompaction(Lock& lock) {
@@ -320,12 +382,12 @@ void Lsm::FinishCompaction(Lock& lock) {
   compacting_ = true;
   // Others change `fired_since` only within an Install() of their own.
   const auto replace = [&](Version& version) {
-    version.tables = std::make_shared<TableSet>(ReplaceMerged(
-        *version.tables, compaction_->merge, compaction_->output, compaction_->fired_since));
+    SetFiles(version, ReplaceMerged(*version.tables, compaction_->merge, compaction_->output,
+                                    compaction_->fired_since));
   };
   Install(lock, replace, [&] {
     ++counters_.compactions;
-    for (const auto& table : compaction_->output) counters_.bytes_compacted += table->info().size;
+    counters_.bytes_compacted += compaction_->output.bytes;
   });
   // Only now are the files that it replaces gone, which those who wait for it expect.
   compaction_.reset();

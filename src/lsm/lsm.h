@@ -21,7 +21,7 @@ namespace weir {
 struct LsmOptions {
   TableHome home;
   KeyGroupRange groups;
-  std::uint64_t slice_bytes = std::uint64_t{256} << 20;
+  std::uint64_t slice_bytes = CompactionSizes().slice_bytes;
   // If null, work is done only by the Step calls, and by whoever has to wait for it.
   std::shared_ptr<ThreadPool> threads;
 };
@@ -94,33 +94,36 @@ class Lsm {
   struct Compaction {
     Merge merge;
     Floors fired_since;
-    std::vector<std::shared_ptr<const Table>> output;
+    WrittenRun output;
   };
 
-  // A list of files, with what it calls for.
+  // A list of files, and what goes with it.
   struct Version {
     std::shared_ptr<const TableSet> tables;
     std::shared_ptr<const RowRules> rules;  // Of the last drained generation.
     std::uint64_t last_sequence = 0;
     bool tidying_allowed = false;
     std::size_t depth = 0;
-    std::optional<Merge> planned;
+    std::size_t cache_claim = 0;
+    std::size_t room_for_filters = 0;
   };
 
   bool CanDrain() const;
   bool CanCompact() const;
   void DrainOne(Lock& lock);
-  void StartCompaction(Lock& lock, Merge merge);
+  Result<std::unique_ptr<CompactionPlan>> Plan(const Version& version, bool with_survey);
+  void StartCompaction(Lock& lock, std::optional<Merge> merge);
   void FinishCompaction(Lock& lock);
   bool StepCompaction(Lock& lock);
   void Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<void()> on_publish);
+  void SetFiles(Version& version, std::vector<TableRef> refs) const;
   void Record(const Status& status);
   void Schedule();
   Status WaitUntil(Lock& lock, const std::stop_token& cancel, auto done);
 
   const LsmOptions options_;
 
-  // Held while the next version is made and planned, which takes long with many files. The writer
+  // Held while the next version is made, which takes long with many files. The writer
   // needs only `mutex_`, which comes second. A change of `version_` needs both.
   std::mutex install_mutex_;
   Version version_;
@@ -131,11 +134,14 @@ class Lsm {
   std::deque<Submitted> queue_;
   std::optional<Compaction> compaction_;
   bool draining_ = false;
-  bool compacting_ = false;  // Someone is in a step of `compaction_`.
+  bool compacting_ = false;  // Someone is in a step of `compaction_`, and may use `survey_`.
+  bool plan_is_due_ = false;
   bool drain_posted_ = false;
   bool compaction_posted_ = false;
   bool paused_ = false;
   Counters counters_;
+
+  Survey survey_;
 
   std::atomic<std::uint32_t> drained_ = 0;
   std::atomic<bool> failed_ = false;

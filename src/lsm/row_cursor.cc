@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "table/scope_filter.h"
-
 namespace weir {
 
-// Walks the visible rows of one run, with at most one file open.
+// Walks the visible rows of one run, as they are stored, with at most one file open.
 class RowCursor::RunCursor {
  public:
-  RunCursor(Run run, const RowSelection& selection) : rest_(run), selection_(selection) {}
+  RunCursor(Run run, const RowSelection& selection)
+      : run_(run), rest_(run), selection_(selection) {}
 
+  Run run() const { return run_; }
   bool valid() const { return !rest_.empty(); }
   std::string_view key() const { return rows_->key(); }
-  std::string_view row() const { return row_; }
+  std::string_view row() const { return rows_->row(); }
   const TableRef& ref() const { return rest_.front(); }
 
   Status Seek(std::string_view target) {
@@ -24,9 +24,9 @@ class RowCursor::RunCursor {
 
   Status Next() {
     WEIR_RETURN_IF_ERROR(rows_->Next());
-    WEIR_RETURN_IF_ERROR(SkipFired());
-    if (AtVisibleRow()) [[likely]] {
-      return Land();
+    WEIR_RETURN_IF_ERROR(SkipHidden());
+    if (IsWithinBounds()) [[likely]] {
+      return {};
     }
     LeaveFile();
     return Enter(selection_.scope.empty() ? StatePrefix(0) : std::string(selection_.scope));
@@ -36,60 +36,60 @@ class RowCursor::RunCursor {
   // Finds the first visible row from `target` on, in this file or a later one.
   Status Enter(std::string_view target) {
     for (; valid() && !StartsAfterScope(); LeaveFile()) {
-      WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
-      if (!may_hold) continue;
-      if (!rows_) rows_.emplace(*ref().table);
-      WEIR_RETURN_IF_ERROR(SeekInFile(target));
-      if (AtVisibleRow()) return Land();
+      if (!rows_) {
+        WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
+        if (!may_hold) continue;
+        rows_.emplace(*ref().table);
+      }
+      WEIR_RETURN_IF_ERROR(ref().StartsAfter(target) ? rows_->Seek(ref().keys().from)
+                                                     : rows_->Seek(target));
+      WEIR_RETURN_IF_ERROR(SkipHidden());
+      if (IsWithinBounds()) return {};
     }
     rest_ = {};
     return {};
   }
 
-  Status Land() {
-    row_ = ref().placement.expiry.Apply(key(), rows_->row(), scratch_);
-    return {};
-  }
-
-  Status SeekInFile(std::string_view target) {
+  Status SkipHidden() {
     const Placement& placement = ref().placement;
-    if (GroupOf(target) < placement.visible.begin) {
-      WEIR_RETURN_IF_ERROR(rows_->Seek(StatePrefix(placement.visible.begin)));
-    } else {
-      WEIR_RETURN_IF_ERROR(rows_->Seek(target));
-    }
-    return SkipFired();
-  }
-
-  Status SkipFired() {
-    const Floors& floors = ref().placement.floors;
-    if (floors.timers().empty()) return {};
-    while (AtVisibleRow() && floors.Covers(key())) {
-      const std::string first_live = floors.FirstAbove(key());
+    if (placement.floors.timers().empty() && placement.hidden.empty()) return {};
+    while (IsWithinBounds()) {
+      const bool hidden = placement.Hides(StateOf(key()));
+      if (!hidden && (placement.floors.timers().empty() || !placement.floors.Covers(key()))) break;
+      const std::string next = hidden ? StartOfNextState() : placement.floors.FirstAbove(key());
       // Only a malformed key is not below it, and seeking would then never end.
-      WEIR_RETURN_IF_ERROR(key() < first_live ? rows_->Seek(first_live) : rows_->Next());
+      WEIR_RETURN_IF_ERROR(key() < next ? rows_->Seek(next) : rows_->Next());
     }
     return {};
   }
 
-  bool AtVisibleRow() const {
-    return rows_->valid() && GroupOf(key()) < ref().placement.visible.end &&
-           key().starts_with(selection_.scope);
+  std::string StartOfNextState() const {
+    const std::vector<StateStats>& states = ref().info().states;
+    const auto is_shown = [&](const StateStats& stats) {
+      return !ref().placement.Hides(stats.state);
+    };
+    const auto later = std::ranges::upper_bound(states, StateOf(key()), {}, &StateStats::state);
+    const auto next = std::find_if(later, states.end(), is_shown);
+    if (next != states.end()) return StatePrefix(GroupOf(key()), next->state);
+    return StatePrefix(GroupOf(key()) + 1, std::ranges::find_if(states, is_shown)->state);
+  }
+
+  bool IsWithinBounds() const {
+    return rows_->valid() && !ref().IsPastTheEnd(key()) && key().starts_with(selection_.scope);
   }
 
   bool StartsAfterScope() const {
     const std::string_view scope = selection_.scope;
-    if (scope.empty()) return false;
-    return GroupOf(scope) < ref().placement.visible.begin ||
-           std::string_view(ref().info().smallest_key).substr(0, scope.size()) > scope;
+    const auto is_after = [&](std::string_view key) { return key.substr(0, scope.size()) > scope; };
+    return !scope.empty() &&
+           (GroupOf(scope) < ref().placement.visible.begin || is_after(ref().info().smallest_key) ||
+            is_after(ref().placement.from));
   }
 
   Result<bool> MayHoldSelection() const {
-    if (selection_.state && ref().info().StatsOf(*selection_.state) == nullptr) return false;
+    if (selection_.state && ref().StatsOf(*selection_.state) == nullptr) return false;
     if (selection_.scope.empty()) return true;
-    if (ref().info().family == Family::kRows) {
-      return ref().table->MayHoldScope(scope_filter::HashOf(selection_.scope));
-    }
+    if (ref().info().family == Family::kRows) return ref().MayHold(Hash64(selection_.scope));
     const KeyGroup group = GroupOf(selection_.scope);
     return ref().info().RawBytesIn({group, group + 1}) > 0;
   }
@@ -99,11 +99,10 @@ class RowCursor::RunCursor {
     rest_ = rest_.subspan(1);
   }
 
+  Run run_;
   Run rest_;
   const RowSelection& selection_;
   std::optional<TableCursor> rows_;
-  std::string_view row_;
-  std::string scratch_;
 };
 
 namespace {
@@ -125,69 +124,112 @@ RowCursor::RowCursor(std::span<const Run> runs, RowSelection selection) : select
 RowCursor::~RowCursor() = default;
 
 std::string_view RowCursor::key() const { return heap_.front()->key(); }
-std::string_view RowCursor::row() const { return heap_.front()->row(); }
 const TableRef& RowCursor::source() const { return heap_.front()->ref(); }
 
 Status RowCursor::Seek(std::string_view key) {
+  WEIR_RETURN_IF_ERROR(status_);
+  WEIR_RETURN_IF_ERROR(FindClearBefore(key));
   WEIR_RETURN_IF_ERROR(SeekAll(key));
-  return SkipOtherStates();
+  return Settle();
 }
 
 Status RowCursor::Next() {
-  // Older versions of the key sit right below the top.
-  for (std::size_t child = 1; child <= 2; ++child) {
-    while (child < heap_.size() && heap_[child]->key() == key()) {
-      ++rows_skipped_;
-      WEIR_RETURN_IF_ERROR(Advance(child));
-      child = 1;
-    }
+  WEIR_RETURN_IF_ERROR(StepOver());
+  return Settle();
+}
+
+// A seek into the middle of a scope passes its clear unseen.
+Status RowCursor::FindClearBefore(std::string_view key) {
+  const std::size_t scope_size = ScopeSize(key);
+  if (scope_size == 0 || scope_size == key.size()) return {};
+  if (runs_.empty() || runs_.front().run().front().info().family == Family::kTimers) return {};
+  const Probe probe(key.substr(0, scope_size));
+  TableCursor buffer;
+  for (const RunCursor& run : runs_) {
+    const Result<bool> clears = Clears(run.run(), probe, buffer);
+    if (!clears.ok()) return Stop(clears.status());
+    if (!*clears) continue;
+    cleared_scope_ = probe.scope;
+    cleared_below_ = SequenceOf(run.run());
+    break;
   }
-  WEIR_RETURN_IF_ERROR(Advance(0));
-  return SkipOtherStates();
+  return {};
 }
 
 Status RowCursor::SeekAll(std::string_view key) {
   heap_.clear();
   for (RunCursor& run : runs_) {
-    if (status_.ok()) status_ = run.Seek(key);
-  }
-  WEIR_RETURN_IF_ERROR(status_);
-  for (RunCursor& run : runs_) {
+    if (Status status = run.Seek(key); !status.ok()) return Stop(std::move(status));
     if (run.valid()) heap_.push_back(&run);
   }
   std::ranges::sort(heap_, Precedes<RunCursor>);
   return {};
 }
 
-Status RowCursor::SkipOtherStates() {
-  while (selection_.state && valid() && StateOf(key()) != *selection_.state) {
-    const KeyGroup group = GroupOf(key()) + (StateOf(key()) > *selection_.state ? 1 : 0);
-    WEIR_RETURN_IF_ERROR(SeekAll(StatePrefix(group, *selection_.state)));
+Status RowCursor::StepOver() {
+  // Older versions of the key sit right below the top.
+  for (std::size_t child = 1; child <= 2; ++child) {
+    while (child < heap_.size() && heap_[child]->key() == key()) {
+      ++rows_skipped_;
+      WEIR_RETURN_IF_ERROR(Reorder(child, heap_[child]->Next()));
+      child = 1;
+    }
+  }
+  return Reorder(0, heap_.front()->Next());
+}
+
+// Moves on to the first row that is to be shown.
+Status RowCursor::Settle() {
+  while (valid()) {
+    RunCursor& top = *heap_.front();
+    if (selection_.state && StateOf(key()) != *selection_.state) {
+      const KeyGroup group = GroupOf(key()) + (StateOf(key()) > *selection_.state ? 1 : 0);
+      WEIR_RETURN_IF_ERROR(SeekAll(StatePrefix(group, *selection_.state)));
+      continue;
+    }
+    const Placement& placement = top.ref().placement;
+    if (placement.sequence < cleared_below_ && key().starts_with(cleared_scope_)) {
+      // Only a malformed key is not below the end.
+      const std::string end = EndOfScope(cleared_scope_);
+      WEIR_RETURN_IF_ERROR(Reorder(0, key() < end ? top.Seek(end) : top.Next()));
+      continue;
+    }
+    if (top.row().empty() && top.ref().info().family == Family::kRows && IsClear(key())) {
+      cleared_scope_ = key();
+      cleared_below_ = placement.sequence;
+      if (!selection_.as_stored) {
+        WEIR_RETURN_IF_ERROR(StepOver());
+        continue;
+      }
+    }
+    Result<std::string_view> row =
+        top.ref().Present(key(), top.row(), buffers_, selection_.as_stored);
+    if (!row.ok()) return Stop(std::move(row).status());
+    row_ = *row;
+    break;
   }
   return {};
 }
 
-// REQUIRES: position is the top or one of its children.
-Status RowCursor::Advance(std::size_t position) {
-  if (Status status = heap_[position]->Next(); !status.ok()) {
-    heap_.clear();
-    return status_ = status;
-  }
+// Call it after a cursor has moved. REQUIRES: position is the top or one of its children.
+Status RowCursor::Reorder(std::size_t position, Status move) {
+  if (!move.ok()) return Stop(std::move(move));
   if (!heap_[position]->valid()) {
     heap_[position] = heap_.back();
     heap_.pop_back();
   }
-  SiftDown(position);
-  return {};
-}
-
-void RowCursor::SiftDown(std::size_t position) {
   for (std::size_t child = 2 * position + 1; child < heap_.size(); child = 2 * position + 1) {
     if (child + 1 < heap_.size() && Precedes(heap_[child + 1], heap_[child])) ++child;
-    if (!Precedes(heap_[child], heap_[position])) return;
+    if (!Precedes(heap_[child], heap_[position])) break;
     std::swap(heap_[position], heap_[child]);
     position = child;
   }
+  return {};
+}
+
+Status RowCursor::Stop(Status failure) {
+  heap_.clear();
+  return status_ = std::move(failure);
 }
 
 }  // namespace weir

@@ -17,10 +17,13 @@ struct RowSelection {
   std::optional<StateId> state;
   // Ends the cursor at the first key outside of it. Requires `state`.
   std::string_view scope;
+  // Shows clears, and leaves large values where they are.
+  bool as_stored = false;
 };
 
-// Merges runs into the newest version of each key, in key order. It hides foreign groups and fired
-// timers. Deletions show as empty rows, as does what is below an expiry floor. For one thread.
+// Merges runs into the newest version of each key, in key order. It hides what placements leave
+// out, fired timers, and what is cleared. Deletions show as empty rows, as does what is below an
+// expiry floor. For one thread.
 class RowCursor {
  public:
   // The runs come newest first. Their files and the selected scope must outlive the cursor.
@@ -38,7 +41,7 @@ class RowCursor {
 
   // Valid until the cursor moves.
   std::string_view key() const;
-  std::string_view row() const;
+  std::string_view row() const { return row_; }
   const TableRef& source() const;
 
   // How many outdated versions it has stepped over.
@@ -46,14 +49,21 @@ class RowCursor {
 
  private:
   class RunCursor;
-  Status Advance(std::size_t position);
-  void SiftDown(std::size_t position);
-  Status SkipOtherStates();
+  Status Reorder(std::size_t position, Status move);
+  Status StepOver();
+  Status Settle();
+  Status FindClearBefore(std::string_view key);
+  Status Stop(Status failure);
   Status SeekAll(std::string_view key);
 
   RowSelection selection_;
   std::vector<RunCursor> runs_;
   std::vector<RunCursor*> heap_;  // Those with rows left; the lowest key and newest run on top.
+  std::string_view row_;
+  RowBuffers buffers_;
+  // The latest clear that it has passed, and the sequence of its run.
+  std::string cleared_scope_;
+  std::uint64_t cleared_below_ = 0;
   std::uint64_t rows_skipped_ = 0;
   Status status_;
 };

@@ -1,40 +1,24 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "table/table_cursor.h"
+#include "lsm/table_ref.h"
 
 namespace weir {
-
-struct TableRef {
-  const TableInfo& info() const { return table->info(); }
-
-  // Whether all visible rows are lower than the key, or higher.
-  bool EndsBefore(std::string_view key) const {
-    return GroupOf(key) >= placement.visible.end || info().largest_key < key;
-  }
-  bool StartsAfter(std::string_view key) const {
-    return GroupOf(key) < placement.visible.begin || key < info().smallest_key;
-  }
-
-  std::shared_ptr<const Table> table;
-  Placement placement;
-};
-
-// Files that do not overlap, in key order.
-using Run = std::span<const TableRef>;
 
 struct LookUpBuffers {
   // Call it once the row has been used.
   void ReleaseIfLarge();
 
   TableCursor cursor;
-  std::string scratch;
+  RowBuffers rows;
 };
 
 // An instance's rows on disk at one moment. Immutable, and so thread-safe.
@@ -50,8 +34,12 @@ class TableSet {
   // Each once, however many references it has.
   std::vector<const Table*> files() const;
 
-  // Newest first.
+  // Newest first: all of a family, or those that show a state.
   const std::vector<Run>& runs(Family family) const { return runs_[static_cast<int>(family)]; }
+  std::span<const Run> runs(StateId state) const;
+
+  // The most files that one key can be in, or some number up to `enough`. Timers count for less.
+  std::size_t depth(std::size_t enough) const;
 
   // False only for a description that Weir did not write.
   bool RunsAreDisjoint() const;
@@ -62,9 +50,37 @@ class TableSet {
   // The same for many look-ups. The result is valid until `buffers` serve again.
   Result<std::string_view> Get(std::string_view key, LookUpBuffers& buffers) const;
 
+  // Whether a file with a higher sequence has the key, or clears its scope.
+  Result<bool> Overrides(std::string_view key, std::uint64_t sequence,
+                         LookUpBuffers& buffers) const;
+
+  // Whether the filters leave room for a row under the key, or for a clear any row of its scope, in
+  // files with a lower sequence. It reads no filter that does not fit in memory, nor any if
+  // `missing` says so.
+  Result<bool> MayHold(std::string_view key, std::uint64_t below_sequence = UINT64_MAX,
+                       Table::Missing missing = Table::Missing::kLoad) const;
+
+  // Where a scan may start that is to end at `key` and read up to so many blocks of each run.
+  // Nullopt if no lower key of its state is in the files.
+  Result<std::optional<std::string>> KeyBefore(std::string_view key, std::size_t blocks) const;
+
  private:
+  struct OfState {
+    Family family = Family::kRows;
+    bool has_clears = false;
+    std::vector<Run> runs;
+  };
+  struct Found {
+    const TableRef* ref = nullptr;  // Whose row the cursor is at.
+    bool cleared = false;
+  };
+
+  void Arrange(std::vector<TableRef> refs);
+  Result<Found> Find(std::string_view key, std::uint64_t above_sequence, TableCursor& cursor) const;
+
   std::vector<TableRef> refs_;
-  std::vector<Run> runs_[2];
+  std::array<std::vector<Run>, 2> runs_;
+  std::unordered_map<StateId, OfState> states_;
 };
 
 }  // namespace weir

@@ -35,9 +35,14 @@ BlockCache::Shelf::~Shelf() {
 
 BlockCache::BlockCache(std::size_t capacity) : capacity_(std::max(capacity, kMinCapacity)) {}
 
-void BlockCache::Widen(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  capacity_ += bytes;
+void BlockCache::Widen(std::size_t bytes) { capacity_ += bytes; }
+
+std::size_t BlockCache::Claim(std::size_t bytes, std::size_t bytes_before) {
+  const std::size_t all = claimed_ += bytes - bytes_before;
+  const std::size_t room = Arena::RoomWithin(capacity());
+  if (all <= room) return bytes;
+  return static_cast<std::size_t>(static_cast<double>(bytes) / static_cast<double>(all) *
+                                  static_cast<double>(room));
 }
 
 BlockCache::Pin BlockCache::Insert(Slot& slot, std::string_view bytes) {

@@ -93,6 +93,13 @@ class BlockCache {
   // It passes the capacity only by what is pinned, and by the shelves.
   std::size_t resident() const { return resident_.load(std::memory_order_relaxed); }
 
+  bool has_room() const { return resident() < capacity() - capacity() / 4; }
+  std::size_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
+
+  // A user tells how much it would like to keep here, and how much it said before. Returns its part
+  // of the capacity.
+  std::size_t Claim(std::size_t bytes, std::size_t bytes_before);
+
   // Looks at this part of the pieces, and gives back those that nobody has used since their turn
   // before.
   void Age(double part);
@@ -114,8 +121,9 @@ class BlockCache {
   void ShrinkTo(std::size_t bytes);
   void Publish();
 
+  std::atomic<std::size_t> capacity_;
+  std::atomic<std::size_t> claimed_ = 0;
   std::mutex mutex_;
-  std::size_t capacity_;
   Arena arena_;
   std::size_t shelf_bytes_ = 0;
   std::atomic<std::size_t> resident_ = 0;

@@ -136,7 +136,9 @@ Result<WriteOutcome> CellState::WriteIfNewer(const Cell& cell, std::string_view 
 Result<WriteOutcome> CellState::WriteIfChanged(const Cell& cell, std::string_view value,
                                                const RawWriteFilter& filter) {
   std::optional<Found> found;
-  if (filter.skip_equal_bytes || filter.judge) {
+  std::string_view in_memory;
+  if (filter.only_in_memory) storage_.GetIfInMemory(cell.row(), in_memory);
+  if (filter.judge || (filter.skip_equal_bytes && (!filter.only_in_memory || !in_memory.empty()))) {
     WEIR_ASSIGN_OR_RETURN(found, Find(cell));
   }
   WriteOutcome outcome = WriteOutcome::kWritten;

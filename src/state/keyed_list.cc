@@ -9,60 +9,34 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kChunkBytes = 2 << 10;
-
-// An element this large is a chunk at once. In the head it would be stored twice, and would keep
-// the heads of many lists, which every append needs, from staying in memory.
-constexpr std::size_t kLargeElementBytes = kChunkBytes / 4;
-static_assert(kMaxQueuedBytes < kLargeElementBytes);
-
-std::string ChunkSuffix(std::uint64_t number) {
-  std::string suffix;
-  AppendBigEndian(number, suffix);
-  return suffix;
-}
+// A fragment grows by copying, and is read and kept whole.
+constexpr std::size_t kFragmentBytes = 8 << 10;
 
 }  // namespace
 
-Result<std::optional<Row>> KeyedList::ReadHead(Locator& locator) {
-  Result<std::optional<Row>> head = ReadLive(locator.Value(id_).row());
-  if (head.ok() && *head && !(*head)->is_list()) return Malformed();
-  return head;
-}
-
-[[gnu::noinline]] Status KeyedList::Append(Locator& locator, const ListElement& element) {
+[[gnu::noinline]] void KeyedList::Append(Locator& locator, const ListElement& element) {
   std::string& encoded = context_.scratch;
   encoded.clear();
   AppendElement(element, ttl().has_value(), encoded);
 
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> stored, ReadHead(locator));
-  Row head =
-      stored.value_or(Row{.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
-                          .stamp = element.stamp});
-  const auto add_chunk = [&](std::string_view elements) {
-    storage_.Put(space_, locator.Member(id_, ChunkSuffix(head.chunks)).row(),
-                 RowPieces::Of(RowHeader(head).bytes(), elements));
-    ++head.chunks;
-  };
-  const bool large = encoded.size() >= kLargeElementBytes;
-  if (!head.payload.empty() && (large || head.payload.size() + encoded.size() > kChunkBytes)) {
-    add_chunk(std::exchange(head.payload, {}));
+  const RowKey list = locator.List(id_);
+  const std::optional<Storage::Tail> tail = storage_.FindTail(list);
+  const bool joins = tail && tail->is_open && tail->row.size() + encoded.size() <= kFragmentBytes;
+  Row row = {.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
+             .stamp = element.stamp};
+  if (joins && ttl()) row.stamp = std::max(row.stamp, StampOf(tail->row));
+  const RowHeader header(row);
+  if (joins) {
+    storage_.PutTail(space_, list, {header.bytes(), tail->row.size(), encoded});
+  } else {
+    storage_.StartTail(space_, list, RowPieces::Of(header.bytes(), encoded));
   }
-  head.stamp = std::max(head.stamp, element.stamp);
-  if (large) {
-    add_chunk(encoded);
-    encoded.clear();
-  }
-  const RowHeader header(head);
-  storage_.Put(space_, locator.Value(id_).row(),
-               {header.bytes(), header.bytes().size() + head.payload.size(), encoded});
   ReleaseIfLarge(encoded);
-  return {};
 }
 
 Status KeyedList::Enqueue(std::string_view element) {
   RowWrites::Write& write = context_.row_writes.Add(*this, context_.locator);
-  write.key = write.locator.Value(id_).row();
+  write.key = write.locator.List(id_);
   storage_.index().PrefetchBucket(write.key.hash);
   write.set_value(element);
   return context_.row_writes.ApplyIfFull();
@@ -72,13 +46,15 @@ void KeyedList::Prefetch(const RowWrites::Write& write) const {
   storage_.index().PrefetchEntry(write.key.hash);
 }
 
-// With no stamp to raise, the header of a dirty head stays as it is.
+// With no stamp to raise, the header of an open tail stays as it is.
 [[gnu::flatten]] Status KeyedList::Apply(RowWrites::Write& write) {
   const std::string_view element = write.value();
-  char* const added =
-      storage_.Extend(write.key, VarintBytes(element.size()) + element.size(), kChunkBytes);
-  if (added == nullptr) return Append(write.locator, {element});
-  MoveBytes(element, StoreVarint(element.size(), added));
+  const std::size_t bytes = VarintBytes(element.size()) + element.size();
+  if (char* const added = storage_.ExtendTail(write.key, bytes, kFragmentBytes)) {
+    MoveBytes(element, StoreVarint(element.size(), added));
+  } else {
+    Append(write.locator, {element});
+  }
   return {};
 }
 
@@ -92,94 +68,90 @@ Result<bool> KeyedList::VisitLive(const Row& row, const auto& visit) {
   return true;
 }
 
-Status KeyedList::ForEach(Locator& locator, const auto& visit) {
-  WEIR_ASSIGN_OR_RETURN(std::optional<Row> head, ReadHead(locator));
-  if (!head) return {};
-  const std::string newest(head->payload);  // `visit` may change or evict the head.
-  head->payload = newest;
+// `visit` takes the suffix and live row of a fragment.
+Status KeyedList::ForEachFragment(Locator& locator, const auto& visit) {
+  // Copies, as `visit` may change or evict the tail, and change the current key.
+  const std::optional<Storage::Tail> tail = storage_.FindTail(locator.List(id_));
+  const std::string end = tail ? std::string(tail->suffix) : storage_.SuffixOfNextFragment();
+  const std::string newest(tail ? tail->row : std::string_view());
+  const auto read = [&](std::string_view bytes) -> Result<std::optional<Row>> {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ParseLive(bytes));
+    if (row && !row->is_list()) return Malformed();
+    return row;
+  };
 
   bool more = true;
-  if (head->chunks > 0) {
-    const std::string end = ChunkSuffix(head->chunks);
-    std::optional<Locator> own;  // `visit` may change the current key.
-    if (ttl()) own = locator;
-    WEIR_RETURN_IF_ERROR(storage_.ForEachMember(
-        space_, locator.Member(id_, {}).row(),
-        [&](std::string_view number, std::string_view bytes) -> Result<bool> {
-          if (number >= end) return false;
-          WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
-          if (chunk) {
-            WEIR_ASSIGN_OR_RETURN(more, VisitLive(*chunk, visit));
-          } else {
-            WEIR_RETURN_IF_ERROR(EraseIfExpired(own->Member(id_, number).row()));
-          }
-          return more;
-        }));
+  if (tail && tail->is_alone) {
+    storage_.CountMemoryRead();
+  } else {
+    Locator own = locator;
+    const RowKey list = own.List(id_);
+    const auto visit_member = [&](std::string_view suffix, std::string_view bytes) -> Result<bool> {
+      if (suffix >= end) return false;
+      WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, read(bytes));
+      if (row) {
+        WEIR_ASSIGN_OR_RETURN(more, visit(suffix, *row));
+        return more;
+      }
+      // Else every later scan would step over it again. It may have been refreshed since.
+      const RowKey key = own.Member(id_, static_cast<Tag>(suffix[0]), suffix.substr(1));
+      WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live, ReadLive(key));
+      if (!live) storage_.Erase(space_, key);
+      return true;
+    };
+    WEIR_RETURN_IF_ERROR(storage_.ForEachMember(space_, own.Member(id_, Tag::kMember, {}),
+                                                Storage::Direction::kForwards, visit_member,
+                                                &list));
   }
-  return more ? VisitLive(*head, visit).status() : Status();
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, read(newest));
+  return more && row ? visit(end, *row).status() : Status();
 }
 
-// Else every later scan would step over the chunk again.
-Status KeyedList::EraseIfExpired(const RowKey& chunk) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live, ReadLive(chunk));
-  if (!live) storage_.Erase(space_, chunk);
-  return {};
-}
-
-Status KeyedList::RefreshRow(const RowKey& key, Row row) {
-  const std::int64_t stamp = Stamp();
-  std::string& elements = context_.scratch;
-  elements.clear();
-  WEIR_RETURN_IF_ERROR(VisitLive(row, [&](const ListElement& element) {
-                         AppendElement({element.bytes, std::max(element.stamp, stamp)}, true,
-                                       elements);
-                         return Result<bool>(true);
-                       }).status());
-  if (row.stamp >= stamp && elements == row.payload) return {};
-  row.stamp = std::max(row.stamp, stamp);
-  storage_.Put(space_, key, RowPieces::Of(RowHeader(row).bytes(), elements));
-  return {};
+Status KeyedList::ForEach(Locator& locator, const auto& visit) {
+  return ForEachFragment(locator,
+                         [&](std::string_view, const Row& row) { return VisitLive(row, visit); });
 }
 
 Status KeyedList::Refresh(Locator& locator) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(locator));
-  if (!head) return {};
-  WEIR_RETURN_IF_ERROR(RefreshRow(locator.Value(id_).row(), *head));
-  if (head->chunks == 0) return {};
-  return storage_.ForEachMember(
-      space_, locator.Member(id_, {}).row(),
-      [&](std::string_view number, std::string_view bytes) -> Result<bool> {
-        WEIR_ASSIGN_OR_RETURN(const std::optional<Row> chunk, ParseLive(bytes));
-        if (chunk) WEIR_RETURN_IF_ERROR(RefreshRow(locator.Member(id_, number).row(), *chunk));
-        return true;
-      });
+  const std::int64_t stamp = Stamp();
+  return ForEachFragment(locator, [&](std::string_view suffix, Row row) -> Result<bool> {
+    std::string& elements = context_.scratch;
+    elements.clear();
+    WEIR_RETURN_IF_ERROR(VisitLive(row, [&](const ListElement& element) {
+                           AppendElement({element.bytes, std::max(element.stamp, stamp)}, true,
+                                         elements);
+                           return Result<bool>(true);
+                         }).status());
+    if (row.stamp >= stamp && elements == row.payload) return true;
+    row.stamp = std::max(row.stamp, stamp);
+    const RowHeader header(row);
+    const RowPieces pieces = RowPieces::Of(header.bytes(), elements);
+    const RowKey list = locator.List(id_);
+    if (const auto tail = storage_.FindTail(list); tail && tail->suffix == suffix) {
+      storage_.PutTail(space_, list, pieces);
+    } else {
+      storage_.Put(space_, locator.Member(id_, static_cast<Tag>(suffix[0]), suffix.substr(1)),
+                   pieces);
+    }
+    return true;
+  });
 }
 
-// An expired head has only expired chunks, which compaction removes.
 Status KeyedList::Clear(Locator& locator) {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> head, ReadHead(locator));
-  if (head) storage_.Erase(space_, locator.Value(id_).row());
-  if (!head || head->chunks == 0) return storage_.MakeRoom();
-  WEIR_RETURN_IF_ERROR(storage_.ForEachMember(
-      space_, locator.Member(id_, {}).row(), [&](std::string_view number, std::string_view) {
-        storage_.Erase(space_, locator.Member(id_, number).row());
-        return Result<bool>(true);
-      }));
-  storage_.MarkEmpty(space_, locator.Member(id_, {}).row());
-  return {};
+  storage_.Clear(space_, locator.List(id_));
+  return storage_.MakeRoom();
 }
 
 [[gnu::flatten]] Status RawListState::Append(std::string_view element) const {
   return state_->Call([&] {
     KeyedList& list = *state_;
     WEIR_RETURN_IF_ERROR(list.AdmitWrite(element));
-    // If the head may have to be read from disk, a failure should be this call's.
-    if (list.MayQueue(element.size()) && !list.space_.spilled) {
+    if (list.MayQueue(element.size())) {
       WEIR_RETURN_IF_ERROR(list.Enqueue(element));
     } else {
       WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
       const std::int64_t stamp = list.ttl() ? list.Stamp() : 0;
-      WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, {element, stamp}));
+      list.Append(list.context_.locator, {element, stamp});
     }
     return list.EndWrite();
   });
@@ -210,7 +182,7 @@ Status RawListState::MergeNamespaces(std::span<const std::string> sources) const
     WEIR_RETURN_IF_ERROR(list.Begin());
     return list.ForEachSource(sources, [&](Locator& source) -> Status {
       WEIR_RETURN_IF_ERROR(list.ForEach(source, [&](const ListElement& element) -> Result<bool> {
-        WEIR_RETURN_IF_ERROR(list.Append(list.context_.locator, element));
+        list.Append(list.context_.locator, element);
         WEIR_RETURN_IF_ERROR(list.storage_.MakeRoom());
         return true;
       }));

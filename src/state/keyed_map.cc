@@ -4,7 +4,7 @@ namespace weir {
 
 Status KeyedMap::Enqueue(std::string_view map_key, std::string_view value) {
   RowWrites::Write& write = context_.row_writes.Add(*this, context_.locator);
-  write.key = write.locator.Member(id_, map_key).row();
+  write.key = write.locator.Entry(id_, map_key).row();
   storage_.index().PrefetchBucket(write.key.hash);
   storage_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its MemberSet.
   write.set_value(value);
@@ -64,43 +64,52 @@ Status RawMapState::Remove(std::string_view map_key) const {
   });
 }
 
+Status KeyedMap::ForEach(std::string_view from, std::optional<std::string_view> to,
+                         Storage::Direction direction, RawMapState::Visitor visit) {
+  const bool forwards = direction == Storage::Direction::kForwards;
+  WEIR_RETURN_IF_ERROR(CheckKey(forwards ? from : to.value_or("")));
+  WEIR_RETURN_IF_ERROR(Begin());
+  const std::optional<std::string> end(forwards ? to : from);
+  // Under a TTL each entry needs a look-up of its own, and `visit` may change the current key.
+  std::optional<Locator> locator;
+  if (ttl()) locator = context_.locator;
+  std::string value;
+
+  // Side rows lie behind the entries.
+  const RowKey start = forwards || to
+                           ? context_.locator.Member(id_, Tag::kMember, forwards ? from : *to)
+                           : context_.locator.Member(id_, Tag::kValue, {});
+  return storage_.ForEachMember(
+      space_, start, direction, [&](std::string_view suffix, std::string_view row) -> Result<bool> {
+        const std::string_view map_key = suffix.substr(1);
+        if (suffix[0] != static_cast<char>(Tag::kMember)) return false;
+        if (end && (map_key < *end) != forwards) return false;
+        if (!locator) return visit(map_key, PlainPayload(row));
+        WEIR_RETURN_IF_ERROR(CheckOpen());
+        const Cell entry = locator->Entry(id_, map_key);
+        WEIR_ASSIGN_OR_RETURN(const auto live, Read(entry));
+        if (!live) Erase(entry);  // Else every later scan would step over it again.
+        return !live || visit(map_key, value = *live);
+      });
+}
+
 Status RawMapState::ForEach(std::string_view from, std::optional<std::string_view> to,
                             Visitor visit) const {
-  return state_->Call([&] {
-    KeyedMap& map = *state_;
-    WEIR_RETURN_IF_ERROR(map.CheckKey(from));
-    WEIR_RETURN_IF_ERROR(map.Begin());
-    const std::optional<std::string> end(to);
-    // Under a TTL each entry needs a look-up of its own, and `visit` may change the current key.
-    std::optional<Locator> locator;
-    if (map.ttl()) locator = map.context_.locator;
-    std::string value;
+  return state_->Call(
+      [&] { return state_->ForEach(from, to, Storage::Direction::kForwards, visit); });
+}
 
-    return map.storage_.ForEachMember(
-        map.space_, map.cell(from).row(),
-        [&](std::string_view map_key, std::string_view row) -> Result<bool> {
-          if (end && map_key >= *end) return false;
-          if (!locator) return visit(map_key, PlainPayload(row));
-          WEIR_RETURN_IF_ERROR(map.CheckOpen());
-          const Cell cell = locator->Member(map.id_, map_key);
-          WEIR_ASSIGN_OR_RETURN(const auto live, map.Read(cell));
-          if (!live) map.Erase(cell);  // Else every later scan would step over it again.
-          return !live || visit(map_key, value = *live);
-        });
-  });
+Status RawMapState::ForEachBackwards(std::string_view from, std::optional<std::string_view> to,
+                                     Visitor visit) const {
+  return state_->Call(
+      [&] { return state_->ForEach(from, to, Storage::Direction::kBackwards, visit); });
 }
 
 Status RawMapState::Clear() const {
-  return state_->Call([&]() -> Status {
-    KeyedMap& map = *state_;
-    WEIR_RETURN_IF_ERROR(map.Begin());
-    WEIR_RETURN_IF_ERROR(map.storage_.ForEachMember(
-        map.space_, map.cell({}).row(), [&](std::string_view map_key, std::string_view) {
-          map.Erase(map.cell(map_key));
-          return Result<bool>(true);
-        }));
-    map.storage_.MarkEmpty(map.space_, map.cell({}).row());
-    return {};
+  return state_->Call([&] {
+    WEIR_RETURN_IF_ERROR(state_->Begin());
+    state_->storage_.Clear(state_->space_, state_->cell({}).row());
+    return state_->storage_.MakeRoom();
   });
 }
 

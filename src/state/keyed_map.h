@@ -15,11 +15,13 @@ class KeyedMap final : public CellState, private RowWrites::Target {
   Status Enqueue(std::string_view map_key, std::string_view value);
   void Prefetch(const RowWrites::Write& write) const override;
   Status Apply(RowWrites::Write& write) override;
+  Status ForEach(std::string_view from, std::optional<std::string_view> to,
+                 Storage::Direction direction, RawMapState::Visitor visit);
   Status CheckKey(std::string_view map_key) const {
     if (map_key.size() <= kMaxKeyBytes) return {};
     return InState(TooLarge("map key", map_key.size(), kMaxKeyBytes));
   }
-  Cell cell(std::string_view map_key) { return context_.locator.Member(id_, map_key); }
+  Cell cell(std::string_view map_key) { return context_.locator.Entry(id_, map_key); }
 };
 
 }  // namespace weir

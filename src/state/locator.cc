@@ -20,15 +20,15 @@ Locator::Span Locator::PlaceLong(std::size_t offset, std::string_view bytes) {
   return {offset + sized.size() - bytes.size(), bytes.size()};
 }
 
-Cell Locator::Member(StateId state, std::string_view suffix) {
+RowKey Locator::Member(StateId state, Tag tag, std::string_view suffix) {
   const std::size_t scope_size = name_space_.end();
   const std::size_t size = scope_size + 1 + suffix.size();
   char* key = Reserve(long_key_, size);
   std::memcpy(key, bytes_.data(), scope_size);
   StoreBigEndian(state, key + kGroupBytes);
-  key[scope_size] = static_cast<char>(Tag::kMember);
+  key[scope_size] = static_cast<char>(tag);
   MoveBytes(suffix, key + scope_size + 1);
-  return {key, MemberKey({key, size}, scope_size, MixHashes(hash_, ~state))};
+  return MemberKey({key, size}, scope_size, MixHashes(hash_, ~state));
 }
 
 }  // namespace weir

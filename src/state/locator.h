@@ -12,7 +12,7 @@
 
 namespace weir {
 
-// The place of a value, list head, list chunk or map entry. It borrows a buffer of the Locator that
+// The place of a value or a map entry. It borrows a buffer of the Locator that
 // made it, and each of its keys is valid until the next is asked for.
 class Cell {
  public:
@@ -25,6 +25,8 @@ class Cell {
 
   RowKey side() const {
     bytes_[key_.scope_size] = static_cast<char>(Tag::kSide);
+    // That of a map's entry is a member too, so that it goes when the map is cleared.
+    if (key_.role == Role::kMember) return MemberKey(key_.bytes, key_.scope_size, key_.scope_hash);
     return {.bytes = key_.bytes, .hash = MixHashes(key_.hash, 1)};
   }
 
@@ -92,7 +94,20 @@ class Locator {
              .scope_size = static_cast<std::uint32_t>(name_space_.end())}};
   }
 
-  Cell Member(StateId state, std::string_view suffix);
+  Cell Entry(StateId state, std::string_view map_key) {
+    const RowKey key = Member(state, Tag::kMember, map_key);
+    return {long_key_.data(), key};
+  }
+
+  // These two are valid until the next call of their kind. The second finds the list's tail.
+  RowKey Member(StateId state, Tag tag, std::string_view suffix);
+  RowKey List(StateId state) {
+    RowKey key = Value(state).key_;
+    bytes_[key.scope_size] = static_cast<char>(Tag::kFragment);
+    key.role = Role::kTail;
+    key.scope_hash = MixHashes(hash_, ~state);
+    return key;
+  }
 
   // What Value() gives in a scope with these hashes.
   static std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace_hash,

@@ -11,10 +11,12 @@ namespace {
 using Transform =
     FunctionRef<Status(const TableSet&, const KeyParts&, std::string_view row, std::string& out)>;
 
-RowKey KeyInStorage(Locator& locator, const KeyParts& key, bool is_map) {
+RowKey KeyInStorage(Locator& locator, const KeyParts& key, StateKind kind) {
   locator.Set(key.group, key.key, key.name_space);
-  const bool member = key.tag == Tag::kMember || is_map;
-  const Cell cell = member ? locator.Member(key.state, key.suffix) : locator.Value(key.state);
+  if (kind == StateKind::kMap || kind == StateKind::kList) {
+    return locator.Member(key.state, key.tag, key.suffix);
+  }
+  const Cell cell = locator.Value(key.state);
   return key.tag == Tag::kSide ? cell.side() : cell.row();
 }
 
@@ -26,7 +28,7 @@ Status TransformRows(StateContext& context, const StoredState& state, bool new_s
   const StateId id = StateIdOf(state.descriptor);
   const Space& space = storage.SpaceOf(id);
   WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, storage.DrainAndEvict(id));
-  RowCursor rows(tables->runs(Family::kRows), {.state = id});
+  RowCursor rows(tables->runs(id), {.state = id});
   Locator locator;
   std::string row;
   WEIR_RETURN_IF_ERROR(rows.Seek(StatePrefix(state.groups.begin)));
@@ -36,7 +38,7 @@ Status TransformRows(StateContext& context, const StoredState& state, bool new_s
       row.clear();
       WEIR_RETURN_IF_ERROR(transform(*tables, parts, rows.row(), row));
       WEIR_RETURN_IF_ERROR(storage.status());  // A migration may have closed the backend.
-      const RowKey key = KeyInStorage(locator, parts, state.descriptor.kind == StateKind::kMap);
+      const RowKey key = KeyInStorage(locator, parts, state.descriptor.kind);
       if (row.empty()) {
         storage.Erase(space, key);
       } else if (new_schema || row != rows.row()) {
@@ -70,8 +72,7 @@ class Rewriter {
     if (!row || (key.tag == Tag::kSide && row->payload.empty())) return {};
     out = RowHeader({.flags = static_cast<std::uint8_t>((row->flags & Row::kList) |
                                                         (stamped_ ? Row::kStamped : 0)),
-                     .stamp = new_stamp_.value_or(row->stamp),
-                     .chunks = row->chunks})
+                     .stamp = new_stamp_.value_or(row->stamp)})
               .bytes();
     if (row->is_list()) return AppendElements(key, *row, out);
     if (key.tag == Tag::kSide) {
@@ -129,8 +130,10 @@ Status RewriteState(StateContext& context, const StoredState& stored,
 }
 
 Status EraseState(StateContext& context, const StoredState& state) {
-  return TransformRows(context, state, /*new_schema=*/false,
-                       [](const auto&...) { return Status(); });
+  WEIR_RETURN_IF_ERROR(TransformRows(context, state, /*new_schema=*/false,
+                                     [](const auto&...) { return Status(); }));
+  // A state of another kind may take the name, and would not find these deletions in memory.
+  return context.storage.DrainAndEvict(StateIdOf(state.descriptor)).status();
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #include "table/block_index.h"
 
+#include <deque>
 #include <functional>
 #include <utility>
 
@@ -78,6 +79,45 @@ Status BlockIndex::Find(Search search, BlockCursor& cursor,
     }
   }
   return {};
+}
+
+Result<std::optional<std::string>> BlockIndex::KeyBefore(std::string_view key,
+                                                         std::size_t blocks) const {
+  std::deque<std::string> lower;
+  BlockCursor cursor;
+  const auto collect = [&](std::string_view block) {
+    cursor.Open(*Block::Parse(block));
+    std::size_t count = 0;
+    for (; cursor.Next() && cursor.key() < key; ++count) {
+      if (lower.size() == blocks) lower.pop_front();
+      lower.emplace_back(cursor.key());
+    }
+    return count;
+  };
+  const std::size_t number = collect(top_);
+  if (lower.size() > 1) lower.erase(lower.begin(), lower.end() - 1);
+  if (number < partitions_.size()) {
+    WEIR_ASSIGN_OR_RETURN(const BlockCache::Pin partition, Partition(number));
+    collect(partition.bytes());
+  }
+  if (lower.empty()) return std::nullopt;
+  return std::move(lower.front());
+}
+
+Result<std::vector<BlockIndex::Stretch>> BlockIndex::BlocksAtEvery(std::uint64_t bytes) const {
+  std::vector<Stretch> stretches;
+  std::string last_key;
+  BlockCursor cursor;
+  for (std::size_t number = 0; number < partitions_.size(); ++number) {
+    WEIR_ASSIGN_OR_RETURN(const BlockCache::Pin partition, Partition(number));
+    for (cursor.Open(*Block::Parse(partition.bytes())); cursor.Next(); last_key = cursor.key()) {
+      ByteReader in(cursor.value());
+      const BlockHandle block = BlockHandle::Take(in);
+      const std::uint64_t places = block.end() / bytes - block.offset / bytes;
+      if (places > 0) stretches.push_back({last_key, std::string(cursor.key()), places});
+    }
+  }
+  return stretches;
 }
 
 }  // namespace weir

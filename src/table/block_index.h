@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,17 @@ class BlockIndex {
   // Yields the first block that may hold the key or a higher one, and some that follow it, in
   // ascending places. None if the file ends before. `cursor` is only a buffer.
   Status Find(Search search, BlockCursor& cursor, std::vector<BlockHandle>& blocks) const;
+
+  // As in Table.
+  Result<std::optional<std::string>> KeyBefore(std::string_view key, std::size_t blocks) const;
+
+  // A block, by the keys around its own, and how many of the wanted places it holds.
+  struct Stretch {
+    std::string after;
+    std::string until;
+    std::uint64_t places = 0;
+  };
+  Result<std::vector<Stretch>> BlocksAtEvery(std::uint64_t bytes) const;
 
  private:
   BlockIndex(TableFile file, std::string top, std::vector<BlockHandle> partitions,

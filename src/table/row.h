@@ -2,9 +2,9 @@
 
 // What is stored under a key. No bytes at all mean that the row is deleted.
 //
-//   row      = flags u8 | stamp (if kStamped) | chunks u64 (if kList) | payload
+//   row      = flags u8 | stamp (if kStamped) | payload
 //   payload  = the value                                      for a value or map entry
-//            | { sized element | stamp (if kStamped) }        for a list's head or chunk
+//            | { sized element | stamp (if kStamped) }        for a list's fragment
 //            | { clock u8 | time }                            for a side row
 //            | nothing                                        for a timer
 //
@@ -26,7 +26,9 @@ namespace weir {
 struct Row {
   static constexpr std::uint8_t kStamped = 1;
   static constexpr std::uint8_t kLeased = 2;
-  static constexpr std::uint8_t kList = 4;
+  static constexpr std::uint8_t kIndirect = 8;  // Only in files; see value_file.h.
+  static constexpr std::uint8_t kList = 16;
+  static constexpr std::uint8_t kListOfFormat1 = 4;  // It has a count of chunks before its payload.
 
   // Nullopt for a deleted or malformed row.
   static std::optional<Row> Parse(std::string_view bytes) {
@@ -34,9 +36,12 @@ struct Row {
     Row row;
     row.flags = in.BigEndian<std::uint8_t>();
     if (row.stamped()) row.stamp = in.Time();
-    if (row.is_list()) row.chunks = in.BigEndian<std::uint64_t>();
+    if ((row.flags & kListOfFormat1) != 0) [[unlikely]] {
+      in.Bytes(sizeof(std::uint64_t));
+      row.flags ^= kListOfFormat1 | kList;
+    }
     row.payload = in.rest();
-    if (!in.ok() || row.flags > (kStamped | kLeased | kList)) return std::nullopt;
+    if (!in.ok() || (row.flags & ~(kStamped | kLeased | kList)) != 0) return std::nullopt;
     return row;
   }
 
@@ -46,7 +51,6 @@ struct Row {
 
   std::uint8_t flags = 0;
   std::int64_t stamp = 0;
-  std::uint64_t chunks = 0;  // In a list's head: the number that the next chunk gets.
   std::string_view payload;
 };
 
@@ -54,7 +58,13 @@ struct Row {
 inline constexpr std::int64_t kEndOfTime = INT64_MAX;
 
 inline bool IsStamped(std::string_view row) {
-  return !row.empty() && (row[0] & Row::kStamped) != 0;
+  return row.size() > kTimeBytes && (row[0] & Row::kStamped) != 0;
+}
+// REQUIRES: IsStamped(row)
+inline std::int64_t StampOf(std::string_view row) { return LoadTime(&row[1]); }
+
+inline bool IsIndirect(std::string_view row) {
+  return !row.empty() && (row[0] & Row::kIndirect) != 0;
 }
 
 // The bytes of a row before its payload.
@@ -66,16 +76,12 @@ class RowHeader {
       StoreTime(row.stamp, &bytes_[size_]);
       size_ += kTimeBytes;
     }
-    if (row.is_list()) {
-      StoreBigEndian(row.chunks, &bytes_[size_]);
-      size_ += sizeof row.chunks;
-    }
   }
 
   std::string_view bytes() const { return {bytes_.data(), size_}; }
 
  private:
-  std::array<char, 1 + kTimeBytes + sizeof(std::uint64_t)> bytes_;
+  std::array<char, 1 + kTimeBytes> bytes_;
   std::size_t size_ = 1;
 };
 

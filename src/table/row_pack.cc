@@ -13,6 +13,8 @@ namespace {
 constexpr char kPackMarker = '\x80';  // No row has this flag.
 // A look-up walks half a pack.
 constexpr std::size_t kPackBytes = 1 << 10;
+// A pack has one key whole, and the index another. Long keys must not make up most of the bytes.
+constexpr std::size_t kPackBytesPerKeyByte = 16;
 // The index holds a lone row's key whole, and a pack's cut short. So a row goes alone only if it is
 // this many times its key.
 constexpr std::size_t kLoneRowBytesPerKeyByte = 256;
@@ -48,7 +50,7 @@ Status RowPacker::Add(std::string_view key, std::string_view row, Sink sink) {
   std::size_t shared = SharedBytes(last_key(), key);
   const bool alone =
       row.size() >= std::max(kPackBytes, kLoneRowBytesPerKeyByte * key.size()) && !IsPack(row);
-  if (size_ > 0 && (alone || size_ >= kPackBytes)) {
+  if (size_ > 0 && (alone || size_ >= std::max(kPackBytes, kPackBytesPerKeyByte * shared))) {
     // The shortest key between the two keeps the file's index small.
     const std::string_view between = key.substr(0, shared + 1);
     WEIR_RETURN_IF_ERROR(Close(between.size() < key.size() ? between : last_key(), sink));

@@ -16,12 +16,13 @@ class TableIndexer {
  public:
   virtual ~TableIndexer() = default;
 
-  // Sees each row that is not deleted, in key order.
+  virtual bool Indexes(StateId state) const = 0;
+  // Sees each row that is not deleted, in key order, at least of the states that it indexes.
   virtual void Add(std::string_view key, std::string_view row) = 0;
   virtual std::vector<FieldSummary> Finish() = 0;
 };
 
-// What the states above the store want done whenever their rows are written to a file.
+// What the states above the storage want done whenever their rows are written to a file.
 struct RowRules {
   Cutoff CutoffOf(StateId state) const {
     const auto cutoff = cutoffs.find(state);

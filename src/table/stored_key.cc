@@ -26,6 +26,12 @@ std::size_t ScopeSize(std::string_view row_key) {
   return in.ok() ? row_key.size() - in.rest().size() : 0;
 }
 
+std::uint64_t FragmentNumberOf(std::string_view row_key, std::size_t scope_size) {
+  const bool is_fragment = row_key.size() == scope_size + 1 + sizeof(std::uint64_t) &&
+                           row_key[scope_size] == static_cast<char>(Tag::kFragment);
+  return is_fragment ? LoadBigEndian<std::uint64_t>(&row_key[scope_size + 1]) : 0;
+}
+
 std::optional<KeyParts> ParseKey(Family family, std::string_view stored) {
   ByteReader in(stored);
   KeyParts parts;
@@ -40,7 +46,7 @@ std::optional<KeyParts> ParseKey(Family family, std::string_view stored) {
     parts.key = in.Sized();
     parts.name_space = in.Sized();
     const auto tag = in.BigEndian<std::uint8_t>();
-    if (tag > static_cast<std::uint8_t>(Tag::kSide)) return std::nullopt;
+    if (tag > static_cast<std::uint8_t>(Tag::kFragment)) return std::nullopt;
     parts.tag = static_cast<Tag>(tag);
     parts.suffix = in.rest();
   }

@@ -2,12 +2,13 @@
 
 // Stored keys. Integers are big-endian, so byte order is numeric order.
 //
-//   row    = group u16 | state u64 | sized key | sized namespace | tag | suffix
+//   scope  = group u16 | state u64 | sized key | sized namespace
+//   row    = scope | tag | suffix
+//   clear  = scope
 //   timer  = group u16 | state u64 | tag 0 | time | sized key | namespace
 //
 // The group leads, so that a range of groups is a range of bytes. The sizes keep ("a", "bc") apart
-// from ("ab", "c"). All before the tag is the key's scope: the unit of Bloom filters and of
-// collections.
+// from ("ab", "c"). A clear is a deletion of all that older runs have in its scope.
 //
 // Group 5, state 0x11..11, key "a", a value:  00 05 | 11 11 11 11 11 11 11 11 | 01 61 | 00 | 01
 
@@ -26,9 +27,10 @@ using StateId = std::uint64_t;
 StateId StateIdOf(std::string_view owner, std::string_view name);
 
 enum class Tag : char {
-  kMember = 0,  // A map entry, a list chunk or a timer. Chunks sort before their list's head.
-  kValue = 1,   // A value, or the head of a list.
-  kSide = 2,    // The times of a value or map entry; see row.h.
+  kMember = 0,    // A map entry, or a timer.
+  kValue = 1,     // A value.
+  kSide = 2,      // The times of a value or map entry; see row.h.
+  kFragment = 3,  // Elements of a list, under a number. A list is all rows of its scope, in order.
 };
 
 // Timers are read in order and die in order, so they have files of their own.
@@ -42,7 +44,7 @@ inline constexpr std::size_t kTimerTimeOffset = kStatePrefixBytes + 1;
 inline constexpr std::string_view kAfterAllKeys = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
 
 constexpr std::size_t ShortestKey(Family family) {
-  return family == Family::kRows ? kStatePrefixBytes + 3 : kTimerTimeOffset + kTimeBytes + 1;
+  return family == Family::kRows ? kStatePrefixBytes + 2 : kTimerTimeOffset + kTimeBytes + 1;
 }
 
 // REQUIRES, for these three: the key is long enough.
@@ -59,6 +61,14 @@ std::string StatePrefix(KeyGroup group, StateId state = 0);
 
 // The length of a row's scope, or zero if the bytes do not hold a whole one.
 std::size_t ScopeSize(std::string_view row_key);
+
+inline bool IsClear(std::string_view row_key) { return ScopeSize(row_key) == row_key.size(); }
+
+// Higher than every key of the scope, and lower than those of the next.
+inline std::string EndOfScope(std::string_view scope) { return std::string(scope) + '\xFF'; }
+
+// The number in a fragment's key, or zero for any other key.
+std::uint64_t FragmentNumberOf(std::string_view row_key, std::size_t scope_size);
 
 struct KeyParts {
   KeyGroup group = 0;

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/check.h"
 #include "table/block_index.h"
-#include "table/scope_filter.h"
+#include "table/bloom_filter.h"
 #include "table/table_cursor.h"
 
 namespace weir {
 
-using scope_filter::kLineBytes;
-using scope_filter::kPageBytes;
+using bloom_filter::kLineBytes;
+using bloom_filter::kPageBytes;
 
 struct Table::Filter {
   Filter(std::uint32_t line_count, std::shared_ptr<BlockCache> cache)
@@ -22,9 +23,29 @@ struct Table::Filter {
   BlockCache::Shelf pages;
 };
 
+struct Table::Samples {
+  static std::size_t BytesOf(const std::vector<Sample>& samples) {
+    std::size_t bytes = samples.capacity() * sizeof(Sample);
+    for (const Sample& sample : samples) bytes += sample.key.size();
+    return bytes;
+  }
+
+  Samples(std::vector<Sample> samples, std::shared_ptr<BlockCache> cache)
+      : all(std::move(samples)), charge(std::move(cache), 0, BytesOf(all)) {}
+
+  std::vector<Sample> all;
+  BlockCache::Shelf charge;
+};
+
 Table::Table(std::shared_ptr<const TableInfo> info, std::shared_ptr<const FileSource> source,
-             std::shared_ptr<BlockCache> cache)
-    : info_(std::move(info)), source_(std::move(source)), cache_(std::move(cache)) {}
+             std::shared_ptr<BlockCache> cache,
+             std::vector<std::shared_ptr<const FileSource>> value_files)
+    : info_(std::move(info)),
+      source_(std::move(source)),
+      cache_(std::move(cache)),
+      value_files_(std::move(value_files)) {
+  WEIR_CHECK(value_files_.size() == info_->values.size());
+}
 
 Table::~Table() = default;
 
@@ -32,40 +53,113 @@ Result<const BlockIndex*> Table::index() const {
   return index_.Get([&] { return BlockIndex::Load({source_.get(), info_->size}, cache_); });
 }
 
-Result<bool> Table::MayHoldScope(std::uint64_t hash) const {
-  WEIR_ASSIGN_OR_RETURN(const Filter* filter, filter_.Get([&] { return FindFilter(); }));
-  if (filter->lines == 0) return true;
-  const std::size_t offset = scope_filter::OffsetOf(hash, filter->lines);
-  BlockCache::Pin page = filter->pages.Find(offset / kPageBytes);
-  if (!page) {
-    WEIR_ASSIGN_OR_RETURN(page, LoadPage(*filter, offset / kPageBytes));
-  }
-  return scope_filter::LineMayHold(&page.bytes()[offset % kPageBytes], hash);
+void Table::ForEachFile(
+    FunctionRef<void(const StoredFile&, const std::shared_ptr<const FileSource>&)> visit) const {
+  visit({info_->hash, info_->size}, source_);
+  for (std::size_t i = 0; i < value_files_.size(); ++i)
+    visit(info_->values[i].file, value_files_[i]);
 }
 
-void Table::PrefetchScope(std::uint64_t hash) const {
+Result<bool> Table::MayHold(std::uint64_t hash, Missing missing) const {
+  if (info_->family == Family::kTimers) return true;
+  if (missing == Missing::kDoWithout && filter_.if_made() == nullptr) return true;
+  WEIR_ASSIGN_OR_RETURN(const Filter* filter, filter_.Get([&] { return FindFilter(); }));
+  if (filter->lines == 0) return true;
+  const std::size_t offset = bloom_filter::OffsetOf(hash, filter->lines);
+  BlockCache::Pin page = filter->pages.Find(offset / kPageBytes);
+  if (!page) {
+    if (missing == Missing::kDoWithout) return true;
+    if (missing == Missing::kLoadIfThereIsRoom && !cache_->has_room()) return true;
+    WEIR_ASSIGN_OR_RETURN(page, LoadPage(*filter, offset / kPageBytes));
+  }
+  return bloom_filter::LineMayHold(&page.bytes()[offset % kPageBytes], hash);
+}
+
+void Table::Prefetch(std::uint64_t hash) const {
   const Filter* filter = filter_.if_made();
   if (filter == nullptr || filter->lines == 0) return;
-  const std::size_t offset = scope_filter::OffsetOf(hash, filter->lines);
+  const std::size_t offset = bloom_filter::OffsetOf(hash, filter->lines);
   filter->pages.Prefetch(offset / kPageBytes, offset % kPageBytes);
 }
 
 Result<std::unique_ptr<Table::Filter>> Table::FindFilter() const {
   TableCursor rows(*this);
-  WEIR_RETURN_IF_ERROR(rows.Seek(scope_filter::KeyOfPage(0, 0)));
-  const std::uint32_t lines = scope_filter::LinesInKey(rows.key());
+  WEIR_RETURN_IF_ERROR(rows.Seek(bloom_filter::KeyOfPage(0, 0)));
+  const std::uint32_t lines = bloom_filter::LinesInKey(rows.key());
   // However well it compresses, each page takes some bytes.
   if (lines * kLineBytes / kPageBytes > info_->size / 8) return rows.Malformed("filter");
   return std::make_unique<Filter>(lines, cache_);
 }
 
 Result<BlockCache::Pin> Table::LoadPage(const Filter& filter, std::size_t page) const {
-  const std::string key = scope_filter::KeyOfPage(filter.lines, static_cast<std::uint32_t>(page));
+  const std::string key = bloom_filter::KeyOfPage(filter.lines, static_cast<std::uint32_t>(page));
   TableCursor rows(*this);
   WEIR_RETURN_IF_ERROR(rows.Seek(key));
   const std::size_t size = std::min(kPageBytes, filter.bytes() - page * kPageBytes);
   if (rows.key() != key || rows.row().size() != size) return rows.Malformed("filter");
   return filter.pages.Insert(page, rows.row());
+}
+
+Result<ValuePointer> Table::PointerIn(std::string_view indirect_row) const {
+  const std::optional<ValuePointer> pointer = ValuePointer::Parse(indirect_row);
+  if (pointer && pointer->file < value_files_.size()) return *pointer;
+  return TableCursor(*this).Malformed("pointer to a value");
+}
+
+Result<std::string_view> Table::ReadValue(const ValuePointer& pointer, ValueReader& reader) const {
+  return reader.Read(*value_files_[pointer.file], info_->values[pointer.file].file.size, pointer);
+}
+
+Result<std::span<const Sample>> Table::samples() const {
+  const auto load = [&]() -> Result<std::unique_ptr<Samples>> {
+    WEIR_ASSIGN_OR_RETURN(std::vector<Sample> samples,
+                          info_->is_format_1() ? DrawSamplesOfFormat1() : ReadSamples());
+    return std::make_unique<Samples>(std::move(samples), cache_);
+  };
+  WEIR_ASSIGN_OR_RETURN(const Samples* samples, samples_.Get(load));
+  return std::span<const Sample>(samples->all);
+}
+
+Result<std::vector<Sample>> Table::ReadSamples() const {
+  TableCursor rows(*this);
+  WEIR_RETURN_IF_ERROR(rows.Seek(kNotesKey));
+  ByteReader in(rows.key() == kNotesKey ? rows.row() : std::string_view());
+  std::vector<Sample> samples = TakeSamples(in);
+  const auto is_short = [&](const Sample& sample) {
+    return sample.key.size() < ShortestKey(info_->family);
+  };
+  if (!in.ok() || std::ranges::any_of(samples, is_short)) return rows.Malformed("sample");
+  return samples;
+}
+
+// Its blocks are the next best thing to its bytes. Each gives its largest row.
+Result<std::vector<Sample>> Table::DrawSamplesOfFormat1() const {
+  constexpr std::uint64_t kDraws = 32;
+  WEIR_ASSIGN_OR_RETURN(const BlockIndex* blocks, index());
+  WEIR_ASSIGN_OR_RETURN(const std::vector<BlockIndex::Stretch> stretches,
+                        blocks->BlocksAtEvery(info_->size / kDraws + 1));
+  std::vector<Sample> samples;
+  TableCursor rows(*this);
+  for (const auto& [after, until, draws] : stretches) {
+    std::optional<Sample> largest;
+    std::size_t most_bytes = 0;
+    WEIR_RETURN_IF_ERROR(rows.Seek(after + '\0'));
+    while (rows.valid() && rows.key() <= until && GroupOf(rows.key()) < kMaxKeyGroups) {
+      if (const std::size_t bytes = rows.key().size() + rows.row().size(); bytes > most_bytes) {
+        most_bytes = bytes;
+        largest = Sample::Of(rows.key(), rows.row());
+      }
+      WEIR_RETURN_IF_ERROR(rows.Next());
+    }
+    if (largest) samples.emplace_back(*std::move(largest)).weight = draws;
+  }
+  return samples;
+}
+
+Result<std::optional<std::string>> Table::KeyBefore(std::string_view key,
+                                                    std::size_t blocks) const {
+  WEIR_ASSIGN_OR_RETURN(const BlockIndex* found, index());
+  return found->KeyBefore(key, blocks);
 }
 
 }  // namespace weir

@@ -2,11 +2,19 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/lazy.h"
 #include "runtime/block_cache.h"
 #include "runtime/file_source.h"
+#include "table/samples.h"
 #include "table/table_info.h"
+#include "table/value_file.h"
+#include "weir/function_ref.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -17,31 +25,60 @@ class BlockIndex;
 // needed. A TableCursor reads the rows. Thread-safe.
 class Table {
  public:
+  // The row that has the samples. Like the filter's, it sorts after all key groups.
+  static constexpr std::string_view kNotesKey = "\xFF\xFE the file's own notes";
+
+  // `value_files` match those of the info.
   Table(std::shared_ptr<const TableInfo> info, std::shared_ptr<const FileSource> source,
-        std::shared_ptr<BlockCache> cache);
+        std::shared_ptr<BlockCache> cache,
+        std::vector<std::shared_ptr<const FileSource>> value_files = {});
   ~Table();
 
   const TableInfo& info() const { return *info_; }
   const std::shared_ptr<const TableInfo>& shared_info() const { return info_; }
   const std::shared_ptr<const FileSource>& source() const { return source_; }
+  const std::vector<std::shared_ptr<const FileSource>>& value_files() const { return value_files_; }
 
-  // False is certain. `hash` is scope_filter::HashOf() a key.
-  Result<bool> MayHoldScope(std::uint64_t hash) const;
-  void PrefetchScope(std::uint64_t hash) const;
+  // Visits the table file and its value files.
+  void ForEachFile(
+      FunctionRef<void(const StoredFile&, const std::shared_ptr<const FileSource>&)> visit) const;
+
+  // What to do about a page of the filter that is not in memory. Without it, the answer is true.
+  enum class Missing { kLoad, kLoadIfThereIsRoom, kDoWithout };
+
+  // Asks the filter for a hash from bloom_filter::Hashes. False is certain.
+  Result<bool> MayHold(std::uint64_t hash, Missing missing = Missing::kLoad) const;
+  void Prefetch(std::uint64_t hash) const;
+
+  // Fails unless the row is a sound pointer into one of this table's value files.
+  Result<ValuePointer> PointerIn(std::string_view indirect_row) const;
+  Result<std::string_view> ReadValue(const ValuePointer& pointer, ValueReader& reader) const;
+
+  // By ascending key.
+  Result<std::span<const Sample>> samples() const;
+
+  // A key of the file's index that lies up to so many blocks before this one, or nullopt if none is
+  // lower.
+  Result<std::optional<std::string>> KeyBefore(std::string_view key, std::size_t blocks) const;
 
  private:
   friend class TableCursor;
   struct Filter;
+  struct Samples;
 
   Result<const BlockIndex*> index() const;
   Result<std::unique_ptr<Filter>> FindFilter() const;
   Result<BlockCache::Pin> LoadPage(const Filter& filter, std::size_t page) const;
+  Result<std::vector<Sample>> ReadSamples() const;
+  Result<std::vector<Sample>> DrawSamplesOfFormat1() const;
 
   const std::shared_ptr<const TableInfo> info_;
   const std::shared_ptr<const FileSource> source_;
   const std::shared_ptr<BlockCache> cache_;
+  const std::vector<std::shared_ptr<const FileSource>> value_files_;
   Lazy<BlockIndex> index_;
   Lazy<Filter> filter_;
+  Lazy<Samples> samples_;
 };
 
 }  // namespace weir

@@ -26,6 +26,13 @@ const StateStats* TableInfo::StatsOf(StateId state) const {
   return stats != states.end() && stats->state == state ? &*stats : nullptr;
 }
 
+std::uint64_t TableInfo::FilterBytes() const {
+  if (!is_format_1() || family == Family::kTimers) return filter_bytes;
+  std::uint64_t rows = 0;
+  for (const StateStats& state : states) rows += state.rows;
+  return rows + rows / 4;
+}
+
 std::uint64_t TableInfo::RawBytesIn(KeyGroupRange range) const {
   return range.empty() ? 0 : BytesBefore(groups, range.end) - BytesBefore(groups, range.begin);
 }

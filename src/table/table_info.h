@@ -2,6 +2,7 @@
 
 // What is known of a table file without opening it. Snapshots store all of it.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,14 +15,27 @@
 
 namespace weir {
 
-// Bytes here are those of keys and rows before compression.
+struct StoredFile {
+  ContentHash hash;
+  std::uint64_t size = 0;
+
+  friend auto operator<=>(const StoredFile&, const StoredFile&) = default;
+};
+
+// A file of large values, and how many of its bytes the rows of one table point to.
+struct ValueFileUse {
+  StoredFile file;
+  std::uint64_t bytes = 0;
+};
+
+// Bytes here are those of keys and rows before compression, wherever their values are.
 struct StateStats {
   StateId state = 0;
   std::uint64_t rows = 0;  // Deleted ones included.
   std::uint64_t deletions = 0;
+  std::uint64_t clears = 0;  // They count as deletions too.
   std::uint64_t bytes = 0;
-  // An even, ascending sample of stamps or timers' times that ends with the latest. It tells how
-  // much of the file has expired or fired.
+  // An even, ascending sample of stamps or timers' times that ends with the latest.
   std::vector<std::int64_t> times;
 };
 
@@ -39,8 +53,13 @@ struct FieldSummary {
 };
 
 struct TableInfo {
+  // Such a file has no notes, and only scopes in its filter.
+  bool is_format_1() const { return tail_bytes == 0; }
   const StateStats* StatsOf(StateId state) const;
   std::uint64_t raw_bytes() const { return groups.back().end; }
+  // What its filter and its index take in the cache, roughly.
+  std::uint64_t FilterBytes() const;
+  std::uint64_t IndexBytes() const { return std::min(raw_bytes(), 4 * size) / 256; }
   std::uint64_t RawBytesIn(KeyGroupRange range) const;
   // The part of the file's content that lies in the range, from 0 to 1.
   double ShareOf(KeyGroupRange range) const;
@@ -60,6 +79,12 @@ struct TableInfo {
   std::vector<GroupExtent> groups;
   std::vector<StateStats> states;  // By ascending id.
   std::vector<FieldSummary> fields;
+
+  // All but the rows lies in so many bytes at the end, so one read is enough to open the file.
+  std::uint64_t tail_bytes = 0;
+  std::uint64_t filter_bytes = 0;
+  std::uint64_t highest_fragment = 0;  // Of the numbers of list fragments.
+  std::vector<ValueFileUse> values;    // Rows name them by their place here.
 };
 
 // For each timer queue, the last timer that has fired. It stands in for a deletion of that timer
@@ -83,14 +108,42 @@ class Floors {
   std::vector<std::string> timers_;  // By ascending queue.
 };
 
+// The keys from `from` up to, but not including, `to`.
+struct KeyRange {
+  static KeyRange Of(KeyGroupRange groups) {
+    return {StatePrefix(groups.begin), StatePrefix(groups.end)};
+  }
+
+  bool empty() const { return from >= to; }
+  bool Contains(std::string_view key) const { return key >= from && key < to; }
+  KeyRange Intersect(const KeyRange& other) const {
+    return {std::max(from, other.from), std::min(to, other.to)};
+  }
+  // Those that it reaches into.
+  KeyGroupRange groups() const {
+    return {GroupOf(from), GroupOf(to) + (to > StatePrefix(GroupOf(to)) ? 1 : 0)};
+  }
+
+  std::string from;  // Both have at least kStatePrefixBytes.
+  std::string to;
+};
+
 // How an instance uses a file. Other instances may use other groups of the same file.
 struct Placement {
+  bool Hides(StateId state) const { return std::ranges::binary_search(hidden, state); }
+
   KeyGroupRange visible;
-  // Files with the same family and sequence form a run and do not overlap. Where runs have the
-  // same key, the higher sequence wins.
+  // Where placements have the same key, the higher sequence wins. Those with the same sequence have
+  // no state whose keys overlap.
   std::uint64_t sequence = 0;
   Floors floors;        // For a file of timers.
   ExpiryFloors expiry;  // For a file of rows.
+
+  // What compaction has taken out of the file: the keys below `from`, those from `to` on, and whole
+  // states, in ascending order. Empty means nothing.
+  std::string from;
+  std::string to;
+  std::vector<StateId> hidden;
 };
 
 }  // namespace weir

@@ -31,33 +31,36 @@ std::vector<std::int64_t> TableStats::TimeSample::Quantiles() {
   return quantiles;
 }
 
-void TableStats::Add(std::string_view key, std::string_view row) {
+void TableStats::Add(std::string_view key, std::size_t scope_size, std::string_view row,
+                     std::size_t bytes) {
   if (groups_.empty()) smallest_key_ = key;
   largest_key_ = key;
   if (groups_.empty() || groups_.back().group != GroupOf(key)) groups_.push_back({GroupOf(key)});
-  const std::size_t size = key.size() + row.size();
-  groups_.back().end = bytes_ += size;
+  groups_.back().end = bytes_ += bytes;
 
   if (current_ == nullptr || current_->stats.state != StateOf(key)) {
     current_ = &states_[StateOf(key)];
     current_->stats.state = StateOf(key);
   }
   ++current_->stats.rows;
-  current_->stats.bytes += size;
+  current_->stats.bytes += bytes;
   if (row.empty()) ++current_->stats.deletions;
 
   if (family_ == Family::kTimers) {
     current_->times.Add(TimeOf(key));
-  } else if (row.size() > kTimeBytes && IsStamped(row)) {
-    current_->times.Add(LoadTime(&row[1]));
+    return;
   }
+  if (IsStamped(row)) current_->times.Add(StampOf(row));
+  if (scope_size == key.size()) ++current_->stats.clears;
+  highest_fragment_ = std::max(highest_fragment_, FragmentNumberOf(key, scope_size));
 }
 
 TableInfo TableStats::Finish() {
   TableInfo info{.family = family_,
                  .smallest_key = std::move(smallest_key_),
                  .largest_key = std::move(largest_key_),
-                 .groups = std::move(groups_)};
+                 .groups = std::move(groups_),
+                 .highest_fragment = highest_fragment_};
   for (auto& [id, state] : states_) {
     state.stats.times = state.times.Quantiles();
     info.states.push_back(std::move(state.stats));

@@ -14,10 +14,11 @@ class TableStats {
  public:
   explicit TableStats(Family family) : family_(family) {}
 
-  // REQUIRES: keys ascend.
-  void Add(std::string_view key, std::string_view row);
+  // `bytes` are those of the key and the row, with its value wherever that is. REQUIRES: keys
+  // ascend.
+  void Add(std::string_view key, std::size_t scope_size, std::string_view row, std::size_t bytes);
 
-  // All but the hash, size and fields. REQUIRES: a row was added.
+  // What the rows alone tell. REQUIRES: a row was added.
   TableInfo Finish();
 
  private:
@@ -44,6 +45,7 @@ class TableStats {
   std::string largest_key_;
   std::vector<GroupExtent> groups_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t highest_fragment_ = 0;
   std::map<StateId, State> states_;
   State* current_ = nullptr;
 };

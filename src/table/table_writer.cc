@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "table/table.h"
 
 namespace weir {
 namespace {
@@ -114,6 +115,8 @@ class TableWriter::Output {
   }
   Status Finish() { return Check(writer_.Finish()); }
 
+  // The next entry starts no earlier.
+  std::uint64_t bytes_in_whole_blocks() { return writer_.FileSize(); }
   const HashedFile& file() const { return out_; }
 
  private:
@@ -147,23 +150,38 @@ Status TableWriter::Pack(std::string_view key, std::string_view row) {
   return packer_.Add(key, row, *output_);
 }
 
-Status TableWriter::Add(std::string_view key, std::string_view row) {
+Status TableWriter::Add(std::string_view key, std::string_view row, const ValuePointer* value) {
   WEIR_RETURN_IF_ERROR(Pack(key, row));
-  if (family_ == Family::kRows) filter_.Add(key);
-  stats_.Add(key, row);
+  const std::size_t scope_size = family_ == Family::kRows ? ScopeSize(key) : 0;
+  if (family_ == Family::kRows) filter_.Add(key, scope_size);
+  const std::size_t bytes = key.size() + row.size();
+  stats_.Add(key, scope_size, row, bytes + (value != nullptr ? value->size : 0));
+  sampler_.Add(key, row, bytes + (value != nullptr ? value->stored_size : 0));
   return {};
 }
 
-Result<TableInfo> TableWriter::Finish() {
+Result<TableInfo> TableWriter::Finish(std::vector<ValueFileUse> values) {
+  TableInfo info = stats_.Finish();
+  const std::uint64_t tail_start = output_->bytes_in_whole_blocks();
+  std::string notes;
+  AppendSamples(sampler_.Finish(), notes);
+  // So two tables have the same hash only if they point into the same files.
+  for (const ValueFileUse& use : values) {
+    AppendBigEndian(use.file.hash.high, notes);
+    AppendBigEndian(use.file.hash.low, notes);
+  }
+  WEIR_RETURN_IF_ERROR(Pack(Table::kNotesKey, notes));
   if (family_ == Family::kRows) {
     WEIR_RETURN_IF_ERROR(filter_.Finish(
         [&](std::string_view key, std::string_view page) { return Pack(key, page); }));
+    info.filter_bytes = filter_.bytes();
   }
   WEIR_RETURN_IF_ERROR(packer_.Finish(*output_));
   WEIR_RETURN_IF_ERROR(output_->Finish());
-  TableInfo info = stats_.Finish();
   info.hash = output_->file().hasher.Digest();
   info.size = output_->file().size;
+  info.tail_bytes = info.size - tail_start;
+  info.values = std::move(values);
   return info;
 }
 

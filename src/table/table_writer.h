@@ -6,10 +6,12 @@
 #include <string_view>
 
 #include "base/file_system.h"
+#include "table/bloom_filter.h"
 #include "table/row_pack.h"
-#include "table/scope_filter.h"
+#include "table/samples.h"
 #include "table/table_info.h"
 #include "table/table_stats.h"
+#include "table/value_file.h"
 
 namespace weir {
 
@@ -23,10 +25,11 @@ class TableWriter {
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter();
 
-  Status Add(std::string_view key, std::string_view row);
+  // `value` is what the row points to, if it is indirect.
+  Status Add(std::string_view key, std::string_view row, const ValuePointer* value = nullptr);
 
   // REQUIRES: a row was added.
-  Result<TableInfo> Finish();
+  Result<TableInfo> Finish(std::vector<ValueFileUse> values);
 
  private:
   class Output;
@@ -37,7 +40,8 @@ class TableWriter {
   Family family_;
   RowPacker packer_;
   TableStats stats_;
-  scope_filter::Builder filter_;
+  Sampler sampler_;
+  bloom_filter::Builder filter_;
 };
 
 }  // namespace weir

@@ -35,6 +35,8 @@ void FrozenTimers::ForEach(FunctionRef<void(TimerChange)> visit) const {
   ForEachNeeded(heads, latest_older, visit);
 }
 
+std::size_t FrozenTimers::bytes() const { return BytesLeft(heads); }
+
 TimerLog::TimerLog(StateId queue, std::optional<std::int64_t> latest_stored)
     : queue_(queue),
       max_fresh_bytes_(kMinFreshBytes),

@@ -18,6 +18,7 @@ namespace weir {
 struct FrozenTimers {
   // In firing order, and only what has to reach the disk.
   void ForEach(FunctionRef<void(TimerChange)> visit) const;
+  std::size_t bytes() const;
 
   StateId queue = 0;
   std::vector<TimerHeap::Head> heads;

@@ -11,8 +11,9 @@ namespace {
 
 using Kind = TimerChange::Kind;
 
-// The first look at a group has only to find out when it is due.
-constexpr std::size_t kFirstLookBytes = 128;
+// Of one group's timers at a time. The first look at all groups may find that few are due.
+constexpr std::size_t kMinReadBytes = 128;
+constexpr std::size_t kMaxFirstLookBytes = 2 << 10;
 constexpr std::size_t kMaxReadBytes = 128 << 10;
 
 // The first stored key of the group that does not fire before the order key.
@@ -27,13 +28,13 @@ std::string SeekTarget(StateId queue, KeyGroup group, std::string_view order_key
 }
 
 // Within a group, the firing order is the key order, so dealing them into groups is enough.
-Status VisitInKeyOrder(const std::vector<FrozenTimers>& queues, RowVisitor visit) {
+Status VisitInKeyOrder(const std::vector<const FrozenTimers*>& queues, RowVisitor visit) {
   std::vector<BulkString> groups;
   std::string key;
-  for (const FrozenTimers& timers : queues) {
-    timers.ForEach([&](TimerChange change) {
+  for (const FrozenTimers* timers : queues) {
+    timers->ForEach([&](TimerChange change) {
       key.clear();
-      AppendStoredTimer(timers.queue, change.key(), key);
+      AppendStoredTimer(timers->queue, change.key(), key);
       if (GroupOf(key) >= groups.size()) groups.resize(GroupOf(key) + 1);
       TimerChange::Append(change.kind(), key, groups[GroupOf(key)]);
     });
@@ -49,6 +50,23 @@ Status VisitInKeyOrder(const std::vector<FrozenTimers>& queues, RowVisitor visit
   return {};
 }
 
+Status WriteInKeyOrder(const std::vector<FrozenTimers>& queues, const Batches& batches) {
+  const auto write = [&](const std::vector<const FrozenTimers*>& batch) {
+    return batches.write([&](RowVisitor visit) { return VisitInKeyOrder(batch, visit); });
+  };
+  std::uint64_t all_bytes = 0;
+  for (const FrozenTimers& queue : queues) all_bytes += queue.bytes();
+  std::vector<const FrozenTimers*> together;
+  for (const FrozenTimers& queue : queues) {
+    if (batches.goes_alone(queue.bytes(), all_bytes)) {
+      WEIR_RETURN_IF_ERROR(write({&queue}));
+    } else {
+      together.push_back(&queue);
+    }
+  }
+  return write(together);
+}
+
 }  // namespace
 
 TimerLog& TimerStorage::LogOf(StateId queue) {
@@ -56,7 +74,7 @@ TimerLog& TimerStorage::LogOf(StateId queue) {
   std::optional<std::int64_t> latest;
   const std::shared_ptr<const TableSet> tables = storage_.lsm()->tables();
   for (const TableRef& ref : tables->refs()) {
-    const StateStats* stats = ref.info().StatsOf(queue);
+    const StateStats* stats = ref.StatsOf(queue);
     if (stats == nullptr || ref.info().family != Family::kTimers) continue;
     latest = std::max(latest.value_or(INT64_MIN),
                       stats->times.empty() ? INT64_MAX : stats->times.back());
@@ -84,20 +102,20 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
   const KeyGroupRange owned = storage_.lsm()->groups();
   const KeyGroup one = GroupOfOrderKey(from);
   const KeyGroupRange groups = all ? owned : KeyGroupRange{one, one + 1};
-  const std::size_t max_bytes =
-      all ? kFirstLookBytes
-          : std::clamp(scale_ / 8 / logs_.size() / owned.size(), kFirstLookBytes, kMaxReadBytes);
+  const std::size_t max_bytes = std::clamp(scale_ / 4 / logs_.size() / owned.size(), kMinReadBytes,
+                                           all ? kMaxFirstLookBytes : kMaxReadBytes);
   log.RemoveFirst();
 
+  // One cursor serves all groups, as a block often holds several.
   const std::shared_ptr<const TableSet> tables = storage_.lsm()->tables();
+  const std::string only_group = all ? std::string() : StatePrefix(one, log.queue());
+  RowCursor rows(tables->runs(log.queue()), {.state = log.queue(), .scope = only_group});
   std::string key;
+  std::uint64_t deletions = 0;
   for (KeyGroup group = groups.begin; group < groups.end; ++group) {
-    const std::string scope = StatePrefix(group, log.queue());
-    RowCursor rows(tables->runs(Family::kTimers), {.state = log.queue(), .scope = scope});
     BulkString stretch;
-    std::uint64_t deletions = 0;
     Status status = rows.Seek(SeekTarget(log.queue(), group, from));
-    for (; status.ok() && rows.valid(); status = rows.Next()) {
+    for (; status.ok() && rows.valid() && GroupOf(rows.key()) == group; status = rows.Next()) {
       if (rows.row().empty()) {
         ++deletions;
         continue;
@@ -108,12 +126,12 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
       TimerChange::Append(full ? Kind::kReadGroup : Kind::kRegister, key, stretch);
       if (full) break;
     }
-    storage_.CountScan(deletions + rows.rows_skipped());
     if (!status.ok()) return storage_.Fail(status);
     storage_.Charge(stretch.size());
     stretch.shrink_to_fit();
     log.AddStored(group, std::move(stretch));
   }
+  storage_.CountScan(deletions + rows.rows_skipped());
   return {};
 }
 
@@ -139,8 +157,8 @@ void TimerStorage::Freeze(Generation& generation) {
   queues.reserve(logs_.size());
   for (auto& [queue, log] : logs_)
     queues.push_back(log.Freeze(generation.number, generation.floors));
-  generation.timers = [queues = std::move(queues)](RowVisitor visit) {
-    return VisitInKeyOrder(queues, visit);
+  generation.timers = [queues = std::move(queues)](const Batches& batches) {
+    return WriteInKeyOrder(queues, batches);
   };
 }
 

@@ -145,15 +145,23 @@ class StateModel : public testing::TestWithParam<int> {
     const std::size_t limit = 1 + Below(100);
     const bool removes = Below(10) == 0;
     std::vector<std::pair<std::string, std::string>> actual, expected;
-    ASSERT_OK(state.ForEach(from, to, [&](std::string_view key, std::string_view value) {
+    const bool backwards = Below(3) == 0;
+    const auto visit = [&](std::string_view key, std::string_view value) {
       if (removes) Must(state.Remove(key));
       actual.emplace_back(key, value);
       return actual.size() < limit;
-    }));
-    for (auto entry = map.lower_bound(from);
-         entry != map.end() && (!to || entry->first < *to) && expected.size() < limit;) {
-      expected.emplace_back(entry->first, *model_.Get(map, entry->first));
-      entry = removes ? map.erase(entry) : std::next(entry);
+    };
+    ASSERT_OK(backwards ? state.ForEachBackwards(from, to, visit) : state.ForEach(from, to, visit));
+
+    std::vector<std::string> keys;
+    for (auto entry = map.lower_bound(from); entry != map.end() && (!to || entry->first < *to);) {
+      keys.push_back(entry++->first);
+    }
+    if (backwards) std::ranges::reverse(keys);
+    keys.resize(std::min(keys.size(), limit));
+    for (const std::string& key : keys) {
+      expected.emplace_back(key, *model_.Get(map, key));
+      if (removes) map.erase(key);
     }
     ASSERT_EQ(actual, expected);
   }

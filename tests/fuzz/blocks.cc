@@ -104,7 +104,7 @@ void Run(std::string_view input) {
   for (const std::string& target : targets) {
     if (!is_sound(rows.Seek(target))) Require(!rows.valid(), "a failure leaves no row");
     Require(!rows.valid() || rows.key() >= target, "a seek does not fall short");
-    is_sound(table.MayHoldScope(Hash64(target)).status());
+    is_sound(table.MayHold(Hash64(target)).status());
   }
 }
 

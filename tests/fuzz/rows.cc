@@ -45,9 +45,9 @@ void Run(std::string_view input) {
   rewrite::Draft draft = NewDraft(root.path());
   const TableHome home = {draft.scratch().directory, std::make_shared<BlockCache>(0)};
   const auto rules = StateRules(part.states, part.key_schema).At(ClockTimes());
-  RunWriter writer(home, *rules, family, RunWriter::Deletions::kKeep);
+  RunWriter writer(home, *rules, family, [](std::string_view) { return true; });
   for (const auto& [key, row] : rows) Must(writer.Add(key, row));
-  for (const auto& table : Must(writer.Finish())) {
+  for (const auto& table : Must(writer.Finish()).tables) {
     draft.Keep(*table);
     part.tables.push_back({table->shared_info(), {part.groups, 1}});
   }

@@ -117,6 +117,15 @@ void Cluster::UseMap(const Scope& scope) {
     Try(state.Remove(key));
   } else if (roll < 14) {
     ExpectSame(Try(state.Get(key)) == model.Get(map, key), "a map's entry", scope);
+  } else if (roll < 16) {
+    auto next = std::make_reverse_iterator(map.lower_bound(key));
+    Try(state.ForEachBackwards({}, key, [&](std::string_view map_key, std::string_view value) {
+      ExpectSame(next != map.rend() && map_key == next->first && value == next->second.bytes,
+                 "an entry of a backward scan", scope);
+      model.Read(next++->second);
+      return true;
+    }));
+    ExpectSame(next == map.rend(), "the end of a backward scan", scope);
   } else if (roll < 20) {
     auto next = map.lower_bound(key);
     Try(state.ForEach(key, std::nullopt, [&](std::string_view map_key, std::string_view value) {

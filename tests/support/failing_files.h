@@ -25,6 +25,7 @@ class FailingFiles final : public FileSystem {
     flips_ = true;
   }
   bool has_failed() const { return countdown_ <= 0; }
+  std::uint64_t reads() const { return reads_; }
 
   Result<std::unique_ptr<File>> OpenFile(const std::string& path) override {
     return Wrap(Posix().OpenFile(path));
@@ -60,6 +61,7 @@ class FailingFiles final : public FileSystem {
 
     Result<std::uint64_t> Size() override { return file_->Size(); }
     Status ReadAt(std::uint64_t offset, std::span<char> out) override {
+      ++owner_.reads_;
       WEIR_RETURN_IF_ERROR(file_->ReadAt(offset, out));
       Status status = owner_.Count(Call::kRead, out);
       if (!status.ok()) std::ranges::fill(out, '\0');  // A failed read delivers nothing.
@@ -92,6 +94,7 @@ class FailingFiles final : public FileSystem {
   Call call_ = Call::kRead;
   bool flips_ = false;
   std::atomic<std::int64_t> countdown_ = INT64_MAX;
+  std::atomic<std::uint64_t> reads_ = 0;
 };
 
 }  // namespace weir::test

@@ -34,7 +34,7 @@ struct Target {
   // Whether the file's states, groups and key range leave room for a wanted row.
   bool Overlaps(const TableRef& ref) const {
     const TableInfo& file = ref.info();
-    if (file.family != family || file.StatsOf(id) == nullptr) return false;
+    if (file.family != family || ref.StatsOf(id) == nullptr) return false;
     const KeyGroupRange shared = file.Occupied(ref.placement.visible.Intersect(groups));
     if (shared.empty()) return false;
     const std::string last = PrefixIn(shared.end - 1);
@@ -177,18 +177,8 @@ class KeyedScan {
   // Whether a skipped file has a newer version of the key.
   Result<bool> IsOutdated(std::string_view key, const TableRef& source) const {
     if (!skipped_) return false;
-    for (const Run run : skipped_->runs(source.info().family)) {
-      if (run.front().placement.sequence <= source.placement.sequence) break;
-      const auto ref =
-          std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(key); });
-      if (ref == run.end() || ref->StartsAfter(key)) continue;
-      if (ref->info().StatsOf(StateOf(key)) == nullptr) continue;
-      if (ref->info().RawBytesIn({GroupOf(key), GroupOf(key) + 1}) == 0) continue;
-      TableCursor newer(*ref->table);
-      WEIR_RETURN_IF_ERROR(newer.Seek(key));
-      if (newer.key() == key) return true;
-    }
-    return false;
+    LookUpBuffers buffers;
+    return skipped_->Overrides(key, source.placement.sequence, buffers);
   }
 
   static std::string ScopeAt(const RowCursor& rows) {
@@ -199,12 +189,12 @@ class KeyedScan {
   Status EmitListAround(Target& target, RowCursor& rows) {
     const std::string scope = ScopeAt(rows);
     const Run own_file(&rows.source(), 1);  // An export keeps each list in one.
-    RowCursor list(part_.holds_each_key_once ? std::span(&own_file, 1)
-                                             : std::span(tables_.runs(Family::kRows)),
-                   {.state = target.id, .scope = scope});
+    RowCursor list(
+        part_.holds_each_key_once ? std::span<const Run>(&own_file, 1) : tables_.runs(target.id),
+        {.state = target.id, .scope = scope});
     WEIR_RETURN_IF_ERROR(list.Seek(scope));
     WEIR_RETURN_IF_ERROR(EmitList(target, list, scope));
-    return rows.Seek(scope + '\xFF');  // Past every tag.
+    return rows.Seek(EndOfScope(scope));
   }
 
   // Leaves the cursor behind the list.

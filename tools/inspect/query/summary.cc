@@ -83,7 +83,7 @@ class StateSizes {
       Size& size = SizeOf(part, state.descriptor);
       for (const auto& [info, placement] : part.tables) {
         const StateStats* stats = info->StatsOf(StateIdOf(state.descriptor));
-        if (stats == nullptr) continue;
+        if (stats == nullptr || placement.Hides(stats->state)) continue;
         const double share = info->ShareOf(placement.visible.Intersect(state.groups));
         size.rows += share * static_cast<double>(stats->rows);
         size.bytes += share * static_cast<double>(stats->bytes);

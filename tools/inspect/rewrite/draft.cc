@@ -31,8 +31,9 @@ void Draft::List(const StoredFile& file, std::string path) {
 }
 
 void Draft::Keep(const Table& table) {
-  temporary_files_.push_back(table.source());
-  List({table.info().hash, table.info().size}, table.source()->path());
+  table.ForEachFile([&](const StoredFile& file, const std::shared_ptr<const FileSource>& source) {
+    List(file, temporary_files_.emplace_back(source)->path());
+  });
 }
 
 Status Draft::Write(const StoredFile& file, FunctionRef<Status(File&)> fill) {

@@ -17,7 +17,7 @@ namespace {
 
 using query::Json;
 
-constexpr std::size_t kChunkBytes = 2 << 10;
+constexpr std::size_t kFragmentBytes = 8 << 10;
 
 Status Repeated(std::uint64_t line, std::uint64_t earlier_line) {
   return Error(StatusCode::kInvalidArgument, "line {} gives the same entry as line {}", line,
@@ -249,7 +249,6 @@ class Importer::Job {
     return ListElement{value_, *stamp};
   }
 
-  // Full chunks, and then the head with the rest. A row's stamp is the latest so far.
   Status AddList(const Place& place, const Json& json) {
     simdjson::dom::array elements;
     if (json.get(elements) != simdjson::SUCCESS) {
@@ -261,16 +260,20 @@ class Importer::Job {
             .stamp = INT64_MIN};
     std::string payload;
     std::uint64_t position = 0;
+    std::uint64_t fragments = 0;
+    const auto add_fragment = [&] {
+      std::string number;
+      AppendBigEndian(fragments++, number);
+      Place fragment = place;
+      fragment.key.tag = Tag::kFragment;
+      fragment.key.suffix = number;
+      return AddRow(fragment, row);
+    };
     for (const Json element : elements) {
-      if (payload.size() >= kChunkBytes) {
-        std::string number;
-        AppendBigEndian(row.chunks, number);
-        Place chunk = place;
-        chunk.key.tag = Tag::kMember;
-        chunk.key.suffix = number;
-        WEIR_RETURN_IF_ERROR(AddRow(chunk, row));
-        ++row.chunks;
+      if (payload.size() >= kFragmentBytes) {
+        WEIR_RETURN_IF_ERROR(add_fragment());
         payload.clear();
+        row.stamp = INT64_MIN;
       }
       const Result<ListElement> encoded = EncodeValue(place, element);
       if (!encoded.ok()) return encoded.status().WithContext(fmt::format("element {}", position));
@@ -279,7 +282,7 @@ class Importer::Job {
       row.stamp = std::max(row.stamp, encoded->stamp);
       ++position;
     }
-    return position == 0 ? Status() : AddRow(place, row);
+    return position == 0 ? Status() : add_fragment();
   }
 
   Status AddRow(const Place& place, const Row& row) {

@@ -50,7 +50,7 @@ OperatorWriter::OperatorWriter(Draft& draft, OperatorParts parts, std::uint64_t 
                                const std::vector<std::string>& more_fields)
     : draft_(draft),
       parts_(std::move(parts)),
-      home_{draft.scratch().directory, std::make_shared<BlockCache>(0), UINT64_MAX},
+      home_{draft.scratch().directory, std::make_shared<BlockCache>(0), UINT64_MAX, SIZE_MAX},
       rules_(RulesFor(parts_, more_fields)),
       streams_{Stream{FileCutter(file_entries)}, Stream{FileCutter(file_entries)}},
       last_sequence_(kSequenceOfStreams) {
@@ -61,7 +61,7 @@ OperatorWriter::OperatorWriter(Draft& draft, OperatorParts parts, std::uint64_t 
 }
 
 std::unique_ptr<RunWriter> OperatorWriter::NewRun(Family family) const {
-  return std::make_unique<RunWriter>(home_, *rules_, family, RunWriter::Deletions::kDrop);
+  return std::make_unique<RunWriter>(home_, *rules_, family);
 }
 
 Status OperatorWriter::Add(Family family, std::string_view key, std::string_view row) {
@@ -79,8 +79,8 @@ Status OperatorWriter::AddFile(query::Sorter& rows) {
 }
 
 Status OperatorWriter::Place(RunWriter& run, std::uint64_t sequence) {
-  WEIR_ASSIGN_OR_RETURN(const auto tables, run.Finish());
-  for (const std::shared_ptr<const Table>& table : tables) {
+  WEIR_ASSIGN_OR_RETURN(const WrittenRun written, run.Finish());
+  for (const std::shared_ptr<const Table>& table : written.tables) {
     draft_.Keep(*table);
     for (Part& part : parts_) {
       const KeyGroupRange visible = table->info().Occupied(part.groups);

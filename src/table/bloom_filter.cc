@@ -1,12 +1,12 @@
-#include "table/scope_filter.h"
+#include "table/bloom_filter.h"
 
 #include "base/hash.h"
 #include "table/stored_key.h"
 
-namespace weir::scope_filter {
+namespace weir::bloom_filter {
 namespace {
 
-constexpr std::size_t kBitsPerScope = 10;  // About 1% false positives.
+constexpr std::size_t kBitsPerHash = 10;  // About 1% false positives.
 constexpr std::uint16_t kPageGroup = 0xFFFF;
 
 void ForEachBit(std::uint64_t hash, auto visit) {
@@ -19,8 +19,14 @@ void ForEachBit(std::uint64_t hash, auto visit) {
 
 }  // namespace
 
-std::uint64_t HashOf(std::string_view row_key) {
-  return Hash64(row_key.substr(0, ScopeSize(row_key)));
+Hashes::Hashes(std::string_view row_key, std::size_t scope_size)
+    : scope(Hash64(row_key.substr(0, scope_size))), row(scope) {
+  if (row_key.size() == scope_size) {
+    row = clear();
+  } else if (const auto tag = static_cast<Tag>(row_key[scope_size]);
+             tag == Tag::kMember || (tag == Tag::kSide && row_key.size() > scope_size + 1)) {
+    row = Hash64(row_key.substr(scope_size)) ^ scope;
+  }
 }
 
 std::string KeyOfPage(std::uint32_t lines, std::uint32_t page) {
@@ -28,7 +34,7 @@ std::string KeyOfPage(std::uint32_t lines, std::uint32_t page) {
   AppendBigEndian(kPageGroup, key);
   AppendBigEndian(lines, key);
   AppendBigEndian(page, key);
-  key.resize(ShortestKey(Family::kRows));
+  key.append(3, '\0');
   return key;
 }
 
@@ -43,14 +49,18 @@ bool LineMayHold(const char* line, std::uint64_t hash) {
   return missing == 0;
 }
 
-void Builder::Add(std::string_view row_key) {
-  const std::uint64_t hash = HashOf(row_key);
-  if (hashes_.empty() || hashes_.back() != hash) hashes_.push_back(hash);
+void Builder::Add(std::string_view row_key, std::size_t scope_size) {
+  const Hashes hashes(row_key, scope_size);
+  if (hashes_.empty() || hashes.scope != last_scope_) hashes_.push_back(last_scope_ = hashes.scope);
+  if (hashes.row != hashes.scope) hashes_.push_back(hashes.row);
+}
+
+std::size_t Builder::bytes() const {
+  return (hashes_.size() * kBitsPerHash / 8 / kLineBytes + 1) * kLineBytes;
 }
 
 Status Builder::Finish(FunctionRef<Status(std::string_view, std::string_view)> write) const {
-  const auto lines =
-      static_cast<std::uint32_t>(hashes_.size() * kBitsPerScope / 8 / kLineBytes + 1);
+  const auto lines = static_cast<std::uint32_t>(bytes() / kLineBytes);
   BulkString filter(lines * kLineBytes, '\0');
   for (const std::uint64_t hash : hashes_) {
     char* line = &filter[OffsetOf(hash, lines)];
@@ -65,4 +75,4 @@ Status Builder::Finish(FunctionRef<Status(std::string_view, std::string_view)> w
   return {};
 }
 
-}  // namespace weir::scope_filter
+}  // namespace weir::bloom_filter

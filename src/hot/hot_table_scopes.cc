@@ -1,0 +1,185 @@
+// The rows of a hot table that belong together: those of one map or list.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/check.h"
+#include "base/hash.h"
+#include "hot/hot_table.h"
+
+namespace weir {
+namespace {
+
+// A scope with no more members is cleared at once.
+constexpr std::size_t kFewMembers = 64;
+
+RowKey KeyOfScope(const RowKey& member, Role role) {
+  return {member.scope(),
+          role == Role::kAnchor ? member.scope_hash : MixHashes(member.scope_hash, 1), role};
+}
+
+}  // namespace
+
+// An anchor and a clear have the same key.
+HotRow* HotTable::FindOfScope(const RowKey& member, Role role) const {
+  const RowKey key = KeyOfScope(member, role);
+  return index_.FindIf(key.hash, [&](const HotRow* entry) {
+    entry->Prefetch();
+    return entry->role == role && SameBytes(entry->key(), key.bytes);
+  });
+}
+
+// Until a clear is drained, neither is anything after it, and so none of that has been evicted.
+bool HotTable::KnowsScope(const Space& space, const RowKey& member) const {
+  if (!space.spilled) return true;
+  const HotRow* clear = FindOfScope(member, Role::kClear);
+  return clear != nullptr && !IsClean(*clear);
+}
+
+std::optional<MemberSet> HotTable::FindMembers(const RowKey& member) {
+  HotRow* anchor = FindOfScope(member, Role::kAnchor);
+  if (anchor == nullptr) return std::nullopt;
+  anchor->referenced = true;
+  return MemberSet(arena_, *anchor);
+}
+
+MemberSet HotTable::OpenMembers(const Space& space, const RowKey& member) {
+  if (const std::optional<MemberSet> members = FindMembers(member)) return *members;
+  MemberSet members(
+      arena_, *HotRow::New(arena_, KeyOfScope(member, Role::kAnchor), MemberSet::Cover().bytes()));
+  members.Start(/*complete=*/KnowsScope(space, member));
+  index_.Insert(&members.anchor());
+  return members;
+}
+
+// REQUIRES: the member is live and in memory.
+MemberSet HotTable::MembersAround(const RowKey& member) {
+  HotRow* anchor = FindOfScope(member, Role::kAnchor);
+  WEIR_CHECK(anchor != nullptr);
+  return {arena_, *anchor};
+}
+
+void HotTable::SetCover(MemberSet& members, const MemberSet::Cover& cover) {
+  const std::string low(cover.low);  // Both may point into the anchor.
+  const std::optional<std::string> high(cover.high);
+  if (cover.bytes() > members.anchor().capacity()) {
+    members = {arena_, *Move(members.anchor(), cover.bytes())};
+  }
+  members.SetCover({low, high});
+}
+
+// A live row with this key is about to leave memory.
+void HotTable::Uncover(MemberSet& members, std::string_view key) {
+  const std::string_view suffix = key.substr(members.anchor().key_size);
+  const MemberSet::Cover cover = members.cover();
+  if (!cover.Holds(suffix)) return;
+  if (members.is_read_backwards()) {
+    SetCover(members, {std::string(suffix) + '\0', cover.high});
+  } else {
+    SetCover(members, {cover.low, suffix});
+  }
+}
+
+// A read that refreshes a TTL may have made it dirty again.
+bool HotTable::WasFrozen(const HotRow& tail) const {
+  return FragmentNumberOf(tail.key(), ScopeSize(tail.key())) < first_fragment_;
+}
+
+void HotTable::StartFragment(const Space& space, const RowKey& list, HotRow* tail,
+                             const RowPieces& pieces) {
+  std::uint64_t number = first_fragment_;
+  Older older = Older::kSome;
+  if (tail != nullptr) {
+    number = std::max(number, FragmentNumberOf(tail->key(), list.scope_size) + 1);
+    MemberSet members = OpenMembers(space, list);
+    if (tail->older == Older::kNone) members.SetCover({});
+    // A drain reads neither the hash nor the role, so even a frozen tail can change in place.
+    index_.Erase(tail);
+    active_entry_bytes_ -= IsDirty(*tail) ? tail->footprint() : 0;
+    tail->hash = MemberKey(tail->key(), list.scope_size, list.scope_hash).hash;
+    tail->role = Role::kMember;
+    tail->older =
+        IsDirty(*tail) && FragmentNumberOf(tail->key(), list.scope_size) >= first_fragment_
+            ? Older::kNone
+            : Older::kSome;
+    active_entry_bytes_ += IsDirty(*tail) ? tail->footprint() : 0;
+    index_.Insert(tail);
+    members.Add(*tail);
+  } else if (FindOfScope(list, Role::kAnchor) == nullptr) {
+    older = KnowsScope(space, list) ? Older::kNone : Older::kIfOnDisk;
+  }
+  highest_fragment_ = std::max(highest_fragment_, number);
+
+  key_buffer_.assign(list.bytes);
+  AppendBigEndian(number, key_buffer_);
+  RowKey key = list;
+  key.bytes = key_buffer_;
+  MakeDirty(key, nullptr, pieces, older);
+  ReleaseIfLarge(key_buffer_);
+}
+
+void HotTable::Clear(const Space& space, const RowKey& member, HotRow* tail,
+                     MayBeOnDisk may_be_on_disk) {
+  const bool alone = tail != nullptr && tail->older == Older::kNone;
+  HotRow* anchor = alone ? nullptr : FindOfScope(member, Role::kAnchor);
+  const bool known = alone || (anchor != nullptr ? MemberSet(arena_, *anchor).complete()
+                                                 : KnowsScope(space, member));
+  bool hides_rows = tail != nullptr && WasFrozen(*tail);
+  bool may_hide_rows = !known;
+  if (tail != nullptr) Remove(tail);
+  if (anchor != nullptr) {
+    MemberSet members(arena_, *anchor);
+    // It also knows that there is nothing to clear, and spares the next scan the files.
+    if (members.empty() && known && !hides_rows && space.spilled && tail == nullptr) return;
+    members.TakeSome(kFewMembers, [&](HotRow& row) {
+      hides_rows |= !IsDirty(row) || row.older == Older::kSome;
+      may_hide_rows |= row.older == Older::kIfOnDisk;
+      Remove(&row);
+    });
+    if (members.empty()) {
+      Remove(anchor);
+    } else {
+      hides_rows = true;
+      cleared_.push_back(anchor);
+      index_.Erase(anchor);
+      anchor->orphan = true;
+    }
+  }
+  if (!hides_rows && !(may_hide_rows && may_be_on_disk(member.scope()))) return;
+
+  HotRow* clear = FindOfScope(member, Role::kClear);
+  if (clear != nullptr && IsDirty(*clear)) return;
+  active_deletions_.push_back(
+      MakeDirty(KeyOfScope(member, Role::kClear), clear, {}, Older::kSome)->hash);
+}
+
+HotRow* HotTable::UnlessCleared(HotRow* entry) {
+  if (!entry->is_live_member()) return entry;
+  for (HotRow* anchor : cleared_) {
+    MemberSet members(arena_, *anchor);
+    if (anchor->hash != entry->scope_hash() || !members.Contains(*entry)) continue;
+    members.Remove(*entry);
+    Remove(entry);
+    return nullptr;
+  }
+  return entry;
+}
+
+// False if there was nothing to do.
+bool HotTable::RetireCleared(std::size_t count) {
+  const bool any = !cleared_.empty();
+  while (count > 0 && !cleared_.empty()) {
+    MemberSet members(arena_, *cleared_.back());
+    members.TakeSome(count, [&](HotRow& row) {
+      --count;
+      Remove(&row);
+    });
+    if (!members.empty()) break;
+    arena_.Free(cleared_.back());
+    cleared_.pop_back();
+  }
+  return any;
+}
+
+}  // namespace weir

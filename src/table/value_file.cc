@@ -1,0 +1,133 @@
+#include "table/value_file.h"
+
+#include <lz4.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "table/list_elements.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kBufferBytes = 128 << 10;
+constexpr std::uint64_t kMaxLz4Ratio = 255;
+
+bool HasEarliestStamp(const Row& row) { return row.stamped() && row.is_list(); }
+
+std::uint32_t ChecksumOf(std::string_view stored) {
+  return static_cast<std::uint32_t>(Hash64(stored));
+}
+
+char* RoomFor(std::size_t size, BulkVector<char>& buffer) {
+  if (buffer.size() < size) buffer = BulkVector<char>(size);
+  return buffer.data();
+}
+
+}  // namespace
+
+std::optional<ValuePointer> ValuePointer::Parse(std::string_view bytes) {
+  ByteReader in(bytes);
+  ValuePointer pointer;
+  const auto flags = in.BigEndian<std::uint8_t>();
+  pointer.row.flags = flags & (Row::kStamped | Row::kLeased | Row::kList);
+  if (pointer.row.stamped()) pointer.row.stamp = in.Time();
+  for (std::uint64_t* number :
+       {&pointer.file, &pointer.offset, &pointer.stored_size, &pointer.size}) {
+    *number = in.Varint();
+  }
+  pointer.checksum = in.BigEndian<std::uint32_t>();
+  pointer.earliest_stamp = HasEarliestStamp(pointer.row) ? in.Time() : pointer.row.stamp;
+  const bool sound = in.ok() && in.empty() && flags == (pointer.row.flags | Row::kIndirect) &&
+                     pointer.size <= INT32_MAX && pointer.stored_size <= pointer.size &&
+                     pointer.size <= kMaxLz4Ratio * pointer.stored_size;
+  return sound ? std::optional(pointer) : std::nullopt;
+}
+
+void ValuePointer::Write(std::string& out) const {
+  out = RowHeader(row).bytes();
+  out[0] = static_cast<char>(row.flags | Row::kIndirect);
+  for (const std::uint64_t number : {file, offset, stored_size, size}) AppendVarint(number, out);
+  AppendBigEndian(checksum, out);
+  if (HasEarliestStamp(row)) AppendTime(earliest_stamp, out);
+}
+
+Result<ValuePointer> ValueFileWriter::Add(const Row& row) {
+  std::string_view stored = row.payload;
+  // As in the table files, less than an eighth is not worth the time to unpack.
+  const std::size_t room = stored.size() - stored.size() / 8;
+  if (compressed_.size() < room) compressed_.resize(room);
+  const int made = LZ4_compress_default(stored.data(), compressed_.data(),
+                                        static_cast<int>(stored.size()), static_cast<int>(room));
+  if (made > 0) stored = {compressed_.data(), static_cast<std::size_t>(made)};
+
+  ValuePointer pointer = {.row = {row.flags, row.stamp},
+                          .offset = size(),
+                          .stored_size = stored.size(),
+                          .size = row.payload.size(),
+                          .checksum = ChecksumOf(stored),
+                          .earliest_stamp = row.stamp};
+  if (HasEarliestStamp(row)) {
+    ListElements elements(row);
+    while (const std::optional<ListElement> element = elements.Next()) {
+      pointer.earliest_stamp = std::min(pointer.earliest_stamp, element->stamp);
+    }
+  }
+
+  if (buffer_.size() + stored.size() > kBufferBytes) {
+    WEIR_RETURN_IF_ERROR(Write(buffer_));
+    buffer_.clear();
+  }
+  if (stored.size() > kBufferBytes) {
+    WEIR_RETURN_IF_ERROR(Write(stored));
+  } else {
+    buffer_ += stored;
+  }
+  return pointer;
+}
+
+Status ValueFileWriter::Write(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  hasher_.Add(bytes);
+  return file_->WriteAt(std::exchange(written_, written_ + bytes.size()), bytes);
+}
+
+Result<StoredFile> ValueFileWriter::Finish() {
+  WEIR_RETURN_IF_ERROR(Write(buffer_));
+  return StoredFile{hasher_.Digest(), written_};
+}
+
+Result<std::string_view> ValueReader::Read(const FileSource& file, std::uint64_t file_size,
+                                           const ValuePointer& pointer) {
+  const auto damaged = [&](std::string_view how) {
+    return Error(StatusCode::kCorruption, "value file '{}' is damaged: the value at byte {} {}",
+                 Printable(file.path()), pointer.offset, how);
+  };
+  if (pointer.offset > file_size || pointer.stored_size > file_size - pointer.offset) {
+    return damaged("is beyond its end");
+  }
+  const RowHeader header(pointer.row);
+  char* const row = RoomFor(header.bytes().size() + pointer.size, row_);
+  char* const payload = row + header.bytes().copy(row, header.bytes().size());
+  const bool compressed = pointer.stored_size < pointer.size;
+  char* const stored = compressed ? RoomFor(pointer.stored_size, stored_) : payload;
+  WEIR_RETURN_IF_ERROR(file.ReadAt(pointer.offset, {stored, pointer.stored_size}));
+  if (ChecksumOf({stored, pointer.stored_size}) != pointer.checksum) {
+    return damaged("fails its checksum");
+  }
+  const auto size = static_cast<int>(pointer.size);
+  if (compressed &&
+      LZ4_decompress_safe(stored, payload, static_cast<int>(pointer.stored_size), size) != size) {
+    return damaged("is malformed");
+  }
+  return std::string_view(row, payload + size);
+}
+
+void ValueReader::ReleaseIfLarge() {
+  // Below this, mapping and clearing the memory anew would cost more than the read.
+  constexpr std::size_t kMaxKeptBytes = 256 << 10;
+  if (row_.size() > kMaxKeptBytes) *this = ValueReader();
+}
+
+}  // namespace weir

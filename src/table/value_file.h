@@ -1,0 +1,73 @@
+#pragma once
+
+// Large values are kept out of the table files, so that merging those does not write them again. A
+// value file is nothing but payloads, each compressed on its own if that pays. The row stays in its
+// table, with the flag kIndirect and a pointer for a payload:
+//
+//   pointer = file varint | offset varint | stored size varint | size varint | checksum u32
+//           | earliest stamp of its elements, if the row is a stamped list
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/file_system.h"
+#include "runtime/file_source.h"
+#include "runtime/pages.h"
+#include "table/row.h"
+#include "table/table_info.h"
+
+namespace weir {
+
+struct ValuePointer {
+  // Nullopt unless the bytes are an indirect row.
+  static std::optional<ValuePointer> Parse(std::string_view bytes);
+  // Replaces `out` with that row.
+  void Write(std::string& out) const;
+
+  Row row;                 // Its flags and stamp, as they are with the payload in place.
+  std::uint64_t file = 0;  // A place in TableInfo::values.
+  std::uint64_t offset = 0;
+  std::uint64_t stored_size = 0;  // If it is less than the size, the bytes are an LZ4 block.
+  std::uint64_t size = 0;
+  std::uint32_t checksum = 0;  // Of the stored bytes.
+  std::int64_t earliest_stamp = 0;
+};
+
+class ValueFileWriter {
+ public:
+  explicit ValueFileWriter(std::unique_ptr<File> file) : file_(std::move(file)) {}
+
+  // The caller fills in the pointer's file.
+  Result<ValuePointer> Add(const Row& row);
+  Result<StoredFile> Finish();
+
+  std::uint64_t size() const { return written_ + buffer_.size(); }
+
+ private:
+  Status Write(std::string_view bytes);
+
+  std::unique_ptr<File> file_;
+  ContentHasher hasher_;
+  std::uint64_t written_ = 0;
+  BulkString buffer_;
+  BulkString compressed_;
+};
+
+// Keeps its buffers from one value to the next.
+class ValueReader {
+ public:
+  // The row with its payload in place, valid until the next call.
+  Result<std::string_view> Read(const FileSource& file, std::uint64_t file_size,
+                                const ValuePointer& pointer);
+
+  void ReleaseIfLarge();
+
+ private:
+  BulkVector<char> stored_;
+  BulkVector<char> row_;
+};
+
+}  // namespace weir
