@@ -70,8 +70,8 @@ Result<ValuePointer> ValueFileWriter::Add(const Row& row) {
                           .earliest_stamp = row.stamp};
   if (HasEarliestStamp(row)) {
     ListElements elements(row);
-    while (const std::optional<ListElement> element = elements.Next()) {
-      pointer.earliest_stamp = std::min(pointer.earliest_stamp, element->stamp);
+    for (ListElement element; elements.Next(element);) {
+      pointer.earliest_stamp = std::min(pointer.earliest_stamp, element.stamp);
     }
   }
 
