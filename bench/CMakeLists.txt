@@ -8,6 +8,11 @@ add_executable(weir-bench
   collection_bench.cc
   crowd_bench.cc
   index_bench.cc
+  lifetime/history.cc
+  lifetime/job.cc
+  lifetime/lifetime_bench.cc
+  lifetime/rocksdb_store.cc
+  lifetime/weir_store.cc
   pruning_bench.cc
   snapshot_bench.cc
   time_bench.cc

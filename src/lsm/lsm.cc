@@ -266,7 +266,8 @@ void Lsm::Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<vo
 
     const Lock publishing(mutex_);
     std::swap(next, version_);
-    plan_is_due_ = version_.tidying_allowed || version_.depth >= kUrgentDepth;
+    plan_is_due_ = !version_.tables->refs().empty() &&
+                   (version_.tidying_allowed || version_.depth >= kUrgentDepth);
     // Nobody may see the new version with only half of what goes with it.
     Record(CatchOutOfMemory([&] {
       on_publish();

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <string>
@@ -107,10 +108,13 @@ TEST_F(Lifetime, Case33AThousandBackendsLeaveNothingBehind) {
   // The budget's cache keeps blocks of closed backends until it needs the room.
   const std::size_t heap = HeapBytes() - budget.used();
   live(1000);
-  EXPECT_TRUE(SettlesAt("/proc/self/task", threads));
+  // The budget starts its threads as they are needed, and malloc has a cache for each.
+  constexpr std::ptrdiff_t kMostThreadsOfABudget = 16;
+  EXPECT_TRUE(SettlesAt("/proc/self/task", 1 + kMostThreadsOfABudget));
+  const auto new_threads = std::max<std::ptrdiff_t>(0, CountFiles("/proc/self/task") - threads);
   EXPECT_EQ(CountFiles("/proc/self/fd"), descriptors);
   if (!kSanitized) {  // A sanitizer has a heap of its own, and finds leaks itself.
-    EXPECT_LE(HeapBytes() - budget.used(), heap + (64 << 10));
+    EXPECT_LE(HeapBytes() - budget.used(), heap + (1 + new_threads) * (64 << 10));
   }
   EXPECT_EQ(CountFiles(options.directory), 0);
   EXPECT_LE(budget.used(), budget.capacity() / 2);

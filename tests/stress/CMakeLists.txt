@@ -1,6 +1,8 @@
 add_executable(weir-stress
   cluster.cc
+  costs.cc
   disk.cc
+  habits.cc
   keyed_steps.cc
   kills.cc
   main.cc
@@ -25,3 +27,4 @@ weir_stress_test(SeedsReplayExactly --seed 1 --runs 20 --seconds 5 --mode twice)
 weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
 weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)
 weir_stress_test(RealKills --seed 1 --runs 50 --seconds 8 --mode kill)
+weir_stress_test(Costs --seed 1 --runs 20 --seconds 15 --mode cost)

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "stress/costs.h"
 #include "stress/kills.h"
 #include "stress/simulation.h"
 
@@ -27,6 +28,7 @@ Modes:
   threads   the same histories with the real threads
   sweep     a short history, once for each kind of fault at each of its disk operations
   kill      a real process on the real disk; a run is one SIGKILL
+  cost      a long job without faults, whose bytes written and kept must stay within bounds
 )";
 
 struct Arguments {
@@ -52,8 +54,7 @@ std::optional<Arguments> Parse(std::span<char*> words) {
     const auto parsed = std::from_chars(text.data(), end, numbers.at(flag)->emplace());
     if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
   }
-  constexpr std::array<std::string_view, 5> kModes = {"simulate", "twice", "threads", "sweep",
-                                                      "kill"};
+  constexpr std::array<std::string_view, 6> kModes = {"simulate", "twice", "threads", "sweep", "kill", "cost"};
   const bool valid = words.empty() && arguments.seed && std::ranges::count(kModes, arguments.mode);
   return valid ? std::optional(arguments) : std::nullopt;
 }
@@ -96,7 +97,12 @@ class Runner {
     }
     fmt::print("{} runs, {} confirmed snapshots, {} restores", run, total_.snapshots,
                total_.restores);
-    if (!kills) fmt::print(", {} faults, {} reported errors", total_.faults, total_.errors);
+    if (arguments_.mode == "cost") {
+      fmt::print(", at most {:.2f} bytes written for one changed, and {:.2f} kept for one live",
+                 total_.most_written, total_.most_kept);
+    } else if (!kills) {
+      fmt::print(", {} faults, {} reported errors", total_.faults, total_.errors);
+    }
     fmt::print("; nothing lost or wrong\n");
   }
 
@@ -124,11 +130,13 @@ class Runner {
   }
 
   Tally Count(const Scenario& scenario) {
-    const Tally tally = Simulate(scenario);
+    const Tally tally = arguments_.mode == "cost" ? SimulateCosts(scenario.seed) : Simulate(scenario);
     total_.snapshots += tally.snapshots;
     total_.restores += tally.restores;
     total_.faults += tally.faults;
     total_.errors += tally.errors;
+    total_.most_written = std::max(total_.most_written, tally.most_written);
+    total_.most_kept = std::max(total_.most_kept, tally.most_kept);
     return tally;
   }
 

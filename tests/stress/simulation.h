@@ -28,6 +28,8 @@ struct Tally {
   std::uint64_t snapshots = 0;
   std::uint64_t restores = 0;
   std::uint64_t trace = 0;  // A digest of all that happened.
+  double most_written = 0;  // For each byte changed.
+  double most_kept = 0;     // For each byte live.
 };
 
 // Runs one job through snapshots, faults and restarts. Throws a Violation or a Failure.

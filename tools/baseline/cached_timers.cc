@@ -11,6 +11,13 @@ constexpr std::size_t kCacheSize = 128;
 
 }  // namespace
 
+void CachedTimers::LoadStored() {
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    Change(db_.KeyOf(static_cast<KeyGroup>(first_group_ + index), {}),
+           [](Group& group) { group.all_cached = false; });
+  }
+}
+
 void CachedTimers::Register(std::string_view scope, std::int64_t time) {
   const std::string timer = Encode(scope, time);
   Change(timer, [&](Group& group) {

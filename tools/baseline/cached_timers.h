@@ -16,9 +16,11 @@ namespace weir::baseline {
 // first 128 of each group cached, and a hint that lets a refill seek past fired ones.
 class CachedTimers {
  public:
-  // REQUIRES: the state is empty.
   CachedTimers(Database& db, int state, KeyGroupRange groups)
       : db_(db), state_(state), first_group_(groups.begin), groups_(groups.size()) {}
+
+  // It must come first unless the state is empty.
+  void LoadStored();
 
   // `scope` is Database::KeyOf() and then the namespace.
   void Register(std::string_view scope, std::int64_t time);

@@ -8,6 +8,7 @@
 #include <rocksdb/listener.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
@@ -142,15 +143,17 @@ Status Database::Open(const DatabaseOptions& options) {
   whole.create_if_missing = whole.create_missing_column_families = true;
   whole.avoid_flush_during_shutdown = true;
   whole.stats_dump_period_sec = 0;
-  whole.max_file_opening_threads = 1;  // A new database has no files.
+  whole.max_file_opening_threads = 1;  // It has few files, or none.
   whole.listeners = {parts_->background};
 
   rocksdb::ColumnFamilyOptions each = FamilyOptions(options.memory, options.states);
-  if (options.expires) each.compaction_filter = &parts_->expiry;
   parts_->Expect(
       rocksdb::MergeOperator::CreateFromString({}, "stringappendtest", &each.merge_operator));
   std::vector<rocksdb::ColumnFamilyDescriptor> families = {{"default", each}};
   for (int i = 1; i < options.states; ++i) families.emplace_back(std::to_string(i), each);
+  for (int i = options.first_expiring_state; options.expires && i < options.states; ++i) {
+    families[i].options.compaction_filter = &parts_->expiry;
+  }
   try {
 #if ROCKSDB_MAJOR >= 10
     parts_->Expect(
@@ -164,6 +167,30 @@ Status Database::Open(const DatabaseOptions& options) {
     parts_->families.clear();  // They belong to a database that was never handed out.
     parts_->Expect(rocksdb::Status::IOError("cannot start a thread", error.what()));
   }
+  return status();
+}
+
+Status Database::OpenPartOf(Database& source, KeyGroupRange groups,
+                            const DatabaseOptions& options) {
+  rocksdb::Checkpoint* created = nullptr;
+  parts_->Expect(rocksdb::Checkpoint::Create(source.parts_->db.get(), &created));
+  const std::unique_ptr<rocksdb::Checkpoint> links(created);
+  if (!links || !parts_->Expect(links->CreateCheckpoint(options.directory))) return status();
+  if (!Open(options).ok()) return status();
+
+  const auto remove = [&](std::uint32_t first, std::uint32_t limit) {
+    if (first == limit) return;
+    const std::string from = KeyOf(static_cast<KeyGroup>(first), {});
+    const std::string to = KeyOf(static_cast<KeyGroup>(limit), {});
+    const rocksdb::Slice begin(from);
+    const rocksdb::Slice end(to);
+    for (auto* family : parts_->families) {
+      parts_->Expect(rocksdb::DeleteFilesInRange(parts_->db.get(), family, &begin, &end, false));
+      parts_->Expect(parts_->db->DeleteRange(parts_->write, family, begin, end));
+    }
+  };
+  remove(0, groups.begin);
+  remove(groups.end, options.key_groups);
   return status();
 }
 
@@ -269,6 +296,16 @@ void Database::Settle() {
   // A write reports what failed in the background.
   if (parts_->background->failed) parts_->Expect(parts_->db->Write(parts_->write, &parts_->batch));
 }
+
+void Database::CompactAll() {
+  rocksdb::CompactRangeOptions options;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  for (auto* family : parts_->families) {
+    parts_->Expect(parts_->db->CompactRange(options, family, nullptr, nullptr));
+  }
+}
+
+std::uint64_t Database::DiskBytes() const { return parts_->SumOf("rocksdb.live-sst-files-size"); }
 
 Metrics Database::TakeMetrics() {
   std::map<std::string, std::string> statistics;

@@ -21,6 +21,7 @@ struct DatabaseOptions {
   int states = 1;
   std::uint32_t key_groups = 128;
   bool expires = false;  // Each value starts with a time, for ExpireUpTo().
+  int first_expiring_state = 0;
   std::function<void(const Status&)> on_failure;
 };
 
@@ -34,8 +35,10 @@ class Database {
   Database();
   ~Database();
 
-  // It must succeed before any other call.
+  // One of these must succeed before any other call. The second links the files of `source`, and
+  // deletes what lies outside `groups`, as Flink does to rescale.
   Status Open(const DatabaseOptions& options);
+  Status OpenPartOf(Database& source, KeyGroupRange groups, const DatabaseOptions& options);
 
   // The first failure.
   const Status& status() const;
@@ -70,6 +73,9 @@ class Database {
   void Flush(bool wait);
   // Flushes, and waits for compaction.
   void Settle();
+  void CompactAll();
+
+  std::uint64_t DiskBytes() const;
 
   // The bytes from `bytes_to_rocksdb` on, stalls and compaction's CPU time, since the last call.
   Metrics TakeMetrics();
