@@ -49,7 +49,8 @@ std::string Panel(std::span<const Life> lives, const Figure& figure) {
       12 - kLeft, -kHeight - 14, figure.title, -kHeight, kWidth, 8 - kHeight, top, snapshots);
   for (std::size_t i = 0; i < lives.size(); ++i) {
     const std::vector<double> line = MegabytesOf(lives[i], figure);
-    svg += fmt::format("<polyline fill='none' stroke-width='2' stroke='{}' points='", kColours.at(i));
+    svg +=
+        fmt::format("<polyline fill='none' stroke-width='2' stroke='{}' points='", kColours.at(i));
     for (std::size_t at = 0; at < line.size(); ++at) {
       svg += fmt::format("{},{:.0f} ", kWidth * (at + 1) / snapshots, -kHeight * line[at] / top);
     }

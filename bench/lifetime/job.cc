@@ -66,11 +66,16 @@ class Job {
  private:
   void OnEvent() {
     switch (++now_ % 5) {
-      case 0: return Visit();
-      case 1: return UpdateFeed();
-      case 2: return Join();
-      case 3: return Buffer();
-      default: return Deduplicate();
+      case 0:
+        return Visit();
+      case 1:
+        return UpdateFeed();
+      case 2:
+        return Join();
+      case 3:
+        return Buffer();
+      default:
+        return Deduplicate();
     }
   }
 

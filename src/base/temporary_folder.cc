@@ -29,14 +29,16 @@ bool IsContent(const char* path, const FTW& place) {
   return place.level > 1 || (place.level == 1 && path + place.base != kLockFile);
 }
 
-// It allocates nothing with `new`, as a destructor calls it. The standard library's walk would abort
-// where memory is short.
+// It allocates nothing with `new`, as a destructor calls it. The standard library's walk would
+// abort where memory is short.
 void Remove(const std::string& folder) {
   static constexpr auto kRemove = [](const char* path, const struct stat*, int type, FTW*) {
     unlinkat(AT_FDCWD, path, type == FTW_DP ? AT_REMOVEDIR : 0);
     return 0;
   };
-  const auto walk = [&](auto visit) { return nftw(folder.c_str(), visit, 1, FTW_DEPTH | FTW_PHYS); };
+  const auto walk = [&](auto visit) {
+    return nftw(folder.c_str(), visit, 1, FTW_DEPTH | FTW_PHYS);
+  };
   if (rmdir(folder.c_str()) == 0) return;  // It needs no descriptor.
   walk([](const char* path, const struct stat* facts, int type, FTW* place) {
     return IsContent(path, *place) ? kRemove(path, facts, type, place) : 0;

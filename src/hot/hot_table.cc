@@ -48,7 +48,8 @@ void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry,
     // An empty set stays for as long as it spares a scan the files.
     if (members.empty() && members.complete() && !space.spilled) {
       Remove(&members.anchor());
-    } else if (members.empty() && members.cover().empty() && older != Older::kSome && !may_be_on_disk(key.scope())) {
+    } else if (members.empty() && members.cover().empty() && older != Older::kSome &&
+               !may_be_on_disk(key.scope())) {
       Remove(&members.anchor());
       older = Older::kNone;
     }

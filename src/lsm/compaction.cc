@@ -23,8 +23,8 @@ TableRef Hiding(TableRef ref, const Merge& merge, bool those_of_the_merge) {
 // A merge moves a clear up to its newest run, or drops it. Either is right only for a whole scope.
 Status KeepClearsWithTheirRows(const TableSet& inputs, Merge& merge) {
   const Probe end(merge.keys.to);
-  if (merge.family != Family::kRows || merge.oldest == merge.newest || end.scope.empty() || end.scope < merge.keys.from ||
-      end.scope.size() == end.key.size()) {
+  if (merge.family != Family::kRows || merge.oldest == merge.newest || end.scope.empty() ||
+      end.scope < merge.keys.from || end.scope.size() == end.key.size()) {
     return {};
   }
   TableCursor buffer;

@@ -17,7 +17,8 @@ constexpr std::size_t kMaxMergeWidth = 64;
 // From this much garbage on, a merge reads the newer runs to leave it out.
 constexpr double kGarbageToSift = 0.1;
 
-// A lane may waste this part of what it holds. Then the file that gives back most is rewritten.
+// An instance may waste this part of what it holds, so a quiet state leaves a busy one more room.
+// Then the most wasteful lane rewrites the file that gives back most.
 constexpr double kMaxWaste = 1.0 / 3;
 constexpr double kNegligibleWasteBytes = 64 << 10;
 // A file that gives back this much is rewritten in any case.
@@ -142,14 +143,14 @@ std::optional<Merge> CompactionPlan::SimilarRuns(const Slice& slice) const {
   return std::nullopt;
 }
 
-// A run without its filter in memory costs each look-up a read. There may be two of those, or one
-// for each factor of ten by which the filters exceed their room.
+// A run without its filter in memory costs each look-up a read. There may be one of those for
+// each factor of ten by which the filters exceed their room.
 std::optional<Merge> CompactionPlan::UnfilteredRuns(const Slice& slice) const {
   const std::vector<RunSize>& runs = slice.runs;
   const auto first = static_cast<std::size_t>(
       std::ranges::find_if(runs, [](const RunSize& run) { return run.unfiltered_bytes > 0; }) -
       runs.begin());
-  if (runs.size() - first <= 2) return std::nullopt;
+  if (runs.size() - first <= 1) return std::nullopt;
 
   double filters = 0;
   for (const Holding& holding : slice.lane->holdings) {
@@ -212,27 +213,30 @@ double CompactionPlan::Yield(const Holding& holding) const {
 }
 
 std::optional<Merge> CompactionPlan::ForSpace() const {
+  double held = 0;
+  double waste = 0;
+  for (const Lane& lane : lanes_.all()) {
+    held += lane.held();
+    waste += lane.waste();
+  }
+  const bool too_much = waste > std::max(kMaxWaste * held, kNegligibleWasteBytes);
+
   std::optional<Merge> best;
   double most_waste = 0;
   for (const Lane& lane : lanes_.all()) {
-    double held = 0;
-    double live = 0;
     std::size_t worst = 0;
     double best_yield = 0;
     for (std::size_t i = 0; i < lane.holdings.size(); ++i) {
-      held += lane.holdings[i].held;
-      live += lane.holdings[i].live();
       // Of equals the oldest, as deletions in the newer ones may then have nothing left to hide.
       if (const double yield = Yield(lane.holdings[i]); yield >= best_yield) {
         worst = i;
         best_yield = yield;
       }
     }
-    const double waste = held - live;
-    const bool too_much = waste > std::max(kMaxWaste * held, kNegligibleWasteBytes);
-    if (waste > most_waste && best_yield >= (too_much ? kMaxWaste : kGreatYield)) {
+    const bool to_blame = too_much && lane.waste() > kMaxWaste * lane.held();
+    if (lane.waste() > most_waste && best_yield >= (to_blame ? kMaxWaste : kGreatYield)) {
       best = SieveAround(lane, worst);
-      most_waste = waste;
+      most_waste = lane.waste();
     }
   }
   return best;

@@ -16,6 +16,18 @@ double PartOfState(const TableRef& ref, const StateStats& state) {
 
 }  // namespace
 
+double Lane::held() const {
+  double bytes = 0;
+  for (const Holding& holding : holdings) bytes += holding.held;
+  return bytes;
+}
+
+double Lane::waste() const {
+  double bytes = 0;
+  for (const Holding& holding : holdings) bytes += holding.held - holding.live();
+  return bytes;
+}
+
 Lanes::Lanes(const TableSet& tables, const Survey& survey, const RowRules& rules,
              std::uint64_t own_lane_bytes)
     : survey_(survey), lanes_{{Family::kRows}, {Family::kTimers}} {

@@ -25,6 +25,9 @@ struct Holding {
 
 // States that are compacted together: a large one alone, or all the small ones of a family.
 struct Lane {
+  double held() const;
+  double waste() const;
+
   Family family = Family::kRows;
   std::vector<StateId> states;    // Ascending.
   std::vector<Holding> holdings;  // Newest first, and by key within a sequence.

@@ -130,8 +130,8 @@ Status RewriteState(StateContext& context, const StoredState& stored,
 }
 
 Status EraseState(StateContext& context, const StoredState& state) {
-  WEIR_RETURN_IF_ERROR(TransformRows(context, state, /*new_schema=*/false,
-                                     [](const auto&...) { return Status(); }));
+  WEIR_RETURN_IF_ERROR(
+      TransformRows(context, state, /*new_schema=*/false, [](const auto&...) { return Status(); }));
   // A state of another kind may take the name, and would not find these deletions in memory.
   return context.storage.DrainAndEvict(StateIdOf(state.descriptor)).status();
 }

@@ -93,7 +93,8 @@ TEST_P(Seeded, ALargeMapStaysInOrderWhileItsMemoryIsMoved) {
       const auto number = direction == 0 ? static_cast<int>(random() % 6'000) : direction * i;
       const std::string key = start + Encoded(number);
       if (removes) model.erase(key);
-      Must(removes ? map.Remove(key) : map.Put(key, model[key] = std::string(size, "abcdefgh"[phase])));
+      Must(removes ? map.Remove(key)
+                   : map.Put(key, model[key] = std::string(size, "abcdefgh"[phase])));
       if (random() % 300 != 0) continue;
       auto expected = model.lower_bound(key);
       int left = 100;

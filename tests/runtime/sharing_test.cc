@@ -170,8 +170,8 @@ TEST(Sharing, WritersThatSleepAndCloseOnTheirOwnThreadsLoseNothing) {
           const std::optional<std::string_view> view = Must(map.Get(Encoded(key)));
           if (random() % 1'000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
           ASSERT_EQ(view.value_or(""), model[key]);
-          Must(
-              map.Put(Encoded(key), model[key] = std::string(1 + random() % 600, static_cast<char>(step))));
+          Must(map.Put(Encoded(key),
+                       model[key] = std::string(1 + random() % 600, static_cast<char>(step))));
         }
       }
     });

@@ -113,7 +113,9 @@ class Values final : public PacedHabit {
     std::int64_t round;
   };
 
-  std::int64_t lifetime() const { return static_cast<std::int64_t>(pace_.rows / pace_.changes) + 1; }
+  std::int64_t lifetime() const {
+    return static_cast<std::int64_t>(pace_.rows / pace_.changes) + 1;
+  }
 
   void Declare(TestJob& job) {
     StateDescriptor descriptor = {.name = name_};
@@ -126,7 +128,8 @@ class Values final : public PacedHabit {
 
   std::uint64_t NextKey() {
     if (way_ == Way::kOverwritten) return random_.Below(pace_.rows);
-    if (way_ == Way::kSkewed) return random_.Below(1 + random_.Below(1 + random_.Below(pace_.rows)));
+    if (way_ == Way::kSkewed)
+      return random_.Below(1 + random_.Below(1 + random_.Below(pace_.rows)));
     return version_;
   }
 
@@ -241,8 +244,9 @@ class Timeouts final : public PacedHabit {
 
 std::unique_ptr<Habit> Habit::Draw(std::string name, Random& random) {
   constexpr std::array<std::string_view, 10> kNames = {
-      "quiet values",    "overwritten values", "skewed values", "growing values", "sessions",
-      "expiring values", "lists",              "maps",          "moving timers",  "repeated timers"};
+      "quiet values",  "overwritten values", "skewed values", "growing values",
+      "sessions",      "expiring values",    "lists",         "maps",
+      "moving timers", "repeated timers"};
   const std::uint32_t kind = random.Below(kNames.size());
   Pace pace = {.value_size = kind >= 8 ? 0 : random.Pick({8U, 100U, 700U, 2'000U, 30'000U})};
   const std::uint64_t bytes = random.Pick({100'000U, 1'000'000U, 4'000'000U});
@@ -260,10 +264,9 @@ std::unique_ptr<Habit> Habit::Draw(std::string name, Random& random) {
   } else {
     habit = std::make_unique<Timeouts>(std::move(name), pace, random.Next(), kind == 8);
   }
-  habit->description =
-      fmt::format("{} ({} rows of {} bytes, {} scopes, {} changes a round{})", kNames[kind],
-                  pace.rows, pace.value_size, pace.scopes, pace.changes,
-                  pace.ends_early ? ", ends early" : "");
+  habit->description = fmt::format("{} ({} rows of {} bytes, {} scopes, {} changes a round{})",
+                                   kNames[kind], pace.rows, pace.value_size, pace.scopes,
+                                   pace.changes, pace.ends_early ? ", ends early" : "");
   return habit;
 }
 

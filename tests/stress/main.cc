@@ -54,7 +54,8 @@ std::optional<Arguments> Parse(std::span<char*> words) {
     const auto parsed = std::from_chars(text.data(), end, numbers.at(flag)->emplace());
     if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
   }
-  constexpr std::array<std::string_view, 6> kModes = {"simulate", "twice", "threads", "sweep", "kill", "cost"};
+  constexpr std::array<std::string_view, 6> kModes = {"simulate", "twice", "threads",
+                                                      "sweep",    "kill",  "cost"};
   const bool valid = words.empty() && arguments.seed && std::ranges::count(kModes, arguments.mode);
   return valid ? std::optional(arguments) : std::nullopt;
 }
@@ -130,7 +131,8 @@ class Runner {
   }
 
   Tally Count(const Scenario& scenario) {
-    const Tally tally = arguments_.mode == "cost" ? SimulateCosts(scenario.seed) : Simulate(scenario);
+    const Tally tally =
+        arguments_.mode == "cost" ? SimulateCosts(scenario.seed) : Simulate(scenario);
     total_.snapshots += tally.snapshots;
     total_.restores += tally.restores;
     total_.faults += tally.faults;
