@@ -1,6 +1,6 @@
 // Numbers compare as numbers, whatever holds them.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>
@@ -186,6 +186,71 @@ TEST_F(Numbers, InTypedFieldsWhateverTheOperand) {
   for (const std::string sign : {"<", "<=", ">", ">="}) {
     EXPECT_EQ(Hits("copy", "ratio" + sign + "NaN"), Keys()) << sign;
   }
+}
+
+TEST_F(Numbers, ThatAFloatCannotHoldLieBetweenItsValues) {
+  SampleJob job(1, {});
+  const std::map<int, Sample> samples = {{1, {.ratio = 0x1p53, .weight = 0x1p24F}},
+                                         {2, {.ratio = 0x1p53 + 2, .weight = 0x1p24F + 2}},
+                                         {3, {.ratio = 0.1, .weight = 0.1F}},
+                                         {4, {.ratio = 0, .weight = -0.0F}},
+                                         {5, {.ratio = HUGE_VAL, .weight = HUGE_VALF}},
+                                         {6, {.ratio = -0x1p100, .weight = -0x1p50F}}};
+  for (const auto& [key, sample] : samples) {
+    std::string bytes;
+    Encode(sample, bytes);
+    job.Put(key, bytes);
+  }
+  job.Publish(dir / "root");
+  Weir("export root --to copy --cluster-by weight --file-entries 1");
+  const std::map<std::string, std::string> answers = {
+      {"weight<16777217", "1346"},
+      {"weight<=16777217", "1346"},
+      {"weight>=16777217", "25"},
+      {"weight=16777217", ""},
+      {"weight>16777215.9", "125"},
+      {"weight<=16777215.9", "346"},
+      {"weight=16777217,16777218", "2"},
+      {"weight=0.1", "3"},
+      {"weight>0.1", "125"},
+      {"weight<0.1000000001", "346"},
+      {"weight=-1.1258999e15", "6"},
+      {"weight=-1125899906842624", "6"},
+      {"weight<1e39", "12346"},
+      {"weight>1e39", "5"},
+      {"weight=1e39", ""},
+      {"weight>-1e39", "123456"},
+      {"weight<1e-50", "46"},
+      {"weight<=-1e-50", "6"},
+      {"weight=1e-50", ""},
+      {"ratio<9007199254740993", "1346"},
+      {"ratio>=9007199254740993", "25"},
+      {"ratio=9007199254740993", ""},
+      {"ratio=-1267650600228229401496703205376", "6"},
+      {"ratio<=1e400", "12346"},
+      {"ratio>-1e-400", "12345"},
+      {"id<Infinity", "123456"},
+      {"mask<=-Infinity", ""}};
+  for (const auto& [condition, keys] : answers) {
+    EXPECT_EQ(fmt::format("{}", fmt::join(Hits("copy", condition), "")), keys) << condition;
+  }
+  EXPECT_EQ(FilesRead("copy --where weight=16777217"), 0);
+}
+
+TEST_F(Numbers, AmongOtherValuesMatchInEachStateThatCanHoldThem) {
+  Write("in.csv", "k,rows\na,abc\nb,x\n");  // The input's position has a number of this name.
+  Replay("in.csv --key k --snapshots snaps");
+  for (const std::string values : {"2,abc", "abc,2"}) {
+    const std::string answer = Weir("query snaps --where rows=" + values);
+    EXPECT_EQ(Split(answer, '\n').size(), 2);
+    EXPECT_TRUE(Holds(answer, R"("rows":2,)"));
+    EXPECT_TRUE(Holds(answer, R"("rows":"abc")"));
+  }
+}
+
+TEST_F(Numbers, BesideAValueThatFitsNoStateAreRefused) {
+  SampleJob(1, {}).Publish(dir / "root");
+  ExpectRefusal("query root --where id=5,abc", 1, "'abc' is not a valid i64");
 }
 
 TEST_F(Numbers, AValueThatDoesNotFitItsSchemaIsAnErrorAfterTheHits) {

@@ -75,6 +75,14 @@ TEST_F(FlinkQuery, NumbersInOneStateAreFoundBesideTextInAnother) {
   }
 }
 
+TEST_F(FlinkQuery, EachValueOfAConditionMatchesInTheStatesThatCanHoldIt) {
+  const std::string query = "query " WEIR_FLINK_FIXTURES "/native --where value=";
+  const Words sums = LinesWith(Weir(query + "15"), R"("state":"sum")");
+  EXPECT_EQ(sums.size(), 1);
+  EXPECT_EQ(LinesWith(Weir(query + "15,abc"), R"("state":"sum")"), sums);
+  EXPECT_EQ(Try(query + "15,abc --state sum").exit_code, 1);
+}
+
 TEST_F(FlinkQuery, AKeyOrValueThatOnlyJavaCanDecodeIsAnErrorThatNamesTheSerializer) {
   for (const std::string flags :
        {"--key u2", "--key 12", "--where key=u2", "--state visits --where name=u2"}) {

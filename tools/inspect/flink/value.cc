@@ -61,9 +61,10 @@ Scalar Value::Comparable(std::string& scratch) const {
   if (!IsFloat(encoding)) return scalar();
   std::string shown;
   AppendFixedAsText(encoding, bytes(), shown);
+  if (!shown.starts_with("NaN")) return scalar();
   scratch.clear();
-  WEIR_CHECK(ParseScalar(TypeKind::kF64, shown.starts_with("NaN") ? "NaN" : shown, scratch).ok());
-  return {{TypeKind::kF64}, scratch};
+  WEIR_CHECK(ParseScalar(encoding, "NaN", scratch).ok());
+  return {node().scalar, scratch};
 }
 
 std::string Value::UndecodedSerializer() const {

@@ -117,7 +117,7 @@ class Value {
   std::string_view bytes() const;
   // REQUIRES: shape() == Shape::kScalar
   Scalar scalar() const { return {node().scalar, bytes()}; }
-  // The same for a predicate: a float is the number that a dump shows, and all NaNs are one.
+  // The same for a predicate: all NaNs are one, as they are in Java.
   Scalar Comparable(std::string& scratch) const;
 
   // The serializer that is to blame if it is undecoded.

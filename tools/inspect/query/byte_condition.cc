@@ -1,11 +1,15 @@
 #include "tools/inspect/query/byte_condition.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "base/coding.h"
 #include "serializers/decimal.h"
 #include "serializers/scalar_text.h"
+#include "weir/serializer.h"
 
 namespace weir::query {
 namespace {
@@ -54,14 +58,37 @@ std::string EncodedFloat(TypeKind kind, std::string_view text) {
   return encoded;
 }
 
+struct NearestFloat {
+  std::string encoded;
+  std::weak_ordering order;  // Of the number beside it.
+};
+
+// A float is the number that a dump shows, or 0.1 would equal none. Its exact value names it too.
+template <std::floating_point T>
+NearestFloat FloatNear(TypeKind kind, const Decimal& number) {
+  const auto value = static_cast<T>(number.ToDouble());
+  std::string encoded;
+  Encode(value, encoded);
+  if (std::isinf(value)) {
+    return {encoded, value > 0 ? std::weak_ordering::less : std::weak_ordering::greater};
+  }
+  constexpr int kMostDigits = 767;  // Of any double.
+  std::string shown;
+  AppendFixedAsText(kind, encoded, shown);
+  const bool is_exact = Decimal::Parse(fmt::format("{:.{}e}", double{value}, kMostDigits)) == number;
+  return {encoded, is_exact ? std::weak_ordering::equivalent : number <=> Decimal::Parse(shown)};
+}
+
 }  // namespace
 
 ByteCondition::ByteCondition(const Condition& condition, TypeKind kind)
     : comparison_(condition.comparison) {
   const bool of_integers = IsFixed(kind) && !IsFloat(kind) && kind != TypeKind::kBool;
   for (const Operand& operand : condition.operands) {
-    if (const std::optional<Decimal> number = Decimal::Parse(operand.text); number && of_integers) {
+    if (const std::optional<Decimal> number = AsExactNumber(operand); number && of_integers) {
       AddInteger(kind, *number);
+    } else if (const auto finite = Decimal::Parse(operand.text); finite && IsFloat(kind)) {
+      AddFloat(kind, *finite);
     } else if (std::string encoded; ParseScalar(kind, operand.text, encoded).ok()) {
       operands_.push_back(std::move(encoded));
     } else {
@@ -86,6 +113,21 @@ void ByteCondition::AddInteger(TypeKind kind, const Decimal& number) {
     comparison_ = kGreaterOrEqual;
     operands_ = {integers.Encoded(0)};
   }
+}
+
+// A number that is none of the floats gives way to the nearest, on whichever side that lies.
+void ByteCondition::AddFloat(TypeKind kind, const Decimal& number) {
+  auto [encoded, order] =
+      kind == TypeKind::kF32 ? FloatNear<float>(kind, number) : FloatNear<double>(kind, number);
+  if (std::is_neq(order)) {
+    if (comparison_ == kEqual) return;
+    if (IsUpperBound(comparison_)) {
+      comparison_ = std::is_gt(order) ? kLessOrEqual : kLess;
+    } else {
+      comparison_ = std::is_gt(order) ? kGreater : kGreaterOrEqual;
+    }
+  }
+  operands_.push_back(std::move(encoded));
 }
 
 // The encodings of floats put -0 below 0, and NaNs beyond the infinities.

@@ -11,7 +11,8 @@
 namespace weir::query {
 
 // Compares encodings, which order as their values do. A number may be any, whatever the field's
-// type: 9.5 lies between two integers, -0 equals 0, and NaN is neither above nor below anything.
+// type: 9.5 lies between two integers and 16777217 between two floats, -0 equals 0, and NaN is
+// neither above nor below anything.
 class ByteCondition final : public ScalarCondition {
  public:
   ByteCondition(const Condition& condition, TypeKind kind);
@@ -26,6 +27,7 @@ class ByteCondition final : public ScalarCondition {
   };
 
   void AddInteger(TypeKind kind, const Decimal& number);
+  void AddFloat(TypeKind kind, const Decimal& number);
   void AllowForZerosAndNans(TypeKind kind);
 
   Comparison comparison_;

@@ -22,6 +22,15 @@ std::optional<std::string_view> HexOf(Json json, const flink::DataType& type) {
   return is_a_field ? std::nullopt : std::optional(digits);
 }
 
+// A key is read as JSON is, so any digits that round to a double name it.
+std::string AsShownDouble(std::string_view text) {
+  std::string encoded;
+  if (!ParseScalar(TypeKind::kF64, text, encoded).ok()) return std::string(text);
+  std::string shown;
+  AppendFixedAsText(TypeKind::kF64, encoded, shown);
+  return shown;
+}
+
 }  // namespace
 
 FlinkKeyMatcher::FlinkKeyMatcher(std::string wanted) : text_(std::move(wanted)) {
@@ -106,6 +115,8 @@ Match FlinkKeyMatcher::MatchText(const Value& stored, std::string_view wanted) {
   if (stored.is_undecoded()) return Undecodable(stored);
   fits_ = fits_ && !stored.has_parts();
   if (stored.shape() != Shape::kScalar) return Match::kNo;
+  std::string shown;
+  if (IsFloat(stored.scalar().type.encoding)) wanted = shown = AsShownDouble(wanted);
   auto equality = equalities_.find(wanted);
   if (equality == equalities_.end()) {
     const Operand operand = {std::string(wanted), /*quoted=*/true};
@@ -113,7 +124,7 @@ Match FlinkKeyMatcher::MatchText(const Value& stored, std::string_view wanted) {
   }
   const Scalar scalar = stored.Comparable(scratch_);
   ScalarCondition& test = equality->second.For(scalar.type);
-  fits_ = fits_ && !test.unfit_operand();
+  fits_ = fits_ && test.Takes(wanted);
   return MatchIf(test.Passes(scalar.bytes));
 }
 

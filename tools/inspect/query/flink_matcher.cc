@@ -103,9 +103,9 @@ Match FlinkMatcher::MatchField(std::size_t condition, const Value& field) {
     undecoded_serializer_ = field.UndecodedSerializer();
   } else if (field.shape() == flink::Shape::kScalar) {
     const Scalar scalar = field.Comparable(scratch_);
-    ScalarCondition& test = inquiry_.predicate(condition).For(scalar.type);
-    fits = !test.unfit_operand();
-    match = MatchIf(test.Passes(scalar.bytes));
+    Predicate& predicate = inquiry_.predicate(condition);
+    match = MatchIf(predicate.For(scalar.type).Passes(scalar.bytes));
+    fits = predicate.untaken_operand() == nullptr;
   }
   Fit& fit = fits_[condition];
   fit.found = fit.found || fits;

@@ -13,7 +13,7 @@ class BigNumberCondition final : public ScalarCondition {
  public:
   explicit BigNumberCondition(const Condition& condition) : comparison_(condition.comparison) {
     for (const Operand& operand : condition.operands) {
-      std::optional<Decimal> number = Decimal::Parse(operand.text);
+      std::optional<Decimal> number = AsExactNumber(operand);
       number ? numbers_.push_back(*std::move(number)) : NoteUnfit(operand);
     }
     std::ranges::sort(numbers_);
@@ -70,11 +70,15 @@ std::unique_ptr<ScalarCondition> ConditionFor(const Condition& condition, Scalar
 }  // namespace
 
 ScalarCondition& Predicate::For(ScalarType type) {
-  if (type == kTextType) return on_text_;
+  if (type == kTextType) {
+    untaken_.clear();
+    return on_text_;
+  }
   std::unique_ptr<ScalarCondition>& test = on_others_[type];
   if (!test) {
     test = ConditionFor(condition_, type);
-    if (!test->unfit_operand()) on_text_.NoteTypedField();
+    if (test->TakesAnyOf(condition_)) on_text_.NoteTypedField();
+    std::erase_if(untaken_, [&](const Operand& operand) { return test->Takes(operand.text); });
   }
   return *test;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tools/inspect/query/scalar_condition.h"
 #include "tools/inspect/query/text_condition.h"
@@ -16,10 +17,13 @@ namespace weir::query {
 class Predicate {
  public:
   explicit Predicate(Condition condition)
-      : condition_(std::move(condition)), on_text_(condition_) {}
+      : condition_(std::move(condition)), on_text_(condition_), untaken_(condition_.operands) {}
 
   // It stays valid while the predicate stays in place.
   ScalarCondition& For(ScalarType type);
+
+  // The first operand that fits none of the types so far, or null.
+  const Operand* untaken_operand() const { return untaken_.empty() ? nullptr : &untaken_.front(); }
 
   // Fails if only one side of a comparison by order had numbers.
   Status Conclude(FunctionRef<void(const std::string&)> remark) const {
@@ -30,6 +34,7 @@ class Predicate {
   Condition condition_;
   TextCondition on_text_;
   std::map<ScalarType, std::unique_ptr<ScalarCondition>> on_others_;
+  std::vector<Operand> untaken_;
 };
 
 }  // namespace weir::query

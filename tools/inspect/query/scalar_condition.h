@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "serializers/decimal.h"
 #include "tools/inspect/query/query.h"
 
 namespace weir::query {
@@ -18,6 +20,13 @@ bool HoldsForAny(Comparison comparison, const auto& value, const auto& operands)
       operands, [&](const auto& operand) { return Holds(comparison, value <=> operand); });
 }
 
+// For types that have no infinity, to which one is a number beyond all of theirs.
+inline std::optional<Decimal> AsExactNumber(const Operand& operand) {
+  if (operand.text == "Infinity") return Decimal::Parse("1e4000000000");
+  if (operand.text == "-Infinity") return Decimal::Parse("-1e4000000000");
+  return Decimal::Parse(operand.text);
+}
+
 // A condition, made ready for the scalars of one type. For one thread.
 class ScalarCondition {
  public:
@@ -29,16 +38,17 @@ class ScalarCondition {
   // False if the filter proves that no value in its file passes.
   virtual bool MayPass(const pruning::FieldFilter& /*filter*/) { return true; }
 
-  // The first operand that is no value of the type at all. Only the others count.
-  const std::optional<std::string>& unfit_operand() const { return unfit_operand_; }
-
- protected:
-  void NoteUnfit(const Operand& operand) {
-    if (!unfit_operand_) unfit_operand_ = operand.text;
+  // False for an operand that is no value of the type at all. Only the others count.
+  bool Takes(std::string_view operand) const { return !unfit_.contains(operand); }
+  bool TakesAnyOf(const Condition& condition) const {
+    return std::ranges::any_of(condition.operands, [&](const Operand& one) { return Takes(one.text); });
   }
 
+ protected:
+  void NoteUnfit(const Operand& operand) { unfit_.insert(operand.text); }
+
  private:
-  std::optional<std::string> unfit_operand_;
+  std::set<std::string, std::less<>> unfit_;
 };
 
 }  // namespace weir::query

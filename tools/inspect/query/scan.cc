@@ -25,7 +25,8 @@ bool IsAskedFor(const Query& query, const StateDescriptor& state) {
   return !query.state || IsNamed(state, *query.state);
 }
 
-// Fails unless the query applies to some state, so that a typing error is not an empty answer.
+// Fails unless the query, and each of its operands, applies to some state, so that a typing error
+// is not an empty answer.
 Status CheckApplies(const Source& source, Inquiry& inquiry) {
   const Query& query = inquiry.query();
   if (!query.state && !query.key && query.conditions.empty()) return {};
@@ -38,7 +39,8 @@ Status CheckApplies(const Source& source, Inquiry& inquiry) {
       for (const StateDescriptor* state : StatesOf(part)) {
         names.insert(Quote(FullName(*state)));
         if (!IsAskedFor(query, *state)) continue;
-        Status status = Selector::Bind(inquiry, part, *state).status();
+        const Result<Selector> selector = Selector::Bind(inquiry, part, *state);
+        Status status = selector.ok() ? selector->CheckOperands() : selector.status();
         if (status.ok()) return {};
         const bool holds_values = !IsTimerKind(state->kind) && !IsOperatorKind(state->kind);
         const int rank = (status.code() == StatusCode::kNotFound ? 2 : 0) + (holds_values ? 0 : 1);

@@ -28,10 +28,18 @@ Result<Selector> Selector::Bind(Inquiry& inquiry, const Part& part, const StateD
     WEIR_ASSIGN_OR_RETURN(const Field field, FieldNames(part, state).Resolve(condition.field));
     const FieldReader& reader = field.place.reader;
     ScalarCondition& test = inquiry.predicate(i).For({reader.kind()});
-    if (const auto& unfit = test.unfit_operand()) return reader.Parse(*unfit).status();
+    if (!test.TakesAnyOf(condition)) return reader.Parse(condition.operands.front().text).status();
     selector.tests_.push_back({field.place, &test});
   }
   return selector;
+}
+
+Status Selector::CheckOperands() const {
+  for (std::size_t i = 0; i < tests_.size(); ++i) {
+    const Operand* unfit = inquiry_->predicate(i).untaken_operand();
+    if (unfit != nullptr) return tests_[i].field.reader.Parse(unfit->text).status();
+  }
+  return {};
 }
 
 bool Selector::tests_values() const {

@@ -16,9 +16,12 @@ bool IsNamed(const StateDescriptor& state, std::string_view name);
 // A query's key and conditions, in the encodings of one state. For one thread.
 class Selector {
  public:
-  // Fails if the state lacks one of the fields, or if a text does not fit its type. All three must
-  // outlive the result.
+  // Fails if the state lacks one of the fields, or if the key or all operands of a condition do not
+  // fit their type. All three must outlive the result.
   static Result<Selector> Bind(Inquiry& inquiry, const Part& part, const StateDescriptor& state);
+
+  // Fails if an operand fits neither this state nor any other that the inquiry has met.
+  Status CheckOperands() const;
 
   const StateDescriptor& state() const { return *state_; }
   const std::optional<std::string>& key() const { return key_; }
@@ -55,7 +58,7 @@ class Selector {
   const Part* part_;
   const StateDescriptor* state_;
   std::optional<std::string> key_;
-  std::vector<FieldTest> tests_;
+  std::vector<FieldTest> tests_;  // For each condition.
   std::map<std::string, Demands> demands_by_field_;
   mutable std::string scratch_;
 };
