@@ -106,22 +106,16 @@ Status DecodeKey(const StateHeader& header, const KeyedEntry& stored, Entry& ent
   return JoinedKeyDecoder(header.key, state, JoinedKey(header, stored, scratch)).DecodeInto(entry);
 }
 
-// The separator may also occur inside an element, so opaque ones cannot be told apart.
-bool DecodeList(const DataType& element, std::string_view bytes, ValueTree& out) {
-  const std::size_t list = out.Clear().Open(element, Shape::kArray);
-  bool first = true;
-  for (std::string_view rest = bytes; !rest.empty(); first = false) {
-    if (!first) {
-      if (rest[0] != kListSeparator) return false;
-      rest.remove_prefix(1);
-    }
-    const Outcome outcome = TakeValue(element, rest, out);
-    if (outcome == Outcome::kDecoded) continue;
-    out.Clear().AddUndecoded(element, bytes);
-    return outcome == Outcome::kOpaque;
+// A dry run, since any element may turn out to be opaque. The separator may also occur inside an
+// element, so opaque ones cannot be told apart.
+bool DecodeList(const DataType& element, std::string_view bytes, Entry& entry) {
+  const Outcome outcome = DecodeElements(element, bytes, entry.value, [](Value) { return true; });
+  if (outcome == Outcome::kDecoded) {
+    entry.elements = bytes;
+  } else {
+    entry.value.Clear().AddUndecoded(element, bytes);
   }
-  out.Close(list);
-  return true;
+  return outcome != Outcome::kDamaged;
 }
 
 // A flag for null comes first. The heap backend writes the serializer's own null after it.
@@ -191,13 +185,14 @@ Status DecodeKeyedEntry(const StateHeader& header, const KeyedEntry& stored, Ent
   const StateInfo& state = header.states[stored.state];
   entry.state = &state;
   entry.key_group = stored.group;
+  entry.elements.reset();
   WEIR_RETURN_IF_ERROR(DecodeKey(header, stored, entry));
   if (state.kind == EntryKind::kTimer) return {};
-  auto* decode = DecodeValue;
-  if (state.kind == EntryKind::kList) decode = DecodeList;
-  if (state.kind == EntryKind::kMap) decode = DecodeMapValue;
-  if (decode(state.value, stored.value, entry.value)) return {};
-  return Damaged(state, "value", state.value);
+  auto* const decode = state.kind == EntryKind::kMap ? DecodeMapValue : DecodeValue;
+  const bool sound = state.kind == EntryKind::kList
+                         ? DecodeList(state.value, stored.value, entry)
+                         : decode(state.value, stored.value, entry.value);
+  return sound ? Status() : Damaged(state, "value", state.value);
 }
 
 Status DecodeOperatorElement(const StateHeader& header, const OperatorElement& stored, Entry& entry,
@@ -205,6 +200,7 @@ Status DecodeOperatorElement(const StateHeader& header, const OperatorElement& s
   const StateInfo& state = header.states[stored.state];
   entry.state = &state;
   entry.index = stored.index;
+  entry.elements.reset();
   if (state.kind == EntryKind::kBroadcast) {
     return PairDecoder(state, stored.bytes).DecodeInto(entry, visit);
   }

@@ -7,6 +7,7 @@
 
 #include "base/coding.h"
 #include "tools/inspect/flink/java_text.h"
+#include "tools/inspect/flink/state_stream.h"
 #include "weir/serializer.h"
 
 namespace weir::flink {
@@ -282,6 +283,20 @@ bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out) {
   if (decoder.outcome() == Outcome::kDecoded) return decoder.rest().empty();
   out.Clear().AddUndecoded(type, bytes);
   return decoder.outcome() == Outcome::kOpaque;
+}
+
+Outcome DecodeElements(const DataType& element, std::string_view list, ValueTree& scratch,
+                       FunctionRef<bool(Value)> visit) {
+  for (bool first = true; !list.empty(); first = false) {
+    if (!first) {
+      if (list[0] != kListSeparator) return Outcome::kDamaged;
+      list.remove_prefix(1);
+    }
+    const Outcome outcome = TakeValue(element, list, scratch.Clear());
+    if (outcome != Outcome::kDecoded) return outcome;
+    if (!visit(scratch.root())) break;
+  }
+  return Outcome::kDecoded;
 }
 
 }  // namespace weir::flink

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "tools/inspect/flink/value.h"
+#include "weir/function_ref.h"
 
 namespace weir::flink {
 
@@ -21,5 +22,9 @@ Outcome TakeValue(const DataType& type, std::string_view& in, ValueTree& out);
 // Replaces `out` with the one value that `bytes` hold. An opaque part stays undecoded if nothing
 // follows it; otherwise the whole value does. False if the bytes are damaged.
 [[nodiscard]] bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out);
+
+// Decodes the elements of a keyed list into `scratch`, one at a time, until `visit` returns false.
+Outcome DecodeElements(const DataType& element, std::string_view list, ValueTree& scratch,
+                       FunctionRef<bool(Value)> visit);
 
 }  // namespace weir::flink

@@ -58,15 +58,12 @@ bool FlinkMatcher::Accepts(const flink::Entry& entry) {
 
 Match FlinkMatcher::MatchValues(const flink::Entry& entry, const OptionalValue& key) {
   if (entry.state->kind == EntryKind::kTimer) return MatchConditions(key, std::nullopt);
-  const Value value = entry.value.root();
-  if (entry.state->kind != EntryKind::kList || value.is_undecoded()) {
-    return MatchConditions(key, value.Unstamped());
-  }
+  if (!entry.elements) return MatchConditions(key, entry.value.root().Unstamped());
   Match match = Match::kNo;
-  for (const Value element : value) {
+  flink::ForEachElement(entry, [&](Value element) {
     match = std::max(match, MatchConditions(key, element.Unstamped()));
-    if (match == Match::kYes) break;
-  }
+    return match != Match::kYes;
+  });
   return match;
 }
 
