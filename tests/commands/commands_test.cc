@@ -141,8 +141,12 @@ TEST_F(Commands, AKeyReadsOnlyFilesThatCanHoldIt) {
 
   const ToolResult full = RunTool({"query", root_, "--key", "a,5", "--stats", "--no-prune"});
   EXPECT_EQ(full.out, answer.out);
-  EXPECT_EQ(NumberAt(full.err, "/files_read"), NumberAt(full.err, "/files_total"));
   EXPECT_LT(NumberAt(answer.err, "/bytes_read"), NumberAt(full.err, "/bytes_read"));
+
+  // Only an export is sure to have no file of nothing but overwritten values.
+  MustRunTool({"export", root_, "--to", copy_, "--file-entries", "10"});
+  const std::string stats = RunTool({"query", copy_, "--key", "a,5", "--stats", "--no-prune"}).err;
+  EXPECT_EQ(NumberAt(stats, "/files_read"), NumberAt(stats, "/files_total"));
 }
 
 TEST_F(Commands, InspectCountsWhatADumpShows) {

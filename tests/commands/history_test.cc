@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "support/assertions.h"
 #include "support/dump_sink.h"
@@ -117,6 +118,24 @@ Lines Diff(const std::string& before, const std::string& after) {
   return differences.lines;
 }
 
+std::set<std::string> TraitsOf(const std::string& uri) {
+  std::set<std::string> traits;
+  const auto source = Must(Source::Open(uri));
+  for (const Part& part : source->operators().front()) {
+    for (const auto& [info, placement] : part.tables) {
+      if (!info->values.empty()) traits.insert("value files");
+      if (info->highest_fragment > 0) traits.insert("fragments");
+      if (!placement.from.empty()) traits.insert("from");
+      if (!placement.to.empty()) traits.insert("to");
+      if (!placement.hidden.empty()) traits.insert("hidden states");
+      for (const StateStats& state : info->states) {
+        if (state.clears > 0) traits.insert("clears");
+      }
+    }
+  }
+  return traits;
+}
+
 class Histories : public testing::TestWithParam<std::uint64_t> {
  protected:
   // Through several parallelisms, so that files hold foreign groups.
@@ -188,6 +207,13 @@ class Histories : public testing::TestWithParam<std::uint64_t> {
   std::vector<Expected> entries_;
 };
 
+// Or the other tests would prove less than they seem to.
+TEST_P(Histories, HaveWhatCompactionAndLargeValuesLeaveBehind) {
+  for (const std::string trait : {"clears", "fragments", "hidden states", "value files"}) {
+    EXPECT_TRUE(TraitsOf(root_).contains(trait)) << trait;
+  }
+}
+
 TEST_P(Histories, PrunedAnswersAreThoseOfTheBackend) {
   EXPECT_EQ(Sorted(Ask(root_).keyed), LinesOf(entries_));
   EXPECT_GT(CheckQueries(root_, 4), 0);
@@ -242,6 +268,36 @@ TEST_P(Histories, RescalingKeepsEveryEntry) {
 INSTANTIATE_TEST_SUITE_P(Seeds, Histories, testing::Values(1, 2, 3),
                          testing::PrintToStringParamName());
 
+// Compaction cuts a large group into slices, and so leaves parts of files behind.
+class HistoriesOfOneGroup : public Histories {
+ protected:
+  void SetUp() override {
+    shape_ = {.parallelism = 1, .key_groups = 1};
+    history_ = std::make_unique<History>(GetParam(), shape_);
+    for (int round = 0; round < 20; ++round) {
+      history_->Run(200);
+      entries_ = history_->Publish(root_);
+      const std::set<std::string> traits = TraitsOf(root_);
+      if (traits.contains("from") && traits.contains("to")) return;
+    }
+    FAIL() << "no file was cut";
+  }
+};
+
+TEST_P(HistoriesOfOneGroup, ShowOnlyWhatIsLeftOfEachFile) {
+  EXPECT_EQ(Sorted(Ask(root_).keyed), LinesOf(entries_));
+  EXPECT_GT(CheckQueries(root_, 4), 0);
+  Export(root_, copy_, {});
+  EXPECT_EQ(Diff(root_, copy_), Lines());
+  for (const std::uint32_t groups : {1, 3}) {
+    ASSERT_OK(Rescale(root_, copy_, {.key_groups = groups}));
+    EXPECT_EQ(Unplaced(Ask(copy_).keyed), Unplaced(LinesOf(entries_)));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, HistoriesOfOneGroup, testing::Values(1, 2),
+                         testing::PrintToStringParamName());
+
 TEST(Rewriting, KeepsTheTimesOfTimeFilters) {
   const TempDir directory;
   History history(1, {});
@@ -273,6 +329,22 @@ TEST(Pruning, ASkippedFileStillHidesWhatItOverwrote) {
   EXPECT_EQ(ask(old_tag), Outcome(0, 2));
   EXPECT_EQ(ask(new_tag), Outcome(1, 1));
   EXPECT_EQ(ask("absent"), Outcome(0, 0));
+}
+
+TEST(Pruning, ASkippedFileStillHidesTheListThatItCleared) {
+  const TempDir directory;
+  History history(1, {.parallelism = 1});
+  history.Append({"a", 1}, {"old", 1, std::string(2000, 'n')});
+  history.Publish(directory / "root");
+  history.ClearLog({"a", 1});
+  history.Append({"a", 1}, {"new"});
+  const Lines list = LinesOf(history.Publish(directory / "root"));
+  const auto ask = [&](const std::string& tag) {
+    return Ask(directory / "root", {.conditions = {{"tag", Comparison::kEqual, {{tag}}}}}).lines;
+  };
+  EXPECT_EQ(ask("old"), Lines());
+  EXPECT_EQ(ask("new"), list);
+  EXPECT_EQ(list.at(0).find("old"), std::string::npos);
 }
 
 TEST(Diffing, StreamsListsThatAreLargerThanItsMemory) {

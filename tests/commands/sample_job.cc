@@ -10,7 +10,6 @@
 #include "support/assertions.h"
 #include "weir/operator_state.h"
 #include "weir/raw_state.h"
-#include "weir/repository.h"
 #include "weir/timers.h"
 
 namespace weir::test {
@@ -125,7 +124,9 @@ void SampleJob::StepKeyed() {
   Instance& at = Enter(key, any(std::array<KeyGroup, 2>{0, kGroups - 1}));
   if (random_() % 8 == 0) Must(at.backend->SetNamespace(Encoded(INT64_MAX)));
 
-  const std::string value = Encoded(random_() % 2 == 0 ? Sample() : RandomSample());
+  Sample sample = random_() % 2 == 0 ? Sample() : RandomSample();
+  if (sample.mask % 3 == 1) sample.label = std::string(1100, 'l');  // It goes to a value file.
+  const std::string value = Encoded(sample);
   const std::string map_key = Encoded(UINT64_MAX - random_() % 2);
   const RawWriteFilter filter{.clock = any(std::array<std::uint8_t, 3>{200, 0, 1}),
                               .skip_equal_bytes = random_() % 2 == 0};
@@ -135,6 +136,7 @@ void SampleJob::StepKeyed() {
   if (roll < 45) return see_outcome(Must(any(at.maps).Put(map_key, value, filter, time)));
   if (roll < 49) return Must(any(at.values).Put(value));
   if (roll < 53) return Must(any(at.values).Clear());
+  if (roll < 54) return Must(any(at.maps).Clear());
   if (roll < 56) return Must(any(at.maps).Remove(map_key));
   if (roll < 57) return Must(any(at.lists).Clear());
   if (roll < 70) return void(see(Must(any(at.values).Get()).value_or("none")));
@@ -194,8 +196,10 @@ void SampleJob::Put(std::int64_t key, const std::string& bytes) {
   Must(Enter(key, 0).values[0].Put(bytes));
 }
 
-void SampleJob::Publish(const std::string& root) {
-  const PendingSnapshot snapshot = Must(Must(Repository::Open(root)).Begin({"samples"}));
+void SampleJob::Publish(const std::string& root) { Publish(Must(Repository::Open(root))); }
+
+void SampleJob::Publish(const Repository& repository) {
+  const PendingSnapshot snapshot = Must(repository.Begin({"samples"}));
   for (const auto& instance : instances_) {
     const PendingCut cut = Must(instance->backend->Snapshot());
     Must(cut.Wait());

@@ -10,6 +10,7 @@
 
 #include "support/files.h"
 #include "weir/backend.h"
+#include "weir/repository.h"
 #include "weir/serializer.h"
 
 namespace weir::test {
@@ -44,6 +45,7 @@ class SampleJob {
   // Writes to the value state "value", whose fields are all indexed.
   void Put(std::int64_t key, const std::string& bytes);
   void Publish(const std::string& root);
+  void Publish(const Repository& repository);  // Snapshots of one repository share files.
 
   Sample RandomSample();
 

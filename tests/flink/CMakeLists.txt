@@ -1,5 +1,5 @@
 weir_test(flink_checkpoint_test LABEL tool
-  SOURCES checkpoint_test.cc query_test.cc verify_test.cc
+  SOURCES checkpoint_test.cc large_values_test.cc query_test.cc verify_test.cc
   LIBRARIES weir_query weir_test_tool)
 target_compile_definitions(flink_checkpoint_test PRIVATE
   WEIR_FLINK_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"

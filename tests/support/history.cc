@@ -130,7 +130,7 @@ History::History(std::uint64_t seed, Shape shape, const std::string& restore)
     : random_(seed), shape_(shape) {
   std::optional<RestoreSource> source;
   if (!restore.empty()) source = Must(Must(Snapshot::Load(restore)).Source("shops"));
-  const Seams seams{.threads = false, .max_file_bytes = 1500};
+  const Seams seams{.threads = false, .max_file_bytes = 1500, .slice_bytes = 3000};
   for (std::uint32_t i = 0; i < shape.parallelism; ++i) {
     const BackendOptions options{.directory = directory_.path(),
                                  .operator_id = "shops",
@@ -162,8 +162,9 @@ std::string History::RandomTag() {
 Offer History::RandomOffer() {
   Offer offer{RandomTag(), static_cast<std::int64_t>(random_() % 200) - 100};
   if (random_() % 8 == 0) offer.price.reset();
-  offer.note =
-      random_() % 4 == 0 ? std::string(700, 'n') : fmt::format("note {:012}", random_() % 3);
+  // The first length takes a lease, and the second a place in a value file.
+  const std::size_t length = std::array{700, 1100, 0, 0, 0, 0}[random_() % 6];
+  offer.note = length > 0 ? std::string(length, 'n') : fmt::format("note {:012}", random_() % 3);
   return offer;
 }
 
@@ -191,6 +192,7 @@ void History::WriteKeyed() {
   if (roll < 52) return Must(any(at.lists).Clear());
   if (roll < 54) return Must(at.lists[1].ForEach([](std::string_view) { return true; }));
   if (roll < 68) return Must(any(at.maps).Put(map_key, value, {.clock = 0}, now_).status());
+  if (roll < 70) return Must(any(at.maps).Clear());
   if (roll < 72) return Must(any(at.maps).Remove(map_key));
   if (roll < 76) return Must(at.maps[1].Get(map_key).status());
   if (roll < 86) return Must(any(at.timers).Register(soon));
@@ -219,7 +221,7 @@ void History::Run(int steps) {
     random_() % 50 == 0 ? WriteUnkeyed() : WriteKeyed();
     Backend& backend = *instances_[random_() % instances_.size()]->backend;
     if (random_() % 40 == 0) Must(Must(backend.Snapshot()).Wait());
-    if (random_() % 300 == 0) Seams::StepCompaction(backend);
+    if (random_() % 60 == 0) Seams::StepCompaction(backend);
   }
 }
 
@@ -232,6 +234,8 @@ bool History::PutGuarded(const ShopKey& key, std::int64_t event_time) {
 void History::Append(const ShopKey& key, const Offer& offer) {
   Must(Enter(key).lists[0].Append(Bytes(offer)));
 }
+
+void History::ClearLog(const ShopKey& key) { Must(Enter(key).lists[0].Clear()); }
 
 std::vector<Expected> History::Publish(const std::string& root) {
   const PendingSnapshot snapshot = Must(Must(Repository::Open(root)).Begin({"shops"}));

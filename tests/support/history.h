@@ -52,6 +52,7 @@ class History {
   // Whether the time filter of the map "guarded" lets this write through.
   bool PutGuarded(const ShopKey& key, std::int64_t event_time);
   void Append(const ShopKey& key, const Offer& offer);
+  void ClearLog(const ShopKey& key);
 
   // Publishes a snapshot in the root. Returns its keyed entries, as the backends' cuts show them.
   std::vector<Expected> Publish(const std::string& root);

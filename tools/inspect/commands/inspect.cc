@@ -69,7 +69,7 @@ Command InspectCommand() {
                          "  weir inspect snaps\n"
                          "  weir inspect s3://bucket/job --filters --json\n"};
   AddUriArgument(command.flags, "URI", Reads::kSavepointsToo, options->uri);
-  command.flags.Switch("--filters", "Also list each file with its pruning filters",
+  command.flags.Switch("--filters", "Also list each file with its value files and pruning filters",
                        options->filters);
   AddJsonFlag(command.flags, options->json);
   command.run = [options] { return Inspect(*options); };

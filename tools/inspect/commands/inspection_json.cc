@@ -79,6 +79,11 @@ void Write(const query::FilterSummary& field, JsonWriter& json) {
   json.EndObject();
 }
 
+void Write(const query::ValueFileSummary& file, JsonWriter& json) {
+  json.BeginObject().Key("file").String(file.path).Key("bytes").Number(file.size);
+  json.Key("used_bytes").Number(file.used).EndObject();
+}
+
 void WriteAll(std::string_view name, const auto& items, JsonWriter& json) {
   json.Key(name).BeginArray();
   for (const auto& item : items) Write(item, json);
@@ -109,6 +114,8 @@ Status PrintAsJson(const Inspection& inspection) {
   json.Key("format").String(source.flink_files() != nullptr ? "flink-checkpoint" : format);
   json.Key("files_total").Number(source.stats().files_total);
   json.Key("bytes_total").Number(source.stats().bytes_total);
+  json.Key("value_files_total").Number(inspection.summary.value_files);
+  json.Key("value_bytes_total").Number(inspection.summary.value_file_bytes);
   WriteAll("snapshots", inspection.snapshots, json);
   json.Key("operators").BeginArray();
   for (const query::OperatorSummary& op : inspection.summary.operators) WriteOperator(op, json);
@@ -119,6 +126,7 @@ Status PrintAsJson(const Inspection& inspection) {
       json.BeginObject().Key("operator").String(file.operator_name).Key("file").String(file.path);
       json.Key("bytes").Number(file.size).Key("rows").Number(file.rows);
       WriteAll("filters", file.filters, json);
+      WriteAll("value_files", file.value_files, json);
       json.EndObject();
       return Status();
     }));

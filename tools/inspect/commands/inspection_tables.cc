@@ -168,9 +168,19 @@ Status PrintFile(const query::FileSummary& file) {
     }
     table.Add({field.state, field.field, bounds, expression});
   }
-  return Print(fmt::format("\nFile {}: {}, {}\n{}", Printable(file.path), FormatBytes(file.size),
-                           FormatCount(file.rows, "row"),
-                           file.filters.empty() ? "  It has no filters.\n" : table.ToString("  ")));
+  std::string text = fmt::format("\nFile {}: {}, {}\n", Printable(file.path),
+                                 FormatBytes(file.size), FormatCount(file.rows, "row"));
+  for (const query::ValueFileSummary& values : file.value_files) {
+    text += fmt::format("  It uses {} of value file {}, which has {}.\n", FormatBytes(values.used),
+                        Printable(values.path), FormatBytes(values.size));
+  }
+  return Print(text + (file.filters.empty() ? "  It has no filters.\n" : table.ToString("  ")));
+}
+
+std::string ValueFilesOf(const query::Summary& summary) {
+  if (summary.value_files == 0) return "";
+  return fmt::format(", of which {} in {}", FormatBytes(summary.value_file_bytes),
+                     FormatCount(summary.value_files, "value file"));
 }
 
 }  // namespace
@@ -180,9 +190,10 @@ Status PrintAsTables(const Inspection& inspection) {
   const query::ReadStats stats = source.stats();
   const char* kind = source.savepoint() != nullptr ? "Flink savepoint" : "Snapshot";
   WEIR_RETURN_IF_ERROR(Print(fmt::format(
-      "{} {}: {} in {}\n{}", source.flink_files() != nullptr ? "Flink checkpoint" : kind,
+      "{} {}: {} in {}{}\n{}", source.flink_files() != nullptr ? "Flink checkpoint" : kind,
       Printable(source.uri()), FormatBytes(stats.bytes_total),
-      FormatCount(stats.files_total, "file"), SnapshotsTable(inspection))));
+      FormatCount(stats.files_total, "file"), ValueFilesOf(inspection.summary),
+      SnapshotsTable(inspection))));
   for (const OperatorSummary& op : inspection.summary.operators) {
     WEIR_RETURN_IF_ERROR(Print(DescribeOperator(op)));
   }

@@ -17,10 +17,12 @@ add_library(weir_query STATIC
   savepoint_scan.cc
   scan.cc
   selector.cc
+  shown_rows.cc
   sorter.cc
   source.cc
   summary.cc
   text_condition.cc
   unkeyed_diff.cc
+  value_pointers.cc
   verify.cc)
 target_link_libraries(weir_query PUBLIC weir_flink_formats PRIVATE PkgConfig::re2 simdjson::simdjson)

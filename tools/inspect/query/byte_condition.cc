@@ -75,7 +75,8 @@ NearestFloat FloatNear(TypeKind kind, const Decimal& number) {
   constexpr int kMostDigits = 767;  // Of any double.
   std::string shown;
   AppendFixedAsText(kind, encoded, shown);
-  const bool is_exact = Decimal::Parse(fmt::format("{:.{}e}", double{value}, kMostDigits)) == number;
+  const bool is_exact =
+      Decimal::Parse(fmt::format("{:.{}e}", double{value}, kMostDigits)) == number;
   return {encoded, is_exact ? std::weak_ordering::equivalent : number <=> Decimal::Parse(shown)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "backend/part_files.h"
@@ -18,7 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kMagic = "WEIR";
 constexpr std::uint32_t kFormat = 1;
 constexpr std::size_t kChecksumBytes = 4;
-constexpr std::size_t kFilesAtOnce = 16;
 
 std::string ParentOf(std::string_view uri) {
   while (uri.ends_with('/')) uri.remove_suffix(1);
@@ -126,10 +126,7 @@ Status FlinkFiles::ReadEntries(const flink::IncrementalHandle& handle,
   WEIR_ASSIGN_OR_RETURN(const Subtask subtask, ReadSubtask(handle));
   const Part& part = subtask.part;
   WEIR_ASSIGN_OR_RETURN(const std::vector<File> files, OpenFiles(handle, part));
-  const auto find = [&](const StoredFile& file) {
-    return std::ranges::find(files, file, &File::expected)->source;
-  };
-  WEIR_ASSIGN_OR_RETURN(const auto tables, OpenTables(part.tables, find, cache_));
+  WEIR_ASSIGN_OR_RETURN(const auto tables, TablesOf(part, files));
 
   std::vector<StoredState> wanted;
   for (std::size_t i = 0; i < part.states.size(); ++i) {
@@ -153,19 +150,31 @@ Result<std::vector<FlinkFiles::File>> FlinkFiles::OpenFiles(const flink::Increme
       return Error(StatusCode::kCorruption, "the checkpoint lists no file {} of {} bytes",
                    file.hash.ToHex(), file.size);
     }
-    WEIR_ASSIGN_OR_RETURN(files.emplace_back(), OpenFile(*stream->second));
+    WEIR_ASSIGN_OR_RETURN(files.emplace_back(), FindFile(*stream->second));
     files.back().expected = file;
     files.back().recorded = stream->second;
   }
+  for (std::set<ObjectReader*> prepared; File& file : files) {
+    if (prepared.insert(file.reader).second) file.reader->PrepareToScan(part);
+    file.source = file.reader->Open(file.range);
+  }
   return files;
+}
+
+Result<std::shared_ptr<const TableSet>> FlinkFiles::TablesOf(const Part& part,
+                                                             std::span<const File> files) {
+  const auto find = [&](const StoredFile& file) {
+    return std::ranges::lower_bound(files, file, {}, &File::expected)->source;
+  };
+  return OpenTables(part.tables, find, cache_);
 }
 
 // Flink names a shared file by its absolute URI, JOB/shared/NAME. That is never opened: the job's
 // folder may have moved, and a checkpoint must not lead the tool to any other place. The file is
 // beside the checkpoint, or in the neighbouring folder of a job whose checkpoint was claimed.
-Result<FlinkFiles::File> FlinkFiles::OpenFile(const flink::StreamHandle& stream) {
+Result<FlinkFiles::File> FlinkFiles::FindFile(const flink::StreamHandle& stream) {
   const std::string& checkpoint = directory_.store->uri();
-  if (!stream.absolute) return OpenIn(checkpoint, {stream.path, stream.offset, stream.size});
+  if (!stream.absolute) return FileIn(checkpoint, {stream.path, stream.offset, stream.size});
 
   const fs::path path = stream.path;
   const std::string own_job = ParentOf(checkpoint);
@@ -175,23 +184,23 @@ Result<FlinkFiles::File> FlinkFiles::OpenFile(const flink::StreamHandle& stream)
     return Error(StatusCode::kIncompatible, "the file {} lies outside any job's folder",
                  Quote(stream.path));
   }
-  WEIR_ASSIGN_OR_RETURN(auto beside, OpenIn(own_job, {name, 0, stream.size}));
+  WEIR_ASSIGN_OR_RETURN(auto beside, FileIn(own_job, {name, 0, stream.size}));
   if (folders_[own_job].store->ReadRange(name, 0, 1).status().code() != StatusCode::kNotFound) {
     return beside;
   }
   const std::string all_jobs = ParentOf(own_job);
-  auto claimed = OpenIn(all_jobs, {in_other_job, 0, stream.size});
+  auto claimed = FileIn(all_jobs, {in_other_job, 0, stream.size});
   const bool exists = claimed.ok() && folders_[all_jobs].store->ReadRange(in_other_job, 0, 1).ok();
   return exists ? *claimed : beside;
 }
 
-Result<FlinkFiles::File> FlinkFiles::OpenIn(const std::string& uri, const ObjectRange& range) {
+Result<FlinkFiles::File> FlinkFiles::FileIn(const std::string& uri, const ObjectRange& range) {
   Folder& folder = folders_[uri];
   if (!folder.store) {
     WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));
-    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, cache_, kFilesAtOnce);
+    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, cache_);
   }
-  return File{.store = folder.store.get(), .range = range, .source = folder.reader->Open(range)};
+  return File{.store = folder.store.get(), .reader = folder.reader.get(), .range = range};
 }
 
 }  // namespace weir::query

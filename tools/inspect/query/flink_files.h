@@ -5,10 +5,12 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "backend/part.h"
+#include "lsm/table_set.h"
 #include "runtime/block_cache.h"
 #include "tools/inspect/flink/savepoint.h"
 #include "tools/inspect/query/object_reader.h"
@@ -21,6 +23,7 @@ class FlinkFiles final : public flink::BackendFiles {
     StoredFile expected;
     const flink::StreamHandle* recorded;  // In the handle.
     ObjectStore* store;                   // Where it was looked for.
+    ObjectReader* reader;
     ObjectRange range;
     std::shared_ptr<const FileSource> source;
   };
@@ -42,12 +45,14 @@ class FlinkFiles final : public flink::BackendFiles {
   // Reads the meta stream, which has a checksum.
   Result<Subtask> ReadSubtask(const flink::IncrementalHandle& handle);
 
-  // The part's table files, of which nothing is read yet.
+  // The part's files in ascending order, of which nothing is read yet.
   Result<std::vector<File>> OpenFiles(const flink::IncrementalHandle& handle, const Part& part);
+  // REQUIRES: `files` are those of the part.
+  Result<std::shared_ptr<const TableSet>> TablesOf(const Part& part, std::span<const File> files);
 
  private:
-  Result<File> OpenFile(const flink::StreamHandle& stream);
-  Result<File> OpenIn(const std::string& uri, const ObjectRange& range);
+  Result<File> FindFile(const flink::StreamHandle& stream);
+  Result<File> FileIn(const std::string& uri, const ObjectRange& range);
 
   struct Folder {
     std::unique_ptr<ObjectStore> store;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "tools/inspect/flink/entry_decoder.h"
 #include "tools/inspect/flink/operator_id.h"
+#include "tools/inspect/query/value_pointers.h"
 
 namespace weir::query {
 namespace {
@@ -110,7 +111,8 @@ class CheckpointVerifier {
     const auto files = files_.OpenFiles(handle, part);
     if (files.status().code() == StatusCode::kIncompatible) return files.status();
     if (!Passes({.path = std::string(flink::kMetadataName)}, files.status())) return {};
-    for (const FlinkFiles::File& file : *files) CheckTable(file);
+    for (const FlinkFiles::File& file : *files) CheckFile(file);
+    CheckTables(handle, files_.TablesOf(part, *files));
     if (!handle.meta.inline_name.empty()) {
       own_folder_ = FolderOf(Respelled(handle.meta.inline_name));
     }
@@ -118,7 +120,7 @@ class CheckpointVerifier {
   }
 
   // Many files may lie inline in one object, so the place in it counts too.
-  void CheckTable(const FlinkFiles::File& file) {
+  void CheckFile(const FlinkFiles::File& file) {
     const std::string& path = file.source->path();
     if (file.recorded->absolute) {
       recorded_folders_[FolderOf(path)].insert(FolderOf(Respelled(file.recorded->path)));
@@ -129,6 +131,16 @@ class CheckpointVerifier {
     Status status = file.source->Verify(file.expected.size, file.expected.hash);
     if (status.ok()) status = CheckStoredSize(*file.store, file.range);
     if (!status.ok()) Report(path, std::move(status));
+  }
+
+  void CheckTables(const IncrementalHandle& handle,
+                   const Result<std::shared_ptr<const TableSet>>& tables) {
+    if (!Passes(handle.meta, tables.status())) return;
+    for (const Table* table : (*tables)->files()) {
+      if (!pointers_checked_.insert(table->info().hash).second) continue;
+      Status status = CheckValuePointers(*table);
+      if (!status.ok()) Report(table->source()->path(), std::move(status));
+    }
   }
 
   void CheckOperatorState(const flink::OperatorStateHandle& handle, Unvouched& bytes) {
@@ -197,6 +209,7 @@ class CheckpointVerifier {
   FlinkFiles& files_;
   Verdict& verdict_;
   std::set<std::tuple<std::string, std::uint64_t, ContentHash>> checked_;
+  std::set<ContentHash> pointers_checked_;
   bool has_unkeyed_operator_ = false;
   std::string own_folder_;  // Where Flink wrote the checkpoint, if it tells.
   std::map<std::string, std::set<std::string>> recorded_folders_;  // By where the files were found.

@@ -38,8 +38,8 @@ struct Target {
     const KeyGroupRange shared = file.Occupied(ref.placement.visible.Intersect(groups));
     if (shared.empty()) return false;
     const std::string last = PrefixIn(shared.end - 1);
-    return file.largest_key >= PrefixIn(shared.begin) &&
-           std::string_view(file.smallest_key).substr(0, last.size()) <= last;
+    const KeyRange shown = ref.keys();
+    return shown.to > PrefixIn(shared.begin) && shown.from.substr(0, last.size()) <= last;
   }
 
   Selector selector;
@@ -105,7 +105,7 @@ class KeyedScan {
   }
 
   Status ScanTargets(const TableSet& files, Family family) {
-    RowCursor rows(files.runs(family));
+    RowCursor rows(files.runs(family), {.as_stored = true});
     for (KeyGroup group = part_.groups.begin; group < part_.groups.end; ++group) {
       for (Target& target : targets_) {
         if (target.family != family || !target.groups.Contains(group)) continue;
@@ -122,8 +122,9 @@ class KeyedScan {
 
   // Hands over the entry at the cursor if it is a hit, and moves on.
   Status Step(Target& target, RowCursor& rows) {
+    if (rows.row().empty()) return rows.Next();
     WEIR_ASSIGN_OR_RETURN(const KeyParts key, ParseStoredKey(target.family, rows.key()));
-    if (rows.row().empty() || key.tag == Tag::kSide) return rows.Next();
+    if (key.tag == Tag::kSide) return rows.Next();
     const Match by_key = target.selector.MatchKey(key.key);
     if (by_key == Match::kNo) return rows.Next();
     const bool is_list = target.state->kind == StateKind::kList;
@@ -147,16 +148,27 @@ class KeyedScan {
     return rows.Next();
   }
 
+  // The cursor's row with its value in place, until the next call. A large one is read only now.
+  Result<std::string_view> WholeRow(const Target& target, const RowCursor& rows) {
+    const std::string_view row = rows.row();
+    if (!IsIndirect(row)) return row;
+    if (IsStamped(row) && part_.clocks.CutoffOf(target.state->ttl).Expires(StampOf(row))) {
+      return std::string_view();
+    }
+    return rows.source().Present(rows.key(), row, large_row_);
+  }
+
   // The row, if it is accepted, the newest version and alive. The checks that read files come last.
   Result<std::optional<Row>> ReadHit(const Target& target, const KeyParts& key, Match by_key,
-                                     const RowCursor& rows) const {
-    const std::optional<Row> row = Row::Parse(rows.row());
+                                     const RowCursor& rows) {
+    WEIR_ASSIGN_OR_RETURN(const std::string_view bytes, WholeRow(target, rows));
+    const std::optional<Row> row = Row::Parse(bytes);
     const Match by_value = row ? MatchSomeValue(target, *row) : Match::kYes;
     if (by_value == Match::kNo) return std::nullopt;
     WEIR_ASSIGN_OR_RETURN(const bool outdated, IsOutdated(rows.key(), rows.source()));
     if (outdated) return std::nullopt;
     WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live,
-                          ReadLiveRow(tables_, *target.state, part_.clocks, key, rows.row()));
+                          ReadLiveRow(tables_, *target.state, part_.clocks, key, bytes));
     if (!live || std::min(by_key, by_value) == Match::kYes) return live;
     target.selector.ReportUndecodable(/*in_key=*/by_key != Match::kYes);
     return std::nullopt;
@@ -209,8 +221,9 @@ class KeyedScan {
     const Cutoff cutoff = part_.clocks.CutoffOf(target.state->ttl);
     while (rows.valid() && rows.key().starts_with(scope)) {
       WEIR_ASSIGN_OR_RETURN(const KeyParts key, ParseStoredKey(Family::kRows, rows.key()));
+      WEIR_ASSIGN_OR_RETURN(const std::string_view bytes, WholeRow(target, rows));
       WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row,
-                            ReadLiveRow(tables_, *target.state, part_.clocks, key, rows.row()));
+                            ReadLiveRow(tables_, *target.state, part_.clocks, key, bytes));
       ListElements elements(row.value_or(Row()), cutoff);
       for (ListElement element; elements.Next(element);) WEIR_RETURN_IF_ERROR(emit(element));
       if (!elements.ok()) return MalformedRow(*target.state, key.key);
@@ -241,6 +254,7 @@ class KeyedScan {
   std::vector<Target> targets_;  // By id.
   EntrySink& sink_;
   FilterTimesReader filter_times_;
+  RowBuffers large_row_;
   // The files that filters ruled out, if there are any that may hold newer versions.
   std::optional<TableSet> skipped_;
 };

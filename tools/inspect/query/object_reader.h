@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "backend/part.h"
 #include "runtime/block_cache.h"
 #include "runtime/file_source.h"
 #include "snapshot/object_store/object_store.h"
@@ -36,10 +37,12 @@ struct ReadLog {
 // descriptor, so a merge of thousands of files meets no limit. For one thread.
 class ObjectReader {
  public:
-  // It widens the cache for the `at_once` files that are read side by side. `store` and `log` must
-  // outlive the reader, and the reader its files.
-  ObjectReader(ObjectStore& store, ReadLog& log, std::shared_ptr<BlockCache> cache,
-               std::size_t at_once);
+  // `store` and `log` must outlive the reader, and the reader its files.
+  ObjectReader(ObjectStore& store, ReadLog& log, std::shared_ptr<BlockCache> cache);
+
+  // Widens the cache, and narrows the blocks of files opened from now on, so that a scan of the
+  // part fetches no block twice.
+  void PrepareToScan(const Part& part);
 
   // Reads nothing yet.
   std::shared_ptr<const FileSource> Open(ObjectRange file);
@@ -51,6 +54,7 @@ class ObjectReader {
   ReadLog& log_;
   std::shared_ptr<BlockCache> cache_;
   std::uint64_t block_bytes_;
+  std::uint64_t room_ = 0;  // What it has added to the cache.
 };
 
 }  // namespace weir::query

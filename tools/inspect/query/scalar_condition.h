@@ -41,7 +41,8 @@ class ScalarCondition {
   // False for an operand that is no value of the type at all. Only the others count.
   bool Takes(std::string_view operand) const { return !unfit_.contains(operand); }
   bool TakesAnyOf(const Condition& condition) const {
-    return std::ranges::any_of(condition.operands, [&](const Operand& one) { return Takes(one.text); });
+    return std::ranges::any_of(condition.operands,
+                               [&](const Operand& one) { return Takes(one.text); });
   }
 
  protected:

@@ -1,7 +1,6 @@
 #include "tools/inspect/query/source.h"
 
 #include <algorithm>
-#include <set>
 
 #include "backend/part_files.h"
 #include "base/check.h"
@@ -11,12 +10,6 @@ namespace weir::query {
 namespace {
 
 constexpr std::size_t kCacheBytes = 8 << 20;
-
-std::size_t CountRuns(const Part& part) {
-  std::set<std::pair<Family, std::uint64_t>> runs;
-  for (const auto& [info, placement] : part.tables) runs.emplace(info->family, placement.sequence);
-  return runs.size();
-}
 
 }  // namespace
 
@@ -85,11 +78,10 @@ void Source::PrepareToRead(ObjectStore& store) {
   store_ = &store;
   totals_.files_total = objects_.size();
   for (const auto& [hash, object] : objects_) totals_.bytes_total += object.size;
-  std::size_t most_runs = 0;
+  reader_.emplace(store, log_, cache_);
   for (const OperatorParts& parts : operators_) {
-    for (const Part& part : parts) most_runs = std::max(most_runs, CountRuns(part));
+    for (const Part& part : parts) reader_->PrepareToScan(part);
   }
-  reader_.emplace(store, log_, cache_, most_runs);
 }
 
 ReadStats Source::stats() const {

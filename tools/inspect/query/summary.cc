@@ -7,6 +7,7 @@
 #include "tools/inspect/query/fields.h"
 #include "tools/inspect/query/json_form.h"
 #include "tools/inspect/query/scan.h"
+#include "tools/inspect/query/shown_rows.h"
 
 namespace weir::query {
 namespace {
@@ -79,16 +80,18 @@ StateSummary Describe(const Part& part, const StateDescriptor& state) {
 class StateSizes {
  public:
   void Add(const Part& part) {
+    std::multimap<StateId, std::pair<KeyGroupRange, Size*>> keyed;
     for (const StoredState& state : part.states) {
-      Size& size = SizeOf(part, state.descriptor);
-      for (const auto& [info, placement] : part.tables) {
-        const StateStats* stats = info->StatsOf(StateIdOf(state.descriptor));
-        if (stats == nullptr || placement.Hides(stats->state)) continue;
-        const double share = info->ShareOf(placement.visible.Intersect(state.groups));
-        size.rows += share * static_cast<double>(stats->rows);
-        size.bytes += share * static_cast<double>(stats->bytes);
-      }
+      keyed.emplace(StateIdOf(state.descriptor),
+                    std::pair(state.groups, &SizeOf(part, state.descriptor)));
     }
+    ForEachShown(part.tables, [&](const ShownRows& shown) {
+      for (auto [state, end] = keyed.equal_range(shown.state.state); state != end; ++state) {
+        const auto& [groups, size] = state->second;
+        size->rows += shown.RowsIn(groups);
+        size->bytes += shown.BytesIn(groups);
+      }
+    });
     for (const StoredOperatorState& state : part.operator_states) {
       Size& size = SizeOf(part, state.descriptor);
       size.rows += static_cast<double>(state.entries);
@@ -144,16 +147,19 @@ OperatorSummary SummarizeParts(const OperatorParts& parts) {
   const Part& first = parts.front();
   OperatorSummary op{first.operator_id, first.parallelism, first.key_groups, first.key_hash,
                      KeyColumnsOf(first)};
+  std::vector<double> bytes_by_group(first.key_groups);
   op.bytes_by_group.resize(first.key_groups);
   StateSizes sizes;
   for (const Part& part : parts) {
     sizes.Add(part);
     InstanceSummary instance{.index = part.instance, .groups = part.groups, .clocks = part.clocks};
-    for (const auto& [info, placement] : part.tables) {
-      for (KeyGroup group = placement.visible.begin; group < placement.visible.end; ++group) {
-        op.bytes_by_group[group] += info->RawBytesIn({group, group + 1});
+    ForEachShown(part.tables, [&](const ShownRows& shown) {
+      for (KeyGroup group = shown.groups.begin; group < shown.groups.end; ++group) {
+        bytes_by_group[group] += shown.BytesIn({group, group + 1});
       }
-      instance.bytes += info->RawBytesIn(placement.visible);
+    });
+    for (KeyGroup group = part.groups.begin; group < part.groups.end; ++group) {
+      instance.bytes += op.bytes_by_group[group] = std::llround(bytes_by_group[group]);
     }
     for (const StoredOperatorState& state : part.operator_states) instance.bytes += state.file.size;
     op.instances.push_back(instance);
@@ -205,8 +211,13 @@ FilterSummary DescribeFilter(const Part& part, const StateDescriptor& state,
   return summary;
 }
 
-FileSummary DescribeFile(Source& source, const Part& part, const TableInfo& table) {
-  FileSummary file{part.operator_id, source.FileOf({table.hash, table.size})->path(), table.size};
+FileSummary DescribeFile(const std::string& operator_name, const Part& part, const Table& opened) {
+  const TableInfo& table = opened.info();
+  FileSummary file{operator_name, opened.source()->path(), table.size};
+  for (std::size_t i = 0; i < table.values.size(); ++i) {
+    const auto& [stored, used] = table.values[i];
+    file.value_files.push_back({opened.value_files()[i]->path(), stored.size, used});
+  }
   for (const StateStats& stats : table.states) file.rows += stats.rows;
   for (const FieldSummary& field : table.fields) {
     const auto state = std::ranges::find(part.states, field.state, [](const StoredState& stored) {
@@ -216,6 +227,47 @@ FileSummary DescribeFile(Source& source, const Part& part, const TableInfo& tabl
     file.filters.push_back(DescribeFilter(part, state->descriptor, field));
   }
   return file;
+}
+
+using TableOpener = FunctionRef<Result<std::shared_ptr<const TableSet>>()>;
+
+// Those of a snapshot, or those that Weir stored in a checkpoint of Flink's.
+Status ForEachPart(Source& source,
+                   FunctionRef<Status(const std::string& op, const Part&, TableOpener)> visit) {
+  for (const OperatorParts& parts : source.operators()) {
+    for (const Part& part : parts) {
+      WEIR_RETURN_IF_ERROR(visit(part.operator_id, part, [&] { return source.TablesOf(part); }));
+    }
+  }
+  FlinkFiles* const flink_files = source.flink_files();
+  if (flink_files == nullptr) return {};
+  for (const flink::OperatorMetadata& op : source.savepoint()->metadata().operators) {
+    for (const flink::SubtaskMetadata& subtask : op.subtasks) {
+      const auto* handle = std::get_if<flink::IncrementalHandle>(&subtask.keyed);
+      if (handle == nullptr) continue;
+      WEIR_ASSIGN_OR_RETURN(const FlinkFiles::Subtask stored, flink_files->ReadSubtask(*handle));
+      const auto open = [&]() -> Result<std::shared_ptr<const TableSet>> {
+        WEIR_ASSIGN_OR_RETURN(const auto files, flink_files->OpenFiles(*handle, stored.part));
+        return flink_files->TablesOf(stored.part, files);
+      };
+      WEIR_RETURN_IF_ERROR(visit(op.name(), stored.part, open));
+    }
+  }
+  return {};
+}
+
+Status CountValueFiles(Source& source, Summary& summary) {
+  std::set<StoredFile> seen;
+  return ForEachPart(source, [&](const std::string&, const Part& part, TableOpener) {
+    for (const PlacedTable& table : part.tables) {
+      for (const ValueFileUse& use : table.info->values) {
+        if (!seen.insert(use.file).second) continue;
+        ++summary.value_files;
+        summary.value_file_bytes += use.file.size;
+      }
+    }
+    return Status();
+  });
 }
 
 }  // namespace
@@ -232,22 +284,23 @@ Result<Summary> Summarize(Source& source) {
       if (summary.incomplete.ok()) summary.incomplete = op.hidden;
     }
   }
+  WEIR_RETURN_IF_ERROR(CountValueFiles(source, summary));
   Status timers = CountTimers(source, summary.operators);
   if (summary.incomplete.ok()) summary.incomplete = std::move(timers);
   return summary;
 }
 
 Status ForEachFile(Source& source, FunctionRef<Status(const FileSummary&)> visit) {
-  for (const OperatorParts& parts : source.operators()) {
-    std::set<ContentHash> seen;
-    for (const Part& part : parts) {
-      for (const PlacedTable& table : part.tables) {
-        if (!seen.insert(table.info->hash).second) continue;
-        WEIR_RETURN_IF_ERROR(visit(DescribeFile(source, part, *table.info)));
-      }
-    }
-  }
-  return {};
+  std::set<std::pair<std::string, ContentHash>> seen;
+  return ForEachPart(source,
+                     [&](const std::string& op, const Part& part, TableOpener open) -> Status {
+                       WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, open());
+                       for (const Table* table : tables->files()) {
+                         if (!seen.emplace(op, table->info().hash).second) continue;
+                         WEIR_RETURN_IF_ERROR(visit(DescribeFile(op, part, *table)));
+                       }
+                       return {};
+                     });
 }
 
 }  // namespace weir::query

@@ -67,6 +67,8 @@ struct OperatorSummary {
 
 struct Summary {
   std::vector<OperatorSummary> operators;
+  std::uint64_t value_files = 0;  // They count among the source's files too.
+  std::uint64_t value_file_bytes = 0;
   Status incomplete;  // Why something is left out, such as a file of timers that is damaged.
 };
 
@@ -81,15 +83,22 @@ struct FilterSummary {
   std::string max;
 };
 
+struct ValueFileSummary {
+  std::string path;
+  std::uint64_t size = 0;
+  std::uint64_t used = 0;  // The bytes that this table points to.
+};
+
 struct FileSummary {
   std::string operator_name;
   std::string path;
   std::uint64_t size = 0;
   std::uint64_t rows = 0;
   std::vector<FilterSummary> filters;
+  std::vector<ValueFileSummary> value_files;
 };
 
-// Visits each table file once. Nothing is read.
+// Visits each table file once, and reads none.
 Status ForEachFile(Source& source, FunctionRef<Status(const FileSummary&)> visit);
 
 }  // namespace weir::query

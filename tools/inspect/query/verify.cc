@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "tools/inspect/query/flink_verify.h"
 #include "tools/inspect/query/source.h"
+#include "tools/inspect/query/value_pointers.h"
 
 namespace weir::query {
 namespace {
@@ -37,7 +39,7 @@ class Verifier {
     WEIR_RETURN_IF_ERROR((*source)->RequireParts());
     verdict_.snapshots.push_back((*source)->uri());
     for (const StoredFile& file : (*source)->Files()) AddFile(**source, file);
-    if (Status status = CheckLayout(**source); !status.ok()) {
+    if (Status status = CheckTables(**source); !status.ok()) {
       verdict_.damage.push_back({(*source)->uri(), std::move(status), {(*source)->uri()}});
     }
     return {};
@@ -46,12 +48,30 @@ class Verifier {
   Verdict& verdict() { return verdict_; }
 
  private:
-  // As a restore does, though only a faulty writer could get it wrong.
-  static Status CheckLayout(Source& source) {
+  struct Checked {
+    std::optional<std::size_t> damage;  // Its place in the verdict.
+    bool pointers_too = false;
+  };
+
+  // What has the right checksum and is still wrong, as only a faulty writer could make it.
+  Status CheckTables(Source& source) {
     for (const OperatorParts& parts : source.operators()) {
-      for (const Part& part : parts) WEIR_RETURN_IF_ERROR(source.TablesOf(part).status());
+      for (const Part& part : parts) {
+        WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, source.TablesOf(part));
+        for (const Table* table : tables->files()) AddPointers(source, *table);
+      }
     }
     return {};
+  }
+
+  void AddPointers(const Source& source, const Table& table) {
+    const std::string& path = table.source()->path();
+    Checked& checked = checked_[path];
+    if (checked.damage || std::exchange(checked.pointers_too, true)) return;
+    if (Status status = CheckValuePointers(table); !status.ok()) {
+      checked.damage = verdict_.damage.size();
+      verdict_.damage.push_back({path, std::move(status), {source.uri()}});
+    }
   }
 
   void AddFile(Source& source, const StoredFile& file) {
@@ -60,16 +80,17 @@ class Verifier {
       ++verdict_.files;
       verdict_.bytes += file.size;
       if (Status status = source.Verify(file); !status.ok()) {
-        known->second = verdict_.damage.size();
+        known->second.damage = verdict_.damage.size();
         verdict_.damage.push_back({known->first, std::move(status)});
       }
     }
-    if (known->second) verdict_.damage[*known->second].snapshots.push_back(source.uri());
+    if (const auto damage = known->second.damage)
+      verdict_.damage[*damage].snapshots.push_back(source.uri());
   }
 
   const Progress& progress_;
   Verdict verdict_;
-  std::map<std::string, std::optional<std::size_t>> checked_;  // With the place of any damage.
+  std::map<std::string, Checked> checked_;  // By path.
 };
 
 }  // namespace

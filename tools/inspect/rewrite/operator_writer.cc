@@ -50,7 +50,7 @@ OperatorWriter::OperatorWriter(Draft& draft, OperatorParts parts, std::uint64_t 
                                const std::vector<std::string>& more_fields)
     : draft_(draft),
       parts_(std::move(parts)),
-      home_{draft.scratch().directory, std::make_shared<BlockCache>(0), UINT64_MAX, SIZE_MAX},
+      home_{draft.scratch().directory, std::make_shared<BlockCache>(0), UINT64_MAX},
       rules_(RulesFor(parts_, more_fields)),
       streams_{Stream{FileCutter(file_entries)}, Stream{FileCutter(file_entries)}},
       last_sequence_(kSequenceOfStreams) {

@@ -8,6 +8,7 @@
 #include "backend/settled_expiry.h"
 #include "base/error.h"
 #include "tools/inspect/query/fields.h"
+#include "tools/inspect/query/shown_rows.h"
 #include "tools/inspect/rewrite/operator_writer.h"
 #include "tools/inspect/rewrite/settled_rows.h"
 #include "weir/backend.h"
@@ -87,9 +88,12 @@ Result<std::vector<NewInstance>> PlanInstances(const OperatorParts& parts, const
 
 double VisibleBytes(std::span<const PlacedTable> tables) {
   double bytes = 0;
-  for (const auto& [info, placement] : tables) {
-    bytes += info->ShareOf(placement.visible) * static_cast<double>(info->size);
-  }
+  query::ForEachShown(tables, [&](const query::ShownRows& shown) {
+    std::uint64_t stored = shown.file.size;
+    for (const ValueFileUse& use : shown.file.values) stored += use.bytes;
+    const double share = shown.BytesIn(shown.groups) / static_cast<double>(shown.file.raw_bytes());
+    bytes += share * static_cast<double>(stored);
+  });
   return bytes;
 }
 

@@ -20,7 +20,7 @@ struct Scale {
 struct InstancePlan {
   KeyGroupRange groups;
   std::uint64_t bytes = 0;  // Its own groups' share. With new groups, an even one is assumed.
-  // The tables that it fetches, whole. Zero with new groups, since those files do not exist yet.
+  // The files that it fetches, whole. Zero with new groups, since those files do not exist yet.
   std::uint64_t files = 0;
   std::uint64_t file_bytes = 0;
   std::uint64_t operator_entries = 0;
