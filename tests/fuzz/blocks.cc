@@ -12,8 +12,8 @@ namespace {
 
 using test::Must;
 
-// What a piece is. The last two are in place of the sound index that the file has else.
-enum Kind { kRowBlock, kCompressedRowBlock, kPack, kPartition, kTopOfIndex, kKinds };
+// What a piece is. A partition and a top are in place of the sound index that the file has else.
+enum Kind { kRowBlock, kCompressedRowBlock, kPack, kPartition, kTopOfIndex, kValues, kKinds };
 
 class MadeFile final : public FileSource {
  public:
@@ -62,7 +62,7 @@ std::string BlockAround(std::string_view pack) {
   return block.Finish();
 }
 
-std::shared_ptr<MadeFile> FileOf(std::string_view input) {
+std::shared_ptr<MadeFile> FileOf(std::string_view input, MadeFile& values) {
   auto file = std::make_shared<MadeFile>();
   std::vector<BlockHandle> blocks;
   std::vector<BlockHandle> partitions;
@@ -72,6 +72,10 @@ std::shared_ptr<MadeFile> FileOf(std::string_view input) {
     ByteReader in(input);
     const std::string_view piece = in.Sized();
     input = in.rest();
+    if (kind == kValues) {
+      values.bytes += piece;
+      continue;
+    }
     const BlockHandle handle = kind == kPack
                                    ? file->Add(BlockAround(piece))
                                    : file->Add(piece, kind == kCompressedRowBlock ? 4 : 0);
@@ -86,10 +90,29 @@ std::shared_ptr<MadeFile> FileOf(std::string_view input) {
   return file;
 }
 
+// A search cannot guess the checksum in a pointer either.
+Status ReadValue(const Table& table, std::string_view row, std::string_view values) {
+  WEIR_ASSIGN_OR_RETURN(ValuePointer pointer, table.PointerIn(row));
+  values.remove_prefix(std::min<std::uint64_t>(pointer.offset, values.size()));
+  pointer.checksum = static_cast<std::uint32_t>(Hash64(values.substr(0, pointer.stored_size)));
+  ValueReader reader;
+  WEIR_ASSIGN_OR_RETURN(const std::string_view whole, table.ReadValue(pointer, reader));
+  const std::optional<Row> parsed = Row::Parse(whole);
+  Require(parsed && parsed->payload.size() == pointer.size, "a value has its pointer's size");
+  return {};
+}
+
 void Run(std::string_view input) {
-  const std::shared_ptr<MadeFile> file = FileOf(input);
-  const Table table(std::make_shared<TableInfo>(TableInfo{.size = file->bytes.size()}), file,
-                    std::make_shared<BlockCache>(0));
+  const auto values = std::make_shared<MadeFile>();
+  const std::shared_ptr<MadeFile> file = FileOf(input, *values);
+  const auto open = [&](std::uint64_t tail_bytes) {
+    const TableInfo info = {.size = file->bytes.size(),
+                            .tail_bytes = tail_bytes,
+                            .values = {{{.size = values->bytes.size()}}}};
+    return Table(std::make_shared<TableInfo>(info), file, std::make_shared<BlockCache>(0),
+                 {values});
+  };
+  const Table table = open(file->bytes.size());
   const auto is_sound = [](const Status& status) {
     Require(status.ok() || status.code() == StatusCode::kCorruption, "damage is called that");
     return status.ok();
@@ -100,11 +123,16 @@ void Run(std::string_view input) {
   for (bool sound = is_sound(rows.Seek({})); sound && rows.valid(); sound = is_sound(rows.Next())) {
     Require(rows.key().size() >= ShortestKey(Family::kRows), "a key has its fixed parts");
     if (targets.size() < 50) targets.emplace_back(rows.key());
+    if (IsIndirect(rows.row())) is_sound(ReadValue(table, rows.row(), values->bytes));
   }
+  is_sound(table.samples().status());
+  is_sound(
+      open(/*tail_bytes=*/0).samples().status());  // Those of format 1 are drawn from its rows.
   for (const std::string& target : targets) {
     if (!is_sound(rows.Seek(target))) Require(!rows.valid(), "a failure leaves no row");
     Require(!rows.valid() || rows.key() >= target, "a seek does not fall short");
     is_sound(table.MayHold(Hash64(target)).status());
+    is_sound(table.KeyBefore(target, 2).status());
   }
 }
 
@@ -115,10 +143,15 @@ std::string PieceOf(Kind kind, std::string_view bytes) {
 }
 
 // The first and the last block of each of the sample's files, in each form.
-Seeds SampleBlocks() {
-  Seeds inputs;
-  const std::shared_ptr<const TableSet> tables = Must(Sample().TablesOf(SamplePart()));
+void AddSampleBlocks(Format format, Seeds& inputs) {
+  const std::shared_ptr<const TableSet> tables = Must(Sample(format).TablesOf(SamplePart(format)));
   for (const Table* table : tables->files()) {
+    std::string values;
+    if (!table->value_files().empty()) {
+      values.resize(table->info().values.front().file.size);
+      Must(table->value_files().front()->ReadAt(0, values));
+      values = PieceOf(kValues, values);
+    }
     const TableFile file = {table->source().get(), table->info().size};
     BlockCursor entries;
     std::vector<BlockHandle> handles;
@@ -128,7 +161,7 @@ Seeds SampleBlocks() {
       std::string stored(handle.size + 1, '\0');
       Must(file.source->ReadAt(handle.offset, stored));
       const Kind kind = stored.back() == 0 ? kRowBlock : kCompressedRowBlock;
-      inputs.push_back(PieceOf(kind, stored.substr(0, handle.size)));
+      inputs.push_back(PieceOf(kind, stored.substr(0, handle.size)) + values);
 
       BlockReader reader;
       const Block block = Must(reader.Read(file, handle));
@@ -141,9 +174,14 @@ Seeds SampleBlocks() {
                        PieceOf(kTopOfIndex, top));
 
       entries.Open(block, kRowKeySuffixBytes);
-      if (entries.Next()) inputs.push_back(PieceOf(kPack, entries.value()));
+      if (entries.Next()) inputs.push_back(PieceOf(kPack, entries.value()) + values);
     }
   }
+}
+
+Seeds SampleBlocks() {
+  Seeds inputs;
+  for (const Format format : {Format::kFirst, Format::kCurrent}) AddSampleBlocks(format, inputs);
   return inputs;
 }
 

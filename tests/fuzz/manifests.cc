@@ -20,28 +20,55 @@ namespace {
 
 using test::Must;
 
-enum Choice : unsigned { kPart, kManifest, kIntent, kEnvelope, kFilter, kEntries, kChoices };
+enum Choice : unsigned {
+  kPart,
+  kManifest,
+  kIntent,
+  kEnvelope,
+  kFilter,
+  kEntries,
+  kPartOfFormat1,
+  kPartOfCurrentFiles,
+  kChoices
+};
 
 constexpr EnvelopeKind kPartKind = {"part", "WEIP", 2};
+constexpr EnvelopeKind kFirstPartKind = {"part", "WEIP", 1};
 constexpr EnvelopeKind kManifestKind = {"manifest", "WEIM", 1};
 constexpr EnvelopeKind kIntentKind = {"intent", "WEII", 2};
 
 // Puts the manifest in a root that has the sample's files.
-void Store(const Manifest& manifest) {
+void Store(const Manifest& manifest, Format format = Format::kFirst) {
   const test::TempDir root;
   const auto store = Must(OpenObjectStore(root.path()));
   Must(store->Create(OutcomeName(manifest.id), Must(EncodeManifest(manifest))));
-  std::filesystem::copy(Sample().stored()->root->store().uri() + "/data", root / "data");
+  std::filesystem::copy(Sample(format).stored()->root->store().uri() + "/data", root / "data");
   UseInEveryWay(root.path());
 }
 
-void TryPart(const std::string& description) {
-  const Result<Part> part = DecodePart(description);
+// An input may come from another process, whose sample had other hashes. So its files are those
+// that have the same places in the sample's description.
+void AdoptFiles(const Part& sample, Part& part) {
+  for (std::size_t i = 0; i < std::min(sample.tables.size(), part.tables.size()); ++i) {
+    const TableInfo& real = *sample.tables[i].info;
+    const auto info = std::make_shared<TableInfo>(*part.tables[i].info);
+    info->hash = real.hash;
+    info->size = real.size;
+    part.tables[i].info = info;
+  }
+}
+
+void TryPart(std::string description, Format format = Format::kFirst) {
+  Result<Part> part = DecodePart(description);
   if (!part.ok()) return;
   Must(DecodePart(Must(EncodePart(*part))));
-  Manifest manifest = Sample().stored()->manifest;
+  if (format == Format::kCurrent) {
+    AdoptFiles(SamplePart(format), *part);
+    description = Must(EncodePart(*part));
+  }
+  Manifest manifest = Sample(format).stored()->manifest;
   manifest.operators = {{part->operator_id, {description}}};
-  Store(manifest);
+  Store(manifest, format);
 }
 
 void TryManifest(const std::string& bytes) {
@@ -64,6 +91,10 @@ void Run(std::string_view input) {
   switch (TakeChoice(input) % kChoices) {
     case kPart:
       return TryPart(Must(Seal(kPartKind, input)));
+    case kPartOfFormat1:
+      return TryPart(Must(Seal(kFirstPartKind, input)));
+    case kPartOfCurrentFiles:
+      return TryPart(Must(Seal(kPartKind, input)), Format::kCurrent);
     case kManifest:
       return TryManifest(Must(Seal(kManifestKind, input)));
     case kIntent:
@@ -90,7 +121,13 @@ Seeds Contents() {
   const std::string sealed = Must(EncodeManifest(manifest));
   const std::string intent = Must(EncodeIntent({.reusable = manifest.files, .owner = Owner()}));
   const pruning::FieldFilter filter = {true, "a", "z", "^(ab|c[d-f]*)$"};
-  return {WithChoice(kPart, Must(Unseal(kPartKind, Must(EncodePart(SamplePart()))))),
+  const auto content_of = [](const Part& part) {
+    return Must(Unseal(kPartKind, Must(EncodePart(part))));
+  };
+  const std::string& first = manifest.operators.begin()->second.front();
+  return {WithChoice(kPart, content_of(SamplePart())),
+          WithChoice(kPartOfFormat1, Must(Unseal(kFirstPartKind, first))),
+          WithChoice(kPartOfCurrentFiles, content_of(SamplePart(Format::kCurrent))),
           WithChoice(kManifest, Must(Unseal(kManifestKind, sealed))),
           WithChoice(kIntent, Must(Unseal(kIntentKind, intent))),
           WithChoice(kEnvelope, sealed.substr(0, sealed.size() - sizeof(ContentHash))),

@@ -3,12 +3,15 @@
 #include <tuple>
 
 #include "backend/seams.h"
+#include "formats/fixtures.h"
 #include "support/assertions.h"
 #include "support/dump_sink.h"
 #include "support/files.h"
 #include "tools/inspect/query/scan.h"
 #include "tools/inspect/query/summary.h"
+#include "tools/inspect/query/verify.h"
 #include "tools/inspect/rewrite/export.h"
+#include "tools/inspect/rewrite/rescale.h"
 #include "weir/operator_state.h"
 #include "weir/raw_state.h"
 #include "weir/timers.h"
@@ -29,7 +32,9 @@ Status UseKeyed(Backend& backend, const StateDescriptor& state) {
   }
   if (state.kind == StateKind::kMap) {
     WEIR_ASSIGN_OR_RETURN(const RawMapState map, RawMapState::Declare(backend, state));
-    WEIR_RETURN_IF_ERROR(map.ForEach([](std::string_view, std::string_view) { return true; }));
+    const auto go_on = [](std::string_view, std::string_view) { return true; };
+    WEIR_RETURN_IF_ERROR(map.ForEach(go_on));
+    WEIR_RETURN_IF_ERROR(map.ForEachBackwards("", std::nullopt, go_on));
     return map.Put("k", "x", filter, 1).status();
   }
   WEIR_ASSIGN_OR_RETURN(const RawValueState value, RawValueState::Declare(backend, state));
@@ -74,6 +79,9 @@ Status RestoreAndUse(const std::string& uri, const Part& part) {
                                   .memory = MemoryBudget(8 << 20)};
   WEIR_ASSIGN_OR_RETURN(const auto backend, Seams{.threads = false}.Open(options, &source));
   for (const StateDescriptor& state : backend->states()) std::ignore = Use(*backend, state);
+  WEIR_RETURN_IF_ERROR(backend->Flush());
+  // These go by the files' samples and statistics, which Compact() has little use for.
+  for (int step = 0; step < 3; ++step) Seams::StepCompaction(*backend);
   WEIR_RETURN_IF_ERROR(backend->Compact());
   WEIR_ASSIGN_OR_RETURN(const PendingCut pending, backend->Snapshot());
   WEIR_ASSIGN_OR_RETURN(const Cut cut, pending.Wait());
@@ -83,15 +91,27 @@ Status RestoreAndUse(const std::string& uri, const Part& part) {
   }
 }
 
-}  // namespace
-
-query::Source& Sample() {
-  static const auto kSample =
-      Must(query::Source::Open(WEIR_TESTS_DIR "/formats/1/rocksdb-11/small"));
-  return *kSample;
+std::unique_ptr<query::Source> MakeSample(const std::string& root) {
+  test::History history(1, test::kSmallShape);
+  history.Run(400);
+  history.Publish(root);
+  return Must(query::Source::Open(root));
 }
 
-const Part& SamplePart() { return Sample().operators().front().front(); }
+}  // namespace
+
+query::Source& Sample(Format format) {
+  if (format == Format::kFirst) {
+    static const auto kFirst =
+        Must(query::Source::Open(WEIR_TESTS_DIR "/formats/1/rocksdb-11/small"));
+    return *kFirst;
+  }
+  static const test::TempDir kRoot;
+  static const auto kCurrent = MakeSample(kRoot.path());
+  return *kCurrent;
+}
+
+const Part& SamplePart(Format format) { return Sample(format).operators().front().front(); }
 
 rewrite::Draft NewDraft(const std::string& root) {
   query::Scratch scratch = Must(query::Scratch::Create());
@@ -113,6 +133,8 @@ void UseInEveryWay(const std::string& uri) {
   query::Source& source = **opened;
   std::ignore = query::Summarize(source);
   std::ignore = query::ForEachFile(source, [](const query::FileSummary&) { return Status(); });
+  std::ignore = query::Verify(uri);
+  std::ignore = rewrite::PlanRescale(source, {.parallelism = 2});
   std::ignore = Dump(source);
   test::DumpSink matches;
   std::ignore =

@@ -10,9 +10,11 @@
 
 namespace weir::fuzz {
 
-// A stored snapshot of one instance, with state of every kind.
-query::Source& Sample();
-const Part& SamplePart();
+// Snapshots of one instance, with the same states of every kind. The current one has value files,
+// clears and half-merged files too. It is made anew by each process, so its hashes may differ.
+enum class Format { kFirst, kCurrent };
+query::Source& Sample(Format format = Format::kFirst);
+const Part& SamplePart(Format format = Format::kFirst);
 
 rewrite::Draft NewDraft(const std::string& root);
 
