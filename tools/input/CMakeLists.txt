@@ -1,6 +1,6 @@
 # Where GNU libiconv is installed beside the other libraries, its header hides the C library's.
-find_library(Iconv_LIBRARY iconv)
-if(Iconv_LIBRARY)
+find_library(WEIR_GNU_ICONV iconv)
+if(WEIR_GNU_ICONV)
   set(Iconv_IS_BUILT_IN FALSE)
 endif()
 find_package(Iconv REQUIRED)
