@@ -140,6 +140,16 @@ TEST_F(LargeValues, AQueryForOneKeyReadsFewOthers) {
   EXPECT_LT(Field(answer.err, "bytes_read"), Field(answer.err, "bytes_total") / 10);
 }
 
+// Together they are larger than the tool's cache.
+TEST_F(LargeValues, AScanThatTakesTurnsAmongManyFilesReadsEachOnce) {
+  for (std::int64_t key = 0; key < 6400; ++key) Put(key, key % 64);
+  job.Publish(dir / "large");
+  Weir("export large --to copy --cluster-by id --file-entries 100");
+  const std::string stats = Try("query copy --where id=-1 --no-prune --stats").err;
+  EXPECT_EQ(Field(stats, "files_read"), 2 * 64);
+  EXPECT_LT(Field(stats, "bytes_read"), Field(stats, "bytes_total") * 5 / 4);
+}
+
 TEST_F(LargeValues, AFileThatIsDamagedCutShortOrMissingIsNamed) {
   Weir("verify root");
   const std::string file = *ValueFiles("root/snapshots/1").begin();
