@@ -44,8 +44,9 @@ Result<std::optional<std::string_view>> CellState::ReadStamped(const Cell& cell)
 
 Status CellState::WriteStamped(const Cell& cell, std::string_view value) {
   std::int64_t stamp = Stamp();
-  // An event that comes out of order must not shorten the entry's life.
-  if (ttl()->domain == TimeDomain::kEventTime) {
+  // An event that comes out of order must not shorten the entry's life. A host that checks expiry
+  // goes by the time in the new value, so its write need not read the old one.
+  if (ttl()->domain == TimeDomain::kEventTime && !context_.clocks.host_checks_expiry) {
     WEIR_ASSIGN_OR_RETURN(const std::optional<Found> found, Find(cell));
     if (found) stamp = std::max(stamp, found->refreshed);
   }

@@ -215,6 +215,18 @@ TEST_F(HostChecksExpiry, AStateThatIsDeclaredLateWithALongerTtlKeepsItsEntries) 
   EXPECT_EQ(job_[0].metrics().bytes_to_rocksdb, 0U);
 }
 
+TEST_F(HostChecksExpiry, AWriteInEventTimeReadsNoFile) {
+  const auto put = [&](std::string_view value) {
+    Backend& backend = job_[job_.Enter("key")];
+    backend.SetEventTime(0);
+    return Must(RawValueState::Declare(backend, {.name = "v", .ttl = Ttl{10, kEvent}})).Put(value);
+  };
+  ASSERT_OK(put("old"));
+  job_.Restore(job_.Snapshot(), 1);
+  ASSERT_OK(put("new"));
+  EXPECT_EQ(job_[0].metrics().disk_reads, 0U);
+}
+
 TEST_F(HostChecksExpiry, TheClocksOfARestoredSnapshotHideNothing) {
   TestJob earlier;
   earlier[0].PauseCompaction(true);
