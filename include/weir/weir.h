@@ -4,11 +4,10 @@
 // Errors   A call that can fail returns a weir_code, and leaves its outputs alone if it does.
 // Options  Zero a struct, set `struct_size` to its sizeof, and then the fields you need. Zero
 //          is always the default. Structs only grow at their end, so old programs keep working.
-// Bytes    What you pass stays yours, and Weir keeps no pointer to it. What you get is Weir's:
-// never
-//          change or free it. Unless a call says otherwise, it is valid until the next call on the
-//          same backend or its handles, and may be an argument of that call. What a callback gets
-//          is valid until it returns or uses the backend. Names are NUL-terminated.
+// Bytes    What you pass stays yours, and Weir keeps no pointer to it. What you get is Weir's,
+//          so never change or free it. Unless a call says otherwise, it is valid until the next
+//          call on the same backend or its handles, and may be an argument of that call. What a
+//          callback gets is valid until it returns or uses the backend. Names are NUL-terminated.
 // Threads  One thread at a time may use a cursor, or a backend and its states. All else is
 //          thread-safe.
 // Handles  Those of states belong to their backend. Free the others with their own function, which
@@ -304,6 +303,8 @@ typedef struct weir_filter {
   // Must not use the backend.
   weir_code (*judge)(void* context, weir_bytes stored, weir_bytes incoming, weir_outcome* outcome);
   void* judge_context;
+  // Unless it is 0, `skip_equal_bytes` compares only with a value in memory, and reads no file.
+  uint64_t only_in_memory;
 } weir_filter;
 
 // ---- Keyed state ----
@@ -344,6 +345,9 @@ weir_code weir_map_remove(weir_map* state, weir_bytes map_key);
 // In byte order, from `from` up to, but not including, `to`. Either may be NULL.
 weir_code weir_map_for_each(weir_map* state, const weir_bytes* from, const weir_bytes* to,
                             weir_pair_fn visit, void* context);
+// The same entries, from the last to the first.
+weir_code weir_map_for_each_backwards(weir_map* state, const weir_bytes* from, const weir_bytes* to,
+                                      weir_pair_fn visit, void* context);
 weir_code weir_map_clear(weir_map* state);
 
 // ---- Timers ----
@@ -497,6 +501,10 @@ typedef struct weir_cursor weir_cursor;
 // Waits for the cut, which the cursor may outlive. With no owner and no name, it has all states.
 weir_code weir_cursor_open(weir_cut* cut, const char* owner, const char* name,
                            weir_cursor** cursor);
+// The entries of one keyed state or timer queue as they are now, without a cut. It changes nothing
+// in what the next snapshot uploads, unless it is of timers. The cursor may outlive the backend.
+weir_code weir_backend_entries(weir_backend* backend, const char* owner, const char* name,
+                               weir_cursor** cursor);
 // Yields NULL at the end. The entry, with all that it points to, is valid until the next call on
 // the cursor. After a failure, every later call fails too.
 weir_code weir_cursor_next(weir_cursor* cursor, const weir_entry** entry);

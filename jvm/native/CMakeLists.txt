@@ -1,6 +1,6 @@
 find_path(JNI_INCLUDE_DIR jni.h HINTS ENV JAVA_HOME PATH_SUFFIXES include REQUIRED)
 
-add_library(weir_jni MODULE backend_jni.cc cut_jni.cc java.cc requests.cc)
+add_library(weir_jni MODULE backend_jni.cc cut_jni.cc java.cc requests.cc scan.cc)
 target_include_directories(weir_jni SYSTEM PRIVATE ${JNI_INCLUDE_DIR} ${JNI_INCLUDE_DIR}/linux)
 
 # A JVM has its own C++ runtime loaded, which may be older than RocksDB needs, and often the

@@ -7,6 +7,7 @@
 
 #include "java.h"
 #include "requests.h"
+#include "scan.h"
 
 namespace weir::jni {
 namespace {
@@ -181,6 +182,31 @@ JNIEXPORT jbyteArray Java_weir_jvm_NativeLibrary_counts(JNIEnv* env, jobject lib
     Reply reply;
     for (const std::uint64_t count : Counts(Borrow<Port>(port))) reply.AddInteger(count);
     return ToJava(env, reply.overflow());
+  });
+}
+
+JNIEXPORT void Java_weir_jvm_NativeLibrary_stopCompaction(JNIEnv* env, jobject library,
+                                                          jlong address) {
+  Use({env, library}, address, [&](Port& port) {
+    port.session->backend().PauseCompaction(true);
+    return Status();
+  });
+}
+
+JNIEXPORT jlong Java_weir_jvm_NativeLibrary_scanBackend(JNIEnv* env, jobject library, jlong address,
+                                                        jobjectArray state_names,
+                                                        jboolean with_values) {
+  return Use({env, library}, address, [&](Port& port) -> Result<jlong> {
+    std::vector<std::string> names = FromJava(env, state_names);
+    std::vector<EntryCursor> cursors;
+    for (const std::string& name : names) {
+      // After a rescale, Java may know of a state that none of these key groups has.
+      if (!port.session->Describe("", name)) continue;
+      WEIR_ASSIGN_OR_RETURN(EntryCursor cursor, port.session->backend().Entries("", name));
+      cursors.push_back(std::move(cursor));
+    }
+    return Release(
+        std::make_unique<Scan>(std::move(cursors), std::move(names), with_values == JNI_TRUE));
   });
 }
 

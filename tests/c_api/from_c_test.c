@@ -230,6 +230,99 @@ static void CursorsOutliveTheirCutAndBackend(void) {
   weir_cursor_free(list);
 }
 
+static void EntriesAreReadWithoutACut(void) {
+  const Instance own = Open(Options());
+  OK(weir_set_key(own.backend, B("k")));
+  OK(weir_list_append(own.list, B("b")));
+  OK(weir_list_append(own.list, B("a")));
+  OK(weir_value_put(own.value, B("of another state")));
+  weir_cursor* cursor = NULL;
+  FAILS(weir_backend_entries(own.backend, NULL, "absent", &cursor), WEIR_NOT_FOUND, "absent");
+  FAILS(weir_backend_entries(own.backend, NULL, NULL, &cursor), WEIR_INVALID_ARGUMENT, "NULL");
+  OK(weir_backend_entries(own.backend, NULL, "list", &cursor));
+  CHECK(Metrics(own.backend).bytes_drained == 0);
+  OK(weir_list_clear(own.list));
+  weir_backend_free(own.backend);
+
+  char log[kLogBytes] = "";
+  const weir_entry* entry = NULL;
+  while (OK(weir_cursor_next(cursor, &entry)), entry != NULL) Log(log, entry->value, " ");
+  CHECK(strcmp(log, "b a ") == 0);
+  weir_cursor_free(cursor);
+}
+
+// ---- State in files ----
+
+// Replaces the instance with one that has all of its state in files.
+static Instance Restart(Instance own) {
+  weir_cut* cut = NULL;
+  OK(weir_backend_cut(own.backend, &cut));
+  const weir_bytes description = Store(cut);
+  weir_cut_free(cut);
+  weir_backend_free(own.backend);
+
+  const weir_backend_options options = Options();
+  weir_code fetched = WEIR_OK;
+  const weir_restore_source source = {.struct_size = sizeof source,
+                                      .descriptions = &description,
+                                      .description_count = 1,
+                                      .fetch = Fetch,
+                                      .fetch_context = &fetched};
+  weir_backend* backend = NULL;
+  OK(weir_backend_restore_cuts(&options, &source, &backend));
+  free((void*)description.data);
+  return Declare(backend);
+}
+
+static bool LogUntilX(void* log, weir_bytes map_key, weir_bytes value) {
+  Log(log, map_key, "");
+  return !Is(value, "x");
+}
+
+static void AMapIsScannedBackwards(void) {
+  Instance own = Open(Options());
+  const weir_bytes b = B("b"), d = B("d");
+  OK(weir_set_key(own.backend, B("k")));
+  OK(weir_map_put(own.map, B("a"), B("v")));
+  OK(weir_map_put(own.map, B("c"), B("v")));
+  own = Restart(own);
+  OK(weir_set_key(own.backend, B("k")));
+  OK(weir_map_put(own.map, b, B("v")));
+  OK(weir_map_put(own.map, d, B("v")));
+
+  char log[kLogBytes] = "";
+  OK(weir_map_for_each_backwards(own.map, NULL, NULL, LogUntilX, log));
+  Log(log, B(""), " ");
+  OK(weir_map_for_each_backwards(own.map, &b, &d, LogUntilX, log));
+  Log(log, B(""), " ");
+  OK(weir_map_put(own.map, B("c"), B("x")));
+  OK(weir_map_for_each_backwards(own.map, NULL, NULL, LogUntilX, log));
+  CHECK(strcmp(log, "dcba cb dc") == 0);
+  FAILS(weir_map_for_each_backwards(own.map, NULL, NULL, NULL, log), WEIR_INVALID_ARGUMENT, "NULL");
+  weir_backend_free(own.backend);
+}
+
+static void AFilterMayCompareOnlyInMemory(void) {
+  Instance own = Open(Options());
+  OK(weir_set_key(own.backend, B("k")));
+  OK(weir_value_put(own.value, B("v")));
+  OK(weir_map_put(own.map, B("m"), B("v")));
+  own = Restart(own);
+  OK(weir_set_key(own.backend, B("k")));
+
+  weir_filter filter = {
+      .struct_size = sizeof filter, .skip_equal_bytes = true, .only_in_memory = 1};
+  weir_outcome first, second;
+  OK(weir_value_put_filtered(own.value, B("v"), &filter, 0, &first));
+  OK(weir_value_put_filtered(own.value, B("v"), &filter, 0, &second));
+  CHECK(first == WEIR_WRITTEN && second == WEIR_UNCHANGED && Metrics(own.backend).disk_reads == 0);
+
+  filter.struct_size = offsetof(weir_filter, only_in_memory);  // As an older program has it.
+  OK(weir_map_put_filtered(own.map, B("m"), B("v"), &filter, 0, &first));
+  CHECK(first == WEIR_UNCHANGED && Metrics(own.backend).disk_reads == 1);
+  weir_backend_free(own.backend);
+}
+
 // ---- Snapshots ----
 
 typedef struct Listing {
@@ -575,6 +668,9 @@ static const struct {
     TEST(CutsRestoreAtAnotherParallelism),
     TEST(ADamagedFileOfACutIsFound),
     TEST(CursorsOutliveTheirCutAndBackend),
+    TEST(EntriesAreReadWithoutACut),
+    TEST(AMapIsScannedBackwards),
+    TEST(AFilterMayCompareOnlyInMemory),
     TEST(SnapshotsAreListed),
     TEST(ABatchHasEveryVerb),
     TEST(BatchesAgreeWithAnArray),

@@ -17,7 +17,7 @@ struct weir_cut {
 };
 
 struct weir_cursor {
-  weir::binding::Cursor cursor;
+  weir::binding::Cursor<weir::EntryCursor> cursor;
   weir_state_info state;
   weir_entry entry;
 };
@@ -113,6 +113,15 @@ weir_code weir_cursor_open(weir_cut* cut, const char* owner, const char* name,
     WEIR_ASSIGN_OR_RETURN(const Cut* own, Await(*cut));
     *cursor = new weir_cursor{
         binding::Cursor(name != nullptr ? own->Entries(OrEmpty(owner), name) : own->Entries())};
+    return {};
+  });
+}
+
+weir_code weir_backend_entries(weir_backend* backend, const char* owner, const char* name,
+                               weir_cursor** cursor) {
+  return Use(backend, {name, cursor}, [&](Backend& own) -> Status {
+    WEIR_ASSIGN_OR_RETURN(EntryCursor entries, own.Entries(OrEmpty(owner), name));
+    *cursor = new weir_cursor{binding::Cursor(std::move(entries))};
     return {};
   });
 }

@@ -12,7 +12,8 @@ static_assert(static_cast<int>(WriteOutcome::kWritten) == WEIR_WRITTEN &&
 Status PutFiltered(const weir_filter* given, Callback& callback, weir_outcome* outcome,
                    FunctionRef<Result<WriteOutcome>(const RawWriteFilter&)> put) {
   WEIR_ASSIGN_OR_RETURN(const weir_filter in, ReadOptions(given));
-  RawWriteFilter filter{.skip_equal_bytes = in.skip_equal_bytes};
+  RawWriteFilter filter{.skip_equal_bytes = in.skip_equal_bytes,
+                        .only_in_memory = in.only_in_memory != 0};
   if (in.skip_stale) filter.clock = in.clock;
   if (in.judge != nullptr) {
     filter.judge = [&](std::string_view stored, std::string_view incoming) -> Result<WriteOutcome> {
@@ -37,6 +38,19 @@ Status WriteTimer(const Result<std::optional<Timer>>& next, weir_timer* timer, b
   *found = next->has_value();
   *timer = {first.time, first.group, BytesOf(first.key), BytesOf(first.name_space)};
   return {};
+}
+
+using MapScan = Status (RawMapState::*)(std::string_view, std::optional<std::string_view>,
+                                        RawMapState::Visitor) const;
+
+weir_code ScanMap(weir_map* state, const weir_bytes* from, const weir_bytes* to,
+                  PairVisitor visitor, MapScan scan) {
+  const weir_bytes first = from != nullptr ? *from : weir_bytes{};
+  const weir_bytes end = to != nullptr ? *to : weir_bytes{};
+  return Use<RawMapState>(state, {first, end, visitor.visit}, [&](auto& own) {
+    return (own.*scan)(View(first), to != nullptr ? std::optional(View(end)) : std::nullopt,
+                       visitor);
+  });
 }
 
 }  // namespace
@@ -167,12 +181,12 @@ weir_code weir_map_remove(weir_map* state, weir_bytes map_key) {
 
 weir_code weir_map_for_each(weir_map* state, const weir_bytes* from, const weir_bytes* to,
                             weir_pair_fn visit, void* context) {
-  const weir_bytes first = from != nullptr ? *from : weir_bytes{};
-  const weir_bytes end = to != nullptr ? *to : weir_bytes{};
-  return Use<RawMapState>(state, {first, end, visit}, [&](auto& own) {
-    return own.ForEach(View(first), to != nullptr ? std::optional(View(end)) : std::nullopt,
-                       PairVisitor{visit, context});
-  });
+  return ScanMap(state, from, to, {visit, context}, &RawMapState::ForEach);
+}
+
+weir_code weir_map_for_each_backwards(weir_map* state, const weir_bytes* from, const weir_bytes* to,
+                                      weir_pair_fn visit, void* context) {
+  return ScanMap(state, from, to, {visit, context}, &RawMapState::ForEachBackwards);
 }
 
 weir_code weir_map_clear(weir_map* state) {

@@ -41,8 +41,7 @@ public final class Cut extends NativeObject {
 
   /** The scan may outlive the cut. */
   public synchronized Scan scan(List<String> states, boolean withValues) {
-    byte[][] names = states.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
-    return new Scan(library, library.openScan(address(), names, withValues));
+    return new Scan(library, library.scanCut(address(), Wire.texts(states), withValues));
   }
 
   @Override

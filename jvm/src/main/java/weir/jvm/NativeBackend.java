@@ -116,6 +116,11 @@ public final class NativeBackend extends NativeObject {
     library.expire(address(), now);
   }
 
+  /** For a backend that is only written, and then handed on as a cut. */
+  public synchronized void stopCompaction() {
+    library.stopCompaction(address());
+  }
+
   /** Empty once the backend is closed. */
   public synchronized Optional<Counts> counts() {
     return isClosed() ? Optional.empty() : Optional.of(new Counts(library.counts(address())));
@@ -125,14 +130,15 @@ public final class NativeBackend extends NativeObject {
     return new Cut(library, library.snapshot(address()));
   }
 
-  /** Scans the states as they are now. If the caller does not close the scan, the backend does. */
+  /**
+   * Scans the states as they are now. It is no snapshot, and drains nothing unless it is of timers.
+   * If the caller does not close the scan, the backend does.
+   */
   public synchronized Scan scan(List<String> states, boolean withValues) {
     scans.removeIf(Scan::isClosed);
-    try (Cut cut = snapshot()) {
-      Scan scan = cut.scan(states, withValues);
-      scans.add(scan);
-      return scan;
-    }
+    Scan scan = new Scan(library, library.scanBackend(address(), Wire.texts(states), withValues));
+    scans.add(scan);
+    return scan;
   }
 
   public synchronized boolean isBeingScanned() {

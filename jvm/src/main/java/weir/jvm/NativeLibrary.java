@@ -67,6 +67,10 @@ public final class NativeLibrary {
 
   native byte[] counts(long backend);
 
+  native void stopCompaction(long backend);
+
+  native long scanBackend(long backend, byte[][] stateNames, boolean withValues);
+
   native long snapshot(long backend);
 
   /** Returns pieces: the description, and then the id and path of each file. */
@@ -76,7 +80,7 @@ public final class NativeLibrary {
 
   native void freeCut(long cut);
 
-  native long openScan(long cut, byte[][] stateNames, boolean withValues);
+  native long scanCut(long cut, byte[][] stateNames, boolean withValues);
 
   /** Returns no bytes at the end. */
   native byte[] nextBatch(long scan);

@@ -3,7 +3,7 @@ package weir.jvm;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** The entries of some states in a cut, by key group and then by state. */
+/** The entries of some states at one moment, by key group and then by state. */
 public final class Scan extends NativeObject {
   /** A value, a list element, a map entry or a timer. */
   public static final class Entry {

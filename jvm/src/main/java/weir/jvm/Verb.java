@@ -4,7 +4,7 @@ package weir.jvm;
 public enum Verb {
   /** Replies with a value, a map's value, a list's elements as pieces, or the first timer. */
   GET,
-  /** Replaces a value, a map's value or a whole list, unless that changes no byte. */
+  /** Replaces a value, a map's value or a whole list, unless memory has the same bytes. */
   PUT,
   /** Writes a value or a map's value without a look at the old one, appends, or adds a timer. */
   ADD,

@@ -3,8 +3,9 @@ package weir.jvm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 
-/** Reads what jvm/native/wire.h writes. A piece is an int length and that many bytes. */
+/** Bytes from and for native code. A piece is an int length and that many bytes. */
 final class Wire {
   private Wire() {}
 
@@ -16,5 +17,9 @@ final class Wire {
 
   static String text(ByteBuffer in) {
     return new String(piece(in), UTF_8);
+  }
+
+  static byte[][] texts(List<String> texts) {
+    return texts.stream().map(text -> text.getBytes(UTF_8)).toArray(byte[][]::new);
   }
 }
