@@ -39,7 +39,7 @@ Result<int> Dispatcher::Declare(StateDescriptor descriptor, std::size_t timestam
   };
   WEIR_ASSIGN_OR_RETURN(const binding::DeclaredState* state, session_.Declare(descriptor, keep));
   WEIR_CHECK(state->number == states_.size());
-  states_.push_back({state->handle});
+  states_.push_back({state});
   if (descriptor.ttl) states_.back().timestamp_offset = timestamp_offset;
   return static_cast<int>(state->number);
 }
@@ -55,7 +55,7 @@ Result<bool> Dispatcher::Apply(const OperatorState&, const Request&, Reply&) {
   }
   target_ = &states_[state];
   return std::visit([&](const auto& handle) { return Apply(handle, request, reply); },
-                    target_->handle);
+                    target_->declared->handle);
 }
 
 // Every request names its key, but most name that of the one before, which is hashed already.
@@ -104,14 +104,16 @@ Status Dispatcher::AppendAll(const RawListState& list, std::string_view elements
   return {};
 }
 
-// Keeps the stored elements if the new list starts with them.
+// Keeps the stored elements if the new list starts with them, and no file must be read to see that.
 Status Dispatcher::ReplaceList(const RawListState& list, std::string_view elements) {
   std::string_view rest = elements;
-  bool is_prefix = true;
-  WEIR_RETURN_IF_ERROR(list.ForEach([&](std::string_view stored) {
-    is_prefix = !rest.empty() && TakePiece(rest) == stored;
-    return is_prefix;
-  }));
+  WEIR_ASSIGN_OR_RETURN(bool is_prefix, binding::IsInMemory(*target_->declared));
+  if (is_prefix) {
+    WEIR_RETURN_IF_ERROR(list.ForEach([&](std::string_view stored) {
+      is_prefix = !rest.empty() && TakePiece(rest) == stored;
+      return is_prefix;
+    }));
+  }
   if (!is_prefix) {
     WEIR_RETURN_IF_ERROR(list.Clear());
     return AppendAll(list, elements);

@@ -44,7 +44,7 @@ class Dispatcher {
 
  private:
   struct State {
-    binding::StateHandle handle;
+    const binding::DeclaredState* declared;
     std::optional<std::size_t> timestamp_offset;
   };
 
@@ -63,7 +63,7 @@ class Dispatcher {
   binding::Session& session_;
   Backend& backend_;
   std::vector<State> states_;
-  const RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true};
+  const RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true, .only_in_memory = true};
   std::optional<KeyGroup> group_;  // Of the backend's current key, if it has one.
   const State* target_ = nullptr;  // Of the request that is running.
   std::uint64_t unchanged_lists_ = 0;

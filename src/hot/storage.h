@@ -148,6 +148,9 @@ class Storage final : private MemoryPool::Tenant {
   Status ForEachMember(const Space& space, const RowKey& from, Direction direction,
                        MemberVisitor visit, const RowKey* list = nullptr);
 
+  // Whether memory has all members of the key's scope, so that a scan needs no file.
+  bool HasAllMembers(const Space& space, const RowKey& key);
+
   // Deletes all rows of the key's scope, in constant time. For a list it is FindTail()'s key.
   void Clear(const Space& space, const RowKey& key);
 

@@ -153,6 +153,11 @@ Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowK
   return {};
 }
 
+bool Storage::HasAllMembers(const Space& space, const RowKey& key) {
+  const std::optional<MemberSet> members = hot_->FindMembers(key);
+  return members ? members->complete() : hot_->KnowsScope(space, key);
+}
+
 Status Storage::ForEachMember(const Space& space, const RowKey& from, Direction direction,
                               MemberVisitor visit, const RowKey* list) {
   // The buffer is lent, not shared, because `visit` may start a scan of its own.

@@ -137,6 +137,16 @@ Status KeyedList::Refresh(Locator& locator) {
   });
 }
 
+Result<bool> KeyedList::IsInMemory() {
+  return Call([&]() -> Result<bool> {
+    WEIR_RETURN_IF_ERROR(CheckOpen());
+    WEIR_RETURN_IF_ERROR(context_.row_writes.Apply());
+    const RowKey list = context_.locator.List(id_);
+    const std::optional<Storage::Tail> tail = storage_.FindTail(list);
+    return (tail && tail->is_alone) || storage_.HasAllMembers(space_, list);
+  });
+}
+
 Status KeyedList::Clear(Locator& locator) {
   storage_.Clear(space_, locator.List(id_));
   return storage_.MakeRoom();

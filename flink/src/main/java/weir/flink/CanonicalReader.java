@@ -64,10 +64,7 @@ final class CanonicalReader<K> {
         loaders.add(loader(state, id));
       }
       while (groups.hasNext()) {
-        if (cancellation.isClosed()) {
-          throw new IOException("The restore was cancelled.");
-        }
-        loadGroup(groups.next(), loaders);
+        loadGroup(groups.next(), loaders, cancellation);
       }
       return states;
     }
@@ -96,10 +93,14 @@ final class CanonicalReader<K> {
     }
   }
 
-  private static void loadGroup(KeyGroup group, List<Loader> loaders)
-      throws IOException, StateMigrationException {
+  private static void loadGroup(KeyGroup group, List<Loader> loaders,
+      CloseableRegistry cancellation) throws IOException, StateMigrationException {
     try (ThrowingIterator<KeyGroupEntry> entries = group.getKeyGroupEntries()) {
       while (entries.hasNext()) {
+        // One key group may be most of the state.
+        if (cancellation.isClosed()) {
+          throw new IOException("The restore was cancelled.");
+        }
         KeyGroupEntry entry = entries.next();
         loaders.get(entry.getKvStateId())
             .load(group.getKeyGroupId(), entry.getKey(), entry.getValue());

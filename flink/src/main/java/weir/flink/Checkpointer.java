@@ -1,13 +1,13 @@
 package weir.flink;
 
 import java.io.ByteArrayInputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -83,7 +83,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     generation = restored.nextGeneration();
     backend = restored.backend();
     keySerializer = restored.keys().serializer();
-    shared = new SharedFiles(restored.sharedFiles());
+    shared = new SharedFiles(restored.sharedFiles(), System::nanoTime);
   }
 
   void completed(long checkpoint) {
@@ -105,11 +105,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     if (frozen.states.isEmpty()) {
       return registry -> SnapshotResult.empty();
     }
-    Upload upload = new Upload(frozen, checkpoint, storage, options.getCheckpointType());
-    if (upload.shares) {
-      shared.begin(checkpoint);
-    }
-    return upload;
+    return new Upload(frozen, checkpoint, storage, options.getCheckpointType());
   }
 
   private final class Upload implements SnapshotResultSupplier<KeyedStateHandle> {
@@ -117,7 +113,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     private final long checkpoint;
     private final CheckpointStreamFactory storage;
     private final boolean shares;
-    private final boolean reuses;
+    private final SharedFiles.Checkpoint ledger;
     private final Map<String, StreamStateHandle> uploaded = new ConcurrentHashMap<>();
     private final List<StateObject> others = new ArrayList<>();
 
@@ -126,7 +122,11 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
       this.checkpoint = checkpoint;
       this.storage = storage;
       shares = type.getSharingFilesStrategy() != SnapshotType.SharingFilesStrategy.NO_SHARING;
-      reuses = type.getSharingFilesStrategy() == SnapshotType.SharingFilesStrategy.FORWARD_BACKWARD;
+      boolean reuses =
+          type.getSharingFilesStrategy() == SnapshotType.SharingFilesStrategy.FORWARD_BACKWARD;
+      ledger = shares
+          ? shared.begin(checkpoint, reuses ? storage::couldReuseStateHandle : null)
+          : shared.beginSavepoint(checkpoint);
     }
 
     @Override
@@ -147,11 +147,6 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
 
     private SnapshotResult<KeyedStateHandle> write(CloseableRegistry registry) throws Exception {
       Cut.Contents cut = frozen.cut.await();
-      Map<String, StreamStateHandle> reused = reuses
-          ? shared.reuse(checkpoint, cut.files.keySet(), storage::couldReuseStateHandle)
-          : Map.of();
-      storage.reusePreviousStateHandle(reused.values());
-
       byte[] meta =
           new MetaStream(cut.description, generation, frozen.keySerializer, frozen.states).encode();
       StreamStateHandle metaHandle = Transfers.upload(
@@ -159,9 +154,10 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
           registry);
       others.add(metaHandle);
 
-      Set<String> missing = new HashSet<>(cut.files.keySet());
-      missing.removeAll(reused.keySet());
-      Transfers.forEach(missing, id -> upload(id, cut.files.get(id), registry));
+      upload(ledger.claimNew(cut.files.keySet()), cut, registry);
+      upload(claimRest(cut, registry), cut, registry);
+      Map<String, StreamStateHandle> reused = ledger.finish();
+      storage.reusePreviousStateHandle(reused.values());
 
       KeyedStateHandle remote = remoteHandle(metaHandle, reused);
       if (!shares) {
@@ -169,8 +165,24 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
       }
       Map<String, StreamStateHandle> all = new HashMap<>(reused);
       all.putAll(uploaded);
-      shared.stored(checkpoint, all);
       return SnapshotResult.withLocalState(remote, keepLocalCopy(cut.files, meta, all));
+    }
+
+    /** Closing the registry ends the wait. */
+    private Set<String> claimRest(Cut.Contents cut, CloseableRegistry registry) throws Exception {
+      Closeable abort = () -> shared.aborted(checkpoint);
+      registry.registerCloseable(abort);
+      try {
+        return ledger.claimRest(cut.files.keySet());
+      } finally {
+        registry.unregisterCloseable(abort);
+      }
+    }
+
+    private void upload(Set<String> ids, Cut.Contents cut, CloseableRegistry registry)
+        throws Exception {
+      Transfers.forEach(ids, id -> upload(id, cut.files.get(id), registry));
+      ledger.uploaded(uploaded);
     }
 
     private void upload(String id, Path file, CloseableRegistry registry) throws IOException {

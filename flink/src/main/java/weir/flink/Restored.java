@@ -99,6 +99,7 @@ final class Restored<K> {
       return;
     }
     try (NativeBackend scratch = open(home, handle.getKeyGroupRange(), List.of(), files -> { })) {
+      scratch.stopCompaction(); // Nothing is overwritten, so it would only write all of it again.
       CanonicalReader<K> reader = new CanonicalReader<>(
           scratch, parameters.getNumberOfKeyGroups(), parameters.getKeySerializer());
       List<StateMeta> forms = reader.load(handle, userCode, cancellation);

@@ -1,6 +1,7 @@
 package weir.flink;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -98,7 +99,7 @@ final class Rewrite {
   private boolean anyEntry(FunctionWithException<Scan.Entry, Boolean, IOException> test)
       throws StateMigrationException {
     try (Scan scan = backend.scan(List.of(name), true)) {
-      for (Scan.Entry entry = scan.next(); entry != null; entry = scan.next()) {
+      for (Scan.Entry entry = next(scan); entry != null; entry = next(scan)) {
         if (test.apply(entry)) {
           return true;
         }
@@ -116,7 +117,7 @@ final class Rewrite {
       backend.drop(name);
       int id = declare.getAsInt();
       Request request = new Request(backend);
-      for (Scan.Entry entry = scan.next(); entry != null; entry = scan.next()) {
+      for (Scan.Entry entry = next(scan); entry != null; entry = next(scan)) {
         add(convert(entry), id, request);
       }
       whole = true;
@@ -128,6 +129,14 @@ final class Rewrite {
         backend.close();
       }
     }
+  }
+
+  /** Flink interrupts the thread of a task that it cancels. */
+  private static Scan.Entry next(Scan scan) throws InterruptedIOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("The task was cancelled.");
+    }
+    return scan.next();
   }
 
   /** Null if the entry keeps its bytes. */

@@ -21,6 +21,7 @@ final class WeirMetrics {
     group.gauge("writesAccepted", () -> metrics.read(Count.WRITTEN));
     group.gauge("writesUnchanged", () -> metrics.read(Count.UNCHANGED));
     group.gauge("hitRate", metrics::hitRate);
+    group.gauge("diskReads", () -> metrics.read(Count.DISK_READS));
     group.gauge("memoryBytes", () -> metrics.read(Count.MEMORY_BYTES));
     group.gauge("slotMemoryBytes", budget::used);
     group.gauge("diskBytes", () -> metrics.read(Count.DISK_BYTES));

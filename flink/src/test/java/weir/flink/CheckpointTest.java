@@ -90,6 +90,24 @@ class CheckpointTest {
     }
   }
 
+  @Test
+  void checkpointThatOvertakesAnotherStaysIncremental() throws Exception {
+    try (Subtask subtask = Subtask.weir(folder).open()) {
+      SampleState.write(subtask);
+      complete(1, subtask.checkpoint(1));
+      subtask.confirm(1);
+      RunnableFuture<SnapshotResult<KeyedStateHandle>> slow =
+          subtask.trigger(2, CheckpointType.CHECKPOINT);
+      KeyedStateHandle third = subtask.checkpoint(3);
+      KeyedStateHandle second = FutureUtils.runIfNotDoneAndGet(slow).getJobManagerOwnedSnapshot();
+      assertThat(uploadedFiles(second) + uploadedFiles(third)).isZero();
+      complete(2, second);
+      try (Subtask restored = Subtask.weir(folder).open(complete(3, third))) {
+        SampleState.check(restored);
+      }
+    }
+  }
+
   /** Checkpoints overlap, fail, and are confirmed late or never. */
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})

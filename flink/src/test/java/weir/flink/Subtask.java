@@ -85,6 +85,7 @@ public final class Subtask implements Closeable {
     private boolean logsChanges;
     private boolean async;
     private boolean inline;
+    private CloseableRegistry cancellation = new CloseableRegistry();
     private LocalRecoveryConfig local = LocalRecoveryConfig.BACKUP_AND_RECOVERY_DISABLED;
 
     /** Working files go in {@code folder}/work, and checkpoints in {@code folder}/storage. */
@@ -133,6 +134,12 @@ public final class Subtask implements Closeable {
     /** Handles then hold the bytes of their files. */
     Builder inline() {
       inline = true;
+      return this;
+    }
+
+    /** Closing it cancels the restore. */
+    Builder cancellation(CloseableRegistry registry) {
+      cancellation = registry;
       return this;
     }
 
@@ -210,7 +217,7 @@ public final class Subtask implements Closeable {
           new KeyedStateBackendParametersImpl<>(env, new JobID(), "operator",
               (TypeSerializer<String>) from.keys, from.keyGroups, from.range,
               env.getTaskKvStateRegistry(), from.clock, new GaugeCollector(), overlapping,
-              new CloseableRegistry());
+              from.cancellation);
       async = from.async
           ? (AsyncKeyedStateBackendAdaptor<String>) type.createAsyncKeyedStateBackend(parameters)
           : null;

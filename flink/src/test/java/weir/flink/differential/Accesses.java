@@ -94,7 +94,9 @@ final class Accesses {
 
   private Access writeList(Target target) {
     List<Object> values = new ArrayList<>();
-    for (int count = dice.oneIn(30) ? 200 : dice.below(4); count > 0; count--) {
+    // So many numbers fill several fragments, as fewer texts do.
+    int many = target.state.values == DataType.LONG ? 2000 : 200;
+    for (int count = dice.oneIn(10) ? many : dice.below(4); count > 0; count--) {
       values.add(target.drawValue(dice));
     }
     boolean replaces = dice.oneIn(2);

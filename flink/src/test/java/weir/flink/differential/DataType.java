@@ -75,10 +75,16 @@ enum DataType {
     }
   }
 
-  /** The comma is what RocksDB puts between a list's elements. */
+  /**
+   * The comma is what RocksDB puts between a list's elements. Some texts go to Weir's value files,
+   * and a few outgrow a list's fragment or the direct buffer.
+   */
   private static String text(int number) {
     if (number == 0) {
       return "";
+    }
+    if (number % 11 == 2) {
+      return "w".repeat(1010 + 10 * number);
     }
     return number % 97 == 7 ? "v".repeat(40_000) + number : "\u00e9,".repeat(number % 5) + number;
   }
