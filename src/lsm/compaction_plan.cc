@@ -36,6 +36,12 @@ std::size_t MergeWidth(Family family, double run_bytes, std::size_t groups) {
   return family == Family::kRows || thin ? kMergeWidth : kMaxMergeWidth;
 }
 
+// The holdings of a lane that have the sequence of this one.
+std::span<const Holding> RunOf(std::span<const Holding> all, std::size_t one) {
+  const auto sequence_of = [](const Holding& holding) { return holding.ref->placement.sequence; };
+  return std::ranges::equal_range(all, sequence_of(all[one]), std::greater(), sequence_of);
+}
+
 }  // namespace
 
 CompactionPlan::CompactionPlan(const TableSet& tables, const Survey& survey, const RowRules& rules,
@@ -259,13 +265,31 @@ Merge CompactionPlan::SieveAround(const Lane& lane, std::size_t worst) const {
   while (first > 0 && goes_along(all[first - 1])) --first;
   while (last + 1 < all.size() && goes_along(all[last + 1])) ++last;
 
+  // Each sieve reads all newer runs, so the runs beside a whole one go along if they are due
+  // anyway.
+  const auto run_goes_along = [&](std::span<const Holding> run) {
+    return std::ranges::all_of(run, [&](const Holding& other) {
+      return Yield(other) >= kGreatYield && (room -= other.live()) > 0;
+    });
+  };
+  if (RunOf(all, worst).size() == last - first + 1) {
+    const auto is_narrow = [&] { return last - first + 1 < kMaxMergeWidth; };
+    while (first > 0 && is_narrow() && run_goes_along(RunOf(all, first - 1))) {
+      first -= RunOf(all, first - 1).size();
+    }
+    while (last + 1 < all.size() && is_narrow() && run_goes_along(RunOf(all, last + 1))) {
+      last += RunOf(all, last + 1).size();
+    }
+  }
+
   Merge merge = {.family = lane.family,
                  .states = lane.states,
                  .keys = all[first].keys,
-                 .oldest = sequence,
-                 .newest = sequence,
+                 .oldest = all[last].ref->placement.sequence,
+                 .newest = all[first].ref->placement.sequence,
                  .sifts = true};
   for (const Holding& holding : std::span(all).subspan(first, last - first + 1)) {
+    merge.keys.from = std::min(merge.keys.from, holding.keys.from);
     merge.keys.to = std::max(merge.keys.to, holding.keys.to);
     for (const ValueFileUse& use : holding.ref->info().values) {
       if (IsWorthEmptying(use.file, holding)) merge.emptied.insert(use.file.hash);

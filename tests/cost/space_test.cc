@@ -64,6 +64,21 @@ INSTANTIATE_TEST_SUITE_P(Shapes, Overwrites,
                          testing::Combine(testing::Values(100, 2'000),
                                           testing::Values(5, 30, 100)));
 
+TEST(RunsThatDieTogether, AreCollectedTogether) {
+  constexpr std::uint64_t kRuns = 6;
+  MeteredJob job(16 * kMiB);
+  const RawListState list = job.List("l");
+  for (std::uint64_t run = 0; run <= kRuns; ++run) {
+    for (std::uint64_t key = 0; key < 500; ++key) {
+      job.SetKey(key);
+      Must(run < kRuns ? list.Append(Random(2'000, run * 500 + key)) : list.Clear());
+    }
+    job.Snapshot();
+  }
+  EXPECT_EQ(job.metrics().disk_bytes, 0U);
+  EXPECT_LE(job.metrics().compactions, 2U);  // The elements, and then the clears.
+}
+
 TEST(Timers, RegisteredAgainAndAgainAreKeptAFewTimesAtMost) {
   constexpr std::uint64_t kKeys = 20'000;
   MeteredJob job(8 * kMiB);
