@@ -44,6 +44,7 @@ void Storage::Close() {
   status_ =
       CatchOutOfMemory([] { return Status(StatusCode::kCancelled, "the backend is closed"); });
   hot_.reset();
+  trail_ = {};
   annex_.Close();
   share_.reset();
   memory_.reset();

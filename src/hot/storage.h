@@ -11,6 +11,7 @@
 
 #include "hot/hot_table.h"
 #include "lsm/lsm.h"
+#include "lsm/scan_trail.h"
 #include "runtime/memory_pool.h"
 #include "weir/function_ref.h"
 #include "weir/metrics.h"
@@ -221,6 +222,7 @@ class Storage final : private MemoryPool::Tenant {
   std::function<std::shared_ptr<const RowRules>()> rules_;
   std::shared_ptr<Lsm> lsm_;
   LookUpBuffers look_up_;
+  ScanTrail trail_;
   std::string spare_rows_;
 
   std::shared_ptr<MemoryPool> memory_;

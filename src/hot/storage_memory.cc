@@ -12,8 +12,8 @@ namespace weir {
 
 Storage::Usage Storage::usage() const {
   const Annex::Usage annex = annex_.usage();
-  const std::size_t beside_arena =
-      hot_->other_bytes() + annex.clean + annex.frozen + annex.dirty + annex.buffers;
+  const std::size_t beside_arena = hot_->other_bytes() + trail_.bytes() + annex.clean +
+                                   annex.frozen + annex.dirty + annex.buffers;
   return {.resident = hot_->arena().resident() + beside_arena,
           .used = hot_->arena().used() + beside_arena,
           .dirty = hot_->dirty_bytes() + annex.dirty,
@@ -131,6 +131,7 @@ bool Storage::GiveBack(std::size_t bytes) {
     // Its next call asks for memory anew.
     last_credit_ -= std::exchange(credit_, 0);
     limit_ = bytes;
+    trail_ = {};
     NoticeDrains();
     annex_.SetScale(bytes);
     if (2 * annex_.usage().buffers > bytes) annex_.Evict();

@@ -18,6 +18,7 @@ constexpr std::size_t kFirstBatchRows = 32;
 constexpr std::size_t kMaxBatchRows = 4096;
 constexpr std::size_t kRowsPerBlock = 64;
 constexpr std::size_t kMaxSpareBytes = 16 << 10;
+constexpr std::size_t kMaxTrailBytes = 2 << 20;
 
 std::size_t MaxBatchBytes(std::size_t limit) { return std::min<std::size_t>(limit / 16, 1 << 20); }
 
@@ -69,7 +70,9 @@ Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
   // The files may have the tail too, and all of the list lies before it.
   const HotRow* tail = list != nullptr ? hot_->FindTail(*list) : nullptr;
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
-  RowCursor cursor(tables->runs(StateOf(scope)), {.state = StateOf(scope), .scope = scope});
+  trail_.Begin(tables, std::min(limit_ / 16, kMaxTrailBytes));
+  RowCursor cursor(tables->runs(StateOf(scope)), {.state = StateOf(scope), .scope = scope},
+                   &trail_);
 
   std::optional<std::string_view> high = until;
   std::size_t bytes = 0;
@@ -98,6 +101,7 @@ Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
   if (!status.ok()) return Fail(status);
   Charge(bytes);
   hot_->SetCover(members, Joined(members.cover(), {low, high}));
+  trail_.End();  // Until here, `high` may point into it.
   return {};
 }
 

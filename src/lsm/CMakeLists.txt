@@ -7,6 +7,7 @@ target_sources(weir PRIVATE
   lsm.cc
   row_cursor.cc
   run_writer.cc
+  scan_trail.cc
   survey.cc
   table_ref.cc
   table_set.cc)

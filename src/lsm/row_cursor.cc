@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "lsm/scan_trail.h"
+
 namespace weir {
 
 // Walks the visible rows of one run, as they are stored, with at most one file open.
 class RowCursor::RunCursor {
  public:
-  RunCursor(Run run, const RowSelection& selection)
-      : run_(run), rest_(run), selection_(selection) {}
+  RunCursor(Run run, const RowSelection& selection, ScanTrail* trail)
+      : run_(run), rest_(run), selection_(selection), trail_(trail) {}
 
   Run run() const { return run_; }
   bool valid() const { return !rest_.empty(); }
@@ -17,7 +19,7 @@ class RowCursor::RunCursor {
   const TableRef& ref() const { return rest_.front(); }
 
   Status Seek(std::string_view target) {
-    if (rows_ && key() >= target) return {};
+    if (rows_ != nullptr && key() >= target) return {};
     while (valid() && ref().EndsBefore(target)) LeaveFile();
     return Enter(target);
   }
@@ -36,10 +38,12 @@ class RowCursor::RunCursor {
   // Finds the first visible row from `target` on, in this file or a later one.
   Status Enter(std::string_view target) {
     for (; valid() && !StartsAfterScope(); LeaveFile()) {
-      if (!rows_) {
+      if (rows_ == nullptr) {
         WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
         if (!may_hold) continue;
-        rows_.emplace(*ref().table);
+        const Table& table = *ref().table;
+        if (trail_ == nullptr) own_rows_ = std::make_unique<TableCursor>(table);
+        rows_ = trail_ != nullptr ? &trail_->CursorIn(run_, table) : own_rows_.get();
       }
       WEIR_RETURN_IF_ERROR(ref().StartsAfter(target) ? rows_->Seek(ref().keys().from)
                                                      : rows_->Seek(target));
@@ -95,14 +99,17 @@ class RowCursor::RunCursor {
   }
 
   void LeaveFile() {
-    rows_.reset();
+    rows_ = nullptr;
+    own_rows_.reset();
     rest_ = rest_.subspan(1);
   }
 
   Run run_;
   Run rest_;
   const RowSelection& selection_;
-  std::optional<TableCursor> rows_;
+  ScanTrail* trail_;
+  TableCursor* rows_ = nullptr;  // The trail's, or else its own.
+  std::unique_ptr<TableCursor> own_rows_;
 };
 
 namespace {
@@ -116,9 +123,10 @@ bool Precedes(const Cursor* a, const Cursor* b) {
 
 }  // namespace
 
-RowCursor::RowCursor(std::span<const Run> runs, RowSelection selection) : selection_(selection) {
+RowCursor::RowCursor(std::span<const Run> runs, RowSelection selection, ScanTrail* trail)
+    : selection_(selection), trail_(trail) {
   runs_.reserve(runs.size());
-  for (const Run run : runs) runs_.emplace_back(run, selection_);
+  for (const Run run : runs) runs_.emplace_back(run, selection_, trail);
 }
 
 RowCursor::~RowCursor() = default;
@@ -202,8 +210,9 @@ Status RowCursor::Settle() {
         continue;
       }
     }
+    RowBuffers& buffers = trail_ != nullptr ? trail_->buffers() : buffers_;
     Result<std::string_view> row =
-        top.ref().Present(key(), top.row(), buffers_, selection_.as_stored);
+        top.ref().Present(key(), top.row(), buffers, selection_.as_stored);
     if (!row.ok()) return Stop(std::move(row).status());
     row_ = *row;
     break;

@@ -12,6 +12,8 @@
 
 namespace weir {
 
+class ScanTrail;
+
 // Which rows a cursor is asked for. Files that cannot hold any are not opened.
 struct RowSelection {
   std::optional<StateId> state;
@@ -26,8 +28,10 @@ struct RowSelection {
 // expiry floor. For one thread.
 class RowCursor {
  public:
-  // The runs come newest first. Their files and the selected scope must outlive the cursor.
-  explicit RowCursor(std::span<const Run> runs, RowSelection selection = {});
+  // The runs come newest first. Their files, the selected scope and the trail must outlive the
+  // cursor.
+  explicit RowCursor(std::span<const Run> runs, RowSelection selection = {},
+                     ScanTrail* trail = nullptr);
   ~RowCursor();
 
   // To the first key that is not lower. REQUIRES: key.size() >= kStatePrefixBytes, and keys of
@@ -57,6 +61,7 @@ class RowCursor {
   Status SeekAll(std::string_view key);
 
   RowSelection selection_;
+  ScanTrail* trail_;
   std::vector<RunCursor> runs_;
   std::vector<RunCursor*> heap_;  // Those with rows left; the lowest key and newest run on top.
   std::string_view row_;

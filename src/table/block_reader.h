@@ -31,6 +31,7 @@ class BlockReader {
   // Call it before a block of another file.
   void Forget() { stored_size_ = 0; }
   void ReleaseIfLarge();
+  std::size_t bytes() const { return stored_.size() + plain_.size(); }
 
  private:
   BulkVector<char> stored_;

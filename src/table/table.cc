@@ -107,7 +107,7 @@ Result<ValuePointer> Table::PointerIn(std::string_view indirect_row) const {
 }
 
 Result<std::string_view> Table::ReadValue(const ValuePointer& pointer, ValueReader& reader) const {
-  return reader.Read(*value_files_[pointer.file], info_->values[pointer.file].file.size, pointer);
+  return reader.Read(*value_files_[pointer.file], info_->values[pointer.file].file, pointer);
 }
 
 Result<std::span<const Sample>> Table::samples() const {

@@ -38,6 +38,9 @@ class TableCursor {
 
   [[gnu::cold]] Status Malformed(std::string_view what) const;
 
+  // Roughly what its buffers take. None of the keys in them is longer than a block.
+  std::size_t bytes() const { return 2 * reader_.bytes(); }
+
   // For a cursor that is kept, and that one huge row must not leave huge. Open it again afterwards.
   void ReleaseIfLarge();
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kBufferBytes = 128 << 10;
 constexpr std::uint64_t kMaxLz4Ratio = 255;
+constexpr std::size_t kMaxTracks = 128;
+constexpr std::size_t kMaxAheadBytes = 32 << 10;
 
 bool HasEarliestStamp(const Row& row) { return row.stamped() && row.is_list(); }
 
@@ -98,21 +100,54 @@ Result<StoredFile> ValueFileWriter::Finish() {
   return StoredFile{hasher_.Digest(), written_};
 }
 
-Result<std::string_view> ValueReader::Read(const FileSource& file, std::uint64_t file_size,
+Result<const char*> ValueReader::ReadAhead(const FileSource& file, const StoredFile& identity,
+                                           const ValuePointer& pointer) {
+  if (max_ahead_bytes_ == 0) return nullptr;
+  auto track = std::ranges::find(tracks_, identity.hash, &Track::file);
+  if (track == tracks_.end()) {
+    if (tracks_.size() == kMaxTracks) return nullptr;
+    track = tracks_.insert(track, {.file = identity.hash});
+  }
+  const std::uint64_t offset = pointer.offset;
+  const std::uint64_t share = std::min(kMaxAheadBytes, max_ahead_bytes_ / tracks_.size());
+  // Values that are dead, or of another window, leave gaps.
+  if (offset < track->end || offset > track->end + share / 2) track->start = offset;
+  track->end = offset + pointer.stored_size;
+
+  if (offset < track->ahead_offset || track->end > track->ahead_offset + track->ahead.size()) {
+    // It goes no further ahead than it has come, so at most half of what it reads is in vain.
+    const std::uint64_t size = std::min({share, offset - track->start, identity.size - offset});
+    if (size < 2 * pointer.stored_size) return nullptr;
+    BulkVector<char> ahead = std::exchange(track->ahead, {});
+    if (ahead.size() != size) ahead = BulkVector<char>(size);
+    WEIR_RETURN_IF_ERROR(file.ReadAt(offset, ahead));
+    track->ahead = std::move(ahead);
+    track->ahead_offset = offset;
+  }
+  return track->ahead.data() + (offset - track->ahead_offset);
+}
+
+Result<std::string_view> ValueReader::Read(const FileSource& file, const StoredFile& identity,
                                            const ValuePointer& pointer) {
   const auto damaged = [&](std::string_view how) {
     return Error(StatusCode::kCorruption, "value file '{}' is damaged: the value at byte {} {}",
                  Printable(file.path()), pointer.offset, how);
   };
-  if (pointer.offset > file_size || pointer.stored_size > file_size - pointer.offset) {
+  if (pointer.offset > identity.size || pointer.stored_size > identity.size - pointer.offset) {
     return damaged("is beyond its end");
   }
   const RowHeader header(pointer.row);
   char* const row = RoomFor(header.bytes().size() + pointer.size, row_);
   char* const payload = row + header.bytes().copy(row, header.bytes().size());
   const bool compressed = pointer.stored_size < pointer.size;
-  char* const stored = compressed ? RoomFor(pointer.stored_size, stored_) : payload;
-  WEIR_RETURN_IF_ERROR(file.ReadAt(pointer.offset, {stored, pointer.stored_size}));
+  WEIR_ASSIGN_OR_RETURN(const char* stored, ReadAhead(file, identity, pointer));
+  if (stored == nullptr) {
+    char* const place = compressed ? RoomFor(pointer.stored_size, stored_) : payload;
+    WEIR_RETURN_IF_ERROR(file.ReadAt(pointer.offset, {place, pointer.stored_size}));
+    stored = place;
+  } else if (!compressed) {
+    std::copy_n(stored, pointer.size, payload);
+  }
   if (ChecksumOf({stored, pointer.stored_size}) != pointer.checksum) {
     return damaged("fails its checksum");
   }
@@ -122,6 +157,12 @@ Result<std::string_view> ValueReader::Read(const FileSource& file, std::uint64_t
     return damaged("is malformed");
   }
   return std::string_view(row, payload + size);
+}
+
+std::size_t ValueReader::bytes() const {
+  std::size_t bytes = stored_.size() + row_.size() + tracks_.capacity() * sizeof(Track);
+  for (const Track& track : tracks_) bytes += track.ahead.size();
+  return bytes;
 }
 
 void ValueReader::ReleaseIfLarge() {

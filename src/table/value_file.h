@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file_system.h"
 #include "runtime/file_source.h"
@@ -60,14 +61,33 @@ class ValueFileWriter {
 class ValueReader {
  public:
   // The row with its payload in place, valid until the next call.
-  Result<std::string_view> Read(const FileSource& file, std::uint64_t file_size,
+  Result<std::string_view> Read(const FileSource& file, const StoredFile& identity,
                                 const ValuePointer& pointer);
 
+  // Lets it read ahead where one value follows another, with so much memory for all files together.
+  void AllowReadingAhead(std::size_t bytes) { max_ahead_bytes_ = bytes; }
+
   void ReleaseIfLarge();
+  std::size_t bytes() const;
 
  private:
+  // How far a file has been read.
+  struct Track {
+    ContentHash file;
+    std::uint64_t start = 0;  // Of the values that have followed one another.
+    std::uint64_t end = 0;
+    std::uint64_t ahead_offset = 0;
+    BulkVector<char> ahead;
+  };
+
+  // The stored bytes, or null if they are best read on their own.
+  Result<const char*> ReadAhead(const FileSource& file, const StoredFile& identity,
+                                const ValuePointer& pointer);
+
   BulkVector<char> stored_;
   BulkVector<char> row_;
+  std::vector<Track> tracks_;
+  std::size_t max_ahead_bytes_ = 0;
 };
 
 }  // namespace weir

@@ -1,5 +1,8 @@
 // What a read costs does not grow with the state, or with its age.
 
+#include <map>
+#include <utility>
+
 #include "cost/metered_job.h"
 
 namespace weir::test {
@@ -95,6 +98,43 @@ std::uint64_t ReadsToFire(std::uint32_t groups) {
 
 TEST(SpilledTimers, CostLittleMoreInThousandsOfGroups) {
   EXPECT_LE(ReadsToFire(4'096), 3 * ReadsToFire(128));
+}
+
+TEST(AWindowOfLargeRecords, IsReadInLongStretchesWhenItFires) {
+  constexpr std::uint64_t kKeys = 3'000;
+  constexpr std::uint64_t kRounds = 10;
+  MeteredJob job(16 * kMiB);
+  const RawListState list = job.List("l");
+  const TimerQueue timers = job.Timers();
+  // Every other one compresses.
+  const auto record = [](std::uint64_t number) {
+    return number % 2 == 0 ? Random(1'100, number) : Random(600, number) + std::string(500, 'x');
+  };
+  std::map<std::string, std::uint64_t, std::less<>> numbers;
+  for (std::uint64_t round = 0; round < kRounds; ++round) {
+    for (std::uint64_t key = 0; key < kKeys; ++key) {
+      job.SetKey(key);
+      numbers[Encoded(key)] = key;
+      Must(list.Append(record(round * kKeys + key)));
+      Must(timers.Register(1));
+    }
+    job.Snapshot();
+  }
+
+  const std::uint64_t before = job.file_reads();
+  job->AdvanceClock(kEvent, 1);
+  std::uint64_t seen = 0;
+  Must(timers.Fire([&](std::int64_t) {
+    std::uint64_t number = numbers.find(job->key())->second;
+    Must(list.ForEach([&](std::string_view element) {
+      seen += element == record(std::exchange(number, number + kKeys)) ? 1 : 0;
+      return true;
+    }));
+    return list.Clear();
+  }));
+  EXPECT_EQ(seen, kKeys * kRounds);
+  EXPECT_LE(job.file_reads() - before, seen / 8);
+  EXPECT_LE(job.budget.used(), 16 * kMiB);
 }
 
 TEST(AWriteThatIsComparedOnlyInMemory, ReadsNoFile) {
