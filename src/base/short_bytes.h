@@ -12,7 +12,7 @@ namespace weir {
 template <typename Word>
 Word LoadWord(const char* bytes) {
   Word word;
-  std::memcpy(&word, bytes, sizeof word);
+  std::memcpy(static_cast<void*>(&word), bytes, sizeof word);
   return word;
 }
 

@@ -227,7 +227,10 @@ void HotTable::CheckInvariants() {
       ++dirty;
       dirty_bytes += entry.footprint();
     }
-    if (entry.is_live_member() && !entry.orphan) ++live_members;
+    if (entry.is_live_member() && !entry.orphan) {
+      ++live_members;
+      WEIR_CHECK(index_.Find(entry.key(), entry.hash) == &entry);
+    }
     if (entry.role == Role::kAnchor) in_sets += MemberSet(arena_, entry).CheckInvariants();
   });
   WEIR_CHECK(indexed == index_.size() && live_members == in_sets);

@@ -88,10 +88,11 @@ bool HotTable::WasFrozen(const HotRow& tail) const {
 
 void HotTable::StartFragment(const Space& space, const RowKey& list, HotRow* tail,
                              const RowPieces& pieces) {
-  std::uint64_t number = first_fragment_;
+  // The fragments of a cleared list stay in the index for a while, so their numbers are taken.
+  std::uint64_t number = cleared_.empty() ? first_fragment_ : highest_fragment_ + 1;
   Older older = Older::kSome;
   if (tail != nullptr) {
-    number = std::max(number, FragmentNumberOf(tail->key(), list.scope_size) + 1);
+    number = std::max(first_fragment_, FragmentNumberOf(tail->key(), list.scope_size) + 1);
     MemberSet members = OpenMembers(space, list);
     if (tail->older == Older::kNone) members.SetCover({});
     // A drain reads neither the hash nor the role, so even a frozen tail can change in place.

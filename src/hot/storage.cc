@@ -94,7 +94,7 @@ void Storage::Clear(const Space& space, const RowKey& key) {
 // It reads nothing. The drain asks again, and may then read.
 bool Storage::MayBeOnDisk(std::string_view key) const {
   const Result<bool> may_hold =
-      lsm_->tables()->MayHold(key, UINT64_MAX, Table::Missing::kDoWithout);
+      lsm_->tables()->MayHold(Family::kRows, key, UINT64_MAX, Table::Missing::kDoWithout);
   return !may_hold.ok() || *may_hold;
 }
 
@@ -172,7 +172,7 @@ Result<std::shared_ptr<const TableSet>> Storage::Peek(StateId state) {
   WEIR_RETURN_IF_ERROR(status_);
   if (Status status = lsm_->AwaitDrained(hot_->last_frozen_number()); !status.ok())
     return Fail(status);
-  const std::shared_ptr<const TableSet> tables = lsm_->tables();
+  std::shared_ptr<const TableSet> tables = lsm_->tables();
   const std::deque<HotRow*> changes = hot_->DirtyRowsOf(state);
   if (changes.empty()) return tables;
 

@@ -4,6 +4,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "hot/storage.h"
 #include "lsm/row_cursor.h"
@@ -39,6 +40,35 @@ Cover Joined(const Cover& older, const Cover& newer) {
   if (older.empty() || ends_before(older, newer) || ends_before(newer, older)) return newer;
   return {std::min(older.low, newer.low),
           older.high && newer.high ? std::max(older.high, newer.high) : std::nullopt};
+}
+
+// Where a scan may start that is to end at `before`, and read about so much. A block of pointers
+// stands for many large values, so those are counted one by one.
+Result<std::string> StartOfLastRows(const TableSet& tables, const RowKey& before,
+                                    std::size_t blocks, std::size_t max_value_bytes) {
+  const std::string_view scope = before.scope();
+  WEIR_ASSIGN_OR_RETURN(const auto indexed, tables.KeyBefore(before.bytes, blocks));
+  std::string start(indexed && indexed->starts_with(scope) ? *indexed : scope);
+  const std::span<const Run> runs = tables.runs(StateOf(scope));
+  const auto has_values = [](const TableRef& ref) { return !ref.info().values.empty(); };
+  if (std::ranges::none_of(runs, [&](Run run) { return std::ranges::any_of(run, has_values); })) {
+    return start;
+  }
+
+  std::deque<std::pair<std::string, std::size_t>> values;
+  std::size_t bytes = 0;
+  RowCursor rows(runs, {.state = StateOf(scope), .scope = scope, .as_stored = true});
+  WEIR_RETURN_IF_ERROR(rows.Seek(start));
+  while (rows.valid() && rows.key() < before.bytes) {
+    const std::optional<ValuePointer> pointer = ValuePointer::Parse(rows.row());
+    bytes += values.emplace_back(rows.key(), pointer ? pointer->size : rows.row().size()).second;
+    for (; values.size() > 1 && bytes > max_value_bytes; values.pop_front()) {
+      bytes -= values.front().second;
+      start = values[1].first;
+    }
+    WEIR_RETURN_IF_ERROR(rows.Next());
+  }
+  return start;
 }
 
 }  // namespace
@@ -77,6 +107,7 @@ Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
   std::optional<std::string_view> high = until;
   std::size_t bytes = 0;
   std::uint64_t deletions = 0;
+  std::size_t rows = 0;
   Status status = cursor.Seek(low.empty() ? scope : from.bytes);
   for (; status.ok() && cursor.valid(); status = cursor.Next()) {
     const std::string_view suffix = cursor.key().substr(scope.size());
@@ -85,10 +116,11 @@ Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
       ++deletions;
       continue;
     }
-    if (max_rows != SIZE_MAX && (max_rows-- == 0 || bytes > MaxBatchBytes(limit_))) {
+    if (max_rows != SIZE_MAX && (rows == max_rows || bytes > MaxBatchBytes(limit_))) {
       high = suffix;
       break;
     }
+    ++rows;
     const RowKey key = MemberKey(cursor.key(), from.scope_size, from.scope_hash);
     HotRow* entry = hot_->Find(key);
     if (entry == nullptr) {
@@ -136,11 +168,11 @@ Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowK
   } else {
     const std::size_t blocks =
         std::clamp<std::size_t>(batch.max_rows / kRowsPerBlock, 1, limit_ / (256 << 10) + 1);
-    const Result<std::optional<std::string>> start =
-        lsm_->tables()->KeyBefore(before.bytes, blocks);
+    const Result<std::string> start =
+        StartOfLastRows(*lsm_->tables(), before, blocks, batch.max_bytes);
     if (!start.ok()) return Fail(start.status());
-    const std::string_view from = *start && (*start)->starts_with(scope) ? **start : scope;
-    WEIR_RETURN_IF_ERROR(Load(space, members, WithBytes(before, from), suffix, SIZE_MAX, nullptr));
+    WEIR_RETURN_IF_ERROR(
+        Load(space, members, WithBytes(before, *start), suffix, SIZE_MAX, nullptr));
   }
   if (const auto low = members.cover().low; !low.empty())
     batch.next = std::string(scope).append(low);

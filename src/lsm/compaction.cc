@@ -78,8 +78,9 @@ Result<WrittenRun> WriteMerged(const TableSet& tables, Merge& merge, const RowRu
   const TableSet inputs(std::move(refs));
   WEIR_RETURN_IF_ERROR(KeepClearsWithTheirRows(inputs, merge));
 
-  RunWriter writer(home, rules, merge.family,
-                   [&](std::string_view key) { return tables.MayHold(key, merge.oldest); });
+  RunWriter writer(home, rules, merge.family, [&](std::string_view key) {
+    return tables.MayHold(merge.family, key, merge.oldest);
+  });
   RowCursor rows(inputs.runs(merge.family), {.as_stored = true});
   ValueReader reader;
   WEIR_RETURN_IF_ERROR(rows.Seek(merge.keys.from));
@@ -90,7 +91,7 @@ Result<WrittenRun> WriteMerged(const TableSet& tables, Merge& merge, const RowRu
     }
     WEIR_RETURN_IF_ERROR(rows.Next());
   }
-  return writer.Finish();
+  return writer.Finish(merge.keys);
 }
 
 std::vector<TableRef> ReplaceMerged(const TableSet& tables, const Merge& merge,

@@ -25,6 +25,9 @@ constexpr double kNegligibleWasteBytes = 64 << 10;
 constexpr double kGreatYield = 0.8;
 // The values that are left in a file move once they are no more than this part of it.
 constexpr double kSparseValueFile = 0.6;
+// They also move once more tables than this point into the file. Else each table would come to list
+// most value files.
+constexpr std::size_t kMaxTablesPerValueFile = 16;
 
 // Timers are never looked up, so more runs cost them less than rewriting does, unless the runs are
 // so thin that finding each group's timers is the larger part.
@@ -126,7 +129,10 @@ Merge CompactionPlan::MergeOf(const Slice& slice, std::size_t first, std::size_t
     bytes += holding->table;
     garbage += holding->table * holding->garbage;
     for (const ValueFileUse& use : holding->ref->info().values) {
-      if (static_cast<double>(use.file.size) < small_file) merge.emptied.insert(use.file.hash);
+      const bool scattered = lanes_.ReferencesTo(use.file) > kMaxTablesPerValueFile;
+      if (scattered || static_cast<double>(use.file.size) < small_file) {
+        merge.emptied.insert(use.file.hash);
+      }
     }
   }
   merge.sifts = garbage > kGarbageToSift * bytes;

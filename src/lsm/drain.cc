@@ -21,7 +21,7 @@ Result<Drained> Drain(const Generation& generation, const TableSet& older, const
   for (const Family family : {Family::kRows, Family::kTimers}) {
     const auto hides_something = [&](std::string_view key) -> Result<bool> {
       if (family == Family::kTimers && generation.floors.Covers(key)) return false;
-      WEIR_ASSIGN_OR_RETURN(const bool needed, older.MayHold(key));
+      WEIR_ASSIGN_OR_RETURN(const bool needed, older.MayHold(family, key));
       if (needed) drained.raw_bytes += key.size();
       return needed;
     };

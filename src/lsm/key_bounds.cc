@@ -24,12 +24,13 @@ void RoundUp(std::string& key, std::size_t keep) {
 
 }  // namespace
 
-void ShortenKeyBounds(std::span<TableInfo> run) {
-  std::size_t keep = kBoundBytes;
+void ShortenKeyBounds(std::span<TableInfo> run, const KeyRange& range) {
+  if (run.empty()) return;
+  std::size_t keep = BytesToKeep(run.front().smallest_key, range.from);
   for (auto file = run.begin(); file != run.end(); ++file) {
     RoundDown(file->smallest_key, keep);
     const auto next = std::next(file);
-    keep = next == run.end() ? kBoundBytes : BytesToKeep(file->largest_key, next->smallest_key);
+    keep = BytesToKeep(file->largest_key, next == run.end() ? range.to : next->smallest_key);
     RoundUp(file->largest_key, keep);
   }
 }

@@ -46,7 +46,9 @@ Lanes::Lanes(const TableSet& tables, const Survey& survey, const RowRules& rules
     }
     seen[ref.table.get()] += shown;
     for (const ValueFileUse& use : ref.info().values) {
-      pointed_to_[use.file.hash] += shown * static_cast<double>(use.bytes);
+      Use& all = pointed_to_[use.file.hash];
+      all.bytes += shown * static_cast<double>(use.bytes);
+      ++all.references;
       value_bytes_ += shown * static_cast<double>(use.bytes);
     }
   }
@@ -88,8 +90,8 @@ Lanes::Lanes(const TableSet& tables, const Survey& survey, const RowRules& rules
 }
 
 double Lanes::UseOf(const StoredFile& value_file) const {
-  return std::clamp(pointed_to_.at(value_file.hash) / static_cast<double>(value_file.size), 1e-12,
-                    1.0);
+  return std::clamp(pointed_to_.at(value_file.hash).bytes / static_cast<double>(value_file.size),
+                    1e-12, 1.0);
 }
 
 // Groups are known exactly. Within a group, samples have to do.

@@ -46,15 +46,23 @@ class Lanes {
   double PartWithin(const TableRef& ref, const KeyRange& range) const;
   // The part of a value file that rows point to.
   double UseOf(const StoredFile& value_file) const;
+  std::size_t ReferencesTo(const StoredFile& value_file) const {
+    return pointed_to_.at(value_file.hash).references;
+  }
   double value_bytes() const { return value_bytes_; }
 
  private:
+  struct Use {
+    double bytes = 0;
+    std::size_t references = 0;
+  };
+
   double PartOfFile(const TableRef& ref, const KeyRange& range) const;
   double Garbage(const TableRef& ref, const Lane& lane, const RowRules& rules) const;
 
   const Survey& survey_;
   std::vector<Lane> lanes_;
-  std::map<ContentHash, double> pointed_to_;
+  std::map<ContentHash, Use> pointed_to_;
   double value_bytes_ = 0;
 };
 

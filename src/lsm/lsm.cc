@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kUrgentDepth = 24;
 // With this many, drains wait for compaction, and so in the end does the writer.
 constexpr std::size_t kStallDepth = 48;
+constexpr std::size_t kMergesForSpacePerFile = 4;
 // With less, keeping the runs few would cost far more writes than it spares reads.
 constexpr std::size_t kMinRoomForFilters = 128 << 10;
 
@@ -51,6 +52,7 @@ Lsm::Lsm(LsmOptions options, std::vector<TableRef> restored) : options_(std::mov
     }
     first.rules = std::make_shared<RowRules>();
     first.tidying_allowed = restored.empty();
+    first.merges_for_space_left = kMergesForSpacePerFile * restored.size();
     SetFiles(first, std::move(restored));
   };
   Lock lock(mutex_);
@@ -203,6 +205,7 @@ void Lsm::DrainOne(Lock& lock) {
     for (const std::shared_ptr<const Table>& table : drained->tables) {
       refs.push_back({table, {.visible = options_.groups, .sequence = version.last_sequence}});
     }
+    version.merges_for_space_left = kMergesForSpacePerFile * refs.size();
     SetFiles(version, std::move(refs));
     version.rules = generation.rules;
     version.tidying_allowed |= ticket && ticket->is_snapshot;
@@ -359,9 +362,10 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
         if (!merge) {
           WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, version.tidying_allowed));
           // Garbage that goes first need not be merged, unless there is no time for that.
-          if (version.depth < kUrgentDepth && version.tidying_allowed) merge = plan->ForSpace();
+          const bool tidies = version.tidying_allowed && version.merges_for_space_left > 0;
+          if (version.depth < kUrgentDepth && tidies) merge = plan->ForSpace();
           if (!merge) merge = plan->ForDepth();
-          if (!merge && version.tidying_allowed) merge = plan->ForSpace();
+          if (!merge && tidies) merge = plan->ForSpace();
         }
         if (!merge) return WrittenRun();
         return WriteMerged(*version.tables, *merge, *version.rules, options_.home,
@@ -383,6 +387,7 @@ void Lsm::FinishCompaction(Lock& lock) {
   compacting_ = true;
   // Others change `fired_since` only within an Install() of their own.
   const auto replace = [&](Version& version) {
+    if (version.merges_for_space_left > 0) --version.merges_for_space_left;
     SetFiles(version, ReplaceMerged(*version.tables, compaction_->merge, compaction_->output,
                                     compaction_->fired_since));
   };

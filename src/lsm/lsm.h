@@ -103,6 +103,8 @@ class Lsm {
     std::shared_ptr<const RowRules> rules;  // Of the last drained generation.
     std::uint64_t last_sequence = 0;
     bool tidying_allowed = false;
+    // Until the next drain. Waste is an estimate, and a wrong one must not keep it busy for ever.
+    std::size_t merges_for_space_left = 0;
     std::size_t depth = 0;
     std::size_t cache_claim = 0;
     std::size_t room_for_filters = 0;

@@ -196,7 +196,8 @@ Status RowCursor::Settle() {
       continue;
     }
     const Placement& placement = top.ref().placement;
-    if (placement.sequence < cleared_below_ && key().starts_with(cleared_scope_)) {
+    if (placement.sequence < cleared_below_ && key().starts_with(cleared_scope_) &&
+        top.ref().info().family == Family::kRows) {
       // Only a malformed key is not below the end.
       const std::string end = EndOfScope(cleared_scope_);
       WEIR_RETURN_IF_ERROR(Reorder(0, key() < end ? top.Seek(end) : top.Next()));

@@ -110,9 +110,9 @@ Status RunWriter::Cut() {
   return {};
 }
 
-Result<WrittenRun> RunWriter::Finish() {
+Result<WrittenRun> RunWriter::Finish(const KeyRange& range) {
   WEIR_RETURN_IF_ERROR(Cut());
-  ShortenKeyBounds(infos_);
+  ShortenKeyBounds(infos_, range);
   WrittenRun run = {.bytes = bytes_};
   for (std::size_t i = 0; i < infos_.size(); ++i) {
     run.tables.push_back(std::make_shared<Table>(std::make_shared<TableInfo>(std::move(infos_[i])),

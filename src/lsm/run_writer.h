@@ -51,7 +51,8 @@ class RunWriter {
   // The next row starts a new file.
   Status Cut();
 
-  Result<WrittenRun> Finish();
+  // The bounds of the files stay within `range`, as their rows must.
+  Result<WrittenRun> Finish(const KeyRange& range = KeyRange::Of({0, kMaxKeyGroups}));
 
  private:
   struct Unfinished {

@@ -40,14 +40,16 @@ Status Survey::Update(const TableSet& tables, const std::stop_token& stop) {
 Status Survey::Examine(const TableSet& tables, const TableRef& ref, std::uint64_t known_sequence,
                        bool recheck_deletions, std::span<Verdict> verdicts) {
   const std::uint64_t sequence = ref.placement.sequence;
+  const Family family = ref.info().family;
   for (Verdict& verdict : verdicts) {
     const std::string& key = verdict.sample->key;
     if (verdict.overridden || verdict.needless || !ref.Shows(key)) continue;
-    if (ref.info().family == Family::kTimers && ref.placement.floors.Covers(key)) continue;
-    WEIR_ASSIGN_OR_RETURN(verdict.overridden,
-                          tables.Overrides(key, std::max(sequence, known_sequence), buffers_));
+    if (family == Family::kTimers && ref.placement.floors.Covers(key)) continue;
+    WEIR_ASSIGN_OR_RETURN(
+        verdict.overridden,
+        tables.Overrides(family, key, std::max(sequence, known_sequence), buffers_));
     if (verdict.sample->deleted && recheck_deletions) {
-      WEIR_ASSIGN_OR_RETURN(const bool hides_something, tables.MayHold(key, sequence));
+      WEIR_ASSIGN_OR_RETURN(const bool hides_something, tables.MayHold(family, key, sequence));
       verdict.needless = !hides_something;
     }
   }

@@ -57,8 +57,7 @@ TableSet::TableSet(std::vector<TableRef> refs) {
       for (const TableRef& ref : run) {
         for (const StateStats& stats : ref.info().states) {
           if (ref.placement.Hides(stats.state)) continue;
-          OfState& state = states_.try_emplace(stats.state, OfState{family}).first->second;
-          if (state.family != family) continue;
+          OfState& state = states_[static_cast<int>(family)][stats.state];
           state.has_clears |= stats.clears > 0;
           if (state.runs.empty() || state.runs.back().data() != run.data())
             state.runs.push_back(run);
@@ -109,9 +108,9 @@ void TableSet::Arrange(std::vector<TableRef> refs) {
   }
 }
 
-std::span<const Run> TableSet::runs(StateId state) const {
-  const auto found = states_.find(state);
-  return found == states_.end() ? std::span<const Run>() : found->second.runs;
+std::span<const Run> TableSet::runs(StateId state, Family family) const {
+  const auto found = states(family).find(state);
+  return found == states(family).end() ? std::span<const Run>() : found->second.runs;
 }
 
 std::vector<const Table*> TableSet::files() const {
@@ -125,32 +124,37 @@ std::vector<const Table*> TableSet::files() const {
 
 std::size_t TableSet::depth(std::size_t enough) const {
   std::size_t depth = 0;
-  for (const auto& [id, state] : states_) {
-    const std::size_t weight = state.family == Family::kTimers ? kTimerRunsPerRowRun : 1;
-    if (state.runs.size() / weight < enough) continue;
-    depth = std::max(depth, MostOverlapping(state.runs, id) / weight);
+  for (const Family family : {Family::kRows, Family::kTimers}) {
+    const std::size_t weight = family == Family::kTimers ? kTimerRunsPerRowRun : 1;
+    for (const auto& [id, state] : states(family)) {
+      if (state.runs.size() / weight < enough) continue;
+      depth = std::max(depth, MostOverlapping(state.runs, id) / weight);
+    }
   }
   return depth;
 }
 
 bool TableSet::RunsAreDisjoint() const {
-  for (const auto& [id, state] : states_) {
-    for (auto first = state.runs.begin(); first != state.runs.end();) {
-      const auto end = std::find_if(first, state.runs.end(),
-                                    [&](Run run) { return SequenceOf(run) != SequenceOf(*first); });
-      if (end - first > 1 && MostOverlapping({first, end}, id) > 1) return false;
-      first = end;
+  for (const auto& of_family : states_) {
+    for (const auto& [id, state] : of_family) {
+      for (auto first = state.runs.begin(); first != state.runs.end();) {
+        const auto end = std::find_if(first, state.runs.end(), [&](Run run) {
+          return SequenceOf(run) != SequenceOf(*first);
+        });
+        if (end - first > 1 && MostOverlapping({first, end}, id) > 1) return false;
+        first = end;
+      }
     }
   }
   return true;
 }
 
-Result<TableSet::Found> TableSet::Find(std::string_view key, std::uint64_t above_sequence,
-                                       TableCursor& cursor) const {
+Result<TableSet::Found> TableSet::Find(Family family, std::string_view key,
+                                       std::uint64_t above_sequence, TableCursor& cursor) const {
   Found found;
-  const auto state = states_.find(StateOf(key));
-  if (state == states_.end()) return found;
-  const auto& [family, has_clears, all_runs] = state->second;
+  const auto state = states(family).find(StateOf(key));
+  if (state == states(family).end()) return found;
+  const auto& [has_clears, all_runs] = state->second;
   const Probe probe(key);
 
   absl::InlinedVector<const TableRef*, 16> candidates;
@@ -187,23 +191,23 @@ Status TableSet::Get(std::string_view key, std::string& row) const {
 }
 
 Result<std::string_view> TableSet::Get(std::string_view key, LookUpBuffers& buffers) const {
-  WEIR_ASSIGN_OR_RETURN(const Found found, Find(key, 0, buffers.cursor));
+  WEIR_ASSIGN_OR_RETURN(const Found found, Find(Family::kRows, key, 0, buffers.cursor));
   if (found.ref == nullptr) return std::string_view();
   return found.ref->Present(key, buffers.cursor.row(), buffers.rows);
 }
 
-Result<bool> TableSet::Overrides(std::string_view key, std::uint64_t sequence,
+Result<bool> TableSet::Overrides(Family family, std::string_view key, std::uint64_t sequence,
                                  LookUpBuffers& buffers) const {
-  WEIR_ASSIGN_OR_RETURN(const Found found, Find(key, sequence, buffers.cursor));
+  WEIR_ASSIGN_OR_RETURN(const Found found, Find(family, key, sequence, buffers.cursor));
   return found.ref != nullptr || found.cleared;
 }
 
-Result<bool> TableSet::MayHold(std::string_view key, std::uint64_t below_sequence,
+Result<bool> TableSet::MayHold(Family family, std::string_view key, std::uint64_t below_sequence,
                                Table::Missing missing) const {
   const StateId state = StateOf(key);
-  const std::span<const Run> all_runs = runs(state);
+  const std::span<const Run> all_runs = runs(state, family);
   if (all_runs.empty() || SequenceOf(all_runs.back()) >= below_sequence) return false;
-  const bool of_timers = all_runs.front().front().info().family == Family::kTimers;
+  const bool of_timers = family == Family::kTimers;
   const Probe probe(key);
   const bool whole_scope = !of_timers && probe.scope.size() == key.size();
 

@@ -36,7 +36,7 @@ class TableSet {
 
   // Newest first: all of a family, or those that show a state.
   const std::vector<Run>& runs(Family family) const { return runs_[static_cast<int>(family)]; }
-  std::span<const Run> runs(StateId state) const;
+  std::span<const Run> runs(StateId state, Family family = Family::kRows) const;
 
   // The most files that one key can be in, or some number up to `enough`. Timers count for less.
   std::size_t depth(std::size_t enough) const;
@@ -51,13 +51,14 @@ class TableSet {
   Result<std::string_view> Get(std::string_view key, LookUpBuffers& buffers) const;
 
   // Whether a file with a higher sequence has the key, or clears its scope.
-  Result<bool> Overrides(std::string_view key, std::uint64_t sequence,
+  Result<bool> Overrides(Family family, std::string_view key, std::uint64_t sequence,
                          LookUpBuffers& buffers) const;
 
   // Whether the filters leave room for a row under the key, or for a clear any row of its scope, in
   // files with a lower sequence. It reads no filter that does not fit in memory, nor any if
   // `missing` says so.
-  Result<bool> MayHold(std::string_view key, std::uint64_t below_sequence = UINT64_MAX,
+  Result<bool> MayHold(Family family, std::string_view key,
+                       std::uint64_t below_sequence = UINT64_MAX,
                        Table::Missing missing = Table::Missing::kLoad) const;
 
   // Where a scan may start that is to end at `key` and read up to so many blocks of each run.
@@ -66,7 +67,6 @@ class TableSet {
 
  private:
   struct OfState {
-    Family family = Family::kRows;
     bool has_clears = false;
     std::vector<Run> runs;
   };
@@ -75,12 +75,17 @@ class TableSet {
     bool cleared = false;
   };
 
+  const std::unordered_map<StateId, OfState>& states(Family family) const {
+    return states_[static_cast<int>(family)];
+  }
   void Arrange(std::vector<TableRef> refs);
-  Result<Found> Find(std::string_view key, std::uint64_t above_sequence, TableCursor& cursor) const;
+  Result<Found> Find(Family family, std::string_view key, std::uint64_t above_sequence,
+                     TableCursor& cursor) const;
 
   std::vector<TableRef> refs_;
   std::array<std::vector<Run>, 2> runs_;
-  std::unordered_map<StateId, OfState> states_;
+  // By family, since a dropped state's files may outlast it, and another kind take its name.
+  std::array<std::unordered_map<StateId, OfState>, 2> states_;
 };
 
 }  // namespace weir

@@ -153,6 +153,7 @@ void MemoryPool::Collect(const Share& asker) {
   const std::uint64_t now = now_;
   next_collection_ = UINT64_MAX;
   std::uint64_t next = UINT64_MAX;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list may change while the lock is let go.
   for (std::size_t i = 0; i < shares_.size(); ++i) {
     Share& donor = *shares_[i];
     if (&donor == &asker || donor.at_its_least_ || donor.resident_ <= donor.quota_) continue;

@@ -20,15 +20,19 @@ RowKey KeyInStorage(Locator& locator, const KeyParts& key, StateKind kind) {
   return key.tag == Tag::kSide ? cell.side() : cell.row();
 }
 
-// Under a new schema even equal bytes move to new files, as the old ones' filters may mean other
-// fields.
-Status TransformRows(StateContext& context, const StoredState& state, bool new_schema,
+enum class Purpose {
+  kNewTtl,
+  kNewSchema,  // Even equal bytes move, as the filters of the old files may mean other fields.
+  kErasure,    // Large values are not read.
+};
+
+Status TransformRows(StateContext& context, const StoredState& state, Purpose purpose,
                      Transform transform) {
   Storage& storage = context.storage;
   const StateId id = StateIdOf(state.descriptor);
   const Space& space = storage.SpaceOf(id);
   WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, storage.DrainAndEvict(id));
-  RowCursor rows(tables->runs(id), {.state = id});
+  RowCursor rows(tables->runs(id), {.state = id, .as_stored = purpose == Purpose::kErasure});
   Locator locator;
   std::string row;
   WEIR_RETURN_IF_ERROR(rows.Seek(StatePrefix(state.groups.begin)));
@@ -41,7 +45,7 @@ Status TransformRows(StateContext& context, const StoredState& state, bool new_s
       const RowKey key = KeyInStorage(locator, parts, state.descriptor.kind);
       if (row.empty()) {
         storage.Erase(space, key);
-      } else if (new_schema || row != rows.row()) {
+      } else if (purpose == Purpose::kNewSchema || row != rows.row()) {
         storage.Put(space, key, {.tail = row});
       }
       WEIR_RETURN_IF_ERROR(storage.MakeRoom());
@@ -125,13 +129,13 @@ bool TtlNeedsNewStamps(const std::optional<Ttl>& stored, const std::optional<Ttl
 
 Status RewriteState(StateContext& context, const StoredState& stored,
                     const StateDescriptor& declared, const Migration& migrate) {
-  return TransformRows(context, stored, /*new_schema=*/migrate != nullptr,
+  return TransformRows(context, stored, migrate ? Purpose::kNewSchema : Purpose::kNewTtl,
                        Rewriter(context.clocks, stored.descriptor, declared, migrate));
 }
 
 Status EraseState(StateContext& context, const StoredState& state) {
   WEIR_RETURN_IF_ERROR(
-      TransformRows(context, state, /*new_schema=*/false, [](const auto&...) { return Status(); }));
+      TransformRows(context, state, Purpose::kErasure, [](const auto&...) { return Status(); }));
   // A state of another kind may take the name, and would not find these deletions in memory.
   return context.storage.DrainAndEvict(StateIdOf(state.descriptor)).status();
 }

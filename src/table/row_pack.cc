@@ -33,6 +33,13 @@ std::size_t SharedBytes(std::string_view a, std::string_view b) {
   return at;
 }
 
+// Whether the first bytes of `last`, and then `rest`, make a higher key that shares no more.
+bool Ascends(std::string_view last, std::size_t shared, std::string_view rest) {
+  const auto byte = [](char c) { return static_cast<unsigned char>(c); };
+  return !rest.empty() &&
+         (shared < last.size() ? byte(rest[0]) > byte(last[shared]) : shared == last.size());
+}
+
 char* RoomFor(std::size_t size, std::vector<char>& buffer) {
   if (buffer.size() < size) buffer.resize(size);
   return buffer.data();
@@ -48,29 +55,32 @@ char* StoreSized(std::string_view bytes, char* out) {
 
 Status RowPacker::Add(std::string_view key, std::string_view row, Sink sink) {
   std::size_t shared = SharedBytes(last_key(), key);
+  // RocksDB sees only the keys of packs, and would let a file pass that cannot be read.
+  if (!Ascends(last_key(), shared, key.substr(shared))) [[unlikely]] {
+    return {StatusCode::kCorruption, "the rows for a table file are out of order"};
+  }
   const bool alone =
       row.size() >= std::max(kPackBytes, kLoneRowBytesPerKeyByte * key.size()) && !IsPack(row);
   if (size_ > 0 && (alone || size_ >= std::max(kPackBytes, kPackBytesPerKeyByte * shared))) {
     // The shortest key between the two keeps the file's index small.
     const std::string_view between = key.substr(0, shared + 1);
     WEIR_RETURN_IF_ERROR(Close(between.size() < key.size() ? between : last_key(), sink));
-    shared = 0;
   }
+  MoveBytes(key, RoomFor(key.size(), last_key_));
+  last_key_size_ = key.size();
   if (alone) return sink(key, row);
 
+  if (size_ == 0) shared = 0;
   const std::string_view rest = key.substr(shared);
   char* out = RoomFor(size_ + 1 + 3 * kMaxVarintBytes + rest.size() + row.size(), pack_) + size_;
   if (size_ == 0) *out++ = kPackMarker;
   size_ = StoreSized(row, StoreSized(rest, StoreVarint(shared, out))) - pack_.data();
-  MoveBytes(key, RoomFor(key.size(), last_key_));
-  last_key_size_ = key.size();
   return {};
 }
 
 Status RowPacker::Finish(Sink sink) { return size_ > 0 ? Close(last_key(), sink) : Status(); }
 
 Status RowPacker::Close(std::string_view key, Sink sink) {
-  last_key_size_ = 0;
   return sink(key, {pack_.data(), std::exchange(size_, 0)});
 }
 
@@ -86,10 +96,7 @@ bool RowUnpacker::Next() {
   const std::uint64_t shared = in_.Varint();
   const std::string_view rest = in_.Sized();
   row_ = in_.Sized();
-  const auto byte = [](char c) { return static_cast<unsigned char>(c); };
-  const bool ascends = !rest.empty() && (shared < key_.size() ? byte(rest[0]) > byte(key_[shared])
-                                                              : shared == key_.size());
-  if (!ascends) in_.Fail();
+  if (!Ascends(key_, shared, rest)) in_.Fail();
   if (!in_.ok()) return false;
   key_ = {RoomFor(shared + rest.size(), key_bytes_), shared + rest.size()};
   MoveBytes(rest, &key_bytes_[shared]);

@@ -31,7 +31,8 @@ class Sampler {
  public:
   // `bytes` is what the row costs, with a value that is kept elsewhere.
   void Add(std::string_view key, std::string_view row, std::uint64_t bytes) {
-    if ((seen_ += bytes) > next_) Draw(key, row);
+    seen_ += bytes;
+    if (seen_ > next_) Draw(key, row);
   }
 
   // By ascending key.

@@ -109,7 +109,8 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
   // One cursor serves all groups, as a block often holds several.
   const std::shared_ptr<const TableSet> tables = storage_.lsm()->tables();
   const std::string only_group = all ? std::string() : StatePrefix(one, log.queue());
-  RowCursor rows(tables->runs(log.queue()), {.state = log.queue(), .scope = only_group});
+  RowCursor rows(tables->runs(log.queue(), Family::kTimers),
+                 {.state = log.queue(), .scope = only_group});
   std::string key;
   std::uint64_t deletions = 0;
   for (KeyGroup group = groups.begin; group < groups.end; ++group) {

@@ -32,6 +32,17 @@ TEST(RowPack, HasTheDocumentedBytes) {
                   {"cherry", "\x80\0\6cherry\1"s + "3"}}));
 }
 
+TEST(RowPack, RefusesAKeyThatDoesNotAscend) {
+  const auto ignore = [](std::string_view, std::string_view) { return Status(); };
+  for (const std::string& first : {"1"s, std::string(2048, 'x')}) {
+    for (const char* key : {"bb", "b", "ba", "a"}) {
+      RowPacker packer;
+      ASSERT_OK(packer.Add("bb", first, ignore));
+      EXPECT_ERROR(packer.Add(key, "2", ignore), kCorruption, "out of order");
+    }
+  }
+}
+
 TEST(RowPack, EachRowIsInTheFirstEntryThatIsNotBelowItsKey) {
   for (int seed = 0; seed < 50; ++seed) {
     std::mt19937_64 random(seed);

@@ -75,6 +75,29 @@ TEST(Timers, DroppedOnesStayGoneWhenOthersFollow) {
   EXPECT_EQ(FireAll(job[0], 100), Times{3});
 }
 
+TEST(Timers, MayTakeTheNameOfADroppedStateThatIsStillInAFileAndGiveItBack) {
+  TestJob job;
+  const auto value = [&](const char* name) {
+    Must(job[0].SetKey("k"));
+    return Must(RawValueState::Declare(job[0], {.name = name}));
+  };
+  Must(value("other").Put(Noise(900, 1)));
+  Must(value("e").Put("old"));
+  Must(job[0].Flush());
+  job[0].PauseCompaction(true);
+  ASSERT_OK(job[0].DropState("", "e"));
+  RegisterMany(job[0], 0, 100);
+  job.Restore(job.Snapshot(), 1);
+  EXPECT_EQ(FireAll(job[0], 49).size(), 50U);
+
+  job[0].PauseCompaction(true);
+  ASSERT_OK(job[0].DropState("", "e"));
+  EXPECT_FALSE(Must(value("e").Get()));
+  Must(value("e").Put("new"));
+  job.Restore(job.Snapshot(), 1);
+  EXPECT_EQ(Must(value("e").Get()), "new");
+}
+
 // Repeats are dropped by a cache, which must never outlast a deletion, a firing or a drop.
 TEST(Timers, RepeatedAllTheTimeMatchASet) {
   for (const std::size_t memory : {std::size_t{1}, kMiB, 64 * kMiB}) {

@@ -58,6 +58,63 @@ TEST_P(Clearing, ReadsNothingWritesOneRowAndThenFreesTheDisk) {
 INSTANTIATE_TEST_SUITE_P(Scopes, Clearing,
                          testing::Combine(testing::Bool(), testing::Values(kMiB, 64 * kMiB)));
 
+TEST(ALongList, StartsAfreshWhileItsClearedElementsAreStillInMemory) {
+  MeteredJob job(256 * kMiB);
+  const auto declare = [&] {
+    job->AdvanceClock(TimeDomain::kProcessingTime, 1);
+    job.SetKey(1);
+    return Must(RawListState::Declare(
+        *job, {.name = "l", .ttl = Ttl{.duration = 1'000, .refresh_on_read = true}}));
+  };
+  const RawListState list = declare();
+  for (std::uint64_t number = 0; number < 3'000; ++number) Must(list.Append(Random(5'000, number)));
+  Must(list.Clear());
+  const std::vector<std::string> elements = {Random(5'000, 1), Random(5'000, 3), Random(5'000, 5)};
+  for (const std::string& element : elements) Must(list.Append(element));
+  Seams::CheckInvariants(*job);
+  job->AdvanceClock(TimeDomain::kProcessingTime, 2);
+  EXPECT_TRUE(ElementsOf(list) == elements);
+  job.Restart();
+  EXPECT_TRUE(ElementsOf(declare()) == elements);
+}
+
+TEST(AMapOfLargeValues, IsReadBackwardsWithinTheBudgetAndDroppedUnread) {
+  constexpr std::uint64_t kEntries = 300;
+  MeteredJob job(4 * kMiB);
+  job.SetKey(1);
+  for (std::uint64_t entry = 0; entry < kEntries; ++entry) {
+    Must(job.Map("m").Put(Encoded(entry), Random(100'000, entry)));
+  }
+  job.Restart();
+  job.SetKey(1);
+  std::uint64_t next = kEntries;
+  ASSERT_OK(job.Map("m").ForEachBackwards({}, {}, [&](auto key, std::string_view value) {
+    --next;
+    return key == Encoded(next) && value == Random(100'000, next) &&
+           job.metrics().memory_bytes <= 4 * kMiB;
+  }));
+  EXPECT_EQ(next, 0U);
+
+  const std::uint64_t reads = job.file_reads();
+  ASSERT_OK(job->DropState("", "m"));
+  EXPECT_LT(job.file_reads() - reads, kEntries / 3);
+}
+
+TEST(KeysTooLongToSample, AreNotRewrittenAgainAndAgainAfterARescale) {
+  TestJob job(1, {.key_groups = 2, .key_hash = KeyHash::kHost}, {.threads = false});
+  const RawValueState state = Must(RawValueState::Declare(job[0], {.name = "v"}));
+  for (std::uint64_t key = 0; key < 135; ++key) {
+    Must(job[0].SetKey(Random(2'000, 0) + Random(68'000, key + 1), key < 67 ? 0 : 1));
+    Must(state.Put("v"));
+  }
+  Must(job[0].Compact());
+  job.Restore(job.Snapshot(), 2);
+  for (int round = 0; round < 3; ++round) {
+    for (const std::uint32_t instance : {0, 1}) Must(job[instance].Flush());
+  }
+  EXPECT_LE(job.Total(&Metrics::bytes_compacted), 135U * 75'000);
+}
+
 TEST(OneMap, IsCompactedInSlices) {
   constexpr std::uint64_t kSliceBytes = kMiB / 2;
   MeteredJob job(8 * kMiB, {}, {.max_file_bytes = kSliceBytes / 4, .slice_bytes = kSliceBytes});

@@ -99,6 +99,23 @@ TEST(Appends, WriteWhatWasAppendedAndReadNothing) {
   }
 }
 
+TEST(LargeValues, MakeADescriptionGrowNoFasterThanTheState) {
+  constexpr std::uint64_t kFileBytes = 16 << 10;
+  MeteredJob job(16 * kMiB, {}, {.max_file_bytes = kFileBytes, .slice_bytes = 64 * kFileBytes});
+  const RawValueState state = job.Value("v");
+  std::uint64_t key = 0;
+  const auto description_after = [&](std::uint64_t drains) {
+    for (; key < 5 * drains; ++key) {
+      job.SetKey(key);
+      Must(state.Put(Random(1'100, key)));
+      if (key % 5 == 4) Must(job->Flush());
+    }
+    return Must(Must(job->Snapshot()).Wait()).description().size();
+  };
+  const std::size_t young = description_after(128);
+  EXPECT_LE(description_after(1'024), 8 * young);
+}
+
 TEST(LargeValues, AreWrittenOnceHoweverOftenTheirRowsAreMerged) {
   MeteredJob job(16 * kMiB, {}, {.max_file_bytes = kMiB});
   const RawValueState state = job.Value("v");

@@ -113,7 +113,7 @@ TEST_F(OnAMock, OfClaimsThatRaceExactlyOneOwnsTheJob) {
 class Operators : public testing::Test {
  protected:
   Result<PendingSnapshot> Begin(const Repository& repository, const std::vector<std::string>& ids) {
-    WEIR_ASSIGN_OR_RETURN(const PendingSnapshot snapshot, repository.Begin(ids));
+    WEIR_ASSIGN_OR_RETURN(PendingSnapshot snapshot, repository.Begin(ids));
     for (const std::string& id : ids) (id == "a" ? a_ : b_).AddTo(snapshot);
     return snapshot;
   }

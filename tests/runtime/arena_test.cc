@@ -101,7 +101,8 @@ TEST_P(Seeded, ALargeMapStaysInOrderWhileItsMemoryIsMoved) {
       ASSERT_OK(map.ForEach(key, std::nullopt, [&](std::string_view seen, std::string_view value) {
         EXPECT_TRUE(expected != model.end() && expected->first == seen &&
                     expected->second == value);
-        return expected != model.end() && ++expected != model.end() && --left > 0;
+        if (expected != model.end()) ++expected;
+        return expected != model.end() && --left > 0;
       }));
       ASSERT_TRUE(left == 0 || expected == model.end());
     }

@@ -157,6 +157,7 @@ TEST(Sharing, WritersThatSleepAndCloseOnTheirOwnThreadsLoseNothing) {
   constexpr std::uint64_t kKeys = 4'000;
   const MemoryBudget budget(2 * kMiB);
   std::vector<std::jthread> writers;
+  writers.reserve(kWriters);
   for (int writer = 0; writer < kWriters; ++writer) {
     writers.emplace_back([&, writer] {
       std::mt19937_64 random(writer);

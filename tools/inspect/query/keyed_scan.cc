@@ -190,7 +190,7 @@ class KeyedScan {
   Result<bool> IsOutdated(std::string_view key, const TableRef& source) const {
     if (!skipped_) return false;
     LookUpBuffers buffers;
-    return skipped_->Overrides(key, source.placement.sequence, buffers);
+    return skipped_->Overrides(source.info().family, key, source.placement.sequence, buffers);
   }
 
   static std::string ScopeAt(const RowCursor& rows) {
