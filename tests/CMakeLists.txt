@@ -19,13 +19,20 @@ target_link_libraries(weir_test_support PRIVATE OpenSSL::Crypto)
 set_source_files_properties(support/files.cc PROPERTIES
   COMPILE_DEFINITIONS WEIR_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
-# weir_test(<name> [LABEL <label>] SOURCES <file>... [LIBRARIES <target>...])
+add_custom_target(threaded-tests)
+
+# THREADS marks a program whose tests run threads against each other, for TSan.
+# weir_test(<name> [THREADS] [LABEL <label>] SOURCES <file>... [LIBRARIES <target>...])
 function(weir_test name)
-  cmake_parse_arguments(ARG "" LABEL "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG THREADS LABEL "SOURCES;LIBRARIES" ${ARGN})
   if(NOT ARG_LABEL)
     set(ARG_LABEL core)
   endif()
   add_executable(${name} ${ARG_SOURCES})
+  if(ARG_THREADS)
+    string(APPEND ARG_LABEL -threads)
+    add_dependencies(threaded-tests ${name})
+  endif()
   target_link_libraries(${name} PRIVATE weir_test_support ${ARG_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

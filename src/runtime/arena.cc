@@ -61,7 +61,8 @@ Pages Arena::RemoveSegment(std::uint32_t number) {
   Segment segment = std::exchange(segments_[number], {});
   unused_numbers_.push_back(number);
   resident_ -= segment.pages.size();
-  if (hand_.segment == number) hand_.offset = 0;
+  // The next segment takes this number, and must not be the next to be swept.
+  if (hand_.segment == number) hand_ = {number + 1, 0};
   return std::move(segment.pages);
 }
 

@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
-weir_test(replay_test LABEL tool
+weir_test(replay_test THREADS LABEL tool
   SOURCES baseline_test.cc replay_test.cc resume_test.cc roots_test.cc times_test.cc windows_test.cc
   LIBRARIES weir_test_tool ZLIB::ZLIB)
 target_compile_definitions(replay_test PRIVATE

@@ -1,4 +1,4 @@
-weir_test(runtime_test SOURCES
+weir_test(runtime_test THREADS SOURCES
   arena_test.cc descriptors_test.cc resident_test.cc sharing_test.cc threads_test.cc)
 
 # It replaces operator new, and so is a program of its own.

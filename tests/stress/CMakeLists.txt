@@ -28,3 +28,6 @@ weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
 weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)
 weir_stress_test(RealKills --seed 1 --runs 50 --seconds 8 --mode kill)
 weir_stress_test(Costs --seed 1 --runs 20 --seconds 15 --mode cost)
+
+set_tests_properties(Stress.RealThreads Stress.RealKills PROPERTIES LABELS stress-threads)
+add_dependencies(threaded-tests weir-stress)

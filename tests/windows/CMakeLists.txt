@@ -1,4 +1,4 @@
-weir_test(windows_test SOURCES windows_test.cc salting_test.cc)
+weir_test(windows_test THREADS SOURCES windows_test.cc salting_test.cc)
 
 if(WEIR_BUILD_TOOLS)
   add_test(NAME Example.CountOrTimeout COMMAND count_or_timeout ${CMAKE_CURRENT_BINARY_DIR}/work)

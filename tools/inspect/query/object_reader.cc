@@ -81,10 +81,7 @@ class ObjectReader::RangeSource final : public FileSource {
                           reader_.store_.ReadRange(range_.name, range_.offset + start, length));
     if (bytes.size() != length) return TooShort();
     reader_.log_.Add(fmt::format("{}@{}", range_.name, range_.offset), length);
-    // Finding marks it as used. Else it could be the next to go, before its file's turn comes
-    // again.
-    const BlockCache::Pin inserted = shelf.Insert(number % kBlocksPerShelf, bytes);
-    return shelf.Find(number % kBlocksPerShelf);
+    return shelf.Insert(number % kBlocksPerShelf, bytes);
   }
 
   Status TooShort() const {
