@@ -168,6 +168,7 @@ Result<PendingCut> Backend::Snapshot() {
                               .lsm = instance.storage.lsm()};
     frozen.part.clocks = instance.context.clocks.expiry;
     frozen.part.latest_finite = instance.context.clocks.latest_finite;
+    frozen.part.untidy_restores = frozen.lsm->counters().untidy_restores;
     frozen.part.load = instance.context.load.Summary();
     // Last, because it wakes the drain, which may take this thread's core.
     WEIR_ASSIGN_OR_RETURN(frozen.ticket, instance.storage.Freeze(/*is_snapshot=*/true));

@@ -95,9 +95,10 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                                                                            : FileSystem::Posix()));
   const std::shared_ptr<Runtime> runtime =
       (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).runtime_;
-  StorageOptions storage{
-      .lsm = {.home = {std::move(directory), runtime->memory.cache()}, .groups = groups},
-      .memory = {runtime, &runtime->memory}};
+  StorageOptions storage{.lsm = {.home = {std::move(directory), runtime->memory.cache()},
+                                 .groups = groups,
+                                 .untidy_restores = plan.untidy_restores},
+                         .memory = {runtime, &runtime->memory}};
   if (seams.threads) storage.lsm.threads = {runtime, &runtime->threads};
   std::uint64_t& file_bytes = storage.lsm.home.max_file_bytes;
   file_bytes = seams.max_file_bytes.value_or(

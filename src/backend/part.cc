@@ -239,6 +239,7 @@ void LayOutPart(auto& io, auto& part, auto& flat) {
       io.Number(hot.weight);
     });
   }
+  if (io.version >= 2) io.Number(part.untidy_restores);
 }
 
 bool Encloses(KeyGroupRange outer, KeyGroupRange inner) {

@@ -58,7 +58,8 @@ struct Part : PartOutline {
 
   std::vector<StoredState> states;
   std::vector<PlacedTable> tables;
-  Load load;  // Without its groups.
+  Load load;                          // Without its groups.
+  std::uint32_t untidy_restores = 0;  // See LsmOptions.
 };
 
 Result<std::string> EncodePart(const Part& part);

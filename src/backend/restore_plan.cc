@@ -159,6 +159,7 @@ RestorePlan PlanRestore(std::span<const PartOutline> all, std::span<const Part> 
   for (const Part& part : whole) {
     if (part.groups.Intersect(target.groups).empty()) continue;
     plan.latest_finite.Advance(part.latest_finite);
+    plan.untidy_restores = std::max(plan.untidy_restores, part.untidy_restores);
     AddStates(part, target.groups, plan, latest);
     AddTables(part, target.groups, plan);
   }

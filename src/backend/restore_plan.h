@@ -25,6 +25,7 @@ struct RestorePlan {
   std::vector<StoredFile> Files() const;
 
   ClockTimes latest_finite;  // The other clocks start again.
+  std::uint32_t untidy_restores = 0;
   std::vector<StoredState> states;
   std::vector<PlacedTable> tables;
   std::vector<OperatorShare> operator_shares;

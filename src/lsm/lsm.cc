@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t kUrgentDepth = 24;
 // With this many, drains wait for compaction, and so in the end does the writer.
 constexpr std::size_t kStallDepth = 48;
+// A job that takes one snapshot in each run would else never lose its garbage.
+constexpr std::uint32_t kMaxUntidyRestores = 2;
 constexpr std::size_t kMergesForSpacePerFile = 4;
 // With less, keeping the runs few would cost far more writes than it spares reads.
 constexpr std::size_t kMinRoomForFilters = 128 << 10;
@@ -46,12 +48,15 @@ Status Cancelled(const char* message) {
 Lsm::Lsm(LsmOptions options, std::vector<TableRef> restored) : options_(std::move(options)) {
   if (options_.threads) tasks_.emplace(*options_.threads);
   version_.tables = std::make_shared<TableSet>();
+  if (!restored.empty()) {
+    counters_.untidy_restores = std::min(options_.untidy_restores, kMaxUntidyRestores) + 1;
+  }
   const auto restore = [&](Version& first) {
     for (const TableRef& ref : restored) {
       first.last_sequence = std::max(first.last_sequence, ref.placement.sequence);
     }
     first.rules = std::make_shared<RowRules>();
-    first.tidying_allowed = restored.empty();
+    first.tidying_allowed = restored.empty() || counters_.untidy_restores > kMaxUntidyRestores;
     first.merges_for_space_left = kMergesForSpacePerFile * restored.size();
     SetFiles(first, std::move(restored));
   };
@@ -356,6 +361,7 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
   compaction_.emplace();
   compacting_ = true;
   if (!merge) plan_is_due_ = false;
+  const bool may_tidy = version_.tidying_allowed;
   auto output = Unlocked(
       lock, counters_.compaction_cpu_time, [&, held = version_]() mutable -> Result<WrittenRun> {
         const Version version = std::move(held);  // Its files are let go without the lock.
@@ -377,6 +383,7 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
     compaction_->merge = *std::move(merge);
     compaction_->output = *std::move(output);
   } else {
+    if (may_tidy) counters_.untidy_restores = 0;
     compaction_.reset();
     Schedule();
   }

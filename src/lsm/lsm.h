@@ -21,6 +21,8 @@ namespace weir {
 struct LsmOptions {
   TableHome home;
   KeyGroupRange groups;
+  // How often the restored files had been restored since compaction last caught up with them.
+  std::uint32_t untidy_restores = 0;
   std::uint64_t slice_bytes = CompactionSizes().slice_bytes;
   // If null, work is done only by the Step calls, and by whoever has to wait for it.
   std::shared_ptr<ThreadPool> threads;
@@ -44,6 +46,7 @@ class Lsm {
     std::uint64_t raw_bytes_drained = 0;
     std::uint64_t bytes_drained = 0;
     std::uint64_t bytes_compacted = 0;
+    std::uint32_t untidy_restores = 0;  // As in LsmOptions, this one included.
     std::chrono::nanoseconds drain_cpu_time{0};
     std::chrono::nanoseconds compaction_cpu_time{0};
   };
@@ -65,7 +68,8 @@ class Lsm {
                                                 const std::stop_token& cancel = {});
 
   // After a restore, only urgent compaction runs until this is called or a snapshot is cut. Else
-  // the first snapshot would upload files that it could have shared.
+  // the first snapshot would upload files that it could have shared. That does not hold for files
+  // that have waited in vain through several restores.
   void AllowTidying();
   void PauseCompaction(bool paused);
   Status AwaitCompaction();

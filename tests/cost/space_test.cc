@@ -64,6 +64,21 @@ INSTANTIATE_TEST_SUITE_P(Shapes, Overwrites,
                          testing::Combine(testing::Values(100, 2'000),
                                           testing::Values(5, 30, 100)));
 
+TEST(AJobWithOneSnapshotInEachRun, StillLosesItsGarbage) {
+  constexpr std::uint64_t kKeys = 2'000;
+  MeteredJob job(16 * kMiB);
+  for (std::uint64_t run = 0; run < 20; ++run) {
+    while (Seams::StepCompaction(*job)) {
+    }
+    for (std::uint64_t key = 0; key < kKeys; ++key) {
+      job.SetKey(key);
+      Must(job.Value("v").Put(Random(200, run * kKeys + key)));
+    }
+    job.Restart();
+    ASSERT_LE(job.metrics().disk_bytes, 4 * kKeys * 230) << run;
+  }
+}
+
 TEST(RunsThatDieTogether, AreCollectedTogether) {
   constexpr std::uint64_t kRuns = 6;
   MeteredJob job(16 * kMiB);

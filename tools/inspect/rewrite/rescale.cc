@@ -121,6 +121,7 @@ class PartWriter {
   Result<Part> Write(const Identity& identity, RestorePlan plan) {
     Part part{{identity}};
     part.latest_finite = plan.latest_finite;
+    part.untidy_restores = plan.untidy_restores;
     part.states = std::move(plan.states);
     part.tables = std::move(plan.tables);
     for (const StoredFile& file : part.Files()) WEIR_RETURN_IF_ERROR(draft_.Copy(source_, file));
