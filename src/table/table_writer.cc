@@ -6,6 +6,8 @@
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 
+#include <new>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -99,6 +101,14 @@ rocksdb::EnvOptions SmallBuffer() {
   return options;
 }
 
+bool IsMemoryLeft() {
+  return CatchOutOfMemory([] {
+           ::operator delete(::operator new(64 << 10));
+           return Status();
+         })
+      .ok();
+}
+
 }  // namespace
 
 class TableWriter::Output {
@@ -107,20 +117,39 @@ class TableWriter::Output {
       : out_{std::move(file)},
         path_(std::move(path)),
         env_(rocksdb::NewCompositeEnv(std::make_shared<SingleFileSystem>(out_))),
-        writer_(SmallBuffer(), TableOptions(*env_), nullptr, /*invalidate_page_cache=*/false) {}
+        writer_(std::make_unique<rocksdb::SstFileWriter>(SmallBuffer(), TableOptions(*env_),
+                                                         nullptr,
+                                                         /*invalidate_page_cache=*/false)) {}
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
 
-  Status Open() { return Check(writer_.Open(path_)); }
-  Status operator()(std::string_view key, std::string_view value) {
-    return Check(writer_.Put(ToSlice(key), ToSlice(value)));
+  // RocksDB is not written for exceptions. Destroying its writer may crash once one has passed
+  // through it, and allocates if it is unfinished. The backend has failed then, so it leaks once.
+  ~Output() {
+    if (in_rocksdb_ || (!finished_ && !IsMemoryLeft())) std::ignore = writer_.release();
   }
-  Status Finish() { return Check(writer_.Finish()); }
+
+  Status Open() {
+    return Call([&] { return writer_->Open(path_); });
+  }
+  Status operator()(std::string_view key, std::string_view value) {
+    return Call([&] { return writer_->Put(ToSlice(key), ToSlice(value)); });
+  }
+  Status Finish() {
+    WEIR_RETURN_IF_ERROR(Call([&] { return writer_->Finish(); }));
+    finished_ = true;
+    return {};
+  }
 
   // The next entry starts no earlier.
-  std::uint64_t bytes_in_whole_blocks() { return writer_.FileSize(); }
+  std::uint64_t bytes_in_whole_blocks() { return writer_->FileSize(); }
   const HashedFile& file() const { return out_; }
 
  private:
-  Status Check(const rocksdb::Status& status) const {
+  Status Call(auto call) {
+    in_rocksdb_ = true;
+    const rocksdb::Status status = call();
+    in_rocksdb_ = false;
     if (status.ok() || !out_.failure.ok()) return out_.failure;
     // What it refuses are keys out of order, which only a damaged input can give.
     return Error(StatusCode::kCorruption, "table file '{}': {}", Printable(path_),
@@ -130,7 +159,9 @@ class TableWriter::Output {
   HashedFile out_;
   std::string path_;
   std::unique_ptr<rocksdb::Env> env_;
-  rocksdb::SstFileWriter writer_;
+  std::unique_ptr<rocksdb::SstFileWriter> writer_;
+  bool in_rocksdb_ = false;
+  bool finished_ = false;
 };
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Create(FileSystem& file_system,
