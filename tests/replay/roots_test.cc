@@ -85,11 +85,13 @@ TEST_F(RootTest, EachFailureOfTheCollectorIsPrintedAndCounted) {
 
 TEST_F(RootTest, ARunStopsOnceAnotherHasResumedItsJob) {
   Weir(job + " --stop-after 100");
-  ToolResult successor;
-  Interpose(UploadsFile, [&] { successor = Try(resumed + " --stop-after 150"); });
+  Interpose(UploadsFile, [&] {
+    const ToolResult successor = Try(resumed + " --stop-after 150");
+    EXPECT_TRUE(successor.ok()) << successor;
+  });
   ExpectRefusal(resumed + " --snapshot-every 100 --retain 1", 1,
                 "another run has resumed this job");
-  EXPECT_TRUE(successor.ok()) << successor;
+  EXPECT_TRUE(interposed);
   EXPECT_EQ(Field(Weir(resumed + " --json"), "events"), 350);
 }
 
