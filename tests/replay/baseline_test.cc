@@ -1,6 +1,7 @@
 // Runs on RocksDB have the results of those on Weir. A comparison fails if they do not.
 
 #include "replay/helpers.h"
+#include "support/sanitizers.h"
 
 namespace weir::test {
 namespace {
@@ -90,7 +91,9 @@ TEST_F(BaselineTest, ItsBytesAreThoseOfTheDisk) {
   const std::int64_t tables = Field(run.out, "bytes_drained");
   const std::int64_t disk = Field(run.out, "disk_bytes_written");
   EXPECT_GT(disk, tables);
-  EXPECT_NEAR(static_cast<double>(disk) / static_cast<double>(run.bytes_written), 1, 0.1);
+  if (!kSanitized) {  // TSan writes a file of its own.
+    EXPECT_NEAR(static_cast<double>(disk) / static_cast<double>(run.bytes_written), 1, 0.1);
+  }
   EXPECT_EQ(Field(run.out, "snapshots"), 11);
   EXPECT_GT(Field(run.out, "snapshot_bytes"), tables / 2);
   EXPECT_LT(Field(run.out, "snapshot_bytes"), disk + (256 << 10));  // No table counts twice.
