@@ -41,6 +41,11 @@ add_library(weir STATIC)
 add_library(weir::weir ALIAS weir)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_options(weir PRIVATE -fno-semantic-interposition)
+if(NOT WEIR_SANITIZE)
+  # One wide load of two fields that were just stored waits for every earlier store, and those of the
+  # last write may be waiting for main memory.
+  target_compile_options(weir PRIVATE -fno-tree-slp-vectorize)
+endif()
 # Hot calls are flattened already, and with LTO, GCC 14 had not linked them after 25 minutes.
 target_compile_options(weir PRIVATE -fno-lto)
 target_include_directories(weir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

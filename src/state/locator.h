@@ -48,10 +48,11 @@ class Locator {
   void SetKey(KeyGroup group, std::string_view key, std::uint64_t hash) {
     group_ = group;
     hash_ = key_hash_ = hash;
-    key_ = Place(kStatePrefixBytes, key);
+    const Span placed = Place(kStatePrefixBytes, key);
     StoreBigEndian(static_cast<std::uint16_t>(group), bytes_.data());
-    bytes_[key_.end()] = 0;
-    name_space_ = {key_.end() + 1, 0};
+    bytes_[placed.end()] = 0;
+    key_ = placed;
+    name_space_ = {placed.end() + 1, 0};
   }
 
   void SetNamespace(std::string_view name_space) {
