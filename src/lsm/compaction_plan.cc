@@ -245,10 +245,11 @@ std::optional<Merge> CompactionPlan::ForSpace() const {
         best_yield = yield;
       }
     }
-    const bool to_blame = too_much && lane.waste() > kMaxWaste * lane.held();
-    if (lane.waste() > most_waste && best_yield >= (to_blame ? kMaxWaste : kGreatYield)) {
+    const double lane_waste = lane.waste();
+    const bool to_blame = too_much && lane_waste > kMaxWaste * lane.held();
+    if (lane_waste > most_waste && best_yield >= (to_blame ? kMaxWaste : kGreatYield)) {
       best = SieveAround(lane, worst);
-      most_waste = lane.waste();
+      most_waste = lane_waste;
     }
   }
   return best;
