@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weir VERSION 0.1.0 LANGUAGES CXX
+project(weir VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "An embeddable state backend for stream processors")
 
 option(WEIR_BUILD_TOOLS "Build the weir tool and the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -58,7 +58,9 @@ add_subdirectory(src)
 add_subdirectory(snapshot)
 
 get_target_property(weir_dependencies weir LINK_LIBRARIES)
-string(REGEX MATCHALL "[A-Za-z0-9_]+::[A-Za-z0-9_]+" weir_dependencies "${weir_dependencies}")
+get_target_property(weir_optional_libraries weir WEIR_OPTIONAL_LIBRARIES)
+list(APPEND weir_dependencies ${weir_optional_libraries})
+string(REGEX MATCHALL "[A-Za-z0-9_]+::[A-Za-z0-9_-]+" weir_dependencies "${weir_dependencies}")
 list(REMOVE_DUPLICATES weir_dependencies)
 include(cmake/shared_library.cmake)
 
@@ -71,6 +73,7 @@ if(WEIR_BUILD_JNI)
 endif()
 if(WEIR_BUILD_BENCHMARKS AND WEIR_BUILD_TOOLS)
   add_subdirectory(bench)
+  add_subdirectory(bench/restore)
 endif()
 if(WEIR_INSTALL)
   include(cmake/install.cmake)

@@ -7,6 +7,8 @@ channels:
 dependencies:
   - gcc_linux-64=14.4.0
   - gxx_linux-64=14.4.0
+  # What is built with it needs no newer C library.
+  - sysroot_linux-64=2.28
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14
@@ -19,6 +21,7 @@ dependencies:
   - re2=2025.11.05
   - libcurl=8.23.0
   - openssl=3.6.5
+  - aws-c-auth=1.0.0
   - pugixml=1.15
   - snappy=1.2.2
   - zlib=1.3.2

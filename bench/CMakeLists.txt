@@ -5,6 +5,7 @@ target_link_libraries(weir_bench_harness PUBLIC weir weir_internal benchmark::be
 
 add_executable(weir-bench
   amplification_bench.cc
+  cold_bench.cc
   collection_bench.cc
   crowd_bench.cc
   index_bench.cc

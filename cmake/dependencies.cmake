@@ -5,6 +5,12 @@ foreach(weir_package Threads absl fmt CURL pugixml simdjson PkgConfig)
 endforeach()
 find_package(OpenSSL 3 ${weir_find_mode} COMPONENTS Crypto)
 
+# Optional, for the chain of S3 credentials. The function keeps in the variables that it sets.
+function(weir_find_aws_auth)
+  find_package(aws-c-auth CONFIG QUIET)
+endfunction()
+weir_find_aws_auth()
+
 # Distributions ship these without CMake packages, or with ones that need every optional codec.
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(lz4 ${weir_find_mode} IMPORTED_TARGET liblz4)

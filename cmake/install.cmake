@@ -7,13 +7,9 @@ include(GNUInstallDirs)
 target_link_options(weir INTERFACE "$<INSTALL_INTERFACE:${weir_runtime_flags}>")
 cmake_path(GET weir_runtime_dir PARENT_PATH dependency_prefix)
 
-# Installed, these find their libraries where they found them in the build.
-foreach(target weir_shared weir-tool)
-  if(TARGET ${target})
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${CMAKE_BUILD_RPATH} ${weir_runtime_dir})
-  endif()
-endforeach()
+# Installed, it finds its libraries where it found them in the build.
+set_target_properties(weir_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_property(TARGET weir_shared APPEND PROPERTY INSTALL_RPATH ${CMAKE_BUILD_RPATH} ${weir_runtime_dir})
 
 install(DIRECTORY include/weir TYPE INCLUDE)
 install(TARGETS weir EXPORT weir-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -21,7 +17,18 @@ install(TARGETS weir_shared EXPORT weir-shared-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-if(TARGET weir-tool)
+if(TARGET weir-tool AND weir_runtime_dir)
+  # The tool goes to machines that lack this environment, so it takes along all but the C library.
+  set(tool_libraries ${CMAKE_INSTALL_LIBDIR}/weir)
+  file(RELATIVE_PATH from_tool ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/weir)
+  set_target_properties(weir-tool PROPERTIES INSTALL_RPATH $ORIGIN/${from_tool})
+  install(TARGETS weir-tool RUNTIME_DEPENDENCY_SET tool_needs)
+  install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
+  install(RUNTIME_DEPENDENCY_SET tool_needs DESTINATION ${tool_libraries}
+          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so"
+          DIRECTORIES ${weir_runtime_dir})
+  install(DIRECTORY ${dependency_prefix}/licences ${AVRO_INCLUDE_DIR}/licences TYPE DOC OPTIONAL)
+elseif(TARGET weir-tool)
   install(TARGETS weir-tool)
 endif()
 
@@ -55,8 +62,15 @@ set(requires ${weir_dependencies})
 list(FILTER requires INCLUDE REGEX "^absl::")
 list(TRANSFORM requires REPLACE "::" "_")
 list(APPEND requires fmt libcrypto libcurl liblz4 libxxhash pugixml simdjson)
+set(aws_libraries "")
+if(AWS::aws-c-auth IN_LIST weir_dependencies)
+  get_target_property(aws_library AWS::aws-c-auth LOCATION)
+  cmake_path(GET aws_library PARENT_PATH aws_folder)
+  set(aws_libraries -L${aws_folder} -laws-c-auth -laws-c-sdkutils -laws-c-http -laws-c-compression
+                    -laws-c-io -laws-c-cal -laws-c-common -ls2n)
+endif()
 install_pc_file(weir-static "${requires}"
-  [[-L${libdir}]] ${weir_runtime_flags} -l:libweir.a -lrocksdb -pthread -lstdc++ -lm)
+  [[-L${libdir}]] ${weir_runtime_flags} -l:libweir.a ${aws_libraries} -lrocksdb -pthread -lstdc++ -lm)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

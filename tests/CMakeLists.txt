@@ -19,6 +19,13 @@ target_link_libraries(weir_test_support PRIVATE OpenSSL::Crypto)
 set_source_files_properties(support/files.cc PROPERTIES
   COMPILE_DEFINITIONS WEIR_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
+# As an object, it is linked although nothing refers to it.
+add_library(weir_no_cloud OBJECT support/no_cloud.cc)
+target_include_directories(weir_no_cloud PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weir_test_support INTERFACE weir_no_cloud $<TARGET_OBJECTS:weir_no_cloud>)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
+             ${CMAKE_CURRENT_SOURCE_DIR}/support/no_cloud.cmake)
+
 add_custom_target(threaded-tests)
 
 # THREADS marks a program whose tests run threads against each other, for TSan.
@@ -44,6 +51,7 @@ add_subdirectory(c_api)
 add_subdirectory(core)
 add_subdirectory(cost)
 add_subdirectory(package)
+add_subdirectory(remote)
 add_subdirectory(repository)
 add_subdirectory(runtime)
 add_subdirectory(serializers)

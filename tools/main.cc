@@ -9,9 +9,9 @@
 int main(int argc, char** argv) {
   using namespace weir::tool;
   PrepareProcess();
-  const std::vector<Command> commands = {DemoCommand(),   ReplayCommand(),  InspectCommand(),
-                                         VerifyCommand(), DumpCommand(),    QueryCommand(),
-                                         DiffCommand(),   RescaleCommand(), ExportCommand(),
-                                         ImportCommand(), GcCommand()};
+  const std::vector<Command> commands = {
+      DemoCommand(),  ReplayCommand(), InspectCommand(), VerifyCommand(), DumpCommand(),
+      QueryCommand(), DiffCommand(),   RescaleCommand(), ExportCommand(), ImportCommand(),
+      PatchCommand(), DeleteCommand(), GcCommand()};
   return static_cast<int>(RunCommandLine(commands, argc, argv));
 }

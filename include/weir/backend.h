@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 
 #include "weir/cut.h"
 #include "weir/descriptor.h"
+#include "weir/disk_budget.h"
 #include "weir/function_ref.h"
 #include "weir/key_groups.h"
 #include "weir/memory_budget.h"
@@ -48,6 +50,13 @@ struct BackendOptions {
   // A TTL then only frees the disk: reads return an expired entry until a drain or compaction has
   // removed it, and these leave alone a state that is restored but not yet declared.
   bool host_checks_expiry = false;
+
+  // Without one, all files come to the local disk and stay there.
+  std::optional<DiskBudget> local_disk;
+
+  // How long one read of a remote file may take over all its tries, and how long a writer waits
+  // for room on the local disk. Then the backend fails.
+  std::chrono::milliseconds deadline = std::chrono::seconds(60);
 };
 
 // One parallel instance of an operator: the keyed state and timers of a range of key groups, and
@@ -55,14 +64,16 @@ struct BackendOptions {
 // operator_state.h.
 //
 // One thread at a time may use a backend and its handles. Handles are cheap to copy and must not
-// outlive the backend. After a failure of the disk, damaged data, or a lack of memory, threads or
-// file descriptors, every later call fails with that error: restore from the last snapshot.
+// outlive the backend. After a failure of the disk or the store, damaged data, or a lack of memory,
+// threads or file descriptors, every later call fails with that error: restore from the last
+// snapshot.
 class Backend {
  public:
   // Starts empty. Fails with kAlreadyExists if this instance is open in the directory.
   static Result<std::unique_ptr<Backend>> Open(const BackendOptions& options);
 
-  // Starts from a snapshot of any parallelism, and rewrites none of it.
+  // Starts from a snapshot of any parallelism, and rewrites none of it. If the source has remote
+  // files, it serves at once, and they come to the disk in the background.
   static Result<std::unique_ptr<Backend>> Restore(const BackendOptions& options,
                                                   const RestoreSource& source);
 
@@ -125,7 +136,8 @@ class Backend {
   // Drains all changes, and waits until compaction has nothing more to do.
   Status Flush();
 
-  // Drains all changes, and rewrites all files without what is deleted, expired or foreign.
+  // Drains all changes, and rewrites all files without what is deleted, expired or foreign. It
+  // is kLimitExceeded, and changes nothing, if they do not all fit the local disk.
   Status Compact();
 
   // While it is paused, files pile up and reads slow down. Pausing waits for a running compaction.

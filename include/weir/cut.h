@@ -14,6 +14,7 @@
 
 #include "weir/descriptor.h"
 #include "weir/key_groups.h"
+#include "weir/remote_files.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -21,11 +22,20 @@ namespace weir {
 class EntryReader;
 struct CutContents;
 class CutPromise;
+struct CutHome;
 
 struct CutFile {
   std::string id;  // XXH3-128 of the content, in 32 hexadecimal digits. It survives a rescale.
   std::uint64_t size = 0;
-  std::string path;  // On this machine.
+  std::string path;  // On this machine. With CutFiles::kAnywhere, it may be empty.
+};
+
+// Where the files of a cut have to be.
+enum class CutFiles : std::uint8_t {
+  kOnDisk,  // It waits for those that are remote, and keeps all from leaving.
+  // It waits for none, so a snapshot that stores only what is new is as quick as ever. Files
+  // without a path can be read only while the backend is open.
+  kAnywhere,
 };
 
 // A value, a list element, a map entry or a timer.
@@ -57,6 +67,21 @@ class EntryCursor {
   std::unique_ptr<EntryReader> reader_;
 };
 
+// A cut that a host is storing. Dropping this changes nothing. Thread-safe.
+class StoredCut {
+ public:
+  // The snapshot is complete, and its files stay until a later cut's is. The backend then needs no
+  // earlier snapshot, and its files may leave the disk. Do not confirm one that users may delete.
+  void Confirm() const;
+  // The snapshot will never be complete.
+  void Withdraw() const;
+
+ private:
+  friend class Cut;
+  explicit StoredCut(std::shared_ptr<const CutHome> home) : home_(std::move(home)) {}
+  std::shared_ptr<const CutHome> home_;
+};
+
 // An instance's whole state at one moment. The files stay in place and unchanged while any copy of
 // the cut lives, even after the backend is closed. Thread-safe.
 class Cut {
@@ -64,6 +89,16 @@ class Cut {
   // Versioned, checksummed and free of paths. Store it along with the files.
   const std::string& description() const;
   const std::vector<CutFile>& files() const;
+
+  // The path of the file, which stays there while the result is held. It brings a remote file to
+  // the disk first.
+  Result<std::shared_ptr<const std::string>> Fetch(const CutFile& file,
+                                                   const std::stop_token& cancel = {}) const;
+
+  // Tells the backend where it will find all of files(), whether new or reused. With remote files
+  // or a DiskBudget, call it before the snapshot can complete, since older copies may go from then
+  // on.
+  Result<StoredCut> StoreAt(std::shared_ptr<RemoteFiles> place) const;
 
   // Reads the file and compares it with its id. Call it before storing a file.
   Status Verify(const CutFile& file) const;
@@ -82,12 +117,20 @@ class Cut {
 class PendingCut {
  public:
   // Fails with kCancelled if `cancel` fires first, or if the backend is closed first.
-  Result<Cut> Wait(const std::stop_token& cancel = {}) const;
+  Result<Cut> Wait(const std::stop_token& cancel = {}, CutFiles files = CutFiles::kOnDisk) const;
 
  private:
   friend class Backend;
   explicit PendingCut(std::shared_ptr<CutPromise> promise) : promise_(std::move(promise)) {}
   std::shared_ptr<CutPromise> promise_;
+};
+
+// What one instance is about to take from a RestoreSource.
+struct RestoreNeeds {
+  std::string directory;  // Its files go below this.
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+  bool limits_disk = false;
 };
 
 // The cuts that all instances of an operator took for one snapshot.
@@ -101,6 +144,14 @@ struct RestoreSource {
   // For hosts that hand an instance only the cuts that overlap its groups. Groups that no cut
   // covers then start empty, and operator state is refused, as it needs all cuts.
   bool partial = false;
+
+  // If this is set and yields files, the instance serves at once from those, and `fetch` is not
+  // called. They must stay until it lets go of them, except for those that a later complete
+  // snapshot of its own lacks, or has elsewhere. It is called as `fetch` is.
+  std::function<Result<std::shared_ptr<RemoteFiles>>(const RestoreNeeds& needs)> remote;
+
+  // Ends what the restore itself reads of remote files. It has no effect once that has returned.
+  std::stop_token cancel;
 };
 
 }  // namespace weir

@@ -16,7 +16,9 @@ class MemoryBudget {
  public:
   static constexpr std::size_t kMinimumShare = std::size_t{128} << 10;
 
-  explicit MemoryBudget(std::size_t bytes);
+  // `threads` limits the pool, which always has room for two, so that a drain need not wait for a
+  // compaction. By default the limit is a thread for each core, from 4 to 16.
+  explicit MemoryBudget(std::size_t bytes, std::size_t threads = 0);
 
   std::size_t capacity() const;
   std::size_t used() const;

@@ -25,8 +25,8 @@ struct Metrics {
   std::uint64_t bytes_offered = 0;     // In all writes.
   std::uint64_t bytes_accepted = 0;    // In those that passed their filters.
   std::uint64_t bytes_to_rocksdb = 0;  // In the rows that RocksDB was handed, before compression.
-  std::uint64_t bytes_drained = 0;     // In the table files that drains wrote.
-  std::uint64_t bytes_compacted = 0;   // In the table files that compaction wrote.
+  std::uint64_t bytes_drained = 0;     // In the files that drains wrote.
+  std::uint64_t bytes_compacted = 0;   // In the files that compaction wrote.
 
   std::uint64_t memory_reads = 0;  // Answered without looking at a file.
   std::uint64_t disk_reads = 0;    // Look-ups and scans of files, cached or not.
@@ -39,11 +39,21 @@ struct Metrics {
   std::chrono::nanoseconds drain_cpu_time{0};
   std::chrono::nanoseconds compaction_cpu_time{0};
 
-  std::uint64_t memory_bytes =
-      0;  // Resident, for rows and timers. The cache belongs to the budget.
+  // Resident, for rows and timers. The cache belongs to the budget.
+  std::uint64_t memory_bytes = 0;
+  // In its files, wherever those are.
   std::uint64_t disk_bytes = 0;
   std::uint64_t disk_files = 0;
   std::uint64_t disk_rows = 0;  // Deleted and outdated ones included.
+
+  // What of those is only in a store now. A file counts until all of it is here and checked.
+  std::uint64_t remote_bytes = 0;
+  std::uint64_t remote_files = 0;
+  std::uint64_t remote_reads = 0;    // Requests, also those in the background.
+  std::uint64_t remote_retries = 0;  // After a failure, a delay or damage.
+  std::uint64_t bytes_fetched = 0;
+  std::uint64_t evictions = 0;                 // Times that a file left the disk.
+  std::chrono::nanoseconds disk_wait_time{0};  // For room within the DiskBudget.
 };
 
 struct HotKey {

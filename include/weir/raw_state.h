@@ -19,6 +19,7 @@
 
 #include "weir/descriptor.h"
 #include "weir/function_ref.h"
+#include "weir/key_groups.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -47,6 +48,15 @@ struct RawWriteFilter {
   bool only_in_memory = false;
 };
 
+// What a read is about to ask for.
+struct StateAddress {
+  std::string_view key;
+  std::string_view name_space;
+  // Only for a map. Without it, the read is a scan from the map's start.
+  std::optional<std::string_view> map_key;
+  std::optional<KeyGroup> group;  // Only for KeyHash::kHost, which needs it.
+};
+
 // One value. It also serves the kinds kReducing and kAggregating.
 class RawValueState {
  public:
@@ -67,8 +77,12 @@ class RawValueState {
 
   Status Clear() const;
 
-  // Tells that the values of these keys, in the empty namespace, are about to be used. Their waits
-  // for main memory then overlap, which pays for batches of a few dozen keys. It changes nothing.
+  // Tells that these values are about to be read. Their waits for main memory, the disk and the
+  // store then overlap, which pays for batches of a few dozen. It may wait for files itself. It
+  // changes no state, nor the current key, and ignores addresses that are not this instance's. A
+  // failure of the disk or the store is left for the next call to report.
+  void Prefetch(std::span<const StateAddress> addresses) const;
+  // The same in the empty namespace.
   void Prefetch(std::span<const std::string_view> keys) const;
 
   // Folds the values of the `sources` into that of the current namespace, and clears them. `merge`
@@ -96,6 +110,12 @@ class RawListState {
 
   // Takes constant time.
   Status Clear() const;
+
+  // As for a value. Of a long list, it takes the start.
+  void Prefetch(std::span<const StateAddress> addresses) const;
+
+  // Whether ForEach() would look at no file.
+  Result<bool> IsInMemory() const;
 
   // Moves the elements of the `sources`, in that order, to the end of the current namespace's list.
   Status MergeNamespaces(std::span<const std::string> sources) const;
@@ -132,6 +152,9 @@ class RawMapState {
 
   // Takes constant time.
   Status Clear() const;
+
+  // As for a value.
+  void Prefetch(std::span<const StateAddress> addresses) const;
 
  private:
   explicit RawMapState(KeyedMap* state) : state_(state) {}

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "weir/cut.h"
+#include "weir/s3.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -36,6 +37,11 @@ struct RepositoryOptions {
   std::uint32_t transfers = 4;
   // Gets each failure of the collector that runs within Publish() and Abort(), on their thread.
   std::function<void(const Status& failure)> on_collector_failure;
+  // Backends read remote files from the newest snapshot that is published here, and need no older
+  // one. Turn it off for a root of savepoints, which may be deleted while the job runs.
+  bool serves_backends = true;
+  // For a root on S3.
+  S3Options s3;
 };
 
 struct SnapshotInfo {
@@ -47,8 +53,7 @@ struct SnapshotInfo {
   std::uint64_t uploaded_bytes = 0;  // Its manifest and the files that were new.
 };
 
-// A complete snapshot, to restore from. Loading and restoring change nothing in its root.
-// Thread-safe, and cheap to copy.
+// A complete snapshot, to restore from. Thread-safe, and cheap to copy.
 class Snapshot {
  public:
   // `uri` is a root, which means its newest complete snapshot, or a SnapshotInfo::uri. Fails with
@@ -58,6 +63,10 @@ class Snapshot {
   const SnapshotInfo& info() const;
 
   // For Backend::Restore(). All instances of the operator may share it, and it may outlive this.
+  //
+  // Unless the files are few or can be linked, backends serve at once and read them in place. For
+  // that long, a hold in the root keeps them from collectors. If the root cannot be written to, the
+  // files are downloaded first. `cancel` ends only the restore.
   Result<RestoreSource> Source(std::string_view operator_id, std::stop_token cancel = {}) const;
 
  private:

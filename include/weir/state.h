@@ -112,6 +112,7 @@ class ValueState {
 
   Status Clear() const { return raw_.Clear(); }
 
+  void Prefetch(std::span<const StateAddress> addresses) const { raw_.Prefetch(addresses); }
   void Prefetch(std::span<const std::string_view> keys) const { raw_.Prefetch(keys); }
 
  private:
@@ -151,6 +152,8 @@ class ListState {
   }
 
   Status Clear() const { return raw_.Clear(); }
+
+  void Prefetch(std::span<const StateAddress> addresses) const { raw_.Prefetch(addresses); }
 
   Status MergeNamespaces(std::span<const std::string> sources) const {
     return raw_.MergeNamespaces(sources);
@@ -206,6 +209,9 @@ class MapState {
 
   Status Clear() const { return raw_.Clear(); }
 
+  // Map keys are given as Encoded() makes them.
+  void Prefetch(std::span<const StateAddress> addresses) const { raw_.Prefetch(addresses); }
+
  private:
   using RawScan = Status (RawMapState::*)(std::string_view, std::optional<std::string_view>,
                                           RawMapState::Visitor) const;
@@ -257,6 +263,8 @@ class ReducingState {
 
   Status Clear() const { return raw_.Clear(); }
 
+  void Prefetch(std::span<const StateAddress> addresses) const { raw_.Prefetch(addresses); }
+
   Status MergeNamespaces(std::span<const std::string> sources) const {
     return detail::MergeNamespaces<T>(raw_, sources,
                                       [&](T& sum, const T& part) { sum = reduce_(sum, part); });
@@ -307,6 +315,8 @@ class AggregatingState {
   }
 
   Status Clear() const { return raw_.Clear(); }
+
+  void Prefetch(std::span<const StateAddress> addresses) const { raw_.Prefetch(addresses); }
 
   Status MergeNamespaces(std::span<const std::string> sources) const {
     return detail::MergeNamespaces<Accumulator>(

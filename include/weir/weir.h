@@ -57,6 +57,10 @@ typedef struct weir_bytes {
   size_t size;
 } weir_bytes;
 
+// What a callback that may take long gets. It should return soon after this says true.
+typedef struct weir_cancel weir_cancel;
+bool weir_is_cancelled(const weir_cancel* cancel);
+
 // ---- Typed keys and values ----
 
 // These write and read the bytes of docs/serializers.md, which the tools can decode, and which sort
@@ -126,6 +130,15 @@ weir_code weir_memory_budget_new(size_t bytes, weir_memory_budget** budget);
 size_t weir_memory_budget_used(const weir_memory_budget* budget);
 void weir_memory_budget_free(weir_memory_budget* budget);
 
+// One limit on the working files of all the backends that are given it. Files that a confirmed
+// snapshot holds may leave the disk. All that has been written since must fit.
+typedef struct weir_disk_budget weir_disk_budget;
+weir_code weir_disk_budget_new(uint64_t bytes, weir_disk_budget** budget);
+uint64_t weir_disk_budget_used(const weir_disk_budget* budget);
+// The part of that which cannot leave. Take a snapshot well before it reaches the limit.
+uint64_t weir_disk_budget_pinned(const weir_disk_budget* budget);
+void weir_disk_budget_free(weir_disk_budget* budget);
+
 // What stored bytes mean, in the type language of docs/serializers.md.
 typedef struct weir_schema {
   const char* type;  // "bytes" by default.
@@ -148,6 +161,11 @@ typedef struct weir_backend_options {
   weir_group_range groups;           // To own; by default weir_groups_of_instance().
   bool host_checks_expiry;   // A TTL then only frees the disk, and reads may find expired entries.
   uint64_t max_union_bytes;  // Of a restored union list, times the parallelism; 256 MiB by default.
+  bool download_first;       // A restore returns only when all its files are on the disk.
+  // How long a read of a remote file may take over all its tries, and how long a writer waits for
+  // room on the disk. Then the backend fails. 60000 by default.
+  uint32_t deadline_millis;
+  const weir_disk_budget* local_disk;  // By default, all files come to the disk and stay there.
 } weir_backend_options;
 
 // One parallel instance of an operator.
@@ -199,7 +217,14 @@ typedef struct weir_metrics {
   uint64_t bytes_drained;
   uint64_t bytes_compacted;
   uint64_t stall_nanos;
-  uint64_t operations;  // Calls on keyed states and timers.
+  uint64_t operations;    // Calls on keyed states and timers.
+  uint64_t remote_bytes;  // These two are what of the files is only in a store now.
+  uint64_t remote_files;
+  uint64_t remote_reads;    // Requests, also those in the background.
+  uint64_t remote_retries;  // After a failure, a delay or damage.
+  uint64_t bytes_fetched;
+  uint64_t evictions;        // Times that a file left the disk.
+  uint64_t disk_wait_nanos;  // For room within the disk budget.
 } weir_metrics;
 weir_code weir_backend_metrics(weir_backend* backend, weir_metrics* metrics);
 
@@ -409,7 +434,7 @@ typedef struct weir_reply {
   weir_outcome outcome;  // Of a put.
 } weir_reply;
 
-// Runs the requests in order, as the single calls would, and prefetches their values. It stops at
+// Runs the requests in order, as the single calls would, and prefetches what they read. It stops at
 // the first failure, and undoes nothing: `*done` requests have run and have their replies. If one
 // is malformed, none runs. `done` may be NULL.
 //
@@ -417,6 +442,22 @@ typedef struct weir_reply {
 // refer to them. They must refer to no other bytes of Weir's.
 weir_code weir_run_batch(weir_backend* backend, const weir_request* requests, size_t count,
                          weir_reply* replies, size_t* done);
+
+// What a read is about to ask for. Zero it, and set what the state needs.
+typedef struct weir_address {
+  weir_bytes key;
+  weir_bytes name_space;
+  weir_bytes map_key;
+  bool scans_map;  // The read goes over a map from its start, and has no `map_key`.
+  uint32_t group;  // For WEIR_HASH_HOST.
+} weir_address;
+
+// Tells that a few dozen entries of a weir_value, weir_list or weir_map are about to be read, so
+// that their waits for main memory, the disk and the store overlap. It may wait for files itself,
+// and leaves their failure for the next call to report. It changes no state, nor the current key,
+// and ignores addresses of other instances.
+weir_code weir_prefetch(weir_backend* backend, void* state, const weir_address* addresses,
+                        size_t count);
 
 // ---- Operator state ----
 
@@ -450,21 +491,58 @@ typedef struct weir_cut weir_cut;
 typedef struct weir_file {
   const char* id;  // XXH3-128 of the content, in 32 hexadecimal digits. It survives a rescale.
   uint64_t size;
-  const char* path;  // On this machine.
+  const char* path;  // On this machine. From weir_cut_wait_anywhere(), it may be "".
 } weir_file;
 
 // Freezes the backend's state, and returns at once. It reaches the disk in the background.
 weir_code weir_backend_cut(weir_backend* backend, weir_cut** cut);
-// Waits for that, or fails with WEIR_CANCELLED if the backend is closed first. Store the
-// description and those files that you lack. All that it yields, and the files on disk, stay
-// unchanged until the cut is freed, even if the backend is freed before.
+// Waits for that and for all files that are remote, or fails with WEIR_CANCELLED if the backend is
+// closed first. Store the description and those files that you lack. All that it yields, and the
+// files on disk, stay unchanged until the cut is freed, even if the backend is freed before.
 weir_code weir_cut_wait(weir_cut* cut, weir_bytes* description, const weir_file** files,
                         size_t* file_count);
+// The same without waiting for remote files, or keeping any from leaving the disk. Files without a
+// path can be fetched, verified or read by a cursor only while the backend is open.
+weir_code weir_cut_wait_anywhere(weir_cut* cut, weir_bytes* description, const weir_file** files,
+                                 size_t* file_count);
 // Ends all waits for the cut, now and later, with WEIR_CANCELLED, unless it is on disk already.
 void weir_cut_cancel(weir_cut* cut);
 // Waits, reads a file, and compares it with its id. Call it before storing the file.
 weir_code weir_cut_verify(weir_cut* cut, const char* file_id);
 void weir_cut_free(weir_cut* cut);
+
+// Brings a file of a cut to the disk if need be. It stays at its path until this handle is freed.
+typedef struct weir_fetched weir_fetched;
+weir_code weir_cut_fetch(weir_cut* cut, const char* file_id, weir_fetched** fetched);
+const char* weir_fetched_path(const weir_fetched* fetched);
+void weir_fetched_free(weir_fetched* fetched);
+
+// The files of one snapshot, where you have stored them. The callbacks run on any thread, many at
+// once, and must not use the backend. Weir checks all that they return.
+typedef struct weir_remote_files {
+  size_t struct_size;
+  // Fills `out`. A missing file is WEIR_NOT_FOUND, and one that ends too early WEIR_CORRUPTION.
+  // After WEIR_IO_ERROR, Weir tries again until the backend's deadline.
+  weir_code (*read)(void* context, const char* file_id, uint64_t offset, void* out, size_t size,
+                    const weir_cancel* cancel);
+  // Weir keeps the context until it calls this, which it does once for each call that was given
+  // the struct: even if that call fails, unless a `struct_size` is refused, and at the latest when
+  // the backend is freed. May be NULL.
+  void (*release)(void* context);
+  void* context;
+} weir_remote_files;
+
+// Tells the backend where it will find all files of the cut, whether new or reused. With remote
+// files or a disk budget, call it before the snapshot can complete.
+typedef struct weir_stored_cut weir_stored_cut;
+weir_code weir_cut_store_at(weir_cut* cut, const weir_remote_files* place,
+                            weir_stored_cut** stored);
+// The snapshot is complete, and its files stay until a later cut's is. The backend then needs no
+// earlier snapshot, and its files may leave the disk. Do not confirm one that users may delete.
+weir_code weir_stored_cut_confirm(weir_stored_cut* stored);
+// The snapshot will never be complete.
+weir_code weir_stored_cut_withdraw(weir_stored_cut* stored);
+void weir_stored_cut_free(weir_stored_cut* stored);  // Changes nothing.
 
 // Must make each file appear at its path, as a copy or a hard link. It is called at most once, on
 // the restoring thread, with only the files that the new instance needs. Weir checks their ids.
@@ -479,6 +557,10 @@ typedef struct weir_restore_source {
   bool partial;
   weir_fetch_fn fetch;
   void* fetch_context;
+  // With these the instance serves at once, and `fetch` is needed only for `download_first`. They
+  // must stay until they are released, except for those that a later complete snapshot of the
+  // instance lacks, or has elsewhere.
+  const weir_remote_files* remote;
 } weir_restore_source;
 
 // Like weir_backend_open(), but starts from cuts of any parallelism.
@@ -502,7 +584,8 @@ typedef struct weir_cursor weir_cursor;
 weir_code weir_cursor_open(weir_cut* cut, const char* owner, const char* name,
                            weir_cursor** cursor);
 // The entries of one keyed state or timer queue as they are now, without a cut. It changes nothing
-// in what the next snapshot uploads, unless it is of timers. The cursor may outlive the backend.
+// in what the next snapshot uploads, unless it is of timers. The cursor may outlive the backend,
+// but then fails at a file that is remote.
 weir_code weir_backend_entries(weir_backend* backend, const char* owner, const char* name,
                                weir_cursor** cursor);
 // Yields NULL at the end. The entry, with all that it points to, is valid until the next call on
@@ -516,6 +599,46 @@ void weir_cursor_free(weir_cursor* cursor);
 
 typedef void (*weir_failure_fn)(void* context, weir_code code, const char* message);
 
+// With no key at all, requests are unsigned.
+typedef struct weir_credentials {
+  const char* access_key_id;
+  const char* secret_access_key;
+  const char* session_token;  // May be NULL.
+  int64_t expires_millis;     // Since 1970, or 0 if they do not.
+} weir_credentials;
+
+// Fills `out`, whose strings must outlive the call, until the next. Weir calls it before the first
+// request, before the credentials expire or every 15 minutes, and when the server refuses them.
+// That may be on any thread, and it must not use a backend. After WEIR_IO_ERROR, Weir tries again.
+typedef weir_code (*weir_credentials_fn)(void* context, const weir_cancel* cancel,
+                                         weir_credentials* out);
+
+// Whether this build finds credentials in profiles, by web identity, and from a container or an
+// instance. If not, they come only from the environment or from a callback.
+bool weir_has_credential_chain(void);
+
+enum {
+  WEIR_SSE_FROM_ENVIRONMENT = 0,
+  WEIR_SSE_BUCKET_DEFAULT = 1,
+  WEIR_SSE_S3 = 2,
+  WEIR_SSE_KMS = 3,
+  WEIR_SSE_DOUBLE_KMS = 4
+};
+
+// What is not set here comes from the environment.
+typedef struct weir_s3_options {
+  size_t struct_size;
+  const char* endpoint;  // Like "http://127.0.0.1:9000".
+  const char* region;
+  int32_t encryption;      // On the server, of each object that Weir writes.
+  bool bucket_key;         // For WEIR_SSE_KMS.
+  const char* kms_key_id;  // An id, alias or ARN. By default, the key that AWS manages.
+  // In place of the standard chain. Weir keeps these two pointers until the repository or snapshot
+  // is freed, and every pending snapshot and backend that has used it.
+  weir_credentials_fn credentials;
+  void* credentials_context;
+} weir_s3_options;
+
 // Where a function takes these, NULL means the defaults.
 typedef struct weir_repository_options {
   size_t struct_size;
@@ -527,6 +650,9 @@ typedef struct weir_repository_options {
   // Weir keeps these two pointers until the repository and its pending snapshots are freed.
   weir_failure_fn on_collector_failure;
   void* failure_context;
+  // For a root whose snapshots may be deleted while the job runs. Backends never rely on them.
+  bool for_savepoints;
+  const weir_s3_options* s3;
 } weir_repository_options;
 
 // A complete snapshot. `uri` is a root, which means its newest one, or from weir_snapshot_uri().
@@ -537,7 +663,8 @@ uint64_t weir_snapshot_id(const weir_snapshot* snapshot);
 const char* weir_snapshot_uri(const weir_snapshot* snapshot);  // Valid until it is freed.
 void weir_snapshot_free(weir_snapshot* snapshot);
 
-// Like weir_backend_open(), but starts from a snapshot of any parallelism.
+// Like weir_backend_open(), but starts from a snapshot of any parallelism. Unless its files are few
+// or can be linked, the backend serves at once, and they come to the disk in the background.
 weir_code weir_backend_restore(const weir_backend_options* options, const weir_snapshot* snapshot,
                                weir_backend** backend);
 

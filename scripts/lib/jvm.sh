@@ -21,14 +21,21 @@ use_java() {
 
 # Builds the JNI library in the ordinary build directory, and gathers what the jar must carry.
 build_native() {
-  local target=$WEIR_ROOT/jvm/target
+  local target=$WEIR_ROOT/jvm/target lz4=
   use_java
   use_toolchain
   configure
-  grep -qx WEIR_BUILD_JNI:BOOL=ON "$WEIR_BUILD_DIR/CMakeCache.txt" ||
-    cmake -S "$WEIR_ROOT" -B "$WEIR_BUILD_DIR" --log-level=WARNING -DWEIR_BUILD_JNI=ON >&2
+  if [[ $WEIR_TOOLCHAIN == conda ]]; then
+    lz4=$(conda_environment "$WEIR_ROOT/jvm/native/environment.yml")/lib/liblz4.a || exit 1
+  else
+    say "this jar suits only this distribution; with micromamba on the PATH, it suits any"
+  fi
+  { grep -qx WEIR_BUILD_JNI:BOOL=ON "$WEIR_BUILD_DIR/CMakeCache.txt" &&
+    grep -qxF "WEIR_LZ4_ARCHIVE:FILEPATH=$lz4" "$WEIR_BUILD_DIR/CMakeCache.txt"; } ||
+    cmake -S "$WEIR_ROOT" -B "$WEIR_BUILD_DIR" --log-level=WARNING -DWEIR_BUILD_JNI=ON \
+      "-DWEIR_LZ4_ARCHIVE:FILEPATH=$lz4" >&2
   build weir_jni
-  rm -rf "$target/native" "$target/classes/weir/jvm/native"
+  rm -rf "$target/native" "$target/classes/weir/jvm/native" "$target/classes/META-INF"
   cmake --install "$WEIR_BUILD_DIR" --component jvm --strip --prefix "$target/native" >/dev/null
 }
 

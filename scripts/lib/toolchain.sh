@@ -13,7 +13,16 @@ WEIR_DEBIAN_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config librocksdb-dev liblz4-dev libxxhash-dev libabsl-dev
   libfmt-dev libre2-dev libcurl4-openssl-dev libssl-dev libpugixml-dev libsnappy-dev zlib1g-dev
   libarchive-dev libsimdjson-dev libcli11-dev libgtest-dev libgmock-dev libbenchmark-dev
+  libavro-dev
 )
+
+# Nothing that a script starts asks a metadata service, or reads the user's AWS profiles.
+keep_from_the_cloud() {
+  unset AWS_PROFILE AWS_WEB_IDENTITY_TOKEN_FILE "${!AWS_CONTAINER_@}"
+  export AWS_EC2_METADATA_DISABLED=true
+  export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+}
+keep_from_the_cloud
 
 say() { printf 'weir: %s\n' "$*" >&2; }
 
@@ -27,6 +36,17 @@ conda_client() {
   type -P micromamba || type -P mamba || type -P conda
 }
 
+# Conda has the packages' licences only in its cache, which users clean.
+keep_licences() {
+  local record package
+  for record in "$1"/conda-meta/*.json; do
+    package=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$record")
+    [[ -d $package/info/licenses ]] || continue
+    mkdir -p "$1/licences"
+    cp -r "$package/info/licenses" "$1/licences/$(basename "${record%-*-*}")"
+  done
+}
+
 # Prints the prefix of the environment that the file describes, and creates it on first use.
 conda_environment() {
   local file=$1 client prefix
@@ -38,9 +58,22 @@ conda_environment() {
     mkdir -p "$WEIR_CACHE_DIR"
     CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
       "$client" env create --quiet --prefix "$prefix" --file "$file" >&2 || return 1
+    keep_licences "$prefix"
     touch "$prefix/.complete"
   fi
   printf '%s\n' "$prefix"
+}
+
+# Prints a folder that has Avro and Jansson, and none of the old libraries that come with them.
+conda_avro() {
+  local prefix
+  prefix=$(conda_environment "$WEIR_ROOT/tools/inspect/flink/environment.yml") || return 1
+  if [[ ! -e $prefix/alone/licences/jansson ]]; then
+    mkdir -p "$prefix/alone/licences"
+    cp -R "$prefix"/include/avro* "$prefix"/lib/{libjansson.so*,libavro.a} "$prefix/alone"
+    cp -R "$prefix/licences/jansson" "$prefix/alone/licences"
+  fi
+  printf '%s\n' "$prefix/alone"
 }
 
 install_debian_packages() {
@@ -63,7 +96,7 @@ install_debian_packages() {
 
 # Puts the toolchain on the PATH and sets WEIR_TOOLCHAIN_ARGS.
 use_toolchain() {
-  local prefix
+  local prefix avro
   if [[ -z ${WEIR_TOOLCHAIN:-} ]]; then
     WEIR_TOOLCHAIN=system
     if [[ $(uname -m) == x86_64 ]] && conda_client >/dev/null; then WEIR_TOOLCHAIN=conda; fi
@@ -71,11 +104,14 @@ use_toolchain() {
   case $WEIR_TOOLCHAIN in
     conda)
       prefix=$(conda_environment "$WEIR_ROOT/environment.yml") || exit 1
+      avro=$(conda_avro) || exit 1
       export PATH=$prefix/bin:$PATH CC=$prefix/bin/x86_64-conda-linux-gnu-gcc
       WEIR_TOOLCHAIN_ARGS=(
         "-DCMAKE_CXX_COMPILER=$prefix/bin/x86_64-conda-linux-gnu-g++"
         "-DCMAKE_PREFIX_PATH=$prefix"
         "-DCMAKE_BUILD_RPATH=$prefix/lib"
+        "-DCMAKE_INCLUDE_PATH=$avro"
+        "-DCMAKE_LIBRARY_PATH=$avro"
       )
       ;;
     system)

@@ -11,12 +11,12 @@ constexpr int kRepliesPerExtraConnection = 4;
 
 }  // namespace
 
-HttpAttempt ConnectionPool::Exchange(const HttpRequest& request, Deadline& deadline,
-                                     const std::stop_token& cancel) {
+HttpAttempt ConnectionPool::Exchange(const HttpRequest& request, const S3Credentials& keys,
+                                     Deadline& deadline, const std::stop_token& cancel) {
   Result<std::unique_ptr<HttpConnection>> connection = Take(deadline, cancel);
   if (!connection.ok()) return {std::move(connection).status()};
   const auto note_progress = [&] { last_progress_ = Deadline::Clock::now(); };
-  HttpAttempt attempt = (*connection)->Exchange(request, deadline, note_progress, cancel);
+  HttpAttempt attempt = (*connection)->Exchange(request, keys, deadline, note_progress, cancel);
   if (attempt.status.ok()) note_progress();
   GiveBack(*std::move(connection), attempt);
   return attempt;

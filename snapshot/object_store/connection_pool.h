@@ -20,7 +20,7 @@ class ConnectionPool {
       : settings_(settings), max_connections_(max_connections), allowed_(max_connections) {}
 
   // Waits for a connection and makes one attempt on it.
-  HttpAttempt Exchange(const HttpRequest& request, Deadline& deadline,
+  HttpAttempt Exchange(const HttpRequest& request, const S3Credentials& keys, Deadline& deadline,
                        const std::stop_token& cancel);
 
  private:

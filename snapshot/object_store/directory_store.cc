@@ -86,6 +86,15 @@ class DirectoryStore final : public ObjectStore {
     return ReadBytes(*file, offset, std::min(length, size - std::min(offset, size)));
   }
 
+  Result<std::size_t> DoReadInto(std::string_view name, std::uint64_t offset, std::span<char> out,
+                                 const std::stop_token&) override {
+    WEIR_ASSIGN_OR_RETURN(const auto file, file_system_.OpenFile(PathOf(name)));
+    WEIR_ASSIGN_OR_RETURN(const std::uint64_t size, file->Size());
+    out = out.first(std::min<std::uint64_t>(out.size(), size - std::min(offset, size)));
+    if (!out.empty()) WEIR_RETURN_IF_ERROR(file->ReadAt(offset, out));
+    return out.size();
+  }
+
   Status DoDownload(std::string_view name, const std::string& local_path,
                     const std::stop_token& cancel) override {
     if (file_system_.Link(PathOf(name), local_path).ok()) return {};

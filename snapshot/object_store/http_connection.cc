@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +15,20 @@
 
 namespace weir {
 namespace {
+
+// Null if libcurl has its own. It names those of the machine that built it, and may have moved.
+const char* SystemCertificates() {
+  static const char* const kFile = []() -> const char* {
+    const char* own = curl_version_info(CURLVERSION_NOW)->cainfo;
+    if (own == nullptr || access(own, R_OK) == 0) return nullptr;
+    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",
+                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+      if (access(file, R_OK) == 0) return file;
+    }
+    return nullptr;
+  }();
+  return kFile;
+}
 
 // A page of 1,000 keys of the greatest length, all escaped, takes under 4 MiB.
 constexpr std::size_t kLargestKeptBody = 16 << 20;
@@ -121,9 +136,9 @@ class CurlConnection final : public HttpConnection {
     curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, 1L);
   }
 
-  HttpAttempt Exchange(const HttpRequest& request, Deadline& deadline,
+  HttpAttempt Exchange(const HttpRequest& request, const S3Credentials& keys, Deadline& deadline,
                        FunctionRef<void()> on_progress, const std::stop_token& cancel) override {
-    Result<std::vector<std::string>> headers = HeadersOf(request);
+    Result<std::vector<std::string>> headers = HeadersOf(request, keys);
     if (!headers.ok()) return {std::move(headers).status()};
     Transfer transfer{request, easy_.get()};
     curl_easy_reset(easy_.get());
@@ -168,7 +183,9 @@ class CurlConnection final : public HttpConnection {
     Set(CURLOPT_USERAGENT, "weir");
     Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (IsOnThisMachine()) Set(CURLOPT_PROXY, "");
-    if (!settings_.ca_bundle.empty()) Set(CURLOPT_CAINFO, settings_.ca_bundle.c_str());
+    const char* trusted =
+        settings_.ca_bundle.empty() ? SystemCertificates() : settings_.ca_bundle.c_str();
+    if (trusted != nullptr) Set(CURLOPT_CAINFO, trusted);
   }
 
   // A proxy would take such an address for its own.
@@ -179,11 +196,12 @@ class CurlConnection final : public HttpConnection {
   }
 
   // Signed for each attempt, because a signature soon expires.
-  Result<std::vector<std::string>> HeadersOf(const HttpRequest& request) const {
+  Result<std::vector<std::string>> HeadersOf(const HttpRequest& request,
+                                             const S3Credentials& keys) const {
     std::vector<std::string> headers = request.headers;
     if (HasBody(request)) headers.emplace_back("Content-Type: application/octet-stream");
-    if (settings_.access_key_id.empty()) return headers;
-    return SignHeaders(request.method, request.url, headers, settings_,
+    if (keys.access_key_id.empty()) return headers;
+    return SignHeaders(request.method, request.url, headers, keys, settings_.region,
                        std::chrono::system_clock::now());
   }
 

@@ -59,8 +59,9 @@ class HttpConnection {
   virtual ~HttpConnection() = default;
 
   // Calls `on_progress` whenever bytes have moved.
-  virtual HttpAttempt Exchange(const HttpRequest& request, Deadline& deadline,
-                               FunctionRef<void()> on_progress, const std::stop_token& cancel) = 0;
+  virtual HttpAttempt Exchange(const HttpRequest& request, const S3Credentials& keys,
+                               Deadline& deadline, FunctionRef<void()> on_progress,
+                               const std::stop_token& cancel) = 0;
 };
 
 }  // namespace weir

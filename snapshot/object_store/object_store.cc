@@ -34,6 +34,12 @@ Result<std::string> ObjectStore::ReadRange(std::string_view name, std::uint64_t 
   return DoReadRange(name, offset, length, cancel);
 }
 
+Result<std::size_t> ObjectStore::ReadInto(std::string_view name, std::uint64_t offset,
+                                          std::span<char> out, const std::stop_token& cancel) {
+  WEIR_RETURN_IF_ERROR(CheckCall(name, cancel));
+  return DoReadInto(name, offset, out, cancel);
+}
+
 Status ObjectStore::Download(std::string_view name, const std::string& local_path,
                              const std::stop_token& cancel) {
   WEIR_RETURN_IF_ERROR(CheckCall(name, cancel));
@@ -50,6 +56,12 @@ Status ObjectStore::Create(std::string_view name, std::string_view bytes,
                            const std::stop_token& cancel) {
   WEIR_RETURN_IF_ERROR(CheckCall(name, cancel));
   return DoCreate(name, bytes, cancel);
+}
+
+Status ObjectStore::CreateOwn(std::string_view name, std::string_view bytes,
+                              const std::stop_token& cancel) {
+  WEIR_RETURN_IF_ERROR(CheckCall(name, cancel));
+  return DoCreateOwn(name, bytes, cancel);
 }
 
 Status ObjectStore::Delete(std::string_view name, const std::stop_token& cancel) {

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/hash.h"
+#include "weir/s3.h"
 #include "weir/status.h"
 
 namespace weir {
@@ -69,6 +71,10 @@ class ObjectStore {
   Result<std::string> ReadRange(std::string_view name, std::uint64_t offset, std::uint64_t length,
                                 const std::stop_token& cancel = {});
 
+  // The same, straight into `out`. Returns how many bytes that is.
+  Result<std::size_t> ReadInto(std::string_view name, std::uint64_t offset, std::span<char> out,
+                               const std::stop_token& cancel = {});
+
   // Makes the new file `local_path`, or fails and leaves none; kAlreadyExists if there is one. The
   // file is not synced. It may be a hard link to the object, so it must never be written to.
   Status Download(std::string_view name, const std::string& local_path,
@@ -82,6 +88,10 @@ class ObjectStore {
   // callers exactly one succeeds, even if they bring the same bytes. A server or a file system that
   // cannot promise this is kIncompatible, and stores nothing.
   Status Create(std::string_view name, std::string_view bytes, const std::stop_token& cancel = {});
+
+  // Create() for a name that no other writer can choose. So the server need not be tested first.
+  Status CreateOwn(std::string_view name, std::string_view bytes,
+                   const std::stop_token& cancel = {});
 
   // Durable, and succeeds whether or not the object exists.
   Status Delete(std::string_view name, const std::stop_token& cancel = {});
@@ -118,12 +128,18 @@ class ObjectStore {
                                      const std::stop_token& cancel) = 0;
   virtual Result<std::string> DoReadRange(std::string_view name, std::uint64_t offset,
                                           std::uint64_t length, const std::stop_token& cancel) = 0;
+  virtual Result<std::size_t> DoReadInto(std::string_view name, std::uint64_t offset,
+                                         std::span<char> out, const std::stop_token& cancel) = 0;
   virtual Status DoDownload(std::string_view name, const std::string& local_path,
                             const std::stop_token& cancel) = 0;
   virtual Status DoUpload(const LocalFile& file, std::string_view name,
                           const std::stop_token& cancel) = 0;
   virtual Status DoCreate(std::string_view name, std::string_view bytes,
                           const std::stop_token& cancel) = 0;
+  virtual Status DoCreateOwn(std::string_view name, std::string_view bytes,
+                             const std::stop_token& cancel) {
+    return DoCreate(name, bytes, cancel);
+  }
   virtual Status DoDelete(std::string_view name, const std::stop_token& cancel) = 0;
   virtual Result<std::vector<ObjectInfo>> DoList(std::string_view prefix,
                                                  const std::stop_token& cancel) = 0;
@@ -138,32 +154,37 @@ class ObjectStore {
 
 // Where S3 is, and who we are to it.
 struct S3Settings {
-  // From the AWS_* variables, and from nowhere else.
+  // From the AWS_* variables.
   static S3Settings FromEnvironment();
 
   std::string endpoint;           // Like "http://127.0.0.1:9000". Empty for AWS.
   std::string region;             // Empty for us-east-1.
-  std::string access_key_id;      // Empty for unsigned requests.
+  std::string access_key_id;      // Empty for those of the chain, or for unsigned requests.
   std::string secret_access_key;  // Secret.
   std::string session_token;      // Secret.
   std::string ca_bundle;          // Empty for the system's certificates.
+  bool searches_chain = false;    // If it has no keys.
+  S3CredentialSource source;      // In place of the keys and the chain.
 };
 
 struct ObjectStoreOptions {
   // How long an S3 request may go without progress, over all its retries.
   std::chrono::milliseconds deadline = std::chrono::seconds(60);
   // The most connections to S3 that all calls to this store hold together.
-  int max_connections = 8;
+  int max_connections = 48;
   // Larger files travel in parallel parts. AWS refuses to assemble parts under 5 MiB.
   std::uint64_t part_bytes = std::uint64_t{16} << 20;
   // Taken from the environment if absent.
   std::optional<S3Settings> s3;
   // Must outlive the store. Null for the operating system's.
   FileSystem* file_system = nullptr;
+  // What is set here prevails over `s3` and the environment.
+  S3Options from_host;
 };
 
-// Opens a path, a file:// URI or s3://bucket/prefix. Neither this nor any call that reads creates
-// or changes anything; the first write makes a missing directory.
+// Opens a path, a file:// URI or s3://bucket/prefix, which Flink also spells s3a:// and s3p://.
+// Neither this nor any call that reads creates or changes anything; the first write makes a missing
+// directory.
 Result<std::unique_ptr<ObjectStore>> OpenObjectStore(std::string_view uri,
                                                      const ObjectStoreOptions& options = {});
 

@@ -10,6 +10,9 @@
 namespace weir {
 namespace {
 
+// Flink names its two clients for S3 in the scheme.
+bool IsS3(std::string_view scheme) { return scheme == "s3" || scheme == "s3a" || scheme == "s3p"; }
+
 // The scheme in lower case, or nothing for a path. "file:/x" is how Java writes file:///x.
 std::string SchemeOf(std::string_view uri) {
   const std::size_t colon = uri.find(":/");
@@ -20,7 +23,7 @@ std::string SchemeOf(std::string_view uri) {
     scheme += static_cast<char>(std::tolower(c));
   }
   const bool has_authority = uri.substr(colon).starts_with("://");
-  return has_authority || scheme == "file" || scheme == "s3" ? scheme : "";
+  return has_authority || scheme == "file" || IsS3(scheme) ? scheme : "";
 }
 
 // `rest` is what follows "file:".
@@ -44,7 +47,7 @@ Result<std::unique_ptr<ObjectStore>> OpenObjectStore(std::string_view uri,
   const std::string scheme = SchemeOf(uri);
   if (scheme.empty()) return OpenDirectoryStore(uri, file_system);
   const std::string_view rest = uri.substr(scheme.size() + 1);
-  if (scheme == "s3") return OpenS3Store(rest, options, file_system);
+  if (IsS3(scheme)) return OpenS3Store(rest, options, file_system);
   if (scheme == "file") {
     WEIR_ASSIGN_OR_RETURN(const std::string path, PathOfFileUri(rest));
     return OpenDirectoryStore(path, file_system);

@@ -1,10 +1,9 @@
 #include "snapshot/object_store/s3_address.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <initializer_list>
 
 #include "base/error.h"
+#include "snapshot/object_store/environment.h"
 #include "snapshot/object_store/object_name.h"
 #include "snapshot/object_store/percent_coding.h"
 
@@ -15,25 +14,11 @@ namespace {
 
 constexpr std::size_t kLongestPrefix = 300;  // With the longest name, within S3's 1,024 bytes.
 
-std::string FirstVariable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return value;
-  }
-  return {};
-}
-
 Status Invalid(std::string message) { return {StatusCode::kInvalidArgument, std::move(message)}; }
 
 // Letters, digits, "-._~" and `others`.
 bool IsPlain(std::string_view text, std::string_view others = {}) {
   return PercentEncode(text, others) == text;
-}
-
-bool IsEndpoint(std::string_view url) {
-  if (!url.starts_with("http://") && !url.starts_with("https://")) return false;
-  url.remove_prefix(url.find("//") + 2);
-  return !url.empty() && url[0] != '/' && url[0] != ':' && IsPlain(url, ":/[]");
 }
 
 std::string BucketUrlOf(const std::string& bucket, const S3Settings& settings) {
@@ -58,24 +43,42 @@ std::string WithQuery(std::string url, const S3Query& query) {
 
 }  // namespace
 
+bool IsEndpoint(std::string_view url) {
+  if (!url.starts_with("http://") && !url.starts_with("https://")) return false;
+  url.remove_prefix(url.find("//") + 2);
+  return !url.empty() && url[0] != '/' && url[0] != ':' && IsPlain(url, ":/[]");
+}
+
 S3Settings S3Settings::FromEnvironment() {
   return {.endpoint = FirstVariable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}),
           .region = FirstVariable({"AWS_REGION", "AWS_DEFAULT_REGION"}),
           .access_key_id = FirstVariable({"AWS_ACCESS_KEY_ID"}),
           .secret_access_key = FirstVariable({"AWS_SECRET_ACCESS_KEY"}),
           .session_token = FirstVariable({"AWS_SESSION_TOKEN"}),
-          .ca_bundle = FirstVariable({"AWS_CA_BUNDLE"})};
+          .ca_bundle = FirstVariable({"AWS_CA_BUNDLE"}),
+          .searches_chain = true};
+}
+
+S3Settings Overridden(S3Settings settings, const S3Options& options) {
+  if (!options.endpoint.empty()) settings.endpoint = options.endpoint;
+  if (!options.region.empty()) settings.region = options.region;
+  if (!options.credentials) return settings;
+  settings.source = options.credentials;
+  settings.access_key_id = settings.secret_access_key = settings.session_token = "";
+  return settings;
 }
 
 Result<S3Settings> CheckS3Settings(S3Settings settings) {
   if (!settings.endpoint.empty() && !IsEndpoint(settings.endpoint)) {
     return Invalid(
-        "AWS_ENDPOINT_URL must look like https://host or http://host:port, with no user, password "
-        "or query");
+        "the endpoint, as in AWS_ENDPOINT_URL, must look like https://host or http://host:port, "
+        "with no user, password or query");
   }
   while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
   if (settings.region.empty()) settings.region = "us-east-1";
-  if (!IsPlain(settings.region)) return Invalid("AWS_REGION must look like eu-west-1");
+  if (!IsPlain(settings.region)) {
+    return Invalid("the region, as in AWS_REGION, must look like eu-west-1");
+  }
   if (settings.access_key_id.empty() != settings.secret_access_key.empty()) {
     return Invalid("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
   }

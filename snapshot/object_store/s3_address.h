@@ -22,6 +22,11 @@ struct S3Address {
   std::string bucket_url;  // Does not end in '/'.
 };
 
+// Like https://host or http://host:port/path.
+bool IsEndpoint(std::string_view url);
+
+S3Settings Overridden(S3Settings settings, const S3Options& options);
+
 // The settings with their defaults filled in, or what is wrong with them.
 Result<S3Settings> CheckS3Settings(S3Settings settings);
 

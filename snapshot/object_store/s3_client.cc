@@ -1,15 +1,12 @@
 #include "snapshot/object_store/s3_client.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 #include <random>
 
 #include "base/error.h"
+#include "base/sleep.h"
 #include "snapshot/object_store/cancel.h"
-#include "snapshot/object_store/percent_coding.h"
 #include "snapshot/object_store/s3_replies.h"
 
 namespace weir {
@@ -37,6 +34,30 @@ bool MayPass(int http_code, std::string_view error_code) {
          0;
 }
 
+// Whether newer credentials might do. The reply to a HEAD has no body to say why it was refused.
+bool BlamesCredentials(const S3Outcome& outcome, const FoundCredentials& used) {
+  constexpr std::array<std::string_view, 6> kErrorCodes = {"",
+                                                           "ExpiredToken",
+                                                           "InvalidAccessKeyId",
+                                                           "InvalidToken",
+                                                           "SignatureDoesNotMatch",
+                                                           "TokenRefreshRequired"};
+  if (!used.signs()) return outcome.reply.code == 403;
+  return (outcome.reply.code == 400 || outcome.reply.code == 403) &&
+         std::ranges::count(kErrorCodes, outcome.error_code) > 0;
+}
+
+bool AreSame(const S3Credentials& a, const S3Credentials& b) {
+  return a.access_key_id == b.access_key_id && a.secret_access_key == b.secret_access_key &&
+         a.session_token == b.session_token;
+}
+
+// A source's own code, such as kNotFound, would be taken to speak of the object.
+Status AsFailureOfRequest(const Status& status) {
+  if (status.code() == StatusCode::kOutOfMemory) return status;
+  return {StatusCode::kIoError, std::string(status.message())};
+}
+
 // Between half the backoff and all of it, so that clients that failed together come back apart.
 Clock::duration Jittered(Clock::duration backoff) {
   std::random_device random;
@@ -44,37 +65,66 @@ Clock::duration Jittered(Clock::duration backoff) {
       std::uniform_int_distribution(backoff.count() / 2, backoff.count())(random));
 }
 
-void SleepUntil(Clock::time_point end, const std::stop_token& cancel) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, cancel, end, [] { return false; });
-}
-
 }  // namespace
 
 S3Outcome S3Client::Send(const S3Request& request, const std::stop_token& cancel) {
-  Deadline deadline = request.deadline.value_or(Deadline(deadline_));
-  const Clock::duration longest_backoff = std::min(kLongestBackoff, deadline.span() / 8);
+  Course course = {request.deadline.value_or(Deadline(deadline_))};
+  const Clock::duration longest_backoff = std::min(kLongestBackoff, course.deadline.span() / 8);
   Clock::duration backoff = std::min(kFirstBackoff, longest_backoff);
-  for (std::uint64_t attempts = 0;;) {
-    HttpAttempt attempt = pool_.Exchange(request.http, deadline, cancel);
-    Count(attempt.traffic, attempts > 0);
-    attempts += attempt.traffic.requests;
-    S3Outcome outcome{.repeated = attempts > 1};
-    if (!Judge(request, std::move(attempt), outcome)) return outcome;
+  const auto after_attempts = [&](const Status& cause) {
+    if (course.attempts == 0) return fmt::format("before any request: {}", cause.message());
+    return fmt::format("after {} attempts at {}: {}", course.attempts,
+                       settings_.endpoint.empty() ? "AWS" : settings_.endpoint, cause.message());
+  };
+  Status cause;  // Why the attempt before failed.
+  while (!cancel.stop_requested()) {
+    S3Outcome outcome;
+    const std::uint64_t attempts = course.attempts;
+    const bool may_pass = Attempt(request, course, outcome, cancel);
+    if (outcome.status.code() == StatusCode::kCancelled) break;
+    if (!may_pass && course.attempts == attempts && !cause.ok()) {
+      return {
+          Error(outcome.status.code(), "{}, {}", outcome.status.message(), after_attempts(cause))};
+    }
+    if (!may_pass) return outcome;
+    cause = outcome.status;
 
     const Clock::time_point next = Clock::now() + Jittered(backoff);
-    if (next >= deadline.end()) {
-      outcome.status = Error(
-          StatusCode::kIoError, "gave up at the deadline of {:g} s, after {} attempts at {}: {}",
-          std::chrono::duration<double>(deadline.span()).count(), attempts,
-          settings_.endpoint.empty() ? "AWS" : settings_.endpoint, outcome.status.message());
+    if (next >= course.deadline.end()) {
+      outcome.status = Error(StatusCode::kIoError, "gave up at the deadline of {:g} s, {}",
+                             std::chrono::duration<double>(course.deadline.span()).count(),
+                             after_attempts(cause));
       return outcome;
     }
     SleepUntil(next, cancel);
-    if (cancel.stop_requested()) return {CheckCancelled(cancel)};
     backoff = std::min(2 * backoff, longest_backoff);
   }
+  // A caller with a deadline of its own cancels, and has to tell its user why there was no answer.
+  return {Error(StatusCode::kCancelled, "the transfer was cancelled{}",
+                cause.ok() ? "" : " " + after_attempts(cause))};
+}
+
+bool S3Client::Attempt(const S3Request& request, Course& course, S3Outcome& outcome,
+                       const std::stop_token& cancel) {
+  Result<CredentialCache::Found> found = credentials_->Get(cancel);
+  if (found.ok()) {
+    const CredentialCache::Found used = *found;
+    HttpAttempt attempt = pool_.Exchange(request.http, used->keys, course.deadline, cancel);
+    Count(attempt.traffic, course.attempts > 0);
+    course.attempts += attempt.traffic.requests;
+    outcome.repeated = course.attempts > 1;
+    if (Judge(request, std::move(attempt), *used, outcome)) return true;
+    if (course.has_doubted_credentials || !BlamesCredentials(outcome, *used)) return false;
+
+    course.has_doubted_credentials = true;
+    credentials_->Doubt(used);
+    found = credentials_->Get(cancel);
+    if (found.ok()) return !AreSame((*found)->keys, used->keys);
+    outcome = {};
+  }
+  outcome.status =
+      cancel.stop_requested() ? CheckCancelled(cancel) : AsFailureOfRequest(found.status());
+  return found.status().code() == StatusCode::kIoError;
 }
 
 Status S3Client::Delete(std::string url, const std::stop_token& cancel) {
@@ -87,7 +137,8 @@ void S3Client::DeleteInPassing(std::string url) {
   Send({.http = {"DELETE", std::move(url)}, .deadline = Deadline::Fixed(kPassingDeadline)}, {});
 }
 
-bool S3Client::Judge(const S3Request& request, HttpAttempt attempt, S3Outcome& outcome) const {
+bool S3Client::Judge(const S3Request& request, HttpAttempt attempt, const FoundCredentials& used,
+                     S3Outcome& outcome) const {
   if (!attempt.status.ok()) {
     outcome.status = std::move(attempt.status);
     return attempt.transient;
@@ -103,34 +154,25 @@ bool S3Client::Judge(const S3Request& request, HttpAttempt attempt, S3Outcome& o
   // A bare 404 may be a proxy's or another service's, and says nothing about the object.
   const bool is_missing = error.code == "NoSuchKey" || error.code == "NoSuchBucket";
   outcome.status = {is_missing ? StatusCode::kNotFound : StatusCode::kIoError,
-                    Explain(reply, error.code, error.message)};
+                    Explain(reply, error, used)};
   outcome.error_code = error.code;
   return MayPass(reply.code, error.code);
 }
 
-std::string S3Client::Explain(const HttpReply& reply, const std::string& code,
-                              std::string message) const {
+std::string S3Client::Explain(const HttpReply& reply, const S3Error& error,
+                              const FoundCredentials& used) const {
+  std::string message = error.message;
   std::string text = fmt::format("the server answered {}", reply.code);
-  if (!code.empty()) text += " " + code;
+  if (!error.code.empty()) text += " " + error.code;
   const std::string_view region = reply.Header("x-amz-bucket-region");
   if (!region.empty() && region != settings_.region) {
     message = fmt::format("the bucket is in another region, so set AWS_REGION={}", region);
-  } else if (reply.code == 403 && settings_.access_key_id.empty()) {
-    message = "no credentials were sent, so set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+  } else if (reply.code == 403 && !used.signs()) {
+    message = "no credentials were sent: " + used.advice;
   }
   if (!message.empty()) text += ": " + message;
   // Shortened only afterwards, or half a secret could stay.
-  return Printable(Redact(std::move(text)).substr(0, kLongestExplanation));
-}
-
-// Servers quote requests in their complaints.
-std::string S3Client::Redact(std::string text) const {
-  for (const std::string* secret :
-       {&settings_.session_token, &settings_.secret_access_key, &settings_.access_key_id}) {
-    if (secret->empty()) continue;
-    absl::StrReplaceAll({{*secret, "***"}, {PercentEncode(*secret), "***"}}, &text);
-  }
-  return text;
+  return Printable(Redact(std::move(text), used.keys).substr(0, kLongestExplanation));
 }
 
 void S3Client::Count(const RequestCounters& traffic, bool is_retry) {

@@ -87,6 +87,18 @@ Result<std::string> ReadObjectRange(const S3Object& object, std::uint64_t offset
   return FetchString(object, std::min(offset, kFarOffset), length, UINT64_MAX, cancel);
 }
 
+Result<std::size_t> ReadObjectInto(const S3Object& object, std::uint64_t offset,
+                                   std::span<char> out, const std::stop_token& cancel) {
+  const std::uint64_t begin = std::min(offset, kFarOffset);
+  const auto place = [&](const Version&, std::uint64_t at, std::string_view piece) {
+    piece.copy(out.data() + (at - begin), out.size() - (at - begin));
+    return Status();
+  };
+  const std::uint64_t end = begin + std::max<std::size_t>(out.size(), 1);
+  WEIR_ASSIGN_OR_RETURN(const Version version, Fetch(object, begin, end, place, cancel));
+  return std::min<std::uint64_t>(out.size(), version.size - std::min(begin, version.size));
+}
+
 // The first part tells the size, so that a small object takes one request.
 Status DownloadObject(const S3Object& object, File& file, const PartOptions& options,
                       const std::stop_token& cancel) {

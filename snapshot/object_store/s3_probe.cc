@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "snapshot/object_store/cancel.h"
 #include "snapshot/object_store/object_name.h"
+#include "snapshot/object_store/s3_encryption.h"
 #include "snapshot/object_store/s3_listing.h"
 #include "snapshot/object_store/s3_transfers.h"
 
@@ -80,7 +81,11 @@ Status S3Probe::Examine(const std::string& name, const std::stop_token& cancel) 
         "it does not show and list a new object at once, so files in use could be deleted");
   }
   std::ignore = DeleteOld(listed, cancel);
-  return {};
+  if (client_.encryption_headers().empty()) return {};
+  const S3Outcome head = client_.Send({{"HEAD", object.Url()}}, cancel);
+  if (head.reply.code != 404) WEIR_RETURN_IF_ERROR(head.status);
+  if (!head.reply.Header(kEncryptionHeader).empty()) return {};
+  return Unfit("it ignores the request to encrypt an object");
 }
 
 Status S3Probe::DeleteOld(const std::vector<ObjectInfo>& listed, const std::stop_token& cancel) {

@@ -62,12 +62,13 @@ std::string CanonicalRequest(std::string_view method, const Target& target,
 }
 
 Result<std::string> Authorization(std::string_view method, const Target& target,
-                                  const Headers& headers, const S3Settings& settings) {
+                                  const Headers& headers, const S3Credentials& keys,
+                                  const std::string& region) {
   const std::string& time = headers.at("x-amz-date");
   const std::string day = time.substr(0, time.find('T'));
-  std::string key = "AWS4" + settings.secret_access_key;
+  std::string key = "AWS4" + keys.secret_access_key;
   std::string scope;
-  for (const char* step : {day.c_str(), settings.region.c_str(), "s3", "aws4_request"}) {
+  for (const char* step : {day.c_str(), region.c_str(), "s3", "aws4_request"}) {
     WEIR_ASSIGN_OR_RETURN(key, HmacSha256(key, step));
     scope += fmt::format("{}{}", scope.empty() ? "" : "/", step);
   }
@@ -76,7 +77,7 @@ Result<std::string> Authorization(std::string_view method, const Target& target,
   const std::string statement = fmt::format("{}\n{}\n{}\n{}", kAlgorithm, time, scope, request);
   WEIR_ASSIGN_OR_RETURN(const std::string signature, InHex(HmacSha256(key, statement)));
   return fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", kAlgorithm,
-                     settings.access_key_id, scope, NamesOf(headers), signature);
+                     keys.access_key_id, scope, NamesOf(headers), signature);
 }
 
 }  // namespace
@@ -88,20 +89,20 @@ Result<std::string> SignedBodyHeader(std::string_view body) {
 
 Result<std::vector<std::string>> SignHeaders(std::string_view method, std::string_view url,
                                              const std::vector<std::string>& headers,
-                                             const S3Settings& settings,
+                                             const S3Credentials& keys, const std::string& region,
                                              std::chrono::system_clock::time_point now) {
   const Target target = TargetOf(url);
   Headers all = {{"host", std::string(target.host)},
                  {kBodyHash, "UNSIGNED-PAYLOAD"},
                  {"x-amz-date",
                   absl::FormatTime("%Y%m%dT%H%M%SZ", absl::FromChrono(now), absl::UTCTimeZone())}};
-  if (!settings.session_token.empty()) all["x-amz-security-token"] = settings.session_token;
+  if (!keys.session_token.empty()) all["x-amz-security-token"] = keys.session_token;
   for (const std::string& header : headers) {
     const std::size_t colon = header.find(": ");
     all[absl::AsciiStrToLower(header.substr(0, colon))] = header.substr(colon + 2);
   }
   WEIR_ASSIGN_OR_RETURN(const std::string authorization,
-                        Authorization(method, target, all, settings));
+                        Authorization(method, target, all, keys, region));
   std::vector<std::string> lines = {"authorization: " + authorization};
   for (const auto& [name, value] : all) lines.push_back(name + ": " + value);
   return lines;

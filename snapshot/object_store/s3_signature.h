@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "snapshot/object_store/object_store.h"
+#include "weir/s3.h"
 
 // AWS Signature Version 4. libcurl can sign too, but its versions disagree about queries, and some
 // are wrong about them.
@@ -20,7 +20,7 @@ Result<std::string> SignedBodyHeader(std::string_view body);
 // repeated.
 Result<std::vector<std::string>> SignHeaders(std::string_view method, std::string_view url,
                                              const std::vector<std::string>& headers,
-                                             const S3Settings& settings,
+                                             const S3Credentials& keys, const std::string& region,
                                              std::chrono::system_clock::time_point now);
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "snapshot/object_store/s3_encryption.h"
 #include "snapshot/object_store/s3_listing.h"
 #include "snapshot/object_store/s3_probe.h"
 #include "snapshot/object_store/s3_transfers.h"
@@ -10,17 +11,20 @@
 namespace weir {
 namespace {
 
+// The other connections are for small reads, which mostly wait.
+constexpr int kMaxPartsAtOnce = 8;
+
 constexpr std::uint64_t kLargestPart = std::uint64_t{5} << 30;
 
 class S3Store final : public ObjectStore {
  public:
-  S3Store(S3Address address, S3Settings settings, const ObjectStoreOptions& options,
-          FileSystem& file_system)
+  S3Store(S3Address address, S3Settings settings, std::vector<std::string> encryption_headers,
+          const ObjectStoreOptions& options, FileSystem& file_system)
       : ObjectStore(address.Uri()),
         address_(std::move(address)),
-        parts_{options.part_bytes, options.max_connections},
+        parts_{options.part_bytes, std::min(options.max_connections, kMaxPartsAtOnce)},
         file_system_(file_system),
-        client_(std::move(settings), options),
+        client_(std::move(settings), options, std::move(encryption_headers)),
         probe_(client_, address_) {}
 
   RequestCounters counters() const override { return client_.counters(); }
@@ -40,6 +44,11 @@ class S3Store final : public ObjectStore {
     return Naming("read", name, ReadObjectRange(Object(name), offset, length, cancel));
   }
 
+  Result<std::size_t> DoReadInto(std::string_view name, std::uint64_t offset, std::span<char> out,
+                                 const std::stop_token& cancel) override {
+    return Naming("read", name, ReadObjectInto(Object(name), offset, out, cancel));
+  }
+
   Status DoDownload(std::string_view name, const std::string& local_path,
                     const std::stop_token& cancel) override {
     return FillNewFile(file_system_, local_path, [&](File& file) {
@@ -56,6 +65,11 @@ class S3Store final : public ObjectStore {
   Status DoCreate(std::string_view name, std::string_view bytes,
                   const std::stop_token& cancel) override {
     WEIR_RETURN_IF_ERROR(Naming("create", name, probe_.CheckServer(cancel)));
+    return DoCreateOwn(name, bytes, cancel);
+  }
+
+  Status DoCreateOwn(std::string_view name, std::string_view bytes,
+                     const std::stop_token& cancel) override {
     return Naming("create", name, CreateObject(Object(name), bytes, cancel));
   }
 
@@ -114,10 +128,16 @@ Result<std::unique_ptr<ObjectStore>> OpenS3Store(std::string_view location,
   if (options.part_bytes == 0 || options.part_bytes > kLargestPart) {
     return Status(StatusCode::kInvalidArgument, "part_bytes must be positive and at most 5 GiB");
   }
-  WEIR_ASSIGN_OR_RETURN(S3Settings settings,
-                        CheckS3Settings(options.s3 ? *options.s3 : S3Settings::FromEnvironment()));
+  const S3Options& host = options.from_host;
+  WEIR_ASSIGN_OR_RETURN(
+      S3Settings settings,
+      CheckS3Settings(Overridden(options.s3 ? *options.s3 : S3Settings::FromEnvironment(), host)));
   WEIR_ASSIGN_OR_RETURN(S3Address address, ParseS3Address(location, settings));
-  return std::make_unique<S3Store>(std::move(address), std::move(settings), options, file_system);
+  WEIR_ASSIGN_OR_RETURN(const S3Encryption encryption,
+                        host.encryption ? *host.encryption : EncryptionFromEnvironment());
+  WEIR_ASSIGN_OR_RETURN(std::vector<std::string> headers, EncryptionHeaders(encryption));
+  return std::make_unique<S3Store>(std::move(address), std::move(settings), std::move(headers),
+                                   options, file_system);
 }
 
 }  // namespace weir

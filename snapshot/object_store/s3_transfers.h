@@ -33,6 +33,8 @@ Result<std::string> ReadObject(const S3Object& object, std::uint64_t max_bytes,
                                const std::stop_token& cancel);
 Result<std::string> ReadObjectRange(const S3Object& object, std::uint64_t offset,
                                     std::uint64_t length, const std::stop_token& cancel);
+Result<std::size_t> ReadObjectInto(const S3Object& object, std::uint64_t offset,
+                                   std::span<char> out, const std::stop_token& cancel);
 Status DownloadObject(const S3Object& object, File& file, const PartOptions& options,
                       const std::stop_token& cancel);
 

@@ -33,6 +33,11 @@ Result<std::string> ChecksumHeader(Md5& body) {
   return "Content-MD5: " + absl::Base64Escape(digest);
 }
 
+void AskForEncryption(const S3Object& object, S3Request& request) {
+  const std::vector<std::string>& headers = object.client.encryption_headers();
+  request.http.headers.insert(request.http.headers.end(), headers.begin(), headers.end());
+}
+
 void SetBody(HttpRequest& request, std::string_view bytes) {
   request.body_bytes = bytes.size();
   request.read_body = [bytes](std::uint64_t offset, std::span<char> out) {
@@ -78,6 +83,7 @@ class MultipartUpload {
  private:
   Status Start(const std::stop_token& cancel) {
     S3Request request{{"POST", object_.Url({{"uploads", ""}}), {MarkWith(write_id_)}}};
+    AskForEncryption(object_, request);
     request.check = [&](const HttpReply& reply) -> Status {
       WEIR_ASSIGN_OR_RETURN(id_, ParseUploadId(reply.body));
       return {};
@@ -127,6 +133,7 @@ Status CreateObject(const S3Object& object, std::string_view bytes, const std::s
   md5.Add(bytes);
   WEIR_ASSIGN_OR_RETURN(const std::string checksum, ChecksumHeader(md5));
   S3Request request{{"PUT", object.Url(), {"If-None-Match: *", MarkWith(write_id), checksum}}};
+  AskForEncryption(object, request);
   SetBody(request.http, bytes);
   const S3Outcome outcome = object.client.Send(request, cancel);
   if (outcome.reply.code == 501 || outcome.error_code == "NotImplemented") {
@@ -148,7 +155,8 @@ Status CreateObject(const S3Object& object, std::string_view bytes, const std::s
 Status UploadObject(const S3Object& object, CheckedRange& bytes, const PartOptions& options,
                     const std::stop_token& cancel) {
   if (bytes.size() > options.part_bytes) return MultipartUpload(object).Run(bytes, options, cancel);
-  WEIR_ASSIGN_OR_RETURN(const S3Request request, PutOf(object.Url(), bytes, cancel));
+  WEIR_ASSIGN_OR_RETURN(S3Request request, PutOf(object.Url(), bytes, cancel));
+  AskForEncryption(object, request);
   return object.client.Send(request, cancel).status;
 }
 

@@ -5,6 +5,7 @@
 
 #include "backend/restore_plan.h"
 #include "base/error.h"
+#include "snapshot/repository/files_in_root.h"
 #include "snapshot/repository/layout.h"
 #include "snapshot/repository/ownership.h"
 
@@ -29,6 +30,7 @@ Result<std::shared_ptr<Attempt>> Attempt::Join(std::shared_ptr<Job> job, Snapsho
                  Printable(job->root()->store().uri()));
   }
   WEIR_RETURN_IF_ERROR(intent.status());
+  job->stored_cuts().LearnOutcomes(*job->root(), id - 1, cancel);
   return std::shared_ptr<Attempt>(
       new Attempt(std::move(job), {.id = id, .intent = *std::move(intent)}, {}));
 }
@@ -41,10 +43,24 @@ Attempt::Attempt(std::shared_ptr<Job> job, Reservation reservation,
       owner_(reservation.intent.owner.value_or(Owner())),
       token_(reservation.intent.attempt),
       operator_ids_(std::move(operator_ids)),
+      place_(root_.Offer(
+          std::make_shared<FilesInRoot>(job_->root(), id_, reservation.intent.reusable))),
       uploader_(job_->root(), id_, std::move(reservation.intent.reusable)) {}
 
 Attempt::~Attempt() {
-  if (!joined() && !decided() && !manifest_was_sent_) job_->Drop(id_);
+  if (joined() || decided() || manifest_was_sent_) return;
+  job_->Drop(id_);
+  job_->stored_cuts().Withdraw(id_);
+}
+
+void Attempt::Add(PendingCut cut) {
+  uploader_.Add([this, pending = std::move(cut)](const std::stop_token& stop) -> Result<LocalPart> {
+    WEIR_ASSIGN_OR_RETURN(const Cut ready, pending.Wait(stop, CutFiles::kAnywhere));
+    if (root_.options().serves_backends) {
+      WEIR_RETURN_IF_ERROR(job_->stored_cuts().Add(id_, token_, ready, place_));
+    }
+    return LocalPart::Of(ready);
+  });
 }
 
 Status Attempt::Wait(const std::stop_token& cancel) {
@@ -77,6 +93,7 @@ Result<SnapshotInfo> Attempt::Publish(const std::stop_token& cancel) {
   const std::stop_callback on_abort(aborting_.get_token(), [&] { either.request_stop(); });
   WEIR_RETURN_IF_ERROR(TryToPublish(*std::move(descriptions), either.get_token()));
   uploader_.Stop(Error(StatusCode::kCancelled, "snapshot {} has ended", id_));
+  TellBackends(cancel);
   if (!published_) return WhyAbandoned(cancel);
   SnapshotInfo info = *published_;
   lock.unlock();
@@ -99,6 +116,7 @@ Status Attempt::Abort(const std::stop_token& cancel) {
     WEIR_RETURN_IF_ERROR(marked.code() == StatusCode::kAlreadyExists ? LearnOutcome(cancel)
                                                                      : marked);
   }
+  TellBackends(cancel);
   if (published_) {
     return Error(StatusCode::kAlreadyExists, "snapshot {} is already published", id_);
   }
@@ -123,6 +141,15 @@ Status Attempt::WhyAbandoned(const std::stop_token& cancel) const {
   const Status standing = CheckOwner(root_, owner_, cancel);
   if (standing.code() != StatusCode::kFenced) return Abandoned();
   return standing.WithContext(fmt::format("snapshot {}", id_));
+}
+
+// One that has vanished since its manifest was sent may have been published.
+void Attempt::TellBackends(const std::stop_token& cancel) {
+  if (manifest_was_sent_) {
+    job_->stored_cuts().LearnOutcomes(root_, id_, cancel);
+  } else {
+    job_->stored_cuts().Withdraw(id_);
+  }
 }
 
 Status Attempt::LearnOutcome(const std::stop_token& cancel) {
@@ -161,7 +188,10 @@ Status Attempt::TryToPublish(std::set<std::string> descriptions, const std::stop
   if (!manifest_was_sent_) WEIR_RETURN_IF_ERROR(job_->RecordOperators(id_, operator_ids_));
   manifest_was_sent_ = true;
   Status created = root_.store().Create(OutcomeName(id_), bytes, cancel);
-  if (created.ok()) published_ = root_.Describe(*manifest, bytes.size());
+  if (created.ok()) {
+    published_ = root_.Describe(*manifest, bytes.size());
+    job_->stored_cuts().PassOn(id_, {.attempt = token_, .files = std::move(manifest->files)});
+  }
   if (created.code() != StatusCode::kAlreadyExists) return created;
   WEIR_RETURN_IF_ERROR(LearnOutcome(cancel));
   abandoned_ = !published_;

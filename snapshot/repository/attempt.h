@@ -26,6 +26,7 @@ class Attempt {
   SnapshotId id() const { return id_; }
   Uploader& uploader() { return uploader_; }
 
+  void Add(PendingCut cut);
   Status Wait(const std::stop_token& cancel);
   Result<SnapshotInfo> Publish(const std::stop_token& cancel);
   Status Abort(const std::stop_token& cancel);
@@ -40,6 +41,7 @@ class Attempt {
 
   // All of these need the mutex.
   bool decided() const { return published_ || abandoned_; }
+  void TellBackends(const std::stop_token& cancel);
   Status LearnOutcome(const std::stop_token& cancel);
   Status TryToPublish(std::set<std::string> descriptions, const std::stop_token& cancel);
   Status AddJoinedParts(std::set<std::string>& descriptions, const std::stop_token& cancel) const;
@@ -58,6 +60,7 @@ class Attempt {
   bool abandoned_ = false;
   std::optional<SnapshotInfo> published_;
 
+  const std::shared_ptr<RemoteFiles> place_;
   Uploader uploader_;
 };
 

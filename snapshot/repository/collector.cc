@@ -1,11 +1,13 @@
 // A file always has a holder while it is needed: first the intent of the snapshot that uploads it,
 // then that snapshot's manifest, then the intent of one that reuses it, and so on. Each holder is
 // written before the one before it goes. So a file that is listed first, and has no holder at some
-// later moment, will never have one again.
+// later moment, will never have one again. A hold is one more holder, which counts only if it was
+// written while the manifest was there.
 
 #include "snapshot/repository/collector.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <ranges>
 #include <utility>
@@ -30,6 +32,8 @@ struct Holders {
   std::map<SnapshotId, DataObjects> running;                      // With what each has pinned.
   std::map<SnapshotId, Status> damaged;
   std::vector<ObjectInfo> pending;
+  std::map<SnapshotId, DataObjects> held;
+  std::vector<ObjectInfo> ended_leases;
 };
 
 struct Survey {
@@ -41,14 +45,14 @@ struct Survey {
   std::map<Token, std::uint64_t> latest_epochs;
 };
 
-// Zero for a claim.
+// Zero for a claim or a hold.
 SnapshotId IdOf(const auto& object) { return IdInName(object.name).value_or(0); }
 
 template <typename Entry>
 Result<std::vector<Entry>> OnlyOurs(Result<std::vector<Entry>> entries) {
   if (!entries.ok()) return entries;
   std::erase_if(*entries, [](const Entry& entry) {
-    return !IdInName(entry.name) && !OwnerInName(entry.name);
+    return !IdInName(entry.name) && !OwnerInName(entry.name) && !LeaseInName(entry.name);
   });
   return entries;
 }
@@ -83,6 +87,19 @@ Result<std::optional<Holders>> TryToReadHolders(Root& root, const std::stop_toke
     holders.running[id] = intent.ok() ? std::move(intent->reusable) : DataObjects();
     WEIR_RETURN_IF_ERROR(note(id, intent.status()));
   }
+  // A lease that had ended before the listing was renewed before it too, if at all.
+  const auto now = std::chrono::floor<std::chrono::seconds>(root.Now());
+  WEIR_ASSIGN_OR_RETURN(const auto leases, OnlyOurs(root.store().List(kHoldFolder, cancel)));
+  for (const ObjectInfo& object : leases) {
+    const Lease lease = LeaseInName(object.name).value();
+    if (lease.end < now) {
+      holders.ended_leases.push_back(object);
+    } else if (!holders.held.contains(lease.id)) {
+      Result<Intent> hold = root.ReadIntent(object.name, cancel);
+      if (hold.ok()) holders.held[lease.id] = std::move(hold->reusable);
+      WEIR_RETURN_IF_ERROR(note(lease.id, hold.status()));
+    }
+  }
   WEIR_ASSIGN_OR_RETURN(const std::vector<SnapshotId> decided, root.ListOutcomes(cancel));
   if (changed || decided != holders.decided) return std::nullopt;
   return holders;
@@ -100,7 +117,7 @@ Result<Holders> ReadHolders(Root& root, const std::stop_token& cancel) {
 Status ListUnfinished(ObjectStore& store, std::vector<UnfinishedUpload>& all,
                       const std::stop_token& cancel) {
   for (const std::string_view folder :
-       {kDataFolder, kPendingFolder, kOutcomeFolder, kOwnerFolder}) {
+       {kDataFolder, kPendingFolder, kOutcomeFolder, kOwnerFolder, kHoldFolder}) {
     // On S3 only files travel in parts.
     if (folder != kDataFolder && !store.LocalPath(OutcomeName(1))) break;
     WEIR_ASSIGN_OR_RETURN(const auto uploads, OnlyOurs(store.ListUnfinished(folder, cancel)));
@@ -136,15 +153,16 @@ bool IsPastGrace(const Root& root, TimePoint alive_at) {
 }
 
 std::vector<SnapshotId> ChooseExpired(const Holders& holders, const CollectionRules& rules) {
-  std::vector<SnapshotId> expired;
+  std::set<SnapshotId> expired;
+  std::ranges::set_intersection(holders.decided, rules.unwanted,
+                                std::inserter(expired, expired.end()));
   std::map<Token, std::uint64_t> newer;
   for (const auto& [id, outcome] : std::views::reverse(holders.outcomes)) {
     if (rules.retain == 0 || outcome->abandoned) continue;
     if (rules.owner && outcome->job != rules.owner->job) continue;
-    if (++newer[outcome->job] > rules.retain) expired.push_back(id);
+    if (++newer[outcome->job] > rules.retain) expired.insert(id);
   }
-  std::ranges::reverse(expired);
-  return expired;
+  return {expired.begin(), expired.end()};
 }
 
 std::vector<SnapshotId> ChooseAbandoned(const Root& root, const Survey& survey,
@@ -177,6 +195,11 @@ void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
     hold(pins);
     plan.running.push_back(id);
   }
+  for (const auto& [id, files] : holders.held) {
+    hold(files);
+    plan.held.push_back(id);
+  }
+  plan.garbage = holders.ended_leases;
   for (const auto& [id, failure] : holders.damaged) plan.damage.push_back(failure);
   // No snapshot lists a file that a later one uploaded.
   const SnapshotId unknown_up_to = holders.damaged.empty() ? 0 : holders.damaged.rbegin()->first;
@@ -290,7 +313,10 @@ Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
   WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, setbacks, cancel));
   CollectionPlan plan = ChooseEndings(root, survey, rules);
   Holders& holders = survey.holders;
-  for (const SnapshotId id : plan.expired) holders.outcomes.erase(id);
+  for (const SnapshotId id : plan.expired) {
+    holders.outcomes.erase(id);
+    holders.damaged.erase(id);
+  }
   for (const SnapshotId id : plan.abandoned) {
     holders.running.erase(id);
     holders.damaged.erase(id);

@@ -17,6 +17,9 @@ struct CollectionRules {
   std::uint32_t retain = 0;      // How many snapshots a job keeps, or 0 for all.
   std::optional<Owner> owner;    // Whose snapshots expire. Without one, each job's do.
   std::set<SnapshotId> dropped;  // Known never to be published, so they get no grace period.
+  // These expire too, damaged ones included. REQUIRES: the root has a higher outcome, since the
+  // highest is what keeps ids from being used again.
+  std::set<SnapshotId> unwanted;
 };
 
 struct CollectionPlan {
@@ -25,6 +28,7 @@ struct CollectionPlan {
   std::vector<SnapshotId> expired;
   std::vector<SnapshotId> abandoned;
   std::vector<SnapshotId> running;  // Unpublished, and within the grace period.
+  std::vector<SnapshotId> held;     // Backends read their files in place.
   std::vector<ObjectInfo> garbage;  // Without the manifests of the expired.
   std::vector<UnfinishedUpload> unfinished;
   // Manifests and intents that cannot be read. Every file that they might list is kept.

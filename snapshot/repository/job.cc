@@ -20,15 +20,15 @@ struct Bases {
 };
 
 Result<Bases> FindBases(Root& root, const std::vector<SnapshotId>& outcomes, const Token& job,
-                        std::optional<SnapshotId> claimed, const std::stop_token& cancel) {
+                        std::optional<SnapshotId> base, const std::stop_token& cancel) {
   Bases bases;
   for (const SnapshotId id : std::views::reverse(outcomes)) {
-    if (!bases.ids.empty() && id != claimed) continue;
+    if (!bases.ids.empty() && id != base) continue;
     const auto outcome = root.RecallOutcome(id, cancel);
     if (outcome.status().code() == StatusCode::kNotFound || IsUnreadable(outcome.status()))
       continue;
     WEIR_RETURN_IF_ERROR(outcome.status());
-    if ((*outcome)->abandoned || (*outcome)->job != job) continue;
+    if ((*outcome)->abandoned || ((*outcome)->job != job && id != base)) continue;
     bases.ids.push_back(id);
     bases.files.insert((*outcome)->files.begin(), (*outcome)->files.end());
   }
@@ -66,7 +66,7 @@ Status Job::Claim(const Manifest& manifest) {
   } else {
     WEIR_RETURN_IF_ERROR(standing);
   }
-  claimed_ = manifest.id;
+  base_ = manifest.id;
   roster_.Reset((*outcome)->info.operators);
   return {};
 }
@@ -99,7 +99,7 @@ Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& canc
   std::unique_lock lock(mutex_);
   has_begun_ = true;
   const Owner owner = owner_;
-  const std::optional<SnapshotId> claimed = claimed_;
+  const std::optional<SnapshotId> base = base_;
   lock.unlock();
 
   // So that a former owner writes nothing. The check that counts comes after the intent.
@@ -113,7 +113,7 @@ Result<std::optional<Reservation>> Job::TryToReserve(const std::stop_token& canc
   if (last == INT64_MAX) return Status(StatusCode::kLimitExceeded, "the snapshot ids are used up");
   Reservation mine = {.id = last + 1};
 
-  WEIR_ASSIGN_OR_RETURN(Bases bases, FindBases(*root_, outcomes, owner.job, claimed, cancel));
+  WEIR_ASSIGN_OR_RETURN(Bases bases, FindBases(*root_, outcomes, owner.job, base, cancel));
   mine.intent = {root_->NewToken(), std::move(bases.files), owner};
   WEIR_ASSIGN_OR_RETURN(const std::string intent, EncodeIntent(mine.intent));
   const Status created = root_->store().Create(IntentName(mine.id), intent, cancel);

@@ -14,6 +14,7 @@
 #include "snapshot/repository/collector.h"
 #include "snapshot/repository/root.h"
 #include "snapshot/repository/roster.h"
+#include "snapshot/repository/stored_cuts.h"
 
 namespace weir {
 
@@ -26,15 +27,19 @@ struct Reservation {
 // What a Repository stands for: a line of snapshots that share files. Thread-safe.
 class Job {
  public:
-  explicit Job(std::shared_ptr<Root> root) : root_(std::move(root)), owner_{root_->NewToken()} {}
+  // It may reuse the files of a `lender`, a snapshot of another job, and leaves that job alone.
+  explicit Job(std::shared_ptr<Root> root, std::optional<SnapshotId> lender = std::nullopt)
+      : root_(std::move(root)), owner_{root_->NewToken()}, base_(lender) {}
 
   const std::shared_ptr<Root>& root() const { return root_; }
+
+  StoredCuts& stored_cuts() { return stored_cuts_; }
 
   Status Claim(const Manifest& manifest);
 
   void DropOperator(std::string_view operator_id);
 
-  // Takes the next id, and pins the files of the job's newest snapshot and of a claimed one.
+  // Takes the next id, and pins the files of the job's newest snapshot and of its base.
   Result<Reservation> Reserve(std::span<const std::string> operator_ids,
                               const std::stop_token& cancel);
 
@@ -55,10 +60,11 @@ class Job {
   Result<std::optional<Reservation>> TryToReserve(const std::stop_token& cancel);
 
   const std::shared_ptr<Root> root_;
+  StoredCuts stored_cuts_;
   std::mutex mutex_;
   Owner owner_;
   Roster roster_;
-  std::optional<SnapshotId> claimed_;
+  std::optional<SnapshotId> base_;  // The snapshot that it has claimed, or its lender.
   bool has_begun_ = false;
   std::set<SnapshotId> dropped_;
   std::atomic<std::uint64_t> collector_failures_ = 0;

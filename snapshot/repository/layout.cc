@@ -24,6 +24,21 @@ std::string OwnerName(const Owner& owner) {
   return fmt::format("{}{:010}", OwnerPrefix(owner.job), owner.epoch);
 }
 
+std::string HoldName(const Lease& lease) {
+  return fmt::format("{}{:010}-{}-{:010}", kHoldFolder, lease.id, lease.holder.ToHex(),
+                     lease.end.time_since_epoch().count());
+}
+
+std::optional<Lease> LeaseInName(std::string_view name) {
+  const std::string_view rest = name.substr(name.find('/') + 1);
+  const std::optional<SnapshotId> id = ParseSnapshotId(rest.substr(0, rest.find('-')));
+  const std::optional<Token> holder = Token::FromHex(rest.substr(rest.find('-') + 1, 32));
+  const std::optional<std::uint64_t> end = ParseSnapshotId(rest.substr(rest.rfind('-') + 1));
+  if (!id || !holder || !end) return std::nullopt;
+  const Lease lease = {*id, *holder, std::chrono::sys_seconds(std::chrono::seconds(*end))};
+  return name == HoldName(lease) ? std::optional(lease) : std::nullopt;
+}
+
 std::optional<Owner> OwnerInName(std::string_view name) {
   const std::string_view rest = name.substr(name.find('/') + 1);
   const std::optional<Token> job = Token::FromHex(rest.substr(0, rest.find('-')));

@@ -16,20 +16,18 @@ Result<RestoreSource> Snapshot::Source(std::string_view operator_id, std::stop_t
   return CatchOutOfMemory([&]() -> Result<RestoreSource> {
     WEIR_ASSIGN_OR_RETURN(const auto* descriptions, stored_->Descriptions(operator_id));
     return RestoreSource{
-        *descriptions, [stored = stored_, stop = std::move(cancel)](
-                           std::span<const CutFile> files) { return stored->Fetch(files, stop); }};
+        .descriptions = *descriptions,
+        .fetch = [stored = stored_, stop = cancel](
+                     std::span<const CutFile> files) { return stored->Fetch(files, stop); },
+        .remote = [stored = stored_, stop = cancel](
+                      const RestoreNeeds& needs) { return stored->Remote(needs, stop); },
+        .cancel = cancel};
   });
 }
 
 SnapshotId PendingSnapshot::id() const { return attempt_->id(); }
 
-void PendingSnapshot::Add(PendingCut cut) const {
-  attempt_->uploader().Add(
-      [pending = std::move(cut)](const std::stop_token& cancel) -> Result<LocalPart> {
-        WEIR_ASSIGN_OR_RETURN(const Cut ready, pending.Wait(cancel));
-        return LocalPart::Of(ready);
-      });
-}
+void PendingSnapshot::Add(PendingCut cut) const { attempt_->Add(std::move(cut)); }
 
 Status PendingSnapshot::Wait(const std::stop_token& cancel) const {
   return CatchOutOfMemory([&] { return attempt_->Wait(cancel); });

@@ -31,6 +31,7 @@ Result<std::shared_ptr<Root>> Root::Open(std::string_view uri, const RepositoryO
   }
   ObjectStoreOptions store_options = seams.store;
   store_options.deadline = options.deadline;
+  store_options.from_host = options.s3;
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ObjectStore> store, OpenObjectStore(uri, store_options));
   return std::shared_ptr<Root>(new Root(std::move(store), options, seams));
 }
@@ -129,12 +130,14 @@ Result<std::shared_ptr<const Outcome>> Root::RecallOutcome(SnapshotId id,
 }
 
 Result<Intent> Root::ReadIntent(SnapshotId id, const std::stop_token& cancel) {
-  WEIR_ASSIGN_OR_RETURN(const std::string bytes,
-                        store_->Read(IntentName(id), kMaxRecordBytes, cancel));
+  return ReadIntent(IntentName(id), cancel);
+}
+
+Result<Intent> Root::ReadIntent(const std::string& name, const std::stop_token& cancel) {
+  WEIR_ASSIGN_OR_RETURN(const std::string bytes, store_->Read(name, kMaxRecordBytes, cancel));
   Result<Intent> intent = DecodeIntent(bytes);
   if (intent.ok()) return intent;
-  return intent.status().WithContext(
-      fmt::format("'{}' in '{}'", IntentName(id), Printable(store_->uri())));
+  return intent.status().WithContext(fmt::format("'{}' in '{}'", name, Printable(store_->uri())));
 }
 
 Status Root::Abandon(SnapshotId id, Abandonment how, const std::stop_token& cancel) {

@@ -42,8 +42,13 @@ class Root {
   FileSystem& file_system() const;
   // How many threads may move files, or 0 if there are to be none in the background.
   std::uint32_t threads() const { return seams_.threads ? options_.transfers : 0; }
+  std::chrono::seconds hold_lease() const { return seams_.hold_lease; }
+  bool always_remote() const { return seams_.always_remote; }
   std::chrono::system_clock::time_point Now() const;
   Token NewToken() const;
+  std::shared_ptr<RemoteFiles> Offer(std::shared_ptr<RemoteFiles> files) const {
+    return seams_.wrap_remote ? seams_.wrap_remote(std::move(files)) : files;
+  }
 
   std::string UriOf(SnapshotId id) const;
   SnapshotInfo Describe(const Manifest& manifest, std::uint64_t manifest_bytes) const;
@@ -64,6 +69,8 @@ class Root {
                                                        const std::stop_token& cancel);
 
   Result<Intent> ReadIntent(SnapshotId id, const std::stop_token& cancel);
+  // A hold has the same form.
+  Result<Intent> ReadIntent(const std::string& name, const std::stop_token& cancel);
 
   // Fails with kAlreadyExists if the snapshot has an outcome.
   Status Abandon(SnapshotId id, Abandonment how, const std::stop_token& cancel);

@@ -21,9 +21,12 @@ struct RepositorySeams {
 
   ObjectStoreOptions store;  // Its deadline is taken from the RepositoryOptions.
   bool threads = true;       // If not, whoever waits for background work does it.
+  std::chrono::seconds hold_lease = std::chrono::hours(1);
+  bool always_remote = false;  // Even for a restore that is small, or could link its files.
   // Each of these may be empty.
   std::function<std::chrono::system_clock::time_point()> now;
   std::function<ContentHash()> new_token;
+  std::function<std::shared_ptr<RemoteFiles>(std::shared_ptr<RemoteFiles>)> wrap_remote;
 };
 
 }  // namespace weir

@@ -1,11 +1,14 @@
 #include "snapshot/repository/stored_snapshot.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "backend/restore_plan.h"
 #include "base/error.h"
 #include "snapshot/object_store/parallel_parts.h"
+#include "snapshot/repository/files_in_root.h"
 #include "snapshot/repository/layout.h"
 
 namespace weir {
@@ -82,6 +85,17 @@ Result<std::vector<Part>> DecodeParts(const Manifest& manifest, std::string_view
   return parts;
 }
 
+// A hold would take as long as a few small files do, and links take no time at all.
+bool IsQuickToFetch(const ObjectStore& store, const RestoreNeeds& needs) {
+  constexpr std::uint64_t kFewFiles = 16;
+  constexpr std::uint64_t kFewBytes = 4 << 20;
+  if (needs.files <= kFewFiles && needs.bytes <= kFewBytes) return true;
+  struct stat from{};
+  struct stat to{};
+  return store.LocalPath(OutcomeName(1)) && stat(store.uri().c_str(), &from) == 0 &&
+         stat(needs.directory.c_str(), &to) == 0 && from.st_dev == to.st_dev;
+}
+
 }  // namespace
 
 Result<Location> Locate(std::string_view uri, const RepositoryOptions& options,
@@ -142,6 +156,27 @@ Status StoredSnapshot::Fetch(std::span<const CutFile> files, const std::stop_tok
   };
   const int threads = static_cast<int>(std::max(root->threads(), 1U));
   return ForEachPart(files.size(), threads, cancel, fetch).WithContext(Context(info));
+}
+
+Result<std::shared_ptr<RemoteFiles>> StoredSnapshot::Remote(const RestoreNeeds& needs,
+                                                            const std::stop_token& cancel) const {
+  const bool is_quick = !root->always_remote() && IsQuickToFetch(root->store(), needs);
+  if (is_quick && !needs.limits_disk) return nullptr;
+  const bool may_fetch = is_quick || !needs.limits_disk;
+  const std::lock_guard lock(in_place->mutex);
+  std::shared_ptr<RemoteFiles> files = in_place->files.lock();
+  if (files || (in_place->is_refused && may_fetch)) return files;
+
+  Result<std::shared_ptr<Hold>> hold = Hold::Take(root, manifest, cancel);
+  if (!hold.ok()) {
+    const StatusCode code = hold.status().code();
+    in_place->is_refused = code != StatusCode::kNotFound && code != StatusCode::kCancelled;
+    if (in_place->is_refused && may_fetch) return nullptr;
+    return hold.status();
+  }
+  in_place->files = files = root->Offer(
+      std::make_shared<FilesInRoot>(root, manifest.id, manifest.files, *std::move(hold)));
+  return files;
 }
 
 }  // namespace weir

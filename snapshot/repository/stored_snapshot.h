@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -38,12 +39,24 @@ struct StoredSnapshot {
   // As RestoreSource::fetch: in parallel, by hard link where it can, and without verifying.
   Status Fetch(std::span<const CutFile> files, const std::stop_token& cancel = {}) const;
 
+  // As RestoreSource::remote. Null if Fetch() is as quick, or if the root takes no hold.
+  Result<std::shared_ptr<RemoteFiles>> Remote(const RestoreNeeds& needs,
+                                              const std::stop_token& cancel) const;
+
   // Fails with kNotFound, and names the operators that there are.
   Result<const std::vector<std::string>*> Descriptions(std::string_view operator_id) const;
 
   std::shared_ptr<Root> root;
   SnapshotInfo info;
   Manifest manifest;
+
+  // Instances that are restored together share one hold.
+  struct InPlace {
+    std::mutex mutex;
+    std::weak_ptr<RemoteFiles> files;
+    bool is_refused = false;
+  };
+  std::shared_ptr<InPlace> in_place = std::make_shared<InPlace>();
 };
 
 }  // namespace weir

@@ -90,8 +90,13 @@ Status Uploader::Admit(LocalPart made) {
     if (!hash) return Error(StatusCode::kInvalidArgument, "{} is no file's id", Quote(file.id));
     if (Place(*hash, file.size).uploader != id_) continue;
     if (const std::lock_guard lock(mutex_); !taken_.insert(*hash).second) continue;
-    Enqueue([this, part, &file, hash](const std::stop_token& cancel) {
-      return root_->store().Upload({file.path, file.size, *hash}, DataName(id_, *hash), cancel);
+    Enqueue([this, part, &file, hash](const std::stop_token& cancel) -> Status {
+      std::shared_ptr<const std::string> fetched;
+      if (file.path.empty()) {
+        WEIR_ASSIGN_OR_RETURN(fetched, part->owner->Fetch(file, cancel));
+      }
+      return root_->store().Upload({fetched ? *fetched : file.path, file.size, *hash},
+                                   DataName(id_, *hash), cancel);
     });
   }
   const std::lock_guard lock(mutex_);

@@ -16,7 +16,7 @@
 
 namespace weir {
 
-// A part whose files are all on this machine.
+// A part whose files are on this machine, or can be brought there by its cut.
 struct LocalPart {
   static LocalPart Of(const Cut& cut) { return {cut.description(), cut.files(), cut}; }
 

@@ -1,11 +1,14 @@
 #include "weir/backend.h"
 
+#include <set>
 #include <tuple>
 
 #include "backend/cut_contents.h"
 #include "backend/instance.h"
 #include "base/check.h"
 #include "base/error.h"
+#include "runtime/disk/cut_ledger.h"
+#include "runtime/disk/patience.h"
 #include "state/entry_reader.h"
 
 namespace weir {
@@ -42,6 +45,24 @@ Status EnterKey(Instance& instance, std::string_view key, std::uint64_t hash, Ke
 Result<std::shared_ptr<const TableSet>> DrainAll(Instance& instance) {
   WEIR_RETURN_IF_ERROR(instance.ApplyWrites());
   return instance.storage.DrainAll();
+}
+
+// None of what is written can leave before the next snapshot.
+Status CheckRoomForAllFiles(const Storage& storage) {
+  const LocalDisk& disk = storage.lsm()->home().directory->patience().disk();
+  if (!disk.is_limited()) return {};
+  std::uint64_t needed = disk.pinned() + disk.limit() / 4;  // With the room for one merge.
+  std::set<const FileSource*> seen;
+  const std::shared_ptr<const TableSet> tables = storage.lsm()->tables();
+  for (const Table* table : tables->files()) {
+    table->ForEachFile([&](const StoredFile& file, const auto& source) {
+      if (source->has_confirmed_home() && seen.insert(source.get()).second) needed += file.size;
+    });
+  }
+  if (needed <= disk.limit()) return {};
+  return Error(StatusCode::kLimitExceeded,
+               "rewriting all files may take {} bytes, and the limit on the local disk is {}",
+               needed, disk.limit());
 }
 
 }  // namespace
@@ -166,6 +187,7 @@ Result<PendingCut> Backend::Snapshot() {
                               .states = instance.catalog.keyed_states(),
                               .operator_state = instance.catalog.ShareOperatorState(),
                               .lsm = instance.storage.lsm()};
+    frozen.number = frozen.lsm->home().directory->ledger().NumberNextCut();
     frozen.part.clocks = instance.context.clocks.expiry;
     frozen.part.latest_finite = instance.context.clocks.latest_finite;
     frozen.part.untidy_restores = frozen.lsm->counters().untidy_restores;
@@ -190,6 +212,7 @@ Status Backend::Compact() {
   return instance_->storage.Call([&]() -> Status {
     Storage& storage = instance_->storage;
     WEIR_RETURN_IF_ERROR(DrainAll(*instance_).status());
+    WEIR_RETURN_IF_ERROR(CheckRoomForAllFiles(storage));
     const Status status = storage.lsm()->CompactEverything();
     return status.ok() ? status : storage.Fail(status);
   });

@@ -2,11 +2,11 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "backend/part.h"
 #include "lsm/lsm.h"
+#include "runtime/disk/cut_ledger.h"
 #include "state/operator_state.h"
 #include "weir/cut.h"
 
@@ -14,19 +14,30 @@ namespace weir {
 
 // What a Cut stands for.
 struct CutContents {
-  // Makes a cut of the tables and of the operator state, which it writes to `directory`. `part` has
-  // all the rest.
-  static Result<Cut> Assemble(Part part, std::shared_ptr<const TableSet> tables,
-                              const std::vector<OperatorPiece>& operator_state,
-                              WorkDirectory& directory);
-
+  static Cut AsCut(std::shared_ptr<const CutContents> contents) { return Cut(std::move(contents)); }
   static const CutContents& Of(const Cut& cut) { return *cut.contents_; }
 
   Part part;
   std::string description;
   std::shared_ptr<const TableSet> tables;
   std::vector<CutFile> files;
-  std::vector<std::shared_ptr<const FileSource>> sources;  // Of the files, in the same order.
+  std::vector<std::shared_ptr<WorkFile>> sources;  // Of the files, in the same order.
+  std::vector<std::shared_ptr<const std::string>> pins;
+
+  std::uint64_t number = 0;
+  std::vector<CutLedger::Listed> listed;  // Of the tables. Two of them may be alike.
+  std::shared_ptr<WorkDirectory> directory;
+  std::weak_ptr<Lsm> lsm;
+};
+
+// What a StoredCut stands for. It keeps no file alive.
+struct CutHome {
+  void Change(void (WorkFile::*change)(const WorkFile::Home&)) const;
+
+  std::uint64_t cut = 0;
+  std::vector<std::weak_ptr<WorkFile>> files;
+  std::weak_ptr<RemoteFiles> place;
+  std::weak_ptr<Lsm> lsm;
 };
 
 // What a PendingCut stands for. The writer only gathers pointers for it; whoever waits does the
@@ -39,16 +50,21 @@ class CutPromise {
     std::vector<OperatorPiece> operator_state;
     std::shared_ptr<Lsm> lsm;
     std::shared_ptr<Ticket> ticket;
+    std::uint64_t number = 0;
   };
 
   explicit CutPromise(Frozen frozen) : frozen_(std::move(frozen)) {}
 
-  Result<Cut> Wait(const std::stop_token& cancel);
+  Result<Cut> Wait(const std::stop_token& cancel, CutFiles where);
 
  private:
+  Result<std::shared_ptr<const CutContents>> Assemble(std::shared_ptr<const TableSet> tables,
+                                                      std::vector<CutLedger::Listed> listed,
+                                                      const std::stop_token& cancel) const;
+
   const Frozen frozen_;
   std::mutex mutex_;
-  std::optional<Cut> cut_;
+  std::shared_ptr<const CutContents> contents_;
 };
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include "backend/instance.h"
 #include "backend/seams.h"
 #include "base/error.h"
+#include "runtime/disk/patience.h"
 #include "runtime/runtime.h"
 #include "serializers/type.h"
 
@@ -37,6 +38,9 @@ Result<Identity> IdentityOf(const BackendOptions& options) {
     return Error(invalid, "[{}, {}) is no range of {} key groups", groups.begin, groups.end,
                  options.key_groups);
   }
+  if (options.deadline.count() <= 0 || options.deadline > std::chrono::days(365)) {
+    return Status(invalid, "the deadline must be positive, and at most a year");
+  }
   if (options.key_hash > KeyHash::kHost) return Status(invalid, "the key hash is unknown");
   WEIR_RETURN_IF_ERROR(ValidateSchema(options.key_schema).WithContext("key schema"));
   if (options.key_hash == KeyHash::kFlink && !FlinkKeyTypeOf(options.key_schema.type)) {
@@ -52,6 +56,16 @@ Result<Identity> IdentityOf(const BackendOptions& options) {
                   .groups = groups};
 }
 
+// Files leave the disk whole, and a merge needs room for its slice.
+void ChooseSizes(std::uint64_t memory, std::uint64_t disk, const Seams& seams, LsmOptions& lsm) {
+  constexpr std::uint64_t kMinFileBytes = 64 << 10;
+  std::uint64_t& file_bytes = lsm.home.max_file_bytes;
+  file_bytes = std::clamp(memory / 4, file_bytes / 8, file_bytes);
+  file_bytes = seams.max_file_bytes.value_or(std::clamp(disk / 32, kMinFileBytes, file_bytes));
+  lsm.slice_bytes =
+      seams.slice_bytes.value_or(std::clamp(disk / 8, 4 * kMinFileBytes, lsm.slice_bytes));
+}
+
 }  // namespace
 
 Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files,
@@ -62,6 +76,7 @@ Instance::Instance(const Identity& target, RestorePlan plan, RestoredFiles files
               [this] { return catalog.rules(); }),
       context{.storage = storage,
               .groups = target.groups,
+              .grouping = {target.key_hash, target.key_groups, flink_key_type},
               .load = LoadTracker(target.groups),
               .clocks = {.host_checks_expiry = host_checks_expiry,
                          .latest_finite = plan.latest_finite}},
@@ -89,25 +104,24 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
   const std::string name =
       fmt::format("operator '{}' with key groups {} to {}", Printable(options.operator_id),
                   groups.begin, groups.end - 1);
-  WEIR_ASSIGN_OR_RETURN(std::shared_ptr<WorkDirectory> directory,
-                        WorkDirectory::Create(options.directory, name,
-                                              seams.file_system != nullptr ? *seams.file_system
-                                                                           : FileSystem::Posix()));
   const std::shared_ptr<Runtime> runtime =
       (options.memory ? *options.memory : MemoryBudget(kDefaultBudget)).runtime_;
+  const std::shared_ptr<LocalDisk> disk =
+      options.local_disk ? options.local_disk->disk_ : runtime->disk;
+  FileSystem& file_system = seams.file_system != nullptr ? *seams.file_system : FileSystem::Posix();
+  WEIR_ASSIGN_OR_RETURN(std::shared_ptr<WorkDirectory> directory,
+                        WorkDirectory::Create(options.directory, name, file_system,
+                                              {disk, options.deadline, seams.threads}));
   StorageOptions storage{.lsm = {.home = {std::move(directory), runtime->memory.cache()},
                                  .groups = groups,
                                  .untidy_restores = plan.untidy_restores},
                          .memory = {runtime, &runtime->memory}};
   if (seams.threads) storage.lsm.threads = {runtime, &runtime->threads};
-  std::uint64_t& file_bytes = storage.lsm.home.max_file_bytes;
-  file_bytes = seams.max_file_bytes.value_or(
-      std::clamp<std::uint64_t>(runtime->memory.capacity() / 4, file_bytes / 8, file_bytes));
-  if (seams.slice_bytes) storage.lsm.slice_bytes = *seams.slice_bytes;
+  ChooseSizes(runtime->memory.capacity(), disk->limit(), seams, storage.lsm);
 
   RestoredFiles files;
   if (source != nullptr) {
-    WEIR_ASSIGN_OR_RETURN(files, FetchFiles(*source, plan, storage.lsm.home));
+    WEIR_ASSIGN_OR_RETURN(files, OpenFiles(*source, plan, options.directory, storage.lsm));
   }
   auto instance = std::make_unique<Instance>(identity, std::move(plan), std::move(files),
                                              std::move(storage), options.host_checks_expiry);
@@ -133,6 +147,18 @@ void Seams::TrackLoad(Backend& backend, bool enabled) {
 bool Seams::StepDrain(Backend& backend) {
   const auto& lsm = backend.instance_->storage.lsm();
   return lsm && lsm->StepDrain();
+}
+
+bool Seams::StepFetch(Backend& backend) {
+  const auto& lsm = backend.instance_->storage.lsm();
+  return lsm && lsm->home().directory->patience().disk().Step(lsm->home().directory.get());
+}
+
+void Seams::Evict(Backend& backend, std::uint64_t bytes) {
+  LocalDisk& disk = backend.instance_->storage.lsm()->home().directory->patience().disk();
+  if (!disk.is_limited()) return;
+  const std::uint64_t wanted = std::min(disk.limit(), disk.limit() - disk.used() + bytes);
+  if (disk.Charge(wanted, DiskUse::kSnapshot)) disk.Refund(wanted);
 }
 
 bool Seams::StepCompaction(Backend& backend) {

@@ -256,10 +256,12 @@ bool IsSound(const StateDescriptor& state) {
           (state.ttl->duration > 0 && state.ttl->domain <= TimeDomain::kProcessingTime));
 }
 
+bool IsSoundSize(std::uint64_t of_file) { return of_file > 0 && of_file < std::uint64_t{1} << 40; }
+
 bool IsSound(const TableInfo& table) {
-  const auto is_sound_use = [](const ValueFileUse& use) { return use.file.size > 0; };
-  return table.family <= Family::kTimers && table.size > 0 && table.tail_bytes <= table.size &&
-         table.highest_fragment < std::uint64_t{1} << 62 &&
+  const auto is_sound_use = [](const ValueFileUse& use) { return IsSoundSize(use.file.size); };
+  return table.family <= Family::kTimers && IsSoundSize(table.size) &&
+         table.tail_bytes <= table.size && table.highest_fragment < std::uint64_t{1} << 62 &&
          std::ranges::all_of(table.values, is_sound_use) &&
          table.smallest_key.size() >= ShortestKey(table.family) &&
          table.largest_key.size() >= ShortestKey(table.family) &&

@@ -6,6 +6,23 @@
 #include "base/error.h"
 
 namespace weir {
+namespace {
+
+Result<std::string> ReadWhole(const FileSource& source, const StoredFile& file) {
+  // It grows only as bytes arrive, since a description can claim any size.
+  constexpr std::uint64_t kStep = 1 << 20;
+  std::string bytes;
+  while (bytes.size() < file.size) {
+    const std::size_t done = bytes.size();
+    bytes.resize(std::min(done + kStep, file.size));
+    WEIR_RETURN_IF_ERROR(source.ReadAt(done, std::span(bytes).subspan(done)));
+  }
+  if (ContentHash::Of(bytes) == file.hash) return bytes;
+  return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum differs",
+               Printable(source.path()));
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> placed,
                                                    FileFinder find,
@@ -40,18 +57,8 @@ Result<std::shared_ptr<const TableSet>> OpenTables(std::span<const PlacedTable> 
 Result<OperatorEntries> ReadOperatorEntries(const StoredOperatorState& state, FileFinder find) {
   if (state.entries == 0) return OperatorEntries();
   const std::shared_ptr<const FileSource> source = find(state.file);
-  // It grows only as bytes arrive, since a description can claim any size.
-  constexpr std::uint64_t kStep = 1 << 20;
-  std::string bytes;
-  while (bytes.size() < state.file.size) {
-    const std::size_t done = bytes.size();
-    bytes.resize(std::min(done + kStep, state.file.size));
-    WEIR_RETURN_IF_ERROR(source->ReadAt(done, std::span(bytes).subspan(done)));
-  }
-  if (ContentHash::Of(bytes) != state.file.hash) {
-    return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum differs",
-                 Printable(source->path()));
-  }
+  WEIR_ASSIGN_OR_RETURN(const std::string bytes,
+                        source->Rereading([&] { return ReadWhole(*source, state.file); }));
   return OperatorEntries::Decode(bytes, state.descriptor.kind);
 }
 

@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "backend/restore_plan.h"
-#include "lsm/run_writer.h"
-#include "lsm/table_set.h"
+#include "lsm/lsm.h"
 #include "state/operator_state.h"
 #include "weir/backend.h"
 
@@ -20,8 +19,9 @@ struct RestoredFiles {
   std::vector<OperatorPiece> operator_state;
 };
 
-// Fetches the plan's files into `home`, and checks every byte of them.
-Result<RestoredFiles> FetchFiles(const RestoreSource& source, const RestorePlan& plan,
-                                 const TableHome& home);
+// Fetches the plan's files and checks every byte of them, or leaves them remote if the
+// source allows it. `root` is the host's directory.
+Result<RestoredFiles> OpenFiles(const RestoreSource& source, const RestorePlan& plan,
+                                const std::string& root, const LsmOptions& lsm);
 
 }  // namespace weir

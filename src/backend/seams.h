@@ -19,6 +19,10 @@ struct Seams {
   // For a backend without threads: one piece of their work, or false if there is none.
   static bool StepDrain(Backend& backend);
   static bool StepCompaction(Backend& backend);
+  static bool StepFetch(Backend& backend);
+
+  // Has so many bytes leave its limited disk, or as many as can.
+  static void Evict(Backend& backend, std::uint64_t bytes);
 
   // Aborts if one is broken. REQUIRES: no backend with the same budget is within a call.
   static void CheckInvariants(Backend& backend);

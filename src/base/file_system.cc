@@ -96,6 +96,11 @@ class PosixFile final : public File {
     return {};
   }
 
+  void WillRead(std::uint64_t offset, std::uint64_t size) override {
+    posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  POSIX_FADV_WILLNEED);
+  }
+
   Status WriteAt(std::uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
       const ssize_t count = Uninterrupted([&] {
@@ -150,6 +155,12 @@ class PosixFileSystem final : public FileSystem {
   Result<std::unique_ptr<File>> CreateFile(const std::string& path) override {
     const int descriptor = Open(path, O_WRONLY | O_CREAT | O_EXCL);
     WEIR_RETURN_IF_ERROR(Check(descriptor, "create", path));
+    return std::make_unique<PosixFile>(descriptor, path);
+  }
+
+  Result<std::unique_ptr<File>> OpenFileForWriting(const std::string& path) override {
+    const int descriptor = Open(path, O_WRONLY);
+    WEIR_RETURN_IF_ERROR(Check(descriptor, "open", path));
     return std::make_unique<PosixFile>(descriptor, path);
   }
 

@@ -21,6 +21,8 @@ class File {
   virtual Result<std::uint64_t> Size() = 0;
   // Fills all of `out`; a file that ends before is an error.
   virtual Status ReadAt(std::uint64_t offset, std::span<char> out) = 0;
+  // A hint, which returns at once.
+  virtual void WillRead(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
   virtual Status WriteAt(std::uint64_t offset, std::string_view bytes) = 0;
   virtual Status Sync() = 0;
 };
@@ -44,6 +46,7 @@ class FileSystem {
   virtual Result<std::unique_ptr<File>> OpenFile(const std::string& path) = 0;
   // For writing. The path must be free.
   virtual Result<std::unique_ptr<File>> CreateFile(const std::string& path) = 0;
+  virtual Result<std::unique_ptr<File>> OpenFileForWriting(const std::string& path) = 0;
   virtual Status RemoveFile(const std::string& path) = 0;
   virtual Status Link(const std::string& from, const std::string& to) = 0;
   virtual Status Rename(const std::string& from, const std::string& to) = 0;

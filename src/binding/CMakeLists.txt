@@ -9,6 +9,7 @@ target_sources(weir PRIVATE
   c/encoding.cc
   c/keyed_state.cc
   c/operator_state.cc
+  c/remote_files.cc
   c/repository.cc
   c/version.cc)
 set_source_files_properties(c/version.cc TARGET_DIRECTORY weir PROPERTIES

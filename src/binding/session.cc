@@ -2,9 +2,6 @@
 
 #include <tuple>
 
-#include "backend/instance.h"
-#include "state/keyed_list.h"
-
 namespace weir::binding {
 namespace {
 
@@ -81,17 +78,8 @@ Status Session::status() const noexcept {
 Result<DeclaredState*> Session::Declare(const StateDescriptor& descriptor,
                                         const Migration& migrate) {
   WEIR_ASSIGN_OR_RETURN(const StateHandle handle, DeclareByKind(*backend_, descriptor, migrate));
-  KeyedState* list = nullptr;
-  if (descriptor.kind == StateKind::kList) {
-    Instance& instance = Instance::Of(*backend_);
-    WEIR_ASSIGN_OR_RETURN(
-        list, instance.storage.Call([&] { return instance.catalog.DeclareKeyed(descriptor, {}); }));
-  }
   DeclaredState*& state = by_name_[{descriptor.owner, descriptor.name}];
-  if (state == nullptr) {
-    state = &states_.emplace_back(
-        DeclaredState{*this, states_.size(), handle, static_cast<KeyedList*>(list)});
-  }
+  if (state == nullptr) state = &states_.emplace_back(DeclaredState{*this, states_.size(), handle});
   return state;
 }
 
@@ -113,8 +101,6 @@ std::optional<StateDescriptor> Session::Describe(std::string_view owner,
   }
   return std::nullopt;
 }
-
-Result<bool> IsInMemory(const DeclaredState& state) { return state.list->IsInMemory(); }
 
 StateMetrics SumOfStates(const Metrics& metrics) {
   StateMetrics sum;

@@ -30,12 +30,7 @@ struct DeclaredState {
   Session& session;
   std::size_t number;  // Counts up from 0.
   StateHandle handle;
-  KeyedList* list = nullptr;  // What the handle stands for, if it is a list's.
 };
-
-// Whether the list of the current key and namespace can be read without a look at the files.
-// REQUIRES: the state is a list.
-Result<bool> IsInMemory(const DeclaredState& state);
 
 // For one thread at a time.
 class Session {

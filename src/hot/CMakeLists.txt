@@ -1,4 +1,5 @@
 target_sources(weir PRIVATE
+  forecast.cc
   hash_index.cc
   hot_row.cc
   hot_table.cc

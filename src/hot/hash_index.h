@@ -37,15 +37,18 @@ class HashIndex {
   }
 
   // Offers `matches` the entries that may have this hash.
-  HotRow* FindIf(std::uint32_t hash, auto matches) const {
+  HotRow* FindIf(std::uint32_t hash, const auto& matches) const {
     HotRow** slot = FindSlot(hash, matches);
     return slot != nullptr ? *slot : nullptr;
   }
 
   // Ask for the bucket well before the entry, or that will wait for it.
   void PrefetchBucket(std::size_t hash) const { __builtin_prefetch(&bucket(hash)); }
-  void PrefetchEntry(std::uint32_t hash) const {
-    if (const HotRow* entry = FindIf(hash, [](const HotRow*) { return true; })) entry->Prefetch();
+  // False if there is none.
+  bool PrefetchEntry(std::uint32_t hash) const {
+    const HotRow* entry = FindIf(hash, [](const HotRow*) { return true; });
+    if (entry != nullptr) entry->Prefetch();
+    return entry != nullptr;
   }
 
   // REQUIRES: no entry has the same key.
@@ -73,7 +76,7 @@ class HashIndex {
   // Odd, so that probing reaches every bucket.
   static std::size_t StepOf(std::uint32_t hash) { return 2 * TagOf(hash) + 1; }
 
-  HotRow** FindSlot(std::uint32_t hash, auto matches) const {
+  HotRow** FindSlot(std::uint32_t hash, const auto& matches) const {
     const std::uint64_t wanted = TagOf(hash) * kLowBits;
     std::size_t number = hash;
     for (std::size_t tries = 0; tries <= mask_; ++tries, number += StepOf(hash)) {

@@ -8,6 +8,17 @@
 #include "hot/row_sort.h"
 
 namespace weir {
+namespace {
+
+// A move waits for main memory, which costs a short list more than its spare bytes do.
+std::size_t RoomToGrow(Role role, const RowPieces& pieces) {
+  if (pieces.keep > pieces.head.size()) {
+    return std::max(pieces.keep / 2, std::min<std::size_t>(pieces.keep, 256)) + 48;
+  }
+  return role == Role::kTail && pieces.size() <= 16 ? 2 * pieces.size() : 0;
+}
+
+}  // namespace
 
 bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) {
   if (key.role == Role::kPlain) return !space.spilled;
@@ -71,8 +82,7 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
   HotRow* result = entry;
   if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
     const bool appends = pieces.keep > pieces.head.size();
-    const std::size_t room_to_grow = appends ? pieces.keep / 2 + 48 : 0;
-    result = HotRow::New(arena_, key, pieces.size() + room_to_grow);
+    result = HotRow::New(arena_, key, pieces.size() + RoomToGrow(key.role, pieces));
     if (appends) std::memcpy(result->mutable_row(), entry->row().data(), pieces.keep);
   }
   const bool stays_member = entry != nullptr && entry->is_live_member() && pieces.size() > 0;

@@ -147,6 +147,7 @@ class HotTable {
 
   Activity Report(std::uint64_t work) { return watch_.Report(work); }
 
+  void SetScale(std::size_t bytes) { arena_.Expect(bytes); }
   const Arena& arena() const { return arena_; }
   // What is outside of the arena: the index, and the room for drains.
   std::size_t other_bytes() const {

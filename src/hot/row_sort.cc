@@ -21,23 +21,41 @@ struct Item {
   const HotRow* entry;
 };
 
-using Visitor = RowVisitor;
-
 void Prefetch(std::span<const Item> items, std::size_t index) {
   if (index < items.size()) items[index].entry->Prefetch();
 }
 
-Status CompareAndVisit(std::span<Item> items, Visitor visit) {
-  for (std::size_t i = 0; i < kLookAhead; ++i) Prefetch(items, i);
-  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
-    return a.chunk != b.chunk ? a.chunk < b.chunk : a.entry->key() < b.entry->key();
-  });
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    Prefetch(items, i + kLookAhead);
-    WEIR_RETURN_IF_ERROR(visit(items[i].entry->key(), items[i].entry->row()));
+// Visits ranges of a batch from left to right. Entries are fetched ahead across the ends of ranges,
+// since most are too short to hide the wait.
+class Emitter {
+ public:
+  Emitter(std::span<const Item> batch, RowVisitor visit) : batch_(batch), visit_(visit) {}
+
+  Status SortAndVisit(std::span<Item> items) {
+    const auto first = static_cast<std::size_t>(items.data() - batch_.data());
+    FetchUpTo(first + std::min(items.size(), kSmallRange));
+    std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+      return a.chunk != b.chunk ? a.chunk < b.chunk : a.entry->key() < b.entry->key();
+    });
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      FetchUpTo(std::min(fetched_ + 2, first + i + kSmallRange));
+      WEIR_RETURN_IF_ERROR(visit_(items[i].entry->key(), items[i].entry->row()));
+    }
+    return {};
   }
-  return {};
-}
+
+  // The items from here on have been moved.
+  void FetchAgainFrom(const Item& item) { fetched_ = &item - batch_.data(); }
+
+ private:
+  void FetchUpTo(std::size_t end) {
+    while (fetched_ < end) Prefetch(batch_, fetched_++);
+  }
+
+  std::span<const Item> batch_;
+  RowVisitor visit_;
+  std::size_t fetched_ = 0;
+};
 
 // Returns the bits in which the chunks differ.
 KeyChunk LoadChunks(std::span<Item> items, std::size_t depth) {
@@ -62,13 +80,12 @@ KeyChunk VaryingBits(std::span<const Item> items) {
 
 // A most-significant-digit radix sort in place, which passes over the bits that all keys share.
 // REQUIRES: the chunks are those at `depth`, and the keys agree before it.
-Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk varying,
-                         Visitor visit) {
+Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk varying, Emitter& out) {
   while (varying == KeyChunk() && items.size() > 1 && depth < kMaxDepth) {
     depth += KeyChunk::kBytes;
     varying = LoadChunks(items, depth);
   }
-  if (items.size() <= kSmallRange || varying == KeyChunk()) return CompareAndVisit(items, visit);
+  if (items.size() <= kSmallRange || varying == KeyChunk()) return out.SortAndVisit(items);
 
   const auto word = varying.high != 0 ? &KeyChunk::high : &KeyChunk::low;
   const int shift = std::max(0, 56 - std::countl_zero(varying.*word));
@@ -87,10 +104,11 @@ Status RadixSortAndVisit(std::span<Item> items, std::size_t depth, KeyChunk vary
     }
   }
 
+  out.FetchAgainFrom(items.front());
   for (std::size_t d = 0, begin = 0; d < end.size(); begin = end[d++]) {
     const std::span<Item> part = items.subspan(begin, end[d] - begin);
     if (part.empty()) continue;
-    WEIR_RETURN_IF_ERROR(RadixSortAndVisit(part, depth, VaryingBits(part), visit));
+    WEIR_RETURN_IF_ERROR(RadixSortAndVisit(part, depth, VaryingBits(part), out));
   }
   return {};
 }
@@ -120,8 +138,10 @@ Status WriteInKeyOrder(const std::deque<HotRow*>& entries, const Batches& batche
   }
 
   const auto write = [&](std::span<Item> batch) {
-    return batches.write(
-        [&](RowVisitor visit) { return RadixSortAndVisit(batch, 0, VaryingBits(batch), visit); });
+    return batches.write([&](RowVisitor visit) {
+      Emitter out(batch, visit);
+      return RadixSortAndVisit(batch, 0, VaryingBits(batch), out);
+    });
   };
   std::span<Item> rest = items;
   for (const auto& [state, bytes] : bytes_by_state) {

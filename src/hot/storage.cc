@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "base/error.h"
 #include "hot/row_sort.h"
+#include "runtime/disk/patience.h"
 #include "weir/memory_budget.h"
 
 namespace weir {
@@ -65,6 +66,7 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
     return {};
   }
   ++metrics_.disk_reads;
+  TellWatcher(key, Watcher::Read::kRow);
   const Result<std::string_view> stored = lsm_->tables()->Get(key.bytes, look_up_);
   if (!stored.ok()) return Fail(stored.status());
   const HotRow* entry = hot_->Cache(space, key, *stored);
@@ -72,6 +74,23 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
   Charge(entry->footprint());
   row = entry->row();
   return {};
+}
+
+// New files start on the disk, so only an eviction can make the answer true again.
+bool Storage::HasRemoteFiles() {
+  constexpr int kAnswersPerSearch = 64;
+  if (remote_answers_left_ > 0) {
+    --remote_answers_left_;
+    return true;
+  }
+  const std::uint64_t evictions = lsm_->home().directory->patience().counters().evictions;
+  if (all_local_at_ == evictions) return false;
+  if (lsm_->tables()->HasRemoteFiles()) {
+    remote_answers_left_ = kAnswersPerSearch;
+    return true;
+  }
+  all_local_at_ = evictions;
+  return false;
 }
 
 bool Storage::IsDirty(const RowKey& key) {
@@ -203,6 +222,12 @@ Metrics Storage::metrics() const {
   metrics.drain_cpu_time = lsm.drain_cpu_time;
   metrics.compaction_cpu_time = lsm.compaction_cpu_time;
   metrics.memory_bytes = usage().resident;
+  const Patience::Counters& disk = lsm_->home().directory->patience().counters();
+  metrics.remote_reads = disk.remote_reads;
+  metrics.remote_retries = disk.retries;
+  metrics.bytes_fetched = disk.bytes_fetched;
+  metrics.evictions = disk.evictions;
+  metrics.disk_wait_time = std::chrono::nanoseconds(disk.nanoseconds_without_room);
 
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
   if (!tables) return metrics;
@@ -210,7 +235,11 @@ Metrics Storage::metrics() const {
   for (const Table* table : tables->files()) {
     table->ForEachFile(
         [&](const StoredFile& file, const std::shared_ptr<const FileSource>& source) {
-          if (files.insert(source.get()).second) metrics.disk_bytes += file.size;
+          if (!files.insert(source.get()).second) return;
+          metrics.disk_bytes += file.size;
+          const std::optional<std::uint64_t> remote = source->remote_bytes();
+          metrics.remote_bytes += remote.value_or(0);
+          metrics.remote_files += remote ? 1 : 0;
         });
     for (const StateStats& state : table->info().states) metrics.disk_rows += state.rows;
   }

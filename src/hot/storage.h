@@ -53,6 +53,17 @@ class Storage final : private MemoryPool::Tenant {
     ~Annex() = default;
   };
 
+  // Is told of the reads that memory cannot answer.
+  class Watcher {
+   public:
+    enum class Read { kRow, kMap, kList };
+    // It must not use the storage. False ends the watch.
+    virtual bool Missed(std::string_view stored_key, Read read) = 0;
+
+   protected:
+    ~Watcher() = default;
+  };
+
   // A suffix is all of a key after its scope. False stops the scan.
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
   enum class Direction { kForwards, kBackwards };
@@ -169,6 +180,13 @@ class Storage final : private MemoryPool::Tenant {
   // Null once the storage is closed.
   const std::shared_ptr<Lsm>& lsm() const { return lsm_; }
 
+  // It takes the place of the one before, and must stay while the storage is read.
+  void Watch(Watcher& watcher) { watcher_ = &watcher; }
+
+  // It may stay true for a few calls after the last has come.
+  bool HasRemoteFiles();
+  std::uint64_t disk_reads() const { return metrics_.disk_reads; }
+
   // All but what the states count.
   Metrics metrics() const;
   void CountMemoryRead() { ++metrics_.memory_reads; }
@@ -183,6 +201,7 @@ class Storage final : private MemoryPool::Tenant {
   void CheckInvariants();
 
  private:
+  friend class Forecast;
   struct Batch;
   struct Usage {
     std::size_t resident = 0;
@@ -193,6 +212,9 @@ class Storage final : private MemoryPool::Tenant {
   };
 
   Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
+  void TellWatcher(const RowKey& key, Watcher::Read read) {
+    if (watcher_ != nullptr && !watcher_->Missed(key.bytes, read)) watcher_ = nullptr;
+  }
   void Submit(std::weak_ptr<Ticket> ticket);
   void NoticeDrains();
 
@@ -224,6 +246,9 @@ class Storage final : private MemoryPool::Tenant {
   LookUpBuffers look_up_;
   ScanTrail trail_;
   std::string spare_rows_;
+  Watcher* watcher_ = nullptr;
+  int remote_answers_left_ = 0;
+  std::optional<std::uint64_t> all_local_at_;  // The count of evictions, when that was so.
 
   std::shared_ptr<MemoryPool> memory_;
   std::optional<MemoryPool::Share> share_;

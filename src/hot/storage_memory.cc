@@ -39,6 +39,7 @@ Status Storage::Maintain() {
   // Timer queues need a few timers of each group in memory, however small the budget is.
   limit_ = std::max(granted, 2 * now.annex.buffers);
   scale_ = std::max(promised, share_->due());
+  hot_->SetScale(scale_);
   annex_.SetScale(scale_);
   credit_ = last_credit_ = static_cast<std::int64_t>(std::min(max_credit, limit_ / 32));
 
@@ -133,6 +134,7 @@ bool Storage::GiveBack(std::size_t bytes) {
     limit_ = bytes;
     trail_ = {};
     NoticeDrains();
+    hot_->SetScale(bytes);
     annex_.SetScale(bytes);
     if (2 * annex_.usage().buffers > bytes) annex_.Evict();
     Usage now = usage();

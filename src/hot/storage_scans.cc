@@ -142,6 +142,7 @@ Status Storage::ReadForwards(const Space& space, MemberSet& members, const RowKe
   if (const Cover cover = members.cover(); cover.Holds(from.bytes.substr(from.scope_size))) {
     ++metrics_.memory_reads;
   } else {
+    TellWatcher(from, list != nullptr ? Watcher::Read::kList : Watcher::Read::kMap);
     const bool runs_into_cover = !cover.empty() && LowSuffixOf(from) < cover.low;
     WEIR_RETURN_IF_ERROR(Load(space, members, from,
                               runs_into_cover ? std::optional(cover.low) : std::nullopt,
@@ -166,6 +167,7 @@ Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowK
       cover.low < suffix && (!cover.high || suffix <= *cover.high)) {
     ++metrics_.memory_reads;
   } else {
+    TellWatcher(before, Watcher::Read::kMap);
     const std::size_t blocks =
         std::clamp<std::size_t>(batch.max_rows / kRowsPerBlock, 1, limit_ / (256 << 10) + 1);
     const Result<std::string> start =

@@ -5,6 +5,7 @@ target_sources(weir PRIVATE
   key_bounds.cc
   lanes.cc
   lsm.cc
+  read_plan.cc
   row_cursor.cc
   run_writer.cc
   scan_trail.cc

@@ -24,6 +24,7 @@ struct Merge {
   bool sifts = false;
   // The value files whose live values move to new ones.
   std::set<ContentHash> emptied;
+  double bytes_to_write = 0;  // An estimate.
 };
 
 // It may have to widen the merge's keys, to the end of a scope that is cleared.

@@ -123,6 +123,7 @@ Merge CompactionPlan::MergeOf(const Slice& slice, std::size_t first, std::size_t
                                      static_cast<double>(sizes_.max_file_bytes) / 4);
   double bytes = 0;
   double garbage = 0;
+  double moved = 0;
   for (const Holding* holding : slice.holdings) {
     const std::uint64_t sequence = holding->ref->placement.sequence;
     if (sequence < merge.oldest || sequence > merge.newest) continue;
@@ -130,10 +131,17 @@ Merge CompactionPlan::MergeOf(const Slice& slice, std::size_t first, std::size_t
     garbage += holding->table * holding->garbage;
     for (const ValueFileUse& use : holding->ref->info().values) {
       const bool scattered = lanes_.ReferencesTo(use.file) > kMaxTablesPerValueFile;
-      if (scattered || static_cast<double>(use.file.size) < small_file) {
-        merge.emptied.insert(use.file.hash);
+      const auto size = static_cast<double>(use.file.size);
+      if ((scattered || size < small_file) &&
+          moved + size <= static_cast<double>(sizes_.max_moved_bytes) &&
+          merge.emptied.insert(use.file.hash).second) {
+        moved += size;
       }
     }
+  }
+  merge.bytes_to_write = moved;
+  for (const RunSize& run : std::span(slice.runs).subspan(first, count)) {
+    merge.bytes_to_write += run.bytes;
   }
   merge.sifts = garbage > kGarbageToSift * bytes;
   return merge;
@@ -298,6 +306,7 @@ Merge CompactionPlan::SieveAround(const Lane& lane, std::size_t worst) const {
   for (const Holding& holding : std::span(all).subspan(first, last - first + 1)) {
     merge.keys.from = std::min(merge.keys.from, holding.keys.from);
     merge.keys.to = std::max(merge.keys.to, holding.keys.to);
+    merge.bytes_to_write += holding.live();
     for (const ValueFileUse& use : holding.ref->info().values) {
       if (IsWorthEmptying(use.file, holding)) merge.emptied.insert(use.file.hash);
     }

@@ -15,6 +15,8 @@ struct CompactionSizes {
   std::uint64_t slice_bytes = std::uint64_t{256} << 20;
   std::uint64_t max_file_bytes = 0;
   std::uint64_t room_for_filters = 0;  // In the cache.
+  // Of the values that a merge of runs moves along the way.
+  std::uint64_t max_moved_bytes = UINT64_MAX;
 };
 
 // Decides what is worth rewriting. It must not outlive its arguments.

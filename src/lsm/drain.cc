@@ -1,6 +1,7 @@
 #include "lsm/drain.h"
 
 #include <algorithm>
+#include <set>
 
 namespace weir {
 namespace {
@@ -18,9 +19,13 @@ Result<Drained> Drain(const Generation& generation, const TableSet& older, const
            std::max(std::min(kMinBytesAlone, home.max_file_bytes / 4), all_bytes / kMaxStatesAlone);
   };
   Drained drained;
+  std::set<StateId> with_deletions;
   for (const Family family : {Family::kRows, Family::kTimers}) {
     const auto hides_something = [&](std::string_view key) -> Result<bool> {
       if (family == Family::kTimers && generation.floors.Covers(key)) return false;
+      if (family == Family::kRows && with_deletions.insert(StateOf(key)).second) {
+        WEIR_RETURN_IF_ERROR(older.HintFiltersOf(StateOf(key)));
+      }
       WEIR_ASSIGN_OR_RETURN(const bool needed, older.MayHold(family, key));
       if (needed) drained.raw_bytes += key.size();
       return needed;

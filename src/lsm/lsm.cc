@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "lsm/compaction.h"
 #include "lsm/drain.h"
+#include "runtime/disk/patience.h"
 
 namespace weir {
 namespace {
@@ -37,6 +38,15 @@ auto Unlocked(std::unique_lock<std::mutex>& lock, std::chrono::nanoseconds& tota
   lock.lock();
   total += ThreadCpuTime() - start;
   return result;
+}
+
+// What a merge writes cannot leave the disk before the next snapshot, and drains need room too. One
+// that replaces only such files needs its room just for a moment.
+std::shared_ptr<void> RoomFor(const Merge& merge, const TableSet& tables, LocalDisk& disk) {
+  const bool pins_more = std::ranges::any_of(tables.refs(), [&](const TableRef& ref) {
+    return disk.is_limited() && merge.Takes(ref) && ref.table->source()->has_confirmed_home();
+  });
+  return disk.Promise(merge.bytes_to_write, pins_more ? 0.5 : 0.75);
 }
 
 Status Cancelled(const char* message) {
@@ -71,13 +81,15 @@ std::shared_ptr<const TableSet> Lsm::tables() const {
   return version_.tables;
 }
 
+LocalDisk& Lsm::disk() const { return options_.home.directory->patience().disk(); }
+
 Lsm::Counters Lsm::counters() const {
   const Lock lock(mutex_);
   return counters_;
 }
 
 Status Lsm::status() const {
-  if (!failed_.load(std::memory_order_relaxed)) return {};
+  if (!failed_.load(std::memory_order_relaxed)) return options_.home.directory->patience().status();
   const Lock lock(mutex_);
   return status_;
 }
@@ -99,6 +111,10 @@ void Lsm::Close() {
   Lock lock(mutex_);
   Record(Cancelled("the backend is closed"));
   stop_.request_stop();
+  const Status reason = status_;
+  lock.unlock();
+  options_.home.directory->Disconnect(reason);
+  lock.lock();
   changed_.wait(lock, [&] { return !draining_ && !compacting_; });
   queue_.clear();
   compaction_.reset();
@@ -136,13 +152,16 @@ void Lsm::Schedule() {
 
 Status Lsm::WaitUntil(Lock& lock, const std::stop_token& cancel, auto done) {
   // Work cannot be cancelled, so one who may have to leave does none that the pool could do.
-  const bool helps = !tasks_ || !cancel.stop_possible();
+  const auto helps = [&] {
+    return !tasks_ || (!cancel.stop_possible() && options_.threads->has_backlog());
+  };
   // A compaction is long, so it is taken on only if there is no drain to wait for.
-  const auto can_help = [&] { return helps && (CanDrain() || (!draining_ && CanCompact())); };
+  const auto can_help = [&] { return (CanDrain() || (!draining_ && CanCompact())) && helps(); };
   while (!done()) {
     WEIR_RETURN_IF_ERROR(status_);
     if (cancel.stop_requested()) return Cancelled("the snapshot was cancelled");
     if (!can_help()) {
+      Schedule();  // It may have begun a compaction, which the pool is now to end.
       changed_.wait(lock, cancel, [&] { return done() || !status_.ok() || can_help(); });
     } else if (CanDrain()) {
       DrainOne(lock);
@@ -274,8 +293,7 @@ void Lsm::Install(Lock& lock, FunctionRef<void(Version&)> change, FunctionRef<vo
 
     const Lock publishing(mutex_);
     std::swap(next, version_);
-    plan_is_due_ = !version_.tables->refs().empty() &&
-                   (version_.tidying_allowed || version_.depth >= kUrgentDepth);
+    plan_is_due_ = NeedsPlan(version_);
     // Nobody may see the new version with only half of what goes with it.
     Record(CatchOutOfMemory([&] {
       on_publish();
@@ -292,6 +310,18 @@ void Lsm::AllowTidying() {
   Lock lock(mutex_);
   if (version_.tidying_allowed) return;
   Install(lock, [](Version& version) { version.tidying_allowed = true; }, [] {});
+}
+
+void Lsm::PlanAgain() {
+  const Lock lock(mutex_);
+  if (!status_.ok() || !disk().is_limited()) return;
+  plan_is_due_ = NeedsPlan(version_);
+  Schedule();
+}
+
+bool Lsm::NeedsPlan(const Version& version) {
+  return !version.tables->refs().empty() &&
+         (version.tidying_allowed || version.depth >= kUrgentDepth);
 }
 
 void Lsm::PauseCompaction(bool paused) {
@@ -352,8 +382,8 @@ Result<std::unique_ptr<CompactionPlan>> Lsm::Plan(const Version& version, bool w
   if (with_survey) WEIR_RETURN_IF_ERROR(survey_.Update(*version.tables, stop_.get_token()));
   return std::make_unique<CompactionPlan>(
       *version.tables, survey_, *version.rules, options_.groups,
-      CompactionSizes{options_.slice_bytes, options_.home.max_file_bytes,
-                      version.room_for_filters});
+      CompactionSizes{options_.slice_bytes, options_.home.max_file_bytes, version.room_for_filters,
+                      disk().limit() / 16});
 }
 
 // Plans a merge unless it is given one, and writes it. `compaction_` stays empty if none is needed.
@@ -365,17 +395,27 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
   auto output = Unlocked(
       lock, counters_.compaction_cpu_time, [&, held = version_]() mutable -> Result<WrittenRun> {
         const Version version = std::move(held);  // Its files are let go without the lock.
+        TableHome home = options_.home;
+        std::shared_ptr<void> room;
         if (!merge) {
+          home.use = DiskUse::kOptional;
           WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, version.tidying_allowed));
           // Garbage that goes first need not be merged, unless there is no time for that.
           const bool tidies = version.tidying_allowed && version.merges_for_space_left > 0;
-          if (version.depth < kUrgentDepth && tidies) merge = plan->ForSpace();
-          if (!merge) merge = plan->ForDepth();
-          if (!merge && tidies) merge = plan->ForSpace();
+          const auto consider = [&](std::optional<Merge> best) {
+            if (best) room = RoomFor(*best, *version.tables, disk());
+            if (room) merge = std::move(best);
+          };
+          if (version.depth < kUrgentDepth && tidies) consider(plan->ForSpace());
+          if (!merge) consider(plan->ForDepth());
+          if (!merge && tidies) consider(plan->ForSpace());
         }
         if (!merge) return WrittenRun();
-        return WriteMerged(*version.tables, *merge, *version.rules, options_.home,
-                           stop_.get_token());
+        Result<WrittenRun> run =
+            WriteMerged(*version.tables, *merge, *version.rules, home, stop_.get_token());
+        if (!room || run.status().code() != StatusCode::kLimitExceeded) return run;
+        merge.reset();  // Drains have taken its room, and may be waiting for more.
+        return WrittenRun();
       });
   compacting_ = false;
   Record(output.status());

@@ -18,6 +18,8 @@
 
 namespace weir {
 
+class LocalDisk;
+
 struct LsmOptions {
   TableHome home;
   KeyGroupRange groups;
@@ -37,7 +39,8 @@ struct Ticket {
 // An instance's files, and the work of draining into them and compacting them, one drain and one
 // compaction at a time. The first failure of either stops both for good. Thread-safe.
 //
-// Whoever has to wait for work that no thread has begun does it, so no instance waits for another.
+// Whoever has to wait for work that no thread is free for does it, so no instance waits for
+// another.
 class Lsm {
  public:
   struct Counters {
@@ -60,6 +63,7 @@ class Lsm {
   Counters counters() const;
   KeyGroupRange groups() const { return options_.groups; }
   const TableHome& home() const { return options_.home; }
+  bool has_threads() const { return options_.threads != nullptr; }
 
   // Generations are drained in the order in which they come.
   void Submit(Generation generation, std::weak_ptr<Ticket> ticket = {});
@@ -71,6 +75,8 @@ class Lsm {
   // the first snapshot would upload files that it could have shared. That does not hold for files
   // that have waited in vain through several restores.
   void AllowTidying();
+  // Call it when the disk has gained room.
+  void PlanAgain();
   void PauseCompaction(bool paused);
   Status AwaitCompaction();
   Status CompactEverything();
@@ -114,6 +120,8 @@ class Lsm {
     std::size_t room_for_filters = 0;
   };
 
+  LocalDisk& disk() const;
+  static bool NeedsPlan(const Version& version);
   bool CanDrain() const;
   bool CanCompact() const;
   void DrainOne(Lock& lock);

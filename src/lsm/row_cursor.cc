@@ -2,9 +2,18 @@
 
 #include <algorithm>
 
+#include "lsm/read_plan.h"
 #include "lsm/scan_trail.h"
 
 namespace weir {
+
+bool RowSelection::MayBeIn(const TableRef& ref) const {
+  if (!state) return true;
+  const StateStats* stats = ref.StatsOf(*state);
+  if (stats == nullptr || ref.info().family == Family::kRows) return stats != nullptr;
+  if (!stats->times.empty() && stats->times.back() < earliest_timer) return false;
+  return scope.empty() || ref.info().RawBytesIn({GroupOf(scope), GroupOf(scope) + 1}) > 0;
+}
 
 // Walks the visible rows of one run, as they are stored, with at most one file open.
 class RowCursor::RunCursor {
@@ -18,10 +27,15 @@ class RowCursor::RunCursor {
   std::string_view row() const { return rows_->row(); }
   const TableRef& ref() const { return rest_.front(); }
 
-  Status Seek(std::string_view target) {
-    if (rows_ != nullptr && key() >= target) return {};
+  // Leaves the files before the target. Yields the one that Seek() would read first, or null.
+  const TableRef* Approach(std::string_view target) {
+    if (rows_ != nullptr && key() >= target) return nullptr;
     while (valid() && ref().EndsBefore(target)) LeaveFile();
-    return Enter(target);
+    return valid() ? &ref() : nullptr;
+  }
+
+  Status Seek(std::string_view target) {
+    return Approach(target) != nullptr ? Enter(target) : Status();
   }
 
   Status Next() {
@@ -37,7 +51,7 @@ class RowCursor::RunCursor {
  private:
   // Finds the first visible row from `target` on, in this file or a later one.
   Status Enter(std::string_view target) {
-    for (; valid() && !StartsAfterScope(); LeaveFile()) {
+    for (; valid() && !ref().StartsAfterScope(selection_.scope); LeaveFile()) {
       if (rows_ == nullptr) {
         WEIR_ASSIGN_OR_RETURN(const bool may_hold, MayHoldSelection());
         if (!may_hold) continue;
@@ -82,20 +96,10 @@ class RowCursor::RunCursor {
     return rows_->valid() && !ref().IsPastTheEnd(key()) && key().starts_with(selection_.scope);
   }
 
-  bool StartsAfterScope() const {
-    const std::string_view scope = selection_.scope;
-    const auto is_after = [&](std::string_view key) { return key.substr(0, scope.size()) > scope; };
-    return !scope.empty() &&
-           (GroupOf(scope) < ref().placement.visible.begin || is_after(ref().info().smallest_key) ||
-            is_after(ref().placement.from));
-  }
-
   Result<bool> MayHoldSelection() const {
-    if (selection_.state && ref().StatsOf(*selection_.state) == nullptr) return false;
-    if (selection_.scope.empty()) return true;
-    if (ref().info().family == Family::kRows) return ref().MayHold(Hash64(selection_.scope));
-    const KeyGroup group = GroupOf(selection_.scope);
-    return ref().info().RawBytesIn({group, group + 1}) > 0;
+    if (!selection_.MayBeIn(ref())) return false;
+    if (selection_.scope.empty() || ref().info().family == Family::kTimers) return true;
+    return ref().MayHold(Hash64(selection_.scope));
   }
 
   void LeaveFile() {
@@ -113,6 +117,11 @@ class RowCursor::RunCursor {
 };
 
 namespace {
+
+// How far a scan looks ahead for values in a store.
+constexpr std::size_t kValuesAhead = 128;
+constexpr std::size_t kRowsAhead = 1024;
+constexpr std::uint64_t kValueBytesAhead = 4 << 20;
 
 // Cursors lie in one array, newest first.
 template <typename Cursor>
@@ -136,6 +145,7 @@ const TableRef& RowCursor::source() const { return heap_.front()->ref(); }
 
 Status RowCursor::Seek(std::string_view key) {
   WEIR_RETURN_IF_ERROR(status_);
+  WEIR_RETURN_IF_ERROR(StartRemoteSeeks(key));
   WEIR_RETURN_IF_ERROR(FindClearBefore(key));
   WEIR_RETURN_IF_ERROR(SeekAll(key));
   return Settle();
@@ -144,6 +154,68 @@ Status RowCursor::Seek(std::string_view key) {
 Status RowCursor::Next() {
   WEIR_RETURN_IF_ERROR(StepOver());
   return Settle();
+}
+
+// Else each run would wait for the store in turn. SeekAll() must follow.
+Status RowCursor::StartRemoteSeeks(std::string_view key) {
+  bool any_is_remote = false;
+  for (RunCursor& run : runs_) {
+    const TableRef* ref = run.Approach(key);
+    any_is_remote |= ref != nullptr && ref->table->is_remote();
+  }
+  if (!any_is_remote) [[likely]] {
+    return {};
+  }
+  ReadPlan plan;
+  const Probe probe(key);
+  const bool is_in_a_scope = !probe.scope.empty() && probe.scope.size() < key.size();
+  for (RunCursor& run : runs_) {
+    const bool of_rows = run.run().front().info().family == Family::kRows;
+    if (of_rows && is_in_a_scope) plan.AddClear(run.run(), probe);
+    const TableRef* ref = run.Approach(key);
+    if (ref == nullptr || !ref->table->is_remote() || !selection_.MayBeIn(*ref) ||
+        ref->StartsAfterScope(selection_.scope)) {
+      continue;
+    }
+    if (of_rows && !selection_.scope.empty()) {
+      plan.AddScan(*ref, probe);
+    } else {
+      plan.AddBlocks(*ref, std::max(std::string(key), ref->keys().from), 0, 1);
+    }
+  }
+  Status status = plan.Start();
+  return status.ok() ? status : Stop(std::move(status));
+}
+
+// If the current row's value is in a store, so are probably those that follow.
+Status RowCursor::StartRemoteValues() {
+  WEIR_ASSIGN_OR_RETURN(const ValuePointer current,
+                        source().table->PointerIn(heap_.front()->row()));
+  if (!source().table->value_files()[current.file]->remote_bytes()) return {};
+  if (key() <= values_started_until_) return {};
+  std::vector<Run> runs;
+  runs.reserve(runs_.size());
+  for (const RunCursor& run : runs_) runs.push_back(run.run());
+  RowSelection pointers = selection_;
+  pointers.as_stored = true;
+  RowCursor ahead(runs, pointers);
+  ReadHints hints;
+  std::size_t values = 0;
+  std::uint64_t bytes = 0;
+  WEIR_RETURN_IF_ERROR(ahead.Seek(key()));
+  for (std::size_t rows = 1; ahead.valid(); ++rows) {
+    if (IsIndirect(ahead.row())) {
+      const Table& table = *ahead.source().table;
+      WEIR_ASSIGN_OR_RETURN(const ValuePointer pointer, table.PointerIn(ahead.row()));
+      table.HintValue(pointer, hints);
+      values_started_until_ = ahead.key();
+      bytes += pointer.stored_size;
+      ++values;
+    }
+    if (rows == kRowsAhead || values == kValuesAhead || bytes > kValueBytesAhead) break;
+    WEIR_RETURN_IF_ERROR(ahead.Next());
+  }
+  return hints.Send();
 }
 
 // A seek into the middle of a scope passes its clear unseen.
@@ -165,6 +237,7 @@ Status RowCursor::FindClearBefore(std::string_view key) {
 }
 
 Status RowCursor::SeekAll(std::string_view key) {
+  runner_up_ = nullptr;
   heap_.clear();
   for (RunCursor& run : runs_) {
     if (Status status = run.Seek(key); !status.ok()) return Stop(std::move(status));
@@ -175,6 +248,12 @@ Status RowCursor::SeekAll(std::string_view key) {
 }
 
 Status RowCursor::StepOver() {
+  if (runner_up_ != nullptr) {
+    RunCursor& top = *heap_.front();
+    Status move = top.Next();
+    if (move.ok() && top.valid() && top.key() < runner_up_->key()) return {};
+    return Reorder(0, std::move(move));
+  }
   // Older versions of the key sit right below the top.
   for (std::size_t child = 1; child <= 2; ++child) {
     while (child < heap_.size() && heap_[child]->key() == key()) {
@@ -192,7 +271,9 @@ Status RowCursor::Settle() {
     RunCursor& top = *heap_.front();
     if (selection_.state && StateOf(key()) != *selection_.state) {
       const KeyGroup group = GroupOf(key()) + (StateOf(key()) > *selection_.state ? 1 : 0);
-      WEIR_RETURN_IF_ERROR(SeekAll(StatePrefix(group, *selection_.state)));
+      const std::string start = StatePrefix(group, *selection_.state);
+      WEIR_RETURN_IF_ERROR(StartRemoteSeeks(start));
+      WEIR_RETURN_IF_ERROR(SeekAll(start));
       continue;
     }
     const Placement& placement = top.ref().placement;
@@ -211,6 +292,9 @@ Status RowCursor::Settle() {
         continue;
       }
     }
+    if (IsIndirect(top.row()) && !selection_.as_stored) {
+      if (Status status = StartRemoteValues(); !status.ok()) return Stop(std::move(status));
+    }
     RowBuffers& buffers = trail_ != nullptr ? trail_->buffers() : buffers_;
     Result<std::string_view> row =
         top.ref().Present(key(), top.row(), buffers, selection_.as_stored);
@@ -223,6 +307,7 @@ Status RowCursor::Settle() {
 
 // Call it after a cursor has moved. REQUIRES: position is the top or one of its children.
 Status RowCursor::Reorder(std::size_t position, Status move) {
+  runner_up_ = nullptr;
   if (!move.ok()) return Stop(std::move(move));
   if (!heap_[position]->valid()) {
     heap_[position] = heap_.back();
@@ -230,7 +315,9 @@ Status RowCursor::Reorder(std::size_t position, Status move) {
   }
   for (std::size_t child = 2 * position + 1; child < heap_.size(); child = 2 * position + 1) {
     if (child + 1 < heap_.size() && Precedes(heap_[child + 1], heap_[child])) ++child;
-    if (!Precedes(heap_[child], heap_[position])) break;
+    const int order = heap_[child]->key().compare(heap_[position]->key());
+    if (order > 0 && position == 0) runner_up_ = heap_[child];
+    if (order > 0 || (order == 0 && heap_[position] < heap_[child])) break;
     std::swap(heap_[position], heap_[child]);
     position = child;
   }

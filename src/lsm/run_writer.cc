@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lsm/key_bounds.h"
+#include "runtime/disk/work_file.h"
 #include "table/table_writer.h"
 
 namespace weir {
@@ -36,9 +37,9 @@ Status RunWriter::Add(std::string_view key, std::string_view row) {
 
 Status RunWriter::AddLarge(std::string_view key, const Row& row) {
   if (!value_file_) {
-    WorkDirectory& directory = *home_.directory;
-    const auto& source = files_.back().value_files.emplace_back(directory.NewFile(".values"));
-    WEIR_ASSIGN_OR_RETURN(auto file, directory.file_system().CreateFile(source->path()));
+    const std::shared_ptr<WorkFile> source = home_.directory->NewWorkFile(".values");
+    files_.back().value_files.push_back(source);
+    WEIR_ASSIGN_OR_RETURN(auto file, source->Create(home_.use));
     value_file_ = std::make_unique<ValueFileWriter>(std::move(file));
     place_of_value_file_ = values_.size();
     values_.emplace_back();
@@ -82,10 +83,10 @@ Status RunWriter::Put(std::string_view key, std::string_view row, const ValuePoi
 }
 
 Status RunWriter::StartFile() {
-  WorkDirectory& directory = *home_.directory;
-  const std::string& path =
-      files_.emplace_back(Unfinished{directory.NewFile(".sst")}).source->path();
-  WEIR_ASSIGN_OR_RETURN(table_, TableWriter::Create(directory.file_system(), path, family_));
+  const std::shared_ptr<WorkFile> source = home_.directory->NewWorkFile(".sst");
+  files_.push_back({source});
+  WEIR_ASSIGN_OR_RETURN(auto file, source->Create(home_.use));
+  WEIR_ASSIGN_OR_RETURN(table_, TableWriter::Create(std::move(file), source->path(), family_));
   if (family_ == Family::kRows && rules_.new_indexer) indexer_ = rules_.new_indexer();
   table_bytes_ = value_bytes_ = 0;
   places_of_old_values_.clear();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/block_cache.h"
+#include "runtime/disk/disk_use.h"
 #include "runtime/work_directory.h"
 #include "table/row_rules.h"
 #include "table/table.h"
@@ -25,6 +26,7 @@ struct TableHome {
   std::uint64_t max_file_bytes = std::uint64_t{64} << 20;
   // A payload this large goes to a value file.
   std::size_t large_value_bytes = 1 << 10;
+  DiskUse use = DiskUse::kDrain;
 };
 
 struct WrittenRun {

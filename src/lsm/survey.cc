@@ -4,12 +4,39 @@
 #include <set>
 #include <utility>
 
+#include "lsm/read_plan.h"
+
 namespace weir {
+namespace {
+
+// More tails than this might push each other off a limited disk.
+constexpr std::size_t kTailsAtOnce = 32;
+
+Status HintTails(std::span<const TableRef> refs) {
+  ReadHints hints;
+  for (const TableRef& ref : refs.first(std::min(refs.size(), kTailsAtOnce))) {
+    ref.table->HintTail(hints);
+  }
+  return hints.Send();
+}
+
+bool IsInDoubt(const Survey::Verdict& verdict, const TableRef& ref) {
+  const std::string& key = verdict.sample->key;
+  return !verdict.overridden && !verdict.needless && ref.Shows(key) &&
+         !(ref.info().family == Family::kTimers && ref.placement.floors.Covers(key));
+}
+
+}  // namespace
 
 Status Survey::Update(const TableSet& tables, const std::stop_token& stop) {
   std::map<const Table*, Findings> before = std::exchange(findings_, {});
   std::set<const Table*> fresh;
-  for (const TableRef& ref : tables.refs()) {
+  has_remote_files_ = tables.HasRemoteFiles();
+  for (std::span<const TableRef> rest = tables.refs(); !rest.empty(); rest = rest.subspan(1)) {
+    if (has_remote_files_ && (tables.refs().size() - rest.size()) % kTailsAtOnce == 0) {
+      WEIR_RETURN_IF_ERROR(HintTails(rest));
+    }
+    const TableRef& ref = rest.front();
     const auto [findings, is_new] = findings_.try_emplace(ref.table.get(), Findings{ref.table});
     if (!is_new) continue;
     // Another file may have the address of one that is gone.
@@ -41,13 +68,19 @@ Status Survey::Examine(const TableSet& tables, const TableRef& ref, std::uint64_
                        bool recheck_deletions, std::span<Verdict> verdicts) {
   const std::uint64_t sequence = ref.placement.sequence;
   const Family family = ref.info().family;
+  const std::uint64_t above = std::max(sequence, known_sequence);
+  if (has_remote_files_) {
+    ReadPlan plan;
+    for (const Verdict& verdict : verdicts) {
+      if (!IsInDoubt(verdict, ref)) continue;
+      tables.PlanLookUp(family, verdict.sample->key, above, /*every_version=*/false, plan);
+    }
+    WEIR_RETURN_IF_ERROR(plan.Start());
+  }
   for (Verdict& verdict : verdicts) {
+    if (!IsInDoubt(verdict, ref)) continue;
     const std::string& key = verdict.sample->key;
-    if (verdict.overridden || verdict.needless || !ref.Shows(key)) continue;
-    if (family == Family::kTimers && ref.placement.floors.Covers(key)) continue;
-    WEIR_ASSIGN_OR_RETURN(
-        verdict.overridden,
-        tables.Overrides(family, key, std::max(sequence, known_sequence), buffers_));
+    WEIR_ASSIGN_OR_RETURN(verdict.overridden, tables.Overrides(family, key, above, buffers_));
     if (verdict.sample->deleted && recheck_deletions) {
       WEIR_ASSIGN_OR_RETURN(const bool hides_something, tables.MayHold(family, key, sequence));
       verdict.needless = !hides_something;

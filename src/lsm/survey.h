@@ -40,6 +40,7 @@ class Survey {
 
   std::map<const Table*, Findings> findings_;
   std::uint64_t last_sequence_ = 0;  // Of the runs that the last update saw.
+  bool has_remote_files_ = false;    // As of this update.
   LookUpBuffers buffers_;
 };
 

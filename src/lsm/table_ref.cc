@@ -9,6 +9,12 @@ void RowBuffers::ReleaseIfLarge() {
   weir::ReleaseIfLarge(scratch);
 }
 
+bool TableRef::StartsAfterScope(std::string_view scope) const {
+  const auto is_after = [&](std::string_view key) { return key.substr(0, scope.size()) > scope; };
+  return !scope.empty() && (GroupOf(scope) < placement.visible.begin ||
+                            is_after(info().smallest_key) || is_after(placement.from));
+}
+
 KeyRange TableRef::keys() const {
   KeyRange range =
       KeyRange::Of(placement.visible).Intersect({info().smallest_key, info().largest_key + '\0'});
@@ -54,9 +60,14 @@ const TableRef* FileFor(Run run, std::string_view key) {
              : &*ref;
 }
 
+const TableRef* FileWithClears(Run run, std::string_view scope) {
+  const TableRef* ref = FileFor(run, scope);
+  return ref != nullptr && ref->StatsOf(StateOf(scope))->clears > 0 ? ref : nullptr;
+}
+
 Result<bool> Clears(Run run, const Probe& probe, TableCursor& cursor) {
-  const TableRef* ref = FileFor(run, probe.scope);
-  if (ref == nullptr || ref->StatsOf(StateOf(probe.scope))->clears == 0) return false;
+  const TableRef* ref = FileWithClears(run, probe.scope);
+  if (ref == nullptr) return false;
   WEIR_ASSIGN_OR_RETURN(const bool may_hold, ref->MayHold(probe.hashes.clear()));
   if (!may_hold) return false;
   cursor.Open(*ref->table);

@@ -45,6 +45,8 @@ struct TableRef {
     return GroupOf(key) >= placement.visible.end || (!placement.to.empty() && key >= placement.to);
   }
 
+  bool StartsAfterScope(std::string_view scope) const;
+
   // No visible row lies outside.
   KeyRange keys() const;
   // The same file with no more than these keys. It may then show nothing.
@@ -61,9 +63,15 @@ struct TableRef {
   std::uint64_t HashFor(const Probe& probe) const {
     return info().is_format_1() ? probe.hashes.scope : probe.hashes.row;
   }
+  // Whether that hash stands for the row, and not for all of a list or map.
+  bool FiltersExactly(const Probe& probe) const {
+    return HashFor(probe) != probe.hashes.scope || probe.key.size() == probe.scope.size() + 1;
+  }
+  Table::Missing about_missing_pages() const {
+    return filter_fits ? Table::Missing::kLoad : Table::Missing::kLoadIfThereIsRoom;
+  }
   Result<bool> MayHold(std::uint64_t hash) const {
-    return table->MayHold(hash,
-                          filter_fits ? Table::Missing::kLoad : Table::Missing::kLoadIfThereIsRoom);
+    return table->MayHold(hash, about_missing_pages());
   }
 
   // What a row of the file counts as here: without what the expiry floors hide, and with its value
@@ -89,6 +97,9 @@ inline std::uint64_t SequenceOf(Run run) { return run.front().placement.sequence
 
 // The file of the run that may show the key, or null.
 const TableRef* FileFor(Run run, std::string_view key);
+
+// The file of the run that may have a clear of the scope, or null.
+const TableRef* FileWithClears(Run run, std::string_view scope);
 
 // Whether the run has a clear of the scope. `cursor` is only a buffer.
 Result<bool> Clears(Run run, const Probe& probe, TableCursor& cursor);

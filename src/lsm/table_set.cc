@@ -7,6 +7,8 @@
 #include <set>
 #include <tuple>
 
+#include "lsm/read_plan.h"
+
 namespace weir {
 namespace {
 
@@ -39,6 +41,38 @@ std::size_t MostOverlapping(std::span<const Run> runs, StateId state) {
   int open = 0;
   for (const auto& [key, change] : edges) most = std::max(most, open += change);
   return most;
+}
+
+using Candidates = absl::InlinedVector<const TableRef*, 16>;
+
+std::span<const Run> RunsAbove(std::span<const Run> runs, std::uint64_t sequence) {
+  return {runs.begin(),
+          std::ranges::find_if(runs, [&](Run run) { return SequenceOf(run) <= sequence; })};
+}
+
+// The files whose filters a look-up asks, newest first.
+Candidates CandidatesFor(std::span<const Run> runs, Family family, const Probe& probe) {
+  // Filters have only a list's scope, which most newer files have too.
+  const std::uint64_t fragment = family == Family::kRows && probe.scope.size() < probe.key.size()
+                                     ? FragmentNumberOf(probe.key, probe.scope.size())
+                                     : UINT64_MAX;
+  Candidates candidates;
+  for (const Run run : runs) {
+    const TableRef* ref = FileFor(run, probe.key);
+    if (ref != nullptr && fragment >= ref->info().lowest_fragment) {
+      candidates.push_back(ref);
+      ref->table->Prefetch(ref->HashFor(probe));
+    }
+  }
+  return candidates;
+}
+
+[[gnu::noinline]] Status StartTogether(std::span<const TableRef* const> files,
+                                       std::span<const Run> with_clears, const Probe& probe) {
+  ReadPlan plan;
+  for (const Run run : with_clears) plan.AddClear(run, probe);
+  plan.AddLookUp(files, probe, /*every_version=*/false);
+  return plan.Start();
 }
 
 }  // namespace
@@ -154,29 +188,39 @@ Result<TableSet::Found> TableSet::Find(Family family, std::string_view key,
   Found found;
   const auto state = states(family).find(StateOf(key));
   if (state == states(family).end()) return found;
-  const auto& [has_clears, all_runs] = state->second;
+  const std::span<const Run> newer = RunsAbove(state->second.runs, above_sequence);
   const Probe probe(key);
+  const Candidates candidates = CandidatesFor(newer, family, probe);
 
-  absl::InlinedVector<const TableRef*, 16> candidates;
-  for (const Run run : all_runs) {
-    if (SequenceOf(run) <= above_sequence) break;
-    if (const TableRef* ref = FileFor(run, key)) {
-      candidates.push_back(ref);
-      ref->table->Prefetch(ref->HashFor(probe));
-    }
-  }
-  if (has_clears && !probe.scope.empty()) {
-    for (const Run run : all_runs) {
-      if (SequenceOf(run) <= above_sequence || found.cleared) break;
+  bool has_started = false;
+  if (state->second.has_clears && !probe.scope.empty()) {
+    has_started = std::ranges::any_of(candidates, [&](const TableRef* ref) {
+      return ref->table->is_remote() && ref->StatsOf(state->first)->clears > 0;
+    });
+    if (has_started) WEIR_RETURN_IF_ERROR(StartTogether(candidates, newer, probe));
+    for (const Run run : newer) {
       WEIR_ASSIGN_OR_RETURN(found.cleared, Clears(run, probe, cursor));
-      if (found.cleared) above_sequence = SequenceOf(run) - 1;
+      if (!found.cleared) continue;
+      above_sequence = SequenceOf(run) - 1;
+      break;
     }
   }
 
-  for (const TableRef* ref : candidates) {
+  for (std::span<const TableRef* const> rest = candidates; !rest.empty(); rest = rest.subspan(1)) {
+    const TableRef* ref = rest.front();
     if (ref->placement.sequence <= above_sequence) break;
-    WEIR_ASSIGN_OR_RETURN(const bool may_hold, ref->MayHold(ref->HashFor(probe)));
-    if (!may_hold) continue;
+    const std::optional<bool> answer = ref->table->AskInMemory(ref->HashFor(probe));
+    if (answer == false) continue;
+    // It would wait for the store here, and may well have to go on afterwards.
+    if (!(answer && ref->FiltersExactly(probe)) && !has_started && rest.size() > 1 &&
+        ref->table->is_remote()) {
+      WEIR_RETURN_IF_ERROR(StartTogether(rest, {}, probe));
+      has_started = true;
+    }
+    if (!answer) {
+      WEIR_ASSIGN_OR_RETURN(const bool may_hold, ref->MayHold(ref->HashFor(probe)));
+      if (!may_hold) continue;
+    }
     cursor.Open(*ref->table);
     WEIR_RETURN_IF_ERROR(cursor.Seek(key));
     if (cursor.key() == key) return Found{ref};
@@ -230,17 +274,62 @@ Result<bool> TableSet::MayHold(Family family, std::string_view key, std::uint64_
   return false;
 }
 
+bool TableSet::HasRemoteFiles() const {
+  // The oldest are the likeliest.
+  return std::any_of(refs_.rbegin(), refs_.rend(), [](const TableRef& ref) {
+    return ref.table->is_remote() || ref.table->has_remote_values();
+  });
+}
+
+void TableSet::PlanLookUp(Family family, std::string_view key, std::uint64_t above_sequence,
+                          bool every_version, ReadPlan& plan) const {
+  const auto state = states(family).find(StateOf(key));
+  if (state == states(family).end()) return;
+  const std::span<const Run> newer = RunsAbove(state->second.runs, above_sequence);
+  const Probe probe(key);
+  if (state->second.has_clears && !probe.scope.empty()) {
+    for (const Run run : newer) plan.AddClear(run, probe);
+  }
+  plan.AddLookUp(CandidatesFor(newer, family, probe), probe, every_version);
+}
+
+void TableSet::PlanScan(std::string_view scope, ReadPlan& plan) const {
+  const Probe probe(scope);
+  for (const Run run : runs(StateOf(scope))) {
+    const auto ref =
+        std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(scope); });
+    if (ref != run.end() && !ref->StartsAfterScope(scope) && ref->StatsOf(StateOf(scope))) {
+      plan.AddScan(*ref, probe);
+    }
+  }
+}
+
+Status TableSet::HintFiltersOf(StateId state) const {
+  ReadHints hints;
+  for (const Run run : runs(state)) {
+    for (const TableRef& ref : run) {
+      if (ref.filter_fits && ref.StatsOf(state) != nullptr) ref.table->HintTail(hints);
+    }
+  }
+  return hints.Send();
+}
+
 Result<std::optional<std::string>> TableSet::KeyBefore(std::string_view key,
                                                        std::size_t blocks) const {
-  std::optional<std::string> start;
+  Candidates files;
+  ReadHints hints;
   for (const Run run : runs(StateOf(key))) {
     const auto after = std::ranges::partition_point(
         run, [&](const TableRef& ref) { return ref.keys().from < key; });
-    if (after == run.begin()) continue;
-    const TableRef& ref = *std::prev(after);
-    const KeyRange keys = ref.keys();
+    if (after != run.begin()) files.emplace_back(&*std::prev(after))->table->HintTail(hints);
+  }
+  WEIR_RETURN_IF_ERROR(hints.Send());
+
+  std::optional<std::string> start;
+  for (const TableRef* ref : files) {
+    const KeyRange keys = ref->keys();
     WEIR_ASSIGN_OR_RETURN(const std::optional<std::string> indexed,
-                          ref.table->KeyBefore(std::min<std::string_view>(key, keys.to), blocks));
+                          ref->table->KeyBefore(std::min<std::string_view>(key, keys.to), blocks));
     start = std::max({start, indexed, std::optional(keys.from)});
   }
   return start;

@@ -13,6 +13,8 @@
 
 namespace weir {
 
+class ReadPlan;
+
 struct LookUpBuffers {
   // Call it once the row has been used.
   void ReleaseIfLarge();
@@ -64,6 +66,16 @@ class TableSet {
   // Where a scan may start that is to end at `key` and read up to so many blocks of each run.
   // Nullopt if no lower key of its state is in the files.
   Result<std::optional<std::string>> KeyBefore(std::string_view key, std::size_t blocks) const;
+
+  // Whether a store has to be asked for any of the files, those of values included.
+  bool HasRemoteFiles() const;
+
+  // These add what a look-up and the start of a scan would read.
+  void PlanLookUp(Family family, std::string_view key, std::uint64_t above_sequence,
+                  bool every_version, ReadPlan& plan) const;
+  void PlanScan(std::string_view scope, ReadPlan& plan) const;
+  // Sends for the filters that MayHold() would have to get from a store, one after the other.
+  Status HintFiltersOf(StateId state) const;
 
  private:
   struct OfState {

@@ -2,6 +2,13 @@ target_sources(weir PRIVATE
   appetite.cc
   arena.cc
   block_cache.cc
+  disk/cut_ledger.cc
+  disk/deadlines.cc
+  disk/local_copy.cc
+  disk/local_disk.cc
+  disk/patience.cc
+  disk/work_file.cc
+  disk/work_file_transfers.cc
   file_source.cc
   gate.cc
   memory_pool.cc

@@ -38,7 +38,9 @@ Arena::Block* Arena::AllocateFresh(std::size_t size, std::uint8_t kind) {
 std::size_t Arena::NextSegmentBytes() const {
   // Else the segment that takes over could be too large once that one is gone, and be vacated too.
   const std::size_t leaving = vacating_ != kNone ? segments_[vacating_].pages.size() : 0;
-  return std::bit_floor(std::clamp((used() - leaving) / 32, kMinSegmentBytes, kHugePageBytes));
+  const std::size_t staying = used() - leaving;
+  const std::size_t bytes = std::clamp(expected_ / 32, staying / 32, staying / 8);
+  return std::bit_floor(std::clamp(bytes, kMinSegmentBytes, kHugePageBytes));
 }
 
 std::uint32_t Arena::AddSegment(std::size_t bytes) {
@@ -68,8 +70,8 @@ Pages Arena::RemoveSegment(std::uint32_t number) {
 
 void Arena::Free(Block* block) {
   WEIR_CHECK(block->kind != 0);
-  block->kind = 0;
-  const Block header = *block;
+  const Block header = {block->size, block->segment, 0};
+  *block = header;
   Segment& segment = segments_[header.segment];
   if (header.segment == vacating_) return;
   if (segment.lone) {

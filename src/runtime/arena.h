@@ -71,6 +71,9 @@ class Arena {
               std::string_view kept = {});
   void DropKept();
 
+  // An arena that may grow this large gets to huge pages sooner.
+  void Expect(std::size_t bytes) { expected_ = bytes; }
+
   std::size_t resident() const { return resident_; }
   // All but what is free for new blocks.
   std::size_t used() const { return resident_ - free_bytes_ - unused_bytes_; }
@@ -145,6 +148,7 @@ class Arena {
   Place hand_;
   Pages kept_;
 
+  std::size_t expected_ = 0;
   std::size_t resident_ = 0;
   std::size_t free_bytes_ = 0;
   std::size_t unused_bytes_ = 0;  // At the end of the open segment.

@@ -19,9 +19,8 @@ std::size_t PageBytes() { return static_cast<std::size_t>(getpagesize()); }
 
 std::size_t RoundUp(std::size_t bytes, std::size_t step) { return (bytes + step - 1) & -step; }
 
-char* Map(std::size_t bytes, int flags) {
-  void* memory =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+char* Map(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   return static_cast<char*>(memory);
 }
@@ -35,7 +34,7 @@ void Unmap(char* memory, std::size_t bytes) {
 
 // With small pages, each access at random would also miss the TLB.
 char* MapHugePages(std::size_t bytes) {
-  char* const memory = Map(bytes + kHugePageBytes, 0);
+  char* const memory = Map(bytes + kHugePageBytes);
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(memory) % kHugePageBytes;
   Unmap(memory, lead);
   Unmap(memory + lead + bytes, kHugePageBytes - lead);
@@ -46,7 +45,7 @@ char* MapHugePages(std::size_t bytes) {
 }  // namespace
 
 Pages::Pages(std::size_t bytes) : size_(RoundUp(bytes, PageBytes())) {
-  data_ = size_ >= kHugePageBytes ? MapHugePages(size_) : Map(size_, MAP_POPULATE);
+  data_ = size_ >= kHugePageBytes ? MapHugePages(size_) : Map(size_);
 }
 
 Pages::~Pages() { Unmap(data_, size_); }
@@ -64,7 +63,7 @@ void Pages::NarrowTo(std::string_view bytes) {
 
 void* AllocateBulk(std::size_t bytes) {
   if (bytes < kMinBulkBytes) return ::operator new(bytes);
-  return bytes < kHugePageBytes ? Map(bytes, 0) : MapHugePages(RoundUp(bytes, PageBytes()));
+  return bytes < kHugePageBytes ? Map(bytes) : MapHugePages(RoundUp(bytes, PageBytes()));
 }
 
 void FreeBulk(void* memory, std::size_t bytes) {

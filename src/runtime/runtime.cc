@@ -3,22 +3,25 @@
 #include <algorithm>
 #include <thread>
 
+#include "runtime/disk/local_disk.h"
 #include "weir/memory_budget.h"
 
 namespace weir {
 namespace {
 
-// Some wait for the disk, so even a small machine has use for a few.
-constexpr unsigned kMinThreads = 4;
-constexpr unsigned kMaxThreads = 16;
+std::size_t LimitOnThreads(std::size_t asked) {
+  if (asked > 0) return std::max<std::size_t>(asked, 2);
+  // Some wait for the disk, so even a small machine has use for a few.
+  return std::clamp(std::thread::hardware_concurrency(), 4U, 16U);
+}
 
 }  // namespace
 
-Runtime::Runtime(std::size_t bytes)
-    : memory(bytes),
-      threads(std::clamp(std::thread::hardware_concurrency(), kMinThreads, kMaxThreads)) {}
+Runtime::Runtime(std::size_t bytes, std::size_t max_threads)
+    : memory(bytes), threads(max_threads), disk(std::make_shared<LocalDisk>()) {}
 
-MemoryBudget::MemoryBudget(std::size_t bytes) : runtime_(std::make_shared<Runtime>(bytes)) {}
+MemoryBudget::MemoryBudget(std::size_t bytes, std::size_t threads)
+    : runtime_(std::make_shared<Runtime>(bytes, LimitOnThreads(threads))) {}
 
 std::size_t MemoryBudget::capacity() const { return runtime_->memory.capacity(); }
 

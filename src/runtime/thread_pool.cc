@@ -60,6 +60,12 @@ void ThreadPool::Group::CancelAndWait() {
   });
 }
 
+bool ThreadPool::has_backlog() {
+  const std::lock_guard lock(mutex_);
+  return PatientThatMayStart() < patient_.size() ||
+         running_ + urgent_.size() + patient_.size() > threads_.size();
+}
+
 std::size_t ThreadPool::PatientThatMayStart() const {
   return std::min(patient_.size(), (max_threads_ + 1) / 2 - running_patient_);
 }

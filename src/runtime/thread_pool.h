@@ -46,6 +46,9 @@ class ThreadPool {
   // REQUIRES: its groups are gone.
   ~ThreadPool();
 
+  // Whether a task that has been posted has to wait for another to end.
+  bool has_backlog();
+
  private:
   struct Task {
     Group* group;

@@ -16,7 +16,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "runtime/reopening_file.h"
+#include "runtime/disk/cut_ledger.h"
+#include "runtime/disk/patience.h"
 
 namespace weir {
 namespace {
@@ -24,33 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFolderPrefix = "weir-";
-
-class WorkFile final : public FileSource {
- public:
-  WorkFile(std::shared_ptr<WorkDirectory> directory, std::string path)
-      : directory_(std::move(directory)), file_(directory_->file_system(), std::move(path)) {}
-  ~WorkFile() override {
-    file_.Close();  // A network file system keeps a file that is open.
-    // A file that cannot be removed now goes with its folder.
-    std::ignore = CatchOutOfMemory([&] { return directory_->file_system().RemoveFile(path()); });
-  }
-
-  const std::string& path() const override { return file_.path(); }
-
-  Result<std::uint64_t> Size() const override {
-    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, file_.Open());
-    return file->Size();
-  }
-
-  Status ReadAt(std::uint64_t offset, std::span<char> out) const override {
-    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, file_.Open());
-    return file->ReadAt(offset, out);
-  }
-
- private:
-  std::shared_ptr<WorkDirectory> directory_;
-  ReopeningFile file_;
-};
 
 Result<std::shared_ptr<const TemporaryFolder>> FolderOfThisProcess(const std::string& root) {
   struct Folders {
@@ -76,7 +50,8 @@ Result<std::shared_ptr<const TemporaryFolder>> FolderOfThisProcess(const std::st
 
 Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& root,
                                                              std::string_view name,
-                                                             FileSystem& file_system) {
+                                                             FileSystem& file_system,
+                                                             DiskOptions disk) {
   std::error_code error;
   const std::string absolute = fs::absolute(root, error).string();
   if (!error) fs::create_directories(absolute, error);
@@ -85,7 +60,7 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
                  Printable(root), error.message());
   }
   WEIR_ASSIGN_OR_RETURN(const auto parent, FolderOfThisProcess(absolute));
-  std::shared_ptr<WorkDirectory> directory(new WorkDirectory(parent, file_system));
+  std::shared_ptr<WorkDirectory> directory(new WorkDirectory(parent, file_system, std::move(disk)));
 
   // Each takes the name before it looks at others, so of two with one name, one at least sees both.
   const auto name_file_in = [&](std::string_view folder) {
@@ -94,14 +69,15 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
   const auto taken = [&] {
     return Error(StatusCode::kAlreadyExists, "{} is already open in '{}'", name, Printable(root));
   };
-  FileSystem& disk = FileSystem::Posix();
+  FileSystem& posix = FileSystem::Posix();
   std::string name_file = name_file_in(parent->path());
-  if (Status status = disk.CreateFile(name_file).status(); !status.ok()) {
+  if (Status status = posix.CreateFile(name_file).status(); !status.ok()) {
     return status.code() == StatusCode::kAlreadyExists ? taken() : status;
   }
   directory->name_file_ = std::move(name_file);
   for (const std::string& other : parent->Sweep(kFolderPrefix)) {
-    if (disk.OpenFile(name_file_in(fs::path(absolute).append(other).native())).ok()) return taken();
+    if (posix.OpenFile(name_file_in(fs::path(absolute).append(other).native())).ok())
+      return taken();
   }
 
   std::string path = directory->name_file_ + "-XXXXXX";
@@ -110,8 +86,18 @@ Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& 
   return directory;
 }
 
-WorkDirectory::WorkDirectory(std::shared_ptr<const TemporaryFolder> parent, FileSystem& file_system)
-    : parent_(std::move(parent)), file_system_(file_system) {}
+Result<std::shared_ptr<WorkDirectory>> WorkDirectory::Create(const std::string& root,
+                                                             std::string_view name,
+                                                             FileSystem& file_system) {
+  return Create(root, name, file_system, {});
+}
+
+WorkDirectory::WorkDirectory(std::shared_ptr<const TemporaryFolder> parent, FileSystem& file_system,
+                             DiskOptions disk)
+    : parent_(std::move(parent)),
+      file_system_(file_system),
+      patience_(std::make_unique<Patience>(std::move(disk))),
+      ledger_(std::make_unique<CutLedger>()) {}
 
 // Its files have removed themselves. What could not goes with the parent.
 WorkDirectory::~WorkDirectory() {
@@ -120,8 +106,27 @@ WorkDirectory::~WorkDirectory() {
 }
 
 std::shared_ptr<const FileSource> WorkDirectory::NewFile(std::string_view extension) {
-  return std::make_shared<WorkFile>(shared_from_this(),
-                                    fmt::format("{}/{:06}{}", path_, ++files_made_, extension));
+  return NewWorkFile(extension);
+}
+
+std::shared_ptr<WorkFile> WorkDirectory::NewWorkFile(std::string_view extension) {
+  return std::make_shared<WorkFile>(shared_from_this(), extension);
+}
+
+std::shared_ptr<WorkFile> WorkDirectory::NewRemoteFile(const FileIdentity& identity,
+                                                       std::shared_ptr<RemoteFiles> source) {
+  auto file = std::make_shared<WorkFile>(shared_from_this(), identity, std::move(source));
+  ledger_->Track(file);
+  return file;
+}
+
+std::string WorkDirectory::PathOf(std::uint64_t number, std::string_view extension) const {
+  return fmt::format("{}/{:06}{}", path_, number, extension);
+}
+
+void WorkDirectory::Disconnect(const Status& reason) {
+  patience_->End(reason);
+  ledger_->DisconnectAll();
 }
 
 void WorkDirectory::ReleaseName() {

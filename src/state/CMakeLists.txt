@@ -10,5 +10,6 @@ target_sources(weir PRIVATE
   live_rows.cc
   locator.cc
   operator_state.cc
+  prefetch.cc
   read_ahead.cc
   rewrite.cc)

@@ -39,6 +39,7 @@ Result<std::optional<std::string_view>> CellState::ReadStamped(const Cell& cell)
     WEIR_ASSIGN_OR_RETURN(found, Find(cell));  // The row may have moved.
   }
   if (!found) return std::nullopt;
+  storage_.Lend(found->row.payload);
   return found->row.payload;
 }
 

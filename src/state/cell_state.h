@@ -24,20 +24,15 @@ class CellState : public KeyedState {
 
   Result<std::optional<Found>> Find(const Cell& cell);
 
+  // The result may go to the host.
   Result<std::optional<std::string_view>> Read(const Cell& cell) {
     WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
     if (ttl()) return ReadStamped(cell);
     std::string_view row;
     WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
     if (row.empty()) return std::nullopt;
+    storage_.Lend(row);
     return PlainPayload(row);
-  }
-
-  // The same, for a result that goes to the host.
-  Result<std::optional<std::string_view>> ReadAndLend(const Cell& cell) {
-    WEIR_ASSIGN_OR_RETURN(const std::optional<std::string_view> value, Read(cell));
-    if (value) storage_.Lend(*value);
-    return value;
   }
 
   Status Write(const Cell& cell, std::string_view value) {

@@ -1,5 +1,7 @@
 #include "state/keyed_list.h"
 
+#include <absl/container/fixed_array.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -20,6 +22,7 @@ constexpr std::size_t kFragmentBytes = 8 << 10;
   AppendElement(element, ttl().has_value(), encoded);
 
   const RowKey list = locator.List(id_);
+  storage_.index().PrefetchBucket(list.scope_hash);
   const std::optional<Storage::Tail> tail = storage_.FindTail(list);
   const bool joins = tail && tail->is_open && tail->row.size() + encoded.size() <= kFragmentBytes;
   Row row = {.flags = ttl() ? std::uint8_t{Row::kList | Row::kStamped} : Row::kList,
@@ -43,7 +46,9 @@ Status KeyedList::Enqueue(std::string_view element) {
 }
 
 void KeyedList::Prefetch(const RowWrites::Write& write) const {
-  storage_.index().PrefetchEntry(write.key.hash);
+  // A list without a tail may have other rows.
+  const HashIndex& index = storage_.index();
+  if (!index.PrefetchEntry(write.key.hash)) index.PrefetchBucket(write.key.scope_hash);
 }
 
 // With no stamp to raise, the header of an open tail stays as it is.
@@ -73,7 +78,9 @@ Status KeyedList::ForEachFragment(Locator& locator, const auto& visit) {
   // Copies, as `visit` may change or evict the tail, and change the current key.
   const std::optional<Storage::Tail> tail = storage_.FindTail(locator.List(id_));
   const std::string end = tail ? std::string(tail->suffix) : storage_.SuffixOfNextFragment();
-  const std::string newest(tail ? tail->row : std::string_view());
+  const std::string_view tail_row = tail ? tail->row : std::string_view();
+  absl::FixedArray<char, 512> newest(tail_row.size());
+  MoveBytes(tail_row, newest.data());
   const auto read = [&](std::string_view bytes) -> Result<std::optional<Row>> {
     WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, ParseLive(bytes));
     if (row && !row->is_list()) return Malformed();
@@ -103,7 +110,7 @@ Status KeyedList::ForEachFragment(Locator& locator, const auto& visit) {
                                                 Storage::Direction::kForwards, visit_member,
                                                 &list));
   }
-  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, read(newest));
+  WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, read({newest.data(), newest.size()}));
   return more && row ? visit(end, *row).status() : Status();
 }
 
@@ -137,16 +144,6 @@ Status KeyedList::Refresh(Locator& locator) {
   });
 }
 
-Result<bool> KeyedList::IsInMemory() {
-  return Call([&]() -> Result<bool> {
-    WEIR_RETURN_IF_ERROR(CheckOpen());
-    WEIR_RETURN_IF_ERROR(context_.row_writes.Apply());
-    const RowKey list = context_.locator.List(id_);
-    const std::optional<Storage::Tail> tail = storage_.FindTail(list);
-    return (tail && tail->is_alone) || storage_.HasAllMembers(space_, list);
-  });
-}
-
 Status KeyedList::Clear(Locator& locator) {
   storage_.Clear(space_, locator.List(id_));
   return storage_.MakeRoom();
@@ -176,6 +173,17 @@ Status RawListState::ForEach(FunctionRef<bool(std::string_view element)> visit) 
     return list.ForEach(list.context_.locator, [&](const ListElement& element) {
       return Result<bool>(visit(element.bytes));
     });
+  });
+}
+
+Result<bool> RawListState::IsInMemory() const {
+  return state_->Call([&]() -> Result<bool> {
+    KeyedList& list = *state_;
+    WEIR_RETURN_IF_ERROR(list.CheckKeyIsSet());
+    WEIR_RETURN_IF_ERROR(list.context_.row_writes.Apply());
+    const RowKey key = list.context_.locator.List(list.id_);
+    const std::optional<Storage::Tail> tail = list.storage_.FindTail(key);
+    return (tail && tail->is_alone) || list.storage_.HasAllMembers(list.space_, key);
   });
 }
 

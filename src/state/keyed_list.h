@@ -13,9 +13,6 @@ class KeyedList final : public KeyedState, private RowWrites::Target {
  public:
   using KeyedState::KeyedState;
 
-  // Whether the list of the current key and namespace can be read without a look at the files.
-  Result<bool> IsInMemory();
-
  private:
   friend class RawListState;
 

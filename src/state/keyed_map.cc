@@ -26,7 +26,7 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
   return state_->Call([&]() -> Result<std::optional<std::string_view>> {
     WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
     WEIR_RETURN_IF_ERROR(state_->Begin());
-    return state_->ReadAndLend(state_->cell(map_key));
+    return state_->Read(state_->cell(map_key));
   });
 }
 

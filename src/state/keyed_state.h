@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "hot/disk_gauge.h"
 #include "hot/storage.h"
+#include "serializers/key_hash.h"
 #include "skew/load_tracker.h"
 #include "state/clocks.h"
 #include "state/locator.h"
@@ -16,10 +20,18 @@
 
 namespace weir {
 
+// How the keys of an instance find their groups.
+struct KeyGrouping {
+  KeyHash hash = KeyHash::kXxh3;
+  std::uint32_t groups = 1;
+  std::optional<FlinkKeyType> flink_type;
+};
+
 // What the states of one instance share.
 struct StateContext {
   Storage& storage;
   KeyGroupRange groups;
+  KeyGrouping grouping;
   LoadTracker load;
   Locator locator;
   bool has_key = false;
@@ -62,6 +74,14 @@ class KeyedState {
   }
 
   Status CheckOpen() const { return storage_.status().ok() && !dropped_ ? Status() : Refusal(); }
+
+  Status CheckKeyIsSet() const { return context_.has_key ? CheckOpen() : Refusal(); }
+
+  // These are in prefetch.cc. The first is all of a handle's call.
+  template <typename Address>
+  void PrefetchAll(std::span<const Address> addresses, const auto& hash_of);
+  template <typename Address>
+  Status PrefetchFromFiles(std::span<const Address> addresses, const auto& hash_of);
 
   // Starts an operation on the current key.
   Status Begin() {
@@ -146,6 +166,7 @@ class KeyedState {
   bool dropped_ = false;
   std::size_t offered_ = 0;
   StateDescriptor descriptor_;
+  DiskGauge gauge_;
 };
 
 }  // namespace weir

@@ -1,7 +1,6 @@
 #include "state/keyed_value.h"
 
 #include <algorithm>
-#include <array>
 
 namespace weir {
 
@@ -10,7 +9,7 @@ namespace weir {
     WEIR_RETURN_IF_ERROR(state_->Begin());
     StateContext& context = state_->context_;
     context.read_ahead.BeforeRead(context.locator, state_->id_, state_->storage_.index());
-    return state_->ReadAndLend(state_->cell());
+    return state_->Read(state_->cell());
   });
 }
 
@@ -36,20 +35,6 @@ Result<std::optional<std::int64_t>> RawValueState::FilterTime(std::uint8_t clock
     WEIR_RETURN_IF_ERROR(state_->Begin());
     return state_->ReadFilterTime(state_->cell(), clock);
   });
-}
-
-void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
-  const Gate::Pass pass(state_->storage_.gate());
-  std::array<std::uint32_t, 64> hashes;
-  while (!keys.empty() && state_->storage_.status().ok()) {
-    const std::size_t count = std::min(keys.size(), hashes.size());
-    const HashIndex& index = state_->storage_.index();
-    for (std::size_t i = 0; i < count; ++i) {
-      index.PrefetchBucket(hashes[i] = Locator::HashOfValue(Hash64(keys[i]), 0, state_->id_));
-    }
-    for (std::size_t i = 0; i < count; ++i) index.PrefetchEntry(hashes[i]);
-    keys = keys.subspan(count);
-  }
 }
 
 Status RawValueState::Clear() const {

@@ -16,10 +16,11 @@ namespace weir {
 // made it, and each of its keys is valid until the next is asked for.
 class Cell {
  public:
-  // A copy would have to wait for the stores that have just made the key.
+  // A copy would have to wait for the stores that have just made the key. So would the comparison
+  // of the key, for a store that changes nothing.
   const RowKey& row() const {
-    bytes_[key_.scope_size] =
-        static_cast<char>(key_.role == Role::kPlain ? Tag::kValue : Tag::kMember);
+    const auto tag = static_cast<char>(key_.role == Role::kPlain ? Tag::kValue : Tag::kMember);
+    if (bytes_[key_.scope_size] != tag) bytes_[key_.scope_size] = tag;
     return key_;
   }
 
@@ -56,7 +57,7 @@ class Locator {
   }
 
   void SetNamespace(std::string_view name_space) {
-    hash_ = name_space.empty() ? key_hash_ : key_hash_ + Hash64(name_space) * 3;
+    hash_ = key_hash_ + HashOfNamespace(name_space);
     name_space_ = Place(key_.end(), name_space);
   }
 
@@ -65,14 +66,10 @@ class Locator {
     SetNamespace(name_space);
   }
 
-  // Unlike an assignment, it copies only the bytes that are in use.
+  // Piece by piece, as one wide copy would wait for the stores that have just made the other.
   void CopyFrom(const Locator& other) {
-    if (bytes_.size() < other.size() + 2) bytes_.resize(other.size() + 2);
-    MoveBytes({other.bytes_.data(), other.size()}, bytes_.data());
-    key_ = other.key_;
-    name_space_ = other.name_space_;
-    group_ = other.group_;
-    key_hash_ = other.key_hash_;
+    SetKey(other.group_, other.key(), other.key_hash_);
+    if (other.name_space_.size > 0) name_space_ = Place(key_.end(), other.name_space());
     hash_ = other.hash_;
   }
 
@@ -88,7 +85,8 @@ class Locator {
   std::string_view name_space() const { return {&bytes_[name_space_.begin], name_space_.size}; }
 
   Cell Value(StateId state) {
-    StoreBigEndian(state, &bytes_[kGroupBytes]);
+    char* const place = &bytes_[kGroupBytes];
+    if (LoadBigEndian<StateId>(place) != state) StoreBigEndian(state, place);
     return {bytes_.data(),
             {.bytes = {bytes_.data(), name_space_.end() + 1},
              .hash = HashOfValue(key_hash_, namespace_hash(), state),
@@ -108,6 +106,10 @@ class Locator {
     key.role = Role::kTail;
     key.scope_hash = MixHashes(hash_, ~state);
     return key;
+  }
+
+  static std::uint64_t HashOfNamespace(std::string_view name_space) {
+    return name_space.empty() ? 0 : Hash64(name_space) * 3;
   }
 
   // What Value() gives in a scope with these hashes.

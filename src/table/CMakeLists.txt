@@ -4,6 +4,7 @@ target_sources(weir PRIVATE
   block_reader.cc
   bloom_filter.cc
   expiry_floors.cc
+  read_hints.cc
   row.cc
   row_pack.cc
   samples.cc

@@ -75,10 +75,18 @@ Status BlockIndex::Find(Search search, BlockCursor& cursor,
       if (block.offset < search.min_offset) continue;
       search.min_offset = block.end();
       blocks.push_back(block);
-      if (blocks.size() == search.max_blocks) break;
+      if (blocks.size() == search.max_blocks || !cursor.key().starts_with(search.prefix)) break;
     }
   }
   return {};
+}
+
+std::optional<BlockHandle> BlockIndex::MissingPartition(std::string_view key) const {
+  BlockCursor cursor;
+  cursor.Open(*Block::Parse(top_));
+  if (!cursor.Seek(key)) return std::nullopt;
+  const std::size_t number = ByteReader(cursor.value()).Varint();
+  return shelf_.Find(number) ? std::nullopt : std::optional(partitions_[number]);
 }
 
 Result<std::optional<std::string>> BlockIndex::KeyBefore(std::string_view key,

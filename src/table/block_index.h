@@ -25,10 +25,14 @@ class BlockIndex {
     std::string_view key;
     std::uint64_t min_offset = 0;
     std::size_t max_blocks = 1;
+    std::string_view prefix;  // The first block that ends with another is the last.
   };
   // Yields the first block that may hold the key or a higher one, and some that follow it, in
   // ascending places. None if the file ends before. `cursor` is only a buffer.
   Status Find(Search search, BlockCursor& cursor, std::vector<BlockHandle>& blocks) const;
+
+  // What Find() would read first, unless that is in memory.
+  std::optional<BlockHandle> MissingPartition(std::string_view key) const;
 
   // As in Table.
   Result<std::optional<std::string>> KeyBefore(std::string_view key, std::size_t blocks) const;

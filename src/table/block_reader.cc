@@ -67,6 +67,15 @@ Status TableFile::Damaged(std::string_view how) const {
 
 Result<Block> BlockReader::Read(const TableFile& file, BlockHandle handle, std::uint64_t ahead_to) {
   if (!handle.LiesWithin(file.size)) return file.Damaged("it names a block beyond its end");
+  return file.source->Rereading([&] {
+    Result<Block> block = ReadOnce(file, handle, ahead_to);
+    if (!block.ok()) Forget();
+    return block;
+  });
+}
+
+Result<Block> BlockReader::ReadOnce(const TableFile& file, BlockHandle handle,
+                                    std::uint64_t ahead_to) {
   if (handle.offset < stored_offset_ || handle.end() > stored_offset_ + stored_size_) {
     const std::size_t size = std::clamp(ahead_to, handle.end(), file.size) - handle.offset;
     stored_size_ = 0;

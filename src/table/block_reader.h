@@ -34,6 +34,8 @@ class BlockReader {
   std::size_t bytes() const { return stored_.size() + plain_.size(); }
 
  private:
+  Result<Block> ReadOnce(const TableFile& file, BlockHandle handle, std::uint64_t ahead_to);
+
   BulkVector<char> stored_;
   std::uint64_t stored_offset_ = 0;
   std::size_t stored_size_ = 0;

@@ -1,5 +1,7 @@
 #include "table/bloom_filter.h"
 
+#include <algorithm>
+
 #include "base/hash.h"
 #include "table/stored_key.h"
 
@@ -62,7 +64,11 @@ std::size_t Builder::bytes() const {
 Status Builder::Finish(FunctionRef<Status(std::string_view, std::string_view)> write) const {
   const auto lines = static_cast<std::uint32_t>(bytes() / kLineBytes);
   BulkString filter(lines * kLineBytes, '\0');
-  for (const std::uint64_t hash : hashes_) {
+  for (std::size_t i = 0; i < hashes_.size(); ++i) {
+    constexpr std::size_t kLookAhead = 16;
+    const std::uint64_t ahead = hashes_[std::min(i + kLookAhead, hashes_.size() - 1)];
+    __builtin_prefetch(&filter[OffsetOf(ahead, lines)]);
+    const std::uint64_t hash = hashes_[i];
     char* line = &filter[OffsetOf(hash, lines)];
     ForEachBit(hash, [&](std::size_t byte, int mask) {
       line[byte] = static_cast<char>(line[byte] | mask);

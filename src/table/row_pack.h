@@ -27,8 +27,9 @@ class RowPacker {
   Status Add(std::string_view key, std::string_view row, Sink sink);
   Status Finish(Sink sink);
 
- private:
   std::string_view last_key() const { return {last_key_.data(), last_key_size_}; }
+
+ private:
   Status Close(std::string_view key, Sink sink);
 
   std::vector<char> pack_;

@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "table/block_index.h"
 #include "table/bloom_filter.h"
+#include "table/read_hints.h"
 #include "table/table_cursor.h"
 
 namespace weir {
@@ -50,7 +51,9 @@ Table::Table(std::shared_ptr<const TableInfo> info, std::shared_ptr<const FileSo
 Table::~Table() = default;
 
 Result<const BlockIndex*> Table::index() const {
-  return index_.Get([&] { return BlockIndex::Load({source_.get(), info_->size}, cache_); });
+  // The footer has no checksum, so its damage shows only in what it points to.
+  const auto load = [&] { return BlockIndex::Load({source_.get(), info_->size}, cache_); };
+  return index_.Get([&] { return source_->Rereading(load); });
 }
 
 void Table::ForEachFile(
@@ -60,19 +63,61 @@ void Table::ForEachFile(
     visit(info_->values[i].file, value_files_[i]);
 }
 
-Result<bool> Table::MayHold(std::uint64_t hash, Missing missing) const {
-  if (info_->family == Family::kTimers) return true;
-  if (missing == Missing::kDoWithout && filter_.if_made() == nullptr) return true;
+bool Table::has_remote_values() const {
+  return std::ranges::any_of(value_files_,
+                             [](const auto& file) { return file->remote_bytes().has_value(); });
+}
+
+bool Table::Loads(Missing missing) const {
+  return missing == Missing::kLoad ||
+         (missing == Missing::kLoadIfThereIsRoom && (cache_->has_room() || is_remote()));
+}
+
+Result<std::optional<bool>> Table::Ask(std::uint64_t hash, Missing missing) const {
+  if (info_->family == Family::kTimers) return std::nullopt;
+  if (missing == Missing::kDoWithout && filter_.if_made() == nullptr) return std::nullopt;
   WEIR_ASSIGN_OR_RETURN(const Filter* filter, filter_.Get([&] { return FindFilter(); }));
-  if (filter->lines == 0) return true;
+  if (filter->lines == 0) return std::nullopt;
   const std::size_t offset = bloom_filter::OffsetOf(hash, filter->lines);
   BlockCache::Pin page = filter->pages.Find(offset / kPageBytes);
   if (!page) {
-    if (missing == Missing::kDoWithout) return true;
-    if (missing == Missing::kLoadIfThereIsRoom && !cache_->has_room()) return true;
+    if (!Loads(missing)) return std::nullopt;
     WEIR_ASSIGN_OR_RETURN(page, LoadPage(*filter, offset / kPageBytes));
   }
   return bloom_filter::LineMayHold(&page.bytes()[offset % kPageBytes], hash);
+}
+
+// From a store, any part of the tail brings all of it.
+void Table::HintTail(ReadHints& hints) const {
+  constexpr std::uint64_t kEndBytes = 64 << 10;
+  const bool lacks_filter = info_->family == Family::kRows && filter_.if_made() == nullptr;
+  if (index_.if_made() != nullptr && !lacks_filter) return;
+  const std::uint64_t bytes = std::min({info_->TailBytes(), info_->size, kEndBytes});
+  hints.Add(*source_, info_->size - bytes, bytes);
+}
+
+Status Table::HintFilter(std::uint64_t hash, Missing missing, ReadHints& hints) const {
+  if (info_->family == Family::kTimers) return {};
+  WEIR_ASSIGN_OR_RETURN(const Filter* filter, filter_.Get([&] { return FindFilter(); }));
+  if (filter->lines == 0) return {};
+  const std::size_t page = bloom_filter::OffsetOf(hash, filter->lines) / kPageBytes;
+  if (!Loads(missing) || filter->pages.Find(page)) return {};
+  const std::string key = bloom_filter::KeyOfPage(filter->lines, static_cast<std::uint32_t>(page));
+  return TableCursor().HintBlocks(*this, key, 0, 1, hints);
+}
+
+Status Table::HintIndex(std::string_view key, ReadHints& hints) const {
+  WEIR_ASSIGN_OR_RETURN(const BlockIndex* blocks, index());
+  if (const std::optional<BlockHandle> partition = blocks->MissingPartition(key)) {
+    hints.Add(*source_, partition->offset, partition->end() - partition->offset);
+  }
+  return {};
+}
+
+void Table::HintValue(const ValuePointer& pointer, ReadHints& hints) const {
+  const std::uint64_t size = info_->values[pointer.file].file.size;
+  if (pointer.offset > size || pointer.stored_size > size - pointer.offset) return;
+  hints.Add(*value_files_[pointer.file], pointer.offset, pointer.stored_size);
 }
 
 void Table::Prefetch(std::uint64_t hash) const {
@@ -107,7 +152,9 @@ Result<ValuePointer> Table::PointerIn(std::string_view indirect_row) const {
 }
 
 Result<std::string_view> Table::ReadValue(const ValuePointer& pointer, ValueReader& reader) const {
-  return reader.Read(*value_files_[pointer.file], info_->values[pointer.file].file, pointer);
+  const FileSource& file = *value_files_[pointer.file];
+  return file.Rereading(
+      [&] { return reader.Read(file, info_->values[pointer.file].file, pointer); });
 }
 
 Result<std::span<const Sample>> Table::samples() const {

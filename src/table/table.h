@@ -20,6 +20,7 @@
 namespace weir {
 
 class BlockIndex;
+class ReadHints;
 
 // An immutable file of sorted rows, in RocksDB's table format. Nothing of it is read before it is
 // needed. A TableCursor reads the rows. Thread-safe.
@@ -43,12 +44,32 @@ class Table {
   void ForEachFile(
       FunctionRef<void(const StoredFile&, const std::shared_ptr<const FileSource>&)> visit) const;
 
+  // Whether a read may have to wait for a store.
+  bool is_remote() const { return source_->remote_bytes().has_value(); }
+  bool has_remote_values() const;
+
   // What to do about a page of the filter that is not in memory. Without it, the answer is true.
+  // For a remote file there is always room, as the page is far nearer than the rows.
   enum class Missing { kLoad, kLoadIfThereIsRoom, kDoWithout };
 
   // Asks the filter for a hash from bloom_filter::Hashes. False is certain.
-  Result<bool> MayHold(std::uint64_t hash, Missing missing = Missing::kLoad) const;
+  Result<bool> MayHold(std::uint64_t hash, Missing missing = Missing::kLoad) const {
+    WEIR_ASSIGN_OR_RETURN(const std::optional<bool> answer, Ask(hash, missing));
+    return answer.value_or(true);
+  }
+  // The same, but nullopt if there was no page to ask.
+  Result<std::optional<bool>> Ask(std::uint64_t hash, Missing missing) const;
+  std::optional<bool> AskInMemory(std::uint64_t hash) const {
+    return *Ask(hash, Missing::kDoWithout);
+  }
   void Prefetch(std::uint64_t hash) const;
+
+  // These name what is not in memory, of that which opening the file, Ask(), a seek in the index
+  // and ReadValue() would read. The two that can fail open the file.
+  void HintTail(ReadHints& hints) const;
+  Status HintFilter(std::uint64_t hash, Missing missing, ReadHints& hints) const;
+  Status HintIndex(std::string_view key, ReadHints& hints) const;
+  void HintValue(const ValuePointer& pointer, ReadHints& hints) const;
 
   // Fails unless the row is a sound pointer into one of this table's value files.
   Result<ValuePointer> PointerIn(std::string_view indirect_row) const;
@@ -68,6 +89,7 @@ class Table {
 
   Result<const BlockIndex*> index() const;
   Result<std::unique_ptr<Filter>> FindFilter() const;
+  bool Loads(Missing missing) const;
   Result<BlockCache::Pin> LoadPage(const Filter& filter, std::size_t page) const;
   Result<std::vector<Sample>> ReadSamples() const;
   Result<std::vector<Sample>> DrawSamplesOfFormat1() const;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "table/block_index.h"
+#include "table/read_hints.h"
 
 namespace weir {
 namespace {
@@ -32,6 +33,17 @@ Status TableCursor::Seek(std::string_view key) {
   if (open_block_ != blocks_.front()) WEIR_RETURN_IF_ERROR(EnterBlock(blocks_.front(), 0));
   rows_.Open({}, {});
   return EnterEntry(entries_.Seek(key), key);
+}
+
+Status TableCursor::HintBlocks(const Table& table, std::string_view from, std::size_t prefix_size,
+                               std::size_t max_blocks, ReadHints& hints) {
+  WEIR_ASSIGN_OR_RETURN(const BlockIndex* index, table.index());
+  WEIR_RETURN_IF_ERROR(
+      index->Find({.key = from, .max_blocks = max_blocks, .prefix = from.substr(0, prefix_size)},
+                  index_entries_, blocks_));
+  if (blocks_.empty()) return {};
+  hints.Add(*table.source(), blocks_.front().offset, blocks_.back().end() - blocks_.front().offset);
+  return {};
 }
 
 // Finds the first row from `from` on, in the current entry if there is one, or else in a later one.

@@ -31,6 +31,11 @@ class TableCursor {
     return EnterEntry(/*at_entry=*/!rows_.malformed() && entries_.Next(), {});
   }
 
+  // Names the blocks of a table from a key on: up to so many, and while their keys begin with
+  // `prefix_size` bytes of it. Open the cursor again afterwards.
+  Status HintBlocks(const Table& table, std::string_view from, std::size_t prefix_size,
+                    std::size_t max_blocks, ReadHints& hints);
+
   bool valid() const { return !key_.empty(); }
   // Valid until the cursor moves.
   std::string_view key() const { return key_; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What is known of a table file without opening it. Snapshots store all of it.
+// What is known of a table file without opening it. Snapshots store it.
 
 #include <algorithm>
 #include <cstdint>
@@ -55,6 +55,10 @@ struct FieldSummary {
 struct TableInfo {
   // Such a file has no notes, and only scopes in its filter.
   bool is_format_1() const { return tail_bytes == 0; }
+  // Format 1 does not tell, so this is then a guess.
+  std::uint64_t TailBytes() const {
+    return is_format_1() ? std::min(size, size / 32 + (64 << 10)) : tail_bytes;
+  }
   const StateStats* StatsOf(StateId state) const;
   std::uint64_t raw_bytes() const { return groups.back().end; }
   // What its filter and its index take in the cache, roughly.
@@ -85,6 +89,10 @@ struct TableInfo {
   std::uint64_t filter_bytes = 0;
   std::uint64_t highest_fragment = 0;  // Of the numbers of list fragments.
   std::vector<ValueFileUse> values;    // Rows name them by their place here.
+
+  // Zero unless all rows are fragments or clears. It only spares reads in new files, so it is not
+  // stored, and is zero after a restore.
+  std::uint64_t lowest_fragment = 0;
 };
 
 // For each timer queue, the last timer that has fired. It stands in for a deletion of that timer

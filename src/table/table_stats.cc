@@ -34,7 +34,6 @@ std::vector<std::int64_t> TableStats::TimeSample::Quantiles() {
 void TableStats::Add(std::string_view key, std::size_t scope_size, std::string_view row,
                      std::size_t bytes) {
   if (groups_.empty()) smallest_key_ = key;
-  largest_key_ = key;
   if (groups_.empty() || groups_.back().group != GroupOf(key)) groups_.push_back({GroupOf(key)});
   groups_.back().end = bytes_ += bytes;
 
@@ -51,16 +50,22 @@ void TableStats::Add(std::string_view key, std::size_t scope_size, std::string_v
     return;
   }
   if (IsStamped(row)) current_->times.Add(StampOf(row));
-  if (scope_size == key.size()) ++current_->stats.clears;
-  highest_fragment_ = std::max(highest_fragment_, FragmentNumberOf(key, scope_size));
+  if (scope_size == key.size()) {
+    ++current_->stats.clears;
+    return;
+  }
+  const std::uint64_t fragment = FragmentNumberOf(key, scope_size);
+  lowest_fragment_ = std::min(lowest_fragment_, fragment);
+  highest_fragment_ = std::max(highest_fragment_, fragment);
 }
 
-TableInfo TableStats::Finish() {
+TableInfo TableStats::Finish(std::string_view largest_key) {
   TableInfo info{.family = family_,
                  .smallest_key = std::move(smallest_key_),
-                 .largest_key = std::move(largest_key_),
+                 .largest_key = std::string(largest_key),
                  .groups = std::move(groups_),
-                 .highest_fragment = highest_fragment_};
+                 .highest_fragment = highest_fragment_,
+                 .lowest_fragment = family_ == Family::kRows ? lowest_fragment_ : 0};
   for (auto& [id, state] : states_) {
     state.stats.times = state.times.Quantiles();
     info.states.push_back(std::move(state.stats));

@@ -19,7 +19,7 @@ class TableStats {
   void Add(std::string_view key, std::size_t scope_size, std::string_view row, std::size_t bytes);
 
   // What the rows alone tell. REQUIRES: a row was added.
-  TableInfo Finish();
+  TableInfo Finish(std::string_view largest_key);
 
  private:
   // Keeps every `stride_`-th time, and halves itself when it is full.
@@ -42,9 +42,9 @@ class TableStats {
 
   Family family_;
   std::string smallest_key_;
-  std::string largest_key_;
   std::vector<GroupExtent> groups_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t lowest_fragment_ = UINT64_MAX;
   std::uint64_t highest_fragment_ = 0;
   std::map<StateId, State> states_;
   State* current_ = nullptr;

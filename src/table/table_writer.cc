@@ -164,9 +164,8 @@ class TableWriter::Output {
   bool finished_ = false;
 };
 
-Result<std::unique_ptr<TableWriter>> TableWriter::Create(FileSystem& file_system,
+Result<std::unique_ptr<TableWriter>> TableWriter::Create(std::unique_ptr<File> file,
                                                          const std::string& path, Family family) {
-  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<File> file, file_system.CreateFile(path));
   auto output = std::make_unique<Output>(std::move(file), path);
   WEIR_RETURN_IF_ERROR(output->Open());
   return std::unique_ptr<TableWriter>(new TableWriter(std::move(output), family));
@@ -192,7 +191,7 @@ Status TableWriter::Add(std::string_view key, std::string_view row, const ValueP
 }
 
 Result<TableInfo> TableWriter::Finish(std::vector<ValueFileUse> values) {
-  TableInfo info = stats_.Finish();
+  TableInfo info = stats_.Finish(packer_.last_key());
   const std::uint64_t tail_start = output_->bytes_in_whole_blocks();
   std::string notes;
   AppendSamples(sampler_.Finish(), notes);

@@ -19,7 +19,7 @@ namespace weir {
 // damage it, and is not synced: only snapshots are durable.
 class TableWriter {
  public:
-  static Result<std::unique_ptr<TableWriter>> Create(FileSystem& file_system,
+  static Result<std::unique_ptr<TableWriter>> Create(std::unique_ptr<File> file,
                                                      const std::string& path, Family family);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;

@@ -3,6 +3,7 @@
 #include <lz4.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/error.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t kBufferBytes = 128 << 10;
 constexpr std::uint64_t kMaxLz4Ratio = 255;
+constexpr std::uint64_t kValuesPerTry = 16;
 constexpr std::size_t kMaxTracks = 128;
 constexpr std::size_t kMaxAheadBytes = 32 << 10;
 
@@ -55,15 +57,23 @@ void ValuePointer::Write(std::string& out) const {
   if (HasEarliestStamp(row)) AppendTime(earliest_stamp, out);
 }
 
-Result<ValuePointer> ValueFileWriter::Add(const Row& row) {
-  std::string_view stored = row.payload;
+// After a series of values that do not shrink, it tries only one in so many of about their size.
+std::string_view ValueFileWriter::Compress(std::string_view payload) {
+  std::uint64_t& unshrunk = unshrunk_in_a_row_[std::bit_width(payload.size())];
+  ++unshrunk;
+  if (unshrunk > kValuesPerTry && unshrunk % kValuesPerTry != 0) return payload;
   // As in the table files, less than an eighth is not worth the time to unpack.
-  const std::size_t room = stored.size() - stored.size() / 8;
+  const std::size_t room = payload.size() - payload.size() / 8;
   if (compressed_.size() < room) compressed_.resize(room);
-  const int made = LZ4_compress_default(stored.data(), compressed_.data(),
-                                        static_cast<int>(stored.size()), static_cast<int>(room));
-  if (made > 0) stored = {compressed_.data(), static_cast<std::size_t>(made)};
+  const int made = LZ4_compress_default(payload.data(), compressed_.data(),
+                                        static_cast<int>(payload.size()), static_cast<int>(room));
+  if (made == 0) return payload;
+  unshrunk = 0;
+  return {compressed_.data(), static_cast<std::size_t>(made)};
+}
 
+Result<ValuePointer> ValueFileWriter::Add(const Row& row) {
+  const std::string_view stored = Compress(row.payload);
   ValuePointer pointer = {.row = {row.flags, row.stamp},
                           .offset = size(),
                           .stored_size = stored.size(),
@@ -149,6 +159,7 @@ Result<std::string_view> ValueReader::Read(const FileSource& file, const StoredF
     std::copy_n(stored, pointer.size, payload);
   }
   if (ChecksumOf({stored, pointer.stored_size}) != pointer.checksum) {
+    tracks_.clear();  // What was read ahead must not answer a second try.
     return damaged("fails its checksum");
   }
   const auto size = static_cast<int>(pointer.size);

@@ -7,6 +7,7 @@
 //   pointer = file varint | offset varint | stored size varint | size varint | checksum u32
 //           | earliest stamp of its elements, if the row is a stamped list
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -48,6 +49,7 @@ class ValueFileWriter {
   std::uint64_t size() const { return written_ + buffer_.size(); }
 
  private:
+  std::string_view Compress(std::string_view payload);
   Status Write(std::string_view bytes);
 
   std::unique_ptr<File> file_;
@@ -55,6 +57,7 @@ class ValueFileWriter {
   std::uint64_t written_ = 0;
   BulkString buffer_;
   BulkString compressed_;
+  std::array<std::uint64_t, 64> unshrunk_in_a_row_ = {};  // By the bits in their size.
 };
 
 // Keeps its buffers from one value to the next.

@@ -1,6 +1,8 @@
 #include "timers/timer_heap.h"
 
 #include <algorithm>
+#include <queue>
+#include <utility>
 
 namespace weir {
 namespace {
@@ -57,6 +59,24 @@ void TimerHeap::Next() {
     hole = child;
   }
   heads_[hole] = moved;
+}
+
+// There may be thousands of heads, so it copies only those that it comes near.
+void TimerHeap::Preview(FunctionRef<bool(TimerChange)> visit) const {
+  using Placed = std::pair<Head, std::size_t>;  // A head's successors have no place in the heap.
+  const auto later = [](const Placed& a, const Placed& b) { return b.first < a.first; };
+  std::priority_queue<Placed, std::vector<Placed>, decltype(later)> near(later);
+  if (!empty()) near.emplace(top(), 0);
+  while (!near.empty() && visit(near.top().first.change)) {
+    const auto [head, place] = near.top();
+    near.pop();
+    for (const std::size_t child : {2 * place + 1, 2 * place + 2}) {
+      if (child < heads_.size()) near.emplace(heads_[child], child);
+    }
+    if (head.change.end() != head.end) {
+      near.emplace(Head(head.change.end(), head.end, head.age), heads_.size());
+    }
+  }
 }
 
 std::vector<TimerHeap::Head> TimerHeap::Extract(std::uint64_t begin, std::uint64_t end) {

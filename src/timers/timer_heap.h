@@ -16,6 +16,7 @@
 #include "base/short_bytes.h"
 #include "runtime/pages.h"
 #include "table/stored_key.h"
+#include "weir/function_ref.h"
 
 namespace weir {
 
@@ -114,6 +115,9 @@ class TimerHeap {
       Next();
     } while (!empty() && top().chunk == first.chunk && top().change.key() == first.change.key());
   }
+
+  // Visits the changes that Next() would come to, until `visit` returns false.
+  void Preview(FunctionRef<bool(TimerChange)> visit) const;
 
   // Takes out the heads whose age is from `begin` up to, but not including, `end`.
   std::vector<Head> Extract(std::uint64_t begin, std::uint64_t end);

@@ -80,12 +80,12 @@ TimerChange TimerLog::Add(Kind kind, const TimerRef& timer) {
   return TimerChange(change);
 }
 
-std::optional<TimerChange> TimerLog::First(std::int64_t latest) {
+const TimerChange* TimerLog::First(std::int64_t latest) {
   while (!heap_.empty() && TimeOfOrderKey(heap_.top().change.key()) <= latest) {
-    if (heap_.top().change.kind() != Kind::kDelete) return heap_.top().change;
+    if (heap_.top().change.kind() != Kind::kDelete) return &heap_.top().change;
     RemoveFirst();
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 void TimerLog::RemoveFirst() {
@@ -96,6 +96,20 @@ void TimerLog::RemoveFirst() {
     latest_removed_ = std::max(latest_removed_, TimeOfOrderKey(first.key()));
   }
   heap_.NextTimer();
+}
+
+void TimerLog::Preview(std::size_t count, FunctionRef<void(std::string_view)> visit) const {
+  constexpr std::size_t kMaxChangesPerTimer = 16;
+  std::size_t changes_left = count * kMaxChangesPerTimer;
+  std::string_view last;
+  heap_.Preview([&](TimerChange change) {
+    if (count == 0 || changes_left-- == 0 || change.is_reminder()) return false;
+    if (std::exchange(last, change.key()) != change.key() && change.kind() == Kind::kRegister) {
+      visit(change.key());
+      --count;
+    }
+    return true;
+  });
 }
 
 void TimerLog::AddStored(KeyGroup group, BulkString stretch) {

@@ -44,12 +44,15 @@ class TimerLog {
   TimerChange Add(TimerChange::Kind kind, const TimerRef& timer);
 
   // The first timer or reminder, if it is not later than `latest`. Valid until the next call.
-  std::optional<TimerChange> First(std::int64_t latest);
+  const TimerChange* First(std::int64_t latest);
 
   // Removes what First() gave. A reminder must be answered with AddStored() for its groups.
   void RemoveFirst();
   // No timer with a later time has been removed that way.
   std::int64_t latest_removed() const { return latest_removed_; }
+
+  // Visits the order keys of up to so many of the first timers, as far as they are in memory.
+  void Preview(std::size_t count, FunctionRef<void(std::string_view)> visit) const;
 
   // Takes a sorted stretch from disk, which ends with a reminder unless the group has no more.
   void AddStored(KeyGroup group, BulkString stretch);

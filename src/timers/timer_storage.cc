@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "lsm/read_plan.h"
 #include "lsm/row_cursor.h"
+#include "runtime/disk/patience.h"
 #include "table/row.h"
 
 namespace weir {
@@ -25,6 +27,37 @@ std::string SeekTarget(StateId queue, KeyGroup group, std::string_view order_key
   if (group < GroupOf(target)) target += kAfterAllKeys;
   StoreBigEndian(static_cast<std::uint16_t>(group), target.data());
   return target;
+}
+
+// Adds the blocks that hold about so many bytes of the group's timers, from an order key on.
+void PlanRead(const TableSet& tables, StateId queue, KeyGroup group, std::string_view from,
+              std::size_t bytes, ReadPlan& plan) {
+  constexpr double kBlockBytes = 4 << 10;
+  const std::string prefix = StatePrefix(group, queue);
+  const RowSelection selection = {
+      .state = queue, .scope = prefix, .earliest_timer = TimeOfOrderKey(from)};
+  const std::string target = SeekTarget(queue, group, from);
+  const auto bytes_in = [&](const TableRef& ref) {
+    return static_cast<double>(ref.info().RawBytesIn({group, group + 1}));
+  };
+  std::vector<const TableRef*> files;
+  double all_bytes = 0;
+  for (const Run run : tables.runs(queue, Family::kTimers)) {
+    const auto ref =
+        std::ranges::partition_point(run, [&](const TableRef& r) { return r.EndsBefore(target); });
+    if (ref == run.end() || ref->StartsAfterScope(prefix) || !selection.MayBeIn(*ref)) continue;
+    files.push_back(&*ref);
+    all_bytes += bytes_in(*ref);
+  }
+  for (const TableRef* ref : files) {
+    const double blocks = static_cast<double>(bytes) * bytes_in(*ref) / all_bytes / kBlockBytes;
+    const std::string start = std::max(target, ref->keys().from);
+    plan.AddBlocks(*ref, start, prefix.size(), 2 + static_cast<std::size_t>(2 * blocks));
+    if (const Floors& floors = ref->placement.floors;
+        start.size() >= kTimerTimeOffset + kTimeBytes && floors.Covers(start)) {
+      plan.AddBlocks(*ref, floors.FirstAbove(start), prefix.size(), 2);
+    }
+  }
 }
 
 // Within a group, the firing order is the key order, so dealing them into groups is enough.
@@ -96,21 +129,50 @@ void TimerStorage::Clear(StateId queue) {
   recent_.Clear();
 }
 
+// Groups run out of timers at about the same time, so the first that does sends for all.
+Status TimerStorage::StartRemoteReads(const TableSet& tables, StateId queue, KeyGroupRange groups,
+                                      std::string_view from, std::size_t max_bytes) {
+  ReadPlan plan;
+  std::map<KeyGroup, std::string>& waiting = unannounced_[queue];
+  if (groups.size() == 1 && waiting.contains(groups.begin)) {
+    for (const auto& [group, key] : waiting) PlanRead(tables, queue, group, key, max_bytes, plan);
+    waiting.clear();
+  } else if (groups.size() > 1) {
+    waiting.clear();
+    for (KeyGroup group = groups.begin; group < groups.end; ++group) {
+      PlanRead(tables, queue, group, from, max_bytes, plan);
+    }
+  }
+  return plan.Start();
+}
+
 Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
   const std::string from(reminder.key());
   const bool all = reminder.kind() == Kind::kReadAllGroups;
   const KeyGroupRange owned = storage_.lsm()->groups();
   const KeyGroup one = GroupOfOrderKey(from);
   const KeyGroupRange groups = all ? owned : KeyGroupRange{one, one + 1};
-  const std::size_t max_bytes = std::clamp(scale_ / 4 / logs_.size() / owned.size(), kMinReadBytes,
+  const bool is_remote = storage_.HasRemoteFiles();
+  // What is sent for has to stay on the disk until its group is read.
+  const std::uint64_t disk = storage_.lsm()->home().directory->patience().disk().limit();
+  const std::size_t room = std::min<std::uint64_t>(scale_ / 4, is_remote ? disk / 64 : SIZE_MAX);
+  const std::size_t max_bytes = std::clamp(room / logs_.size() / owned.size(), kMinReadBytes,
                                            all ? kMaxFirstLookBytes : kMaxReadBytes);
   log.RemoveFirst();
 
-  // One cursor serves all groups, as a block often holds several.
   const std::shared_ptr<const TableSet> tables = storage_.lsm()->tables();
+  if (is_remote) {
+    const Status status = StartRemoteReads(*tables, log.queue(), groups, from, max_bytes);
+    if (!status.ok()) return storage_.Fail(status);
+  } else {
+    unannounced_.clear();
+  }
+
+  // One cursor serves all groups, as a block often holds several.
   const std::string only_group = all ? std::string() : StatePrefix(one, log.queue());
-  RowCursor rows(tables->runs(log.queue(), Family::kTimers),
-                 {.state = log.queue(), .scope = only_group});
+  RowCursor rows(
+      tables->runs(log.queue(), Family::kTimers),
+      {.state = log.queue(), .scope = only_group, .earliest_timer = TimeOfOrderKey(from)});
   std::string key;
   std::uint64_t deletions = 0;
   for (KeyGroup group = groups.begin; group < groups.end; ++group) {
@@ -125,6 +187,7 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
       key.clear();
       AppendOrderKey(rows.key(), key);
       TimerChange::Append(full ? Kind::kReadGroup : Kind::kRegister, key, stretch);
+      if (full && is_remote) unannounced_[log.queue()][group] = key;
       if (full) break;
     }
     if (!status.ok()) return storage_.Fail(status);
@@ -173,6 +236,7 @@ void TimerStorage::Evict() {
 
 void TimerStorage::Close() {
   logs_.clear();
+  unannounced_.clear();
   recent_.Clear();
 }
 

@@ -37,6 +37,9 @@ class TimerStorage final : public Storage::Annex {
   const RecentTimers& recent() const { return recent_; }
 
  private:
+  Status StartRemoteReads(const TableSet& tables, StateId queue, KeyGroupRange groups,
+                          std::string_view from, std::size_t max_bytes);
+
   Usage usage() const override;
   void SetScale(std::size_t bytes) override;
   void Freeze(Generation& generation) override;
@@ -47,6 +50,8 @@ class TimerStorage final : public Storage::Annex {
   Storage& storage_;
   std::size_t scale_ = 0;
   std::map<StateId, TimerLog> logs_;
+  // While files are remote: the order keys of reminders whose blocks have not been sent for.
+  std::map<StateId, std::map<KeyGroup, std::string>> unannounced_;
   RecentTimers recent_;
   TimerWrites writes_;
 };

@@ -36,44 +36,47 @@ Status Timers::Apply(TimerWrites::Write& write) {
   return {};
 }
 
-Result<std::optional<TimerChange>> Timers::First(std::int64_t latest) {
+// Results are made in place, as a copy of one would wait for the stores that have just made it.
+Status Timers::First(std::int64_t latest, std::optional<Timer>& timer) {
   WEIR_RETURN_IF_ERROR(CheckOpen());
   WEIR_RETURN_IF_ERROR(queues_.writes().Apply());
   WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
-  std::optional<TimerChange> first = log_.First(latest);
-  for (; first && first->is_reminder(); first = log_.First(latest)) {
+  const TimerChange* first = log_.First(latest);
+  for (; first != nullptr && first->is_reminder(); first = log_.First(latest)) {
     WEIR_RETURN_IF_ERROR(queues_.Read(log_, *first));
   }
-  return first;
-}
-
-Result<Timer> Timers::Parse(std::string_view order_key) {
-  ByteReader in(order_key);
-  Timer timer{.time = in.Time(), .group = in.BigEndian<std::uint16_t>(), .key = in.Sized()};
-  timer.name_space = in.rest();
-  if (!in.ok()) return Malformed();
-  return timer;
+  if (first == nullptr) return {};
+  ByteReader in(first->key());
+  timer.emplace();
+  timer->time = in.Time();
+  timer->group = in.BigEndian<std::uint16_t>();
+  timer->key = in.Sized();
+  timer->name_space = in.rest();
+  return in.ok() ? Status() : Malformed();
 }
 
 Result<std::optional<Timer>> Timers::Peek() {
-  WEIR_ASSIGN_OR_RETURN(const std::optional<TimerChange> first, First(INT64_MAX));
-  if (!first) return std::nullopt;
+  std::optional<Timer> timer;
+  WEIR_RETURN_IF_ERROR(First(INT64_MAX, timer));
+  if (!timer) return std::nullopt;
   // A copy, since the log's memory may be taken away before the host's next call.
-  WEIR_ASSIGN_OR_RETURN(const Timer timer, Parse(peeked_.assign(first->key())));
-  return timer;
+  const std::string_view copy = peeked_.assign(timer->key).append(timer->name_space);
+  const std::size_t key_size = timer->key.size();
+  return Timer{timer->time, timer->group, copy.substr(0, key_size), copy.substr(key_size)};
 }
 
 [[gnu::flatten]] Result<std::optional<Timer>> Timers::Pop(std::int64_t latest) {
   return Call([&]() -> Result<std::optional<Timer>> {
-    WEIR_ASSIGN_OR_RETURN(const std::optional<TimerChange> first, First(latest));
-    if (!first) return std::nullopt;
-    WEIR_ASSIGN_OR_RETURN(const Timer timer, Parse(first->key()));
+    std::optional<Timer> timer;
+    WEIR_RETURN_IF_ERROR(First(latest, timer));
+    if (!timer) return std::nullopt;
+    WEIR_RETURN_IF_ERROR(foresight_.BeforePop(*timer));
     Locator& locator = context_.locator;
-    locator.Set(timer.group, timer.key, timer.name_space);
+    locator.Set(timer->group, timer->key, timer->name_space);
     context_.has_key = true;
     context_.load.CountOperation(locator);
     log_.RemoveFirst();
-    return Timer{timer.time, timer.group, locator.key(), locator.name_space()};
+    return Timer{timer->time, timer->group, locator.key(), locator.name_space()};
   });
 }
 

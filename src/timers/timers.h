@@ -4,6 +4,7 @@
 #include <string>
 
 #include "state/keyed_state.h"
+#include "timers/foresight.h"
 #include "timers/timer_storage.h"
 #include "weir/timers.h"
 
@@ -15,7 +16,8 @@ class Timers final : public KeyedState, private TimerWrites::Target {
   Timers(StateContext& context, TimerStorage& queues, StateDescriptor descriptor)
       : KeyedState(context, std::move(descriptor), /*has_filter_times=*/false),
         queues_(queues),
-        log_(queues.LogOf(id_)) {}
+        log_(queues.LogOf(id_)),
+        foresight_(context, log_) {}
 
  private:
   friend class TimerQueue;
@@ -25,14 +27,14 @@ class Timers final : public KeyedState, private TimerWrites::Target {
   void Prefetch(const TimerWrites::Write& write) const override;
   Status Apply(TimerWrites::Write& write) override;
   // These two find only a timer that is not later than `latest`.
-  Result<std::optional<TimerChange>> First(std::int64_t latest);
+  Status First(std::int64_t latest, std::optional<Timer>& timer);
   Result<std::optional<Timer>> Pop(std::int64_t latest);
   Result<std::optional<Timer>> Peek();
-  Result<Timer> Parse(std::string_view order_key);
 
   TimerStorage& queues_;
   TimerLog& log_;
   std::string peeked_;
+  Foresight foresight_;
 };
 
 }  // namespace weir

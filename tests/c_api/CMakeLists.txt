@@ -1,4 +1,4 @@
-weir_test(api_test THREADS SOURCES c_api_test.cc cpp_api_test.cc lifetime_test.cc)
+weir_test(api_test THREADS SOURCES c_api_test.cc cpp_api_test.cc lifetime_test.cc remote_test.cc)
 weir_test(exhaustion_test SOURCES exhaustion_test.cc ../support/rocksdb_leaks.cc)
 
 enable_language(C)

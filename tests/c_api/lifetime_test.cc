@@ -31,7 +31,11 @@ bool SettlesAt(const std::string& directory, std::ptrdiff_t count) {
 }
 
 std::size_t HeapBytes() {
+#if __GLIBC_PREREQ(2, 33)
   const struct mallinfo2 heap = mallinfo2();
+#else
+  const struct mallinfo heap = mallinfo();
+#endif
   return heap.uordblks + heap.hblkhd;
 }
 

@@ -353,7 +353,7 @@ TEST(SavepointCommands, QueryInspectAndDiffAgreeWithTheDump) {
   EXPECT_TRUE(FailsWith({"query", plain, "--state", "lost"}, {"'lost'", "'last'"}));
   EXPECT_TRUE(FailsWith({"query", plain, "--where", "price=1"}, {"'price'"}));
   EXPECT_TRUE(FailsWith({"query", plain, "--key", "u12"}, {"'u12' is no Long"}));
-  EXPECT_TRUE(FailsWith({"verify", plain}, {"is a Flink savepoint"}));
+  EXPECT_EQ(At(MustRunTool({"verify", plain, "--json"}), "/ok"), "true");
 
   EXPECT_EQ(At(MustRunTool({"inspect", plain, "--json"}), "/format"), R"("flink-savepoint")");
   EXPECT_EQ(MustRunTool({"diff", plain, plain, "--json"}), "");

@@ -409,10 +409,10 @@ TEST(Conditions, KeepTheirValuesAsText) {
   using Parsed = std::tuple<std::string, Comparison, Lines>;
   EXPECT_EQ(parse("a="), Parsed("a", Comparison::kEqual, {""}));
   EXPECT_EQ(parse("a==x"), Parsed("a", Comparison::kEqual, {"x"}));
-  EXPECT_EQ(parse(R"(a= x,,"y,""z",5")"),
-            Parsed("a", Comparison::kEqual, {" x", "", "y,\"z", "5\""}));
+  EXPECT_EQ(parse(R"(a=x , ,"y,""z",5")"),
+            Parsed("a", Comparison::kEqual, {"x ", " ", "y,\"z", "5\""}));
   EXPECT_EQ(parse(R"("a<b">=c=d)"), Parsed(R"("a<b")", Comparison::kGreaterOrEqual, {"c=d"}));
-  for (const std::string_view bad : {"a", "=x", "a!=x", "a<>x", "a<1,2", "a=\"x", "a=\"x\"y"}) {
+  for (const std::string_view bad : {"a", "=x", "!=x", "a!x", "a<1,2", "a=\"x", "a=\"x\"y"}) {
     EXPECT_ERROR(query::Condition::Parse(bad), kInvalidArgument, "") << bad;
   }
 }

@@ -257,12 +257,26 @@ class StateModel : public testing::TestWithParam<int> {
     ASSERT_TRUE(fired == limit || !next || next->time > model_.now);
   }
 
+  // The model knows nothing of it.
+  void Prefetch(const Handles& state, const ModelScope& scope) {
+    const std::array names = {RandomName(keys_), RandomName(3), RandomName(80)};
+    const std::vector<StateAddress> addresses = {{scope.key, scope.name_space},
+                                                 {scope.key, scope.name_space, names[2]},
+                                                 {names[0], names[1]}};
+    state.value.Prefetch(addresses);
+    state.list.Prefetch(addresses);
+    state.map.Prefetch(addresses);
+    state.reducing.Prefetch(addresses);
+    state.aggregating.Prefetch(addresses);
+  }
+
   void UseState() {
     const ModelScope scope = {RandomName(keys_), RandomName(3)};
     const std::uint32_t instance = job_->Enter(scope.key, scope.name_space);
     model_.event_time = model_.now - 10 + Below(20);
     (*job_)[instance].SetEventTime(model_.event_time);
     const Handles& state = handles_[instance];
+    if (Below(20) == 0) Prefetch(state, scope);
     const auto roll = Below(100);
     if (roll < 20) return UseValue(state, scope);
     if (roll < 50) return UseMap(state, scope);

@@ -69,6 +69,7 @@ class FlinkLargeValues : public ToolTest {
     fs::create_directory(dir / folder);
     std::string meta =
         "WEIR" + Int(1) + Blob(cut.description()) + Int(0) + Blob(Int(2) + Simple("Long"));
+    meta += Int(2) + Blob(of_value.host_data) + Blob(of_log.host_data);
     meta += Int(flink::Crc32c(meta));
     Write(folder + "/meta", meta);
     std::string handle = Byte(5) + Long(1) + Utf("backend") + Int(0) + Int(kOwnGroups) +
@@ -92,13 +93,13 @@ class FlinkLargeValues : public ToolTest {
   TempDir work;
   std::unique_ptr<Backend> backend = Must(Seams{.threads = false}.Open(
       {.directory = work.path(), .parallelism = 2, .key_groups = 128, .key_hash = KeyHash::kHost}));
-  RawValueState value =
-      Must(RawValueState::Declare(*backend, State("text", "VALUE", Simple("String"))));
-  RawListState log = Must(RawListState::Declare(
-      *backend,
+  const StateDescriptor of_value = State("text", "VALUE", Simple("String"));
+  const StateDescriptor of_log =
       State("log", "LIST",
             Composite("org.apache.flink.api.common.typeutils.base.ListSerializerSnapshot", 1) +
-                Simple("Long"))));
+                Simple("Long"));
+  RawValueState value = Must(RawValueState::Declare(*backend, of_value));
+  RawListState log = Must(RawListState::Declare(*backend, of_log));
   std::map<int, std::string> texts;
   std::map<int, std::string> logs;
   std::set<std::string> value_files;

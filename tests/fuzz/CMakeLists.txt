@@ -4,7 +4,11 @@ add_library(weir_fuzz_targets STATIC
   blocks.cc
   dump_lines.cc
   events.cc
+  flink_values.cc
   manifests.cc
+  messages.cc
+  patches.cc
+  queries.cc
   rows.cc
   s3_replies.cc
   savepoints.cc

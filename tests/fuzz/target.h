@@ -22,14 +22,19 @@ struct Target {
 extern const Target kBlocks;
 extern const Target kDumpLines;
 extern const Target kEvents;
+extern const Target kFlinkValues;
 extern const Target kManifests;
+extern const Target kMessages;
+extern const Target kPatches;
+extern const Target kQueries;
 extern const Target kRows;
 extern const Target kS3Replies;
 extern const Target kSavepoints;
 extern const Target kSchemas;
 
 inline std::vector<Target> AllTargets() {
-  return {kBlocks, kDumpLines, kEvents, kManifests, kRows, kS3Replies, kSavepoints, kSchemas};
+  return {kBlocks,  kDumpLines, kEvents, kFlinkValues, kManifests,  kMessages,
+          kPatches, kQueries,   kRows,   kS3Replies,   kSavepoints, kSchemas};
 }
 
 inline void Require(bool holds, const char* property) {

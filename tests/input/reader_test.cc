@@ -313,7 +313,7 @@ TEST(JsonLines, FindsFieldsThatComeLate) {
   EXPECT_EQ(table[0], (Strings{"id", "late"}));
   EXPECT_EQ(table.back(), (Strings{"3", "2"}));
   EXPECT_EQ(Open(lines, {.find_all_columns = true}).columns().size(), 2U);
-  EXPECT_EQ(Open(lines, {.content_columns = {"late"}}).selected().content[0], 1U);
+  EXPECT_TRUE(Open(lines, {.content_columns = {"late"}}).selected().IsContent(1));
   EXPECT_ERROR(Read(lines, {.content_columns = {"x"}}), kInvalidArgument, "'id', 'late'");
 }
 

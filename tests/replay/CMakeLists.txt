@@ -1,7 +1,8 @@
 find_package(ZLIB REQUIRED)
 
 weir_test(replay_test THREADS LABEL tool
-  SOURCES baseline_test.cc replay_test.cc resume_test.cc roots_test.cc times_test.cc windows_test.cc
+  SOURCES baseline_test.cc changes_test.cc files_test.cc local_disk_test.cc replay_test.cc
+          resume_test.cc roots_test.cc savings_test.cc times_test.cc windows_test.cc
   LIBRARIES weir_test_tool ZLIB::ZLIB)
 target_compile_definitions(replay_test PRIVATE
   WEIR_ENRICHMENT_PATH="$<TARGET_FILE:enrichment>"

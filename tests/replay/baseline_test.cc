@@ -11,7 +11,8 @@ class BaselineTest : public ToolTest {
   // Compares the rows that come out too. Returns the report of the run on RocksDB.
   std::string ExpectAsOnWeir(const std::string& job, const std::string& on_weir = "") {
     SCOPED_TRACE(job + on_weir);
-    const std::string weir = Replay(job + on_weir + " --compare --output weir.csv");
+    const std::string weir =
+        Replay(job + on_weir + " --compare --snapshot-every 99999 --output weir.csv");
     std::string rocksdb = Replay(job + " --write-through --output rocksdb.csv");
     for (const char* field : {"events", "keys", "written", "skipped_unchanged", "skipped_stale"}) {
       EXPECT_EQ(Field(rocksdb, field), Field(weir, field)) << field;

@@ -181,6 +181,7 @@ TEST_F(WindowTest, SaltingRelievesTheBusiestKeyGroup) {
     std::string json =
         Replay("in.csv --key k --time t --window tumbling:1d --parallelism 8" + flags);
     json = json.substr(json.find('[', json.find("key_group_operations")) + 1);
+    json.resize(json.find(']'));
     std::int64_t most = 0;
     for (const std::string& load : Split(json, ','))
       most = std::max<std::int64_t>(most, std::stoll(load));

@@ -42,7 +42,8 @@ struct Counters {
 // Backends with one budget and one directory.
 class Crowd {
  public:
-  explicit Crowd(std::size_t bytes, Seams seams = {}) : budget(bytes), seams_(seams) {}
+  explicit Crowd(std::size_t bytes, Seams seams = {}, std::size_t threads = 0)
+      : budget(bytes, threads), seams_(seams) {}
 
   Counters& Open() {
     auto backend = Must(seams_.Open({.directory = directory_.path(),

@@ -24,9 +24,9 @@ std::size_t ThreadsOfWeir() {
   return count;
 }
 
-TEST(Threads, HundredsOfBackendsShareAFewThatEndWithThem) {
+void ExpectThatHundredsOfBackendsShare(std::size_t asked, std::size_t most) {
   {
-    Crowd crowd(16 * kMiB);
+    Crowd crowd(16 * kMiB, {}, asked);
     std::vector<PendingCut> cuts;
     for (int i = 0; i < 300; ++i) crowd.Open();
     EXPECT_EQ(ThreadsOfWeir(), 0U);
@@ -38,10 +38,16 @@ TEST(Threads, HundredsOfBackendsShareAFewThatEndWithThem) {
     for (const PendingCut& cut : cuts)
       EXPECT_EQ(Must(cut.Wait(never.get_token())).files().size(), 1U);
     EXPECT_GE(ThreadsOfWeir(), 1U);
-    EXPECT_LE(ThreadsOfWeir(), std::clamp(std::thread::hardware_concurrency(), 4U, 16U));
+    EXPECT_LE(ThreadsOfWeir(), most);
   }
   while (ThreadsOfWeir() > 0) std::this_thread::yield();  // The kernel lists one a little longer.
 }
+
+TEST(Threads, HundredsOfBackendsShareAFewThatEndWithThem) {
+  ExpectThatHundredsOfBackendsShare(0, std::clamp(std::thread::hardware_concurrency(), 4U, 16U));
+}
+
+TEST(Threads, TheHostMayLimitThem) { ExpectThatHundredsOfBackendsShare(2, 2); }
 
 TEST(Threads, ABackendThatCanHaveNoneSaysSoAndRefusesFurtherWork) {
   pthread_attr_t usual;

@@ -227,14 +227,82 @@ TEST(Savepoint, ShowsWhatOnlyJavaCanReadAsHex) {
   EXPECT_EQ(entries[0].name_space, "null");
 }
 
-TEST(Savepoint, ShowsSqlRowsAsHex) {
+TEST(Savepoint, DecodesTheRowsOfASqlJob) {
   const Entries entries = EntriesOf(Fixture("sql"));
   ASSERT_EQ(entries.size(), 2U);
   for (const DumpEntry& entry : entries) {
     EXPECT_EQ(entry.operator_name.size(), 32U);  // It has no uid.
-    EXPECT_EQ(entry.key, R"({"hex":"00000000000000006b00000000000081"})");
+    EXPECT_EQ(entry.key, R"(["k"])");
   }
   EXPECT_EQ(ValuesByState(entries)["distinctAcc_0"], R"("K"=1)");
+  EXPECT_EQ(ValuesByState(entries)["accState"], R"([1,"1.00",[null]])");
+}
+
+void ExpectValues(const std::string& op, const std::map<std::string, std::string>& expected) {
+  auto found = ValuesByState(EntriesOf(Fixture("serializers"), {op}));
+  for (const auto& [state, value] : expected) EXPECT_EQ(found[state], value) << state;
+}
+
+TEST(Savepoint, DecodesEveryTypeOfSql) {
+  ExpectValues(
+      "sql",
+      {{"numbers", R"([true,-1,-2,-3,"-9223372036854775808",0.1,-0.0,"0.000000001",)"
+                   R"("-123456789012345678901234567890.10",null])"},
+       {"texts", R"({"kind":"-D","fields":["","1234567","12345678",{"hex":"00"},)"
+                 R"({"hex":"0000000000000000"}]})"},
+       {"times", R"(["1969-12-31","23:59:59.123","1969-12-31T23:59:59.123",)"
+                 R"("1969-12-31T23:59:59.123000007","1970-01-01T00:00:01.000002Z",14,2000])"},
+       {"nested", R"([[{"on":true},null],[["a",[1,null,3]]],[[7,2]],)"
+                  R"({"kind":"+I","fields":{"kind":"-U","fields":1}}])"},
+       {"raw", R"([5,[6],{"hex":"030161e2"},7])"},
+       {"array", "[1,2,3]"},
+       {"map", R"([["1970-01-01",null]])"},
+       {"decimal", R"("-0.50")"},
+       {"long decimal", R"("128")"},
+       {"timestamp", R"("1969-12-31T23:59:59.123000001")"},
+       {"variant", R"({"variant":true,"stored":{"hex":"0000000301000004"}})"},
+       {"external", R"({"at":"1970-01-01T00:00:00Z","n":1})"},
+       {"padded", R"({"kind":"+I","fields":["v",null],"padded_nulls":true})"},
+       {"linked list", "[1,null,3]"}});
+  const Entries entries = EntriesOf(Fixture("serializers"), {"sql"});
+  EXPECT_EQ(entries.at(0).key, R"(["k",null])");
+  auto found = ValuesByState(entries);
+  EXPECT_TRUE(found["untyped"].starts_with(R"({"hex":)"));
+  for (const char* shown : {R"({"a":["x",null,-300,"1969-12-31T23:59:59.123"],"b":"1.50"})",
+                            "[[1,1],[3,3],[70000,70004],[4294967295,4294967295]]"}) {
+    EXPECT_NE(found["variant and bitmap"].find(shown), std::string::npos) << shown;
+  }
+}
+
+TEST(Savepoint, DecodesAvroByItsStoredSchema) {
+  const std::string order =
+      "{\"id\":-7,\"note\":\"a\\u0000\u00e9\","
+      R"("either":[null,{"int":1},{"string":"1"}],"sizes":[["s",0.5]],"state":"PAID",)"
+      R"("code":{"hex":"0102"},"price":"-2.56","day":"1970-01-02",)"
+      R"("at":"1969-12-31T23:59:59.999999Z",)"
+      R"("part":{"ok":true,"weight":2.5,"next":{"ok":false,"weight":-1.0,"next":null}}})";
+  ExpectValues("others", {{"avro", '[' + order + ',' + order + ']'},
+                          {"reflected avro",
+                           R"({"colour":"GREEN","name":"r","other":"RED","sizes":[1,2]})"}});
+}
+
+TEST(Savepoint, DecodesSubclassesScalaAndTheBuffersOfOperators) {
+  ExpectValues(
+      "others",
+      {{"subclasses", R"([{"id":0},{"@class":"MakeSerializers$Circle","id":0,"radius":1.5},)"
+                      R"({"@class":"MakeSerializers$Square","id":0,"side":"s"}])"},
+       {"case class", R"(["a",[null],{"left":1}])"},
+       {"scala list", "[1,2]"},
+       {"elements", R"([{"timestamp":2,"value":1},{"value":3},{"watermark":4}])"}});
+  ExpectValues("interval join", {{"LEFT_BUFFER", R"(1000=[{"joined":false,"element":"k"}])"}});
+  ExpectValues("evicting window", {{"window-contents", R"([{"timestamp":1000,"value":"k"}])"}});
+}
+
+TEST(Savepoint, DecodesTheStateOfAPattern) {
+  const std::string dump = Dump(EntriesOf(Fixture("serializers"), {"cep"}));
+  EXPECT_NE(dump.find(R"("value":{"references":1,"element":"k"})"), std::string::npos) << dump;
+  EXPECT_NE(dump.find(R"({"state":"second",)"), std::string::npos);
+  EXPECT_EQ(dump.find("hex"), std::string::npos);
 }
 
 TEST(Savepoint, AnUnknownSerializerIsNamedAndHidesOnlyItsOwnStream) {
@@ -340,7 +408,7 @@ TEST_F(HandMade, TellsASavepointFromOtherThings) {
   EXPECT_ERROR(reader.Open(), kCorruption, "not Flink's");
   WriteMetadata(Int(0x4960672D) + Int(7));
   EXPECT_ERROR(reader.Open(), kIncompatible, "format 7");
-  WriteMetadata(MetadataWith(Byte(14)));
+  WriteMetadata(MetadataWith(Byte(14) + Int(0) + Int(64) + Long(0) + Int(0) + Int(1)));
   EXPECT_ERROR(reader.Open(), kIncompatible, "changelog checkpoint");
   EXPECT_EQ(flink::DirectoryUri("s3://bucket/my_metadata"), "s3://bucket/my_metadata");
 }

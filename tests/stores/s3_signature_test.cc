@@ -11,11 +11,10 @@ namespace {
 // Authorization Header" in Amazon S3's API reference.
 std::vector<std::string> Signed(std::string_view method, const std::string& url,
                                 const std::vector<std::string>& headers) {
-  const S3Settings account = {.region = "us-east-1",
-                              .access_key_id = "AKIAIOSFODNN7EXAMPLE",
-                              .secret_access_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
+  const S3Credentials account = {.access_key_id = "AKIAIOSFODNN7EXAMPLE",
+                                 .secret_access_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
   const std::chrono::sys_days day = std::chrono::year(2013) / 5 / 24;
-  return Must(SignHeaders(method, url, headers, account, day));
+  return Must(SignHeaders(method, url, headers, account, "us-east-1", day));
 }
 
 auto Authorizes(const std::string& names, const std::string& signature) {

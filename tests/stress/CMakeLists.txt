@@ -2,6 +2,7 @@ add_executable(weir-stress
   cluster.cc
   costs.cc
   disk.cc
+  flaky_store.cc
   habits.cc
   keyed_steps.cc
   kills.cc
@@ -23,6 +24,7 @@ function(weir_stress_test name)
 endfunction()
 
 weir_stress_test(Seeds --seed 1 --runs 1000 --seconds 20)
+weir_stress_test(ARemoteFileWithALocalTwinFollowsTheSnapshots --seed 4760)
 weir_stress_test(SeedsReplayExactly --seed 1 --runs 20 --seconds 5 --mode twice)
 weir_stress_test(AFaultAtEveryOperation --seed 1 --mode sweep)
 weir_stress_test(RealThreads --seed 1 --runs 100 --seconds 8 --mode threads)

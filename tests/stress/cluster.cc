@@ -72,6 +72,8 @@ JobShape JobShape::Draw(Random& random) {
   // A mix that leaves some steps out reaches states that an even one never does.
   for (std::uint32_t& weight : shape.weights) weight = random.Pick({0U, 1U, 4U, 12U});
   ++shape.weights[0];
+  shape.serves_first = !random.OneIn(3);
+  shape.limits_disk = shape.serves_first && random.OneIn(2);
   return shape;
 }
 
@@ -84,6 +86,11 @@ Cluster::Cluster(const JobShape& shape, World world, const RestoreSource* source
                             .memory = MemoryBudget(random_.Pick({64 << 10, 256 << 10, 1 << 20}))};
   if (random_.OneIn(2))
     seams.max_file_bytes = seams.slice_bytes = random_.Pick({8 << 10, 40 << 10});
+  if (shape.limits_disk && !random_.OneIn(4)) {
+    options.local_disk = DiskBudget(random_.Pick({256 << 10, 1 << 20, 1 << 30, 1 << 30}));
+    // With threads, a writer that waits for room would only wait for its deadline.
+    if (threads_) options.local_disk = DiskBudget(1 << 30);
+  }
   // A host may start again from earlier input, or on a machine whose clock is behind.
   const std::int64_t latest = std::ranges::max(world_.times, {}, &InstanceTime::finite).finite;
   std::vector<std::int64_t> clocks(options.parallelism, latest);
@@ -235,7 +242,13 @@ void Cluster::PileUpRuns() {
 void Cluster::StepBackground() {
   Backend& backend = *instances_[random_.Below(instances_.size())].backend;
   const std::uint32_t roll = random_.Below(20);
-  if (roll == 0) return Try(backend.Compact());
+  if (shape_.limits_disk && random_.OneIn(2))
+    Seams::Evict(backend, random_.Pick({1, 1 << 16, 1 << 24}));
+  if (!threads_ && random_.OneIn(3)) Seams::StepFetch(backend);
+  if (roll == 0) {
+    const Status compacted = backend.Compact();
+    return Try(compacted.code() == StatusCode::kLimitExceeded ? Status() : compacted);
+  }
   if (roll == 1) return Try(backend.Flush());
   if (roll == 2) return PileUpRuns();
   if (threads_) return;
@@ -247,6 +260,12 @@ void Cluster::StepBackground() {
   CheckInvariants();
 }
 
+std::uint64_t Cluster::evictions() const {
+  std::uint64_t sum = 0;
+  for (const Instance& instance : instances_) sum += instance.backend->metrics().evictions;
+  return sum;
+}
+
 std::vector<PendingCut> Cluster::Freeze() {
   std::vector<PendingCut> cuts;
   cuts.reserve(instances_.size());
@@ -256,7 +275,10 @@ std::vector<PendingCut> Cluster::Freeze() {
 
 void Cluster::CheckEntries() {
   std::vector<Line> actual;
-  for (const PendingCut& cut : Freeze()) AppendLines(Try(cut.Wait()), actual);
+  for (const PendingCut& cut : Freeze())
+    AppendLines(Try(cut.Wait({}, shape_.limits_disk || random_.OneIn(2) ? CutFiles::kAnywhere
+                                                                        : CutFiles::kOnDisk)),
+                actual);
   std::vector<Line> expected = LinesOf(world_);
   std::ranges::sort(actual);
   std::ranges::sort(expected);

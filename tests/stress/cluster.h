@@ -25,6 +25,8 @@ struct JobShape {
   std::uint32_t largest_value = 0;
   WindowShape windows;
   std::array<std::uint32_t, 9> weights{};  // Of the kinds of step.
+  bool serves_first = false;
+  bool limits_disk = false;
 };
 
 // The instances of one run of the job, beside their model. A failed call throws a Failure, after
@@ -36,6 +38,7 @@ class Cluster {
           const std::string& directory, Seams seams, std::uint64_t seed);
 
   const World& world() const { return world_; }
+  std::uint64_t evictions() const;
 
   // One event, watermark or change of operator state.
   void Step();

@@ -58,6 +58,9 @@ class Disk final : public FileSystem {
 
   Result<std::unique_ptr<File>> OpenFile(const std::string& path) override;
   Result<std::unique_ptr<File>> CreateFile(const std::string& path) override;
+  Result<std::unique_ptr<File>> OpenFileForWriting(const std::string& path) override {
+    return OpenFile(path);
+  }
   Status RemoveFile(const std::string& path) override;
   Status Link(const std::string& from, const std::string& to) override;
   Status Rename(const std::string& from, const std::string& to) override;

@@ -102,7 +102,8 @@ class Runner {
       fmt::print(", at most {:.2f} bytes written for one changed, and {:.2f} kept for one live",
                  total_.most_written, total_.most_kept);
     } else if (!kills) {
-      fmt::print(", {} faults, {} reported errors", total_.faults, total_.errors);
+      fmt::print(", {} remote reads, {} evictions, {} faults, {} reported errors",
+                 total_.remote_reads, total_.evictions, total_.faults, total_.errors);
     }
     fmt::print("; nothing lost or wrong\n");
   }
@@ -135,6 +136,8 @@ class Runner {
         arguments_.mode == "cost" ? SimulateCosts(scenario.seed) : Simulate(scenario);
     total_.snapshots += tally.snapshots;
     total_.restores += tally.restores;
+    total_.remote_reads += tally.remote_reads;
+    total_.evictions += tally.evictions;
     total_.faults += tally.faults;
     total_.errors += tally.errors;
     total_.most_written = std::max(total_.most_written, tally.most_written);

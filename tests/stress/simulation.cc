@@ -1,5 +1,7 @@
 #include "stress/simulation.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <exception>
 #include <future>
@@ -8,6 +10,7 @@
 #include "snapshot/repository/collector.h"
 #include "snapshot/repository/layout.h"
 #include "stress/cluster.h"
+#include "stress/flaky_store.h"
 #include "stress/table_ids.h"
 #include "stress/throttled_s3.h"
 
@@ -45,15 +48,18 @@ class Simulation {
         disk_(random_.Next()),
         shape_(JobShape::Draw(random_)),
         options_{.retain = random_.Pick({1U, 1U, 2U, 4U})},
-        least_retained_(random_.Pick({1U, options_.retain})) {
+        least_retained_(random_.Pick({1U, options_.retain})),
+        store_(random_.Next(), [this] { CollectDuringARead(); }) {
     seams_ = {.store = {.file_system = &disk_}, .threads = scenario.threads};
     seams_.new_token = [this] { return ContentHash{0, ++tokens_}; };
-    seams_.now = [] { return Disk::kNow; };
+    seams_.now = [this] { return Disk::kNow + elapsed_; };
+    seams_.always_remote = true;
+    seams_.wrap_remote = std::bind_front(&FlakyStore::Wrap, &store_);
     if (!scenario.is_short && random_.OneIn(100)) {
       s3_ = ThrottledS3::Start(random_.Next());
       uri_ = s3_->uri;
       seams_.store.s3 = s3_->settings;
-      seams_.now = std::chrono::system_clock::now;
+      seams_.now = [this] { return std::chrono::system_clock::now() + elapsed_; };
     }
   }
 
@@ -79,21 +85,36 @@ class Simulation {
       const Action action = cluster_ ? kActions[random_.Weighted(weights)] : &Simulation::Restart;
       try {
         (this->*action)();
-      } catch (const Failure&) {
-        if (!disk_.tainted()) throw;
+      } catch (const Failure& failure) {
+        if (!IsExplained(failure.what())) throw;
         ++tally_.errors;
         Stop();
       }
+      Try(std::exchange(unexplained_, {}));
       if (disk_.dead()) Stop();
       tally_.trace = tally_.trace * 1'000'003 + disk_.operations();
     }
     tally_.operations = disk_.operations();
     Finish();
-    tally_.faults = disk_.faults();
+    tally_.faults = disk_.faults() + store_.mishaps();
+    tally_.remote_reads = store_.reads();
     return tally_;
   }
 
  private:
+  bool IsExplained(std::string_view failure) const {
+    return disk_.tainted() ||
+           (shape_.limits_disk && failure.find("on the local disk") != std::string_view::npos);
+  }
+
+  // It runs within a call of the library, and so must not throw.
+  void CollectDuringARead() {
+    if (scenario_.threads || !collects_during_reads_ || std::exchange(overlapping_, true)) return;
+    const Status status = CollectElsewhere(/*impatient=*/false, least_retained_);
+    if (!status.ok() && !disk_.tainted()) unexplained_ = status;
+    overlapping_ = false;
+  }
+
   void Work() {
     OnTheBackends([&] {
       for (std::uint32_t i = random_.Below(40); i > 0; --i) cluster_->Step();
@@ -106,10 +127,12 @@ class Simulation {
 
   // A call that failed may be half done, so no snapshot may follow it.
   void OnTheBackends(FunctionRef<void()> calls) {
+    collects_during_reads_ = true;
+    const absl::Cleanup reset = [&] { collects_during_reads_ = false; };
     try {
       calls();
     } catch (const Failure& failure) {
-      if (!disk_.tainted()) throw;
+      if (!IsExplained(failure.what())) throw;
       cluster_->Freeze();
       throw Violation(fmt::format("a snapshot was allowed after {}", failure.what()));
     }
@@ -127,7 +150,7 @@ class Simulation {
 
   // Whether the call succeeded. A failure of the repository does not end the job.
   bool Succeeds(const Status& status, bool excused = false) {
-    if (!excused && !disk_.tainted()) Try(status);
+    if (!excused && !IsExplained(status.message())) Try(status);
     tally_.errors += status.ok() ? 0 : 1;
     return status.ok();
   }
@@ -165,8 +188,7 @@ class Simulation {
     records_[id] = std::move(record);
 
     Running& running = running_.emplace_back(Running{*begun, std::nullopt, endangered});
-    if (!endangered && random_.OneIn(4))
-      running.joined = Try(Try(seams_.Open(uri_, options_)).Join(id));
+    if (!endangered && random_.OneIn(4)) running.joined = Try(joiner_->Join(id));
     for (const PendingCut& cut : cuts) {
       (running.joined && &cut == &cuts.back() ? *running.joined : running.snapshot).Add(cut);
     }
@@ -252,6 +274,8 @@ class Simulation {
     stalled_.reset();
     running_.clear();
     repository_.reset();
+    joiner_.reset();
+    tally_.evictions += cluster_ ? cluster_->evictions() : 0;
     cluster_.reset();
     impatient_collectors_ = 0;
     disk_.Restart(/*power_was_lost=*/random_.OneIn(2));
@@ -277,6 +301,7 @@ class Simulation {
     }
     const std::string folder = stalled_ ? fmt::format("successor-{}", tally_.restores) : "job";
     repository_ = Try(seams_.Open(uri_, options_));
+    joiner_ = Try(seams_.Open(uri_, options_));
     job_ = ++tokens_;
     Result<Snapshot> snapshot = seams_.Load(uri_);
     if (snapshot.status().code() == StatusCode::kNotFound) {
@@ -340,10 +365,14 @@ class Simulation {
     return records_.at(id);
   }
 
-  std::unique_ptr<Cluster> Start(const Snapshot* from, const std::string& folder) {
-    const RestoreSource source = from ? Try(from->Source("default")) : RestoreSource();
+  std::unique_ptr<Cluster> Start(const Snapshot* from, const std::string& folder,
+                                 bool is_audit = false) {
+    JobShape shape = shape_;
+    shape.limits_disk &= !is_audit;
+    RestoreSource source = from ? Try(from->Source("default")) : RestoreSource();
+    if (!shape.serves_first) source.remote = nullptr;
     tally_.restores += from ? 1 : 0;
-    return std::make_unique<Cluster>(shape_, from ? RecordOf(from->info().id).world : World(),
+    return std::make_unique<Cluster>(shape, from ? RecordOf(from->info().id).world : World(),
                                      from ? &source : nullptr, scenario_.directory + "/" + folder,
                                      Seams{.file_system = &disk_, .threads = scenario_.threads},
                                      random_.Next());
@@ -351,7 +380,7 @@ class Simulation {
 
   void CheckRestore(const std::string& uri) {
     const Snapshot snapshot = Try(seams_.Load(uri));
-    Start(&snapshot, "audit")->CheckToTheEnd();
+    Start(&snapshot, "audit", /*is_audit=*/true)->CheckToTheEnd();
   }
 
   // Returns the files that the complete snapshots list, all of which must be there.
@@ -400,14 +429,15 @@ class Simulation {
     }
   }
 
-  // Damage is reported by the restore itself, or else it does not matter.
+  // Damage is reported, or else it does not matter. A restore that fetches first reports it itself.
   void CheckDamage(const std::string& object, const std::string& uri) {
     const std::uint64_t bit = random_.Next();
     disk_.FlipStoredBit(uri_ + "/" + object, bit);
     std::unique_ptr<Cluster> restored;
     try {
       const Snapshot snapshot = Try(seams_.Load(uri));
-      restored = Start(&snapshot, "audit");
+      restored = Start(&snapshot, "audit", /*is_audit=*/true);
+      if (shape_.serves_first) std::exchange(restored, nullptr)->CheckToTheEnd();
     } catch (const Failure& failure) {
       Expect(std::string_view(failure.what()).find("damaged") != std::string_view::npos,
              "a flipped bit gave an unclear error: {}", failure.what());
@@ -419,8 +449,13 @@ class Simulation {
   // After a last crash the newest snapshot restores, and a collector leaves nothing unneeded.
   void Finish() {
     disk_.Heal();
-    if (cluster_ && !disk_.tainted()) cluster_->CheckToTheEnd();
+    try {
+      if (cluster_ && !disk_.tainted()) cluster_->CheckToTheEnd();
+    } catch (const Failure& failure) {
+      if (!IsExplained(failure.what())) throw;
+    }
     Stop();
+    elapsed_ = 2 * seams_.hold_lease;
     Try(CollectElsewhere(/*impatient=*/true));
     const std::shared_ptr<Root> root = Try(Root::Open(uri_, options_, seams_));
     const std::set<std::string> needed = CheckRoot(*root);
@@ -441,6 +476,8 @@ class Simulation {
   const JobShape shape_;
   const RepositoryOptions options_;
   const std::uint32_t least_retained_;  // By the collectors of other processes.
+  FlakyStore store_;
+  std::chrono::seconds elapsed_{0};
   std::optional<ThrottledS3> s3_;
   std::string uri_ = std::string(Disk::kDurable) + "/root";
   std::atomic<std::uint64_t> tokens_ = 0;
@@ -451,12 +488,15 @@ class Simulation {
   SnapshotId last_id_ = 0;
   SnapshotId newest_confirmed_ = 0;
   bool overlapping_ = false;
+  bool collects_during_reads_ = false;
+  Status unexplained_;
   int impatient_collectors_ = 0;
 
   // What a crash takes.
   std::uint64_t job_ = 0;
   std::unique_ptr<Cluster> cluster_;
   std::optional<Repository> repository_;
+  std::optional<Repository> joiner_;  // As in another process.
   std::list<Running> running_;
   std::optional<Stalled> stalled_;
 };

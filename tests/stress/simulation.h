@@ -27,6 +27,8 @@ struct Tally {
   std::uint64_t errors = 0;  // That Weir reported, and a fault explains.
   std::uint64_t snapshots = 0;
   std::uint64_t restores = 0;
+  std::uint64_t remote_reads = 0;
+  std::uint64_t evictions = 0;
   std::uint64_t trace = 0;  // A digest of all that happened.
   double most_written = 0;  // For each byte changed.
   double most_kept = 0;     // For each byte live.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <thread>
 
 #include "base/file_system.h"
 
@@ -26,12 +28,18 @@ class FailingFiles final : public FileSystem {
   }
   bool has_failed() const { return countdown_ <= 0; }
   std::uint64_t reads() const { return reads_; }
+  std::uint64_t hints() const { return hints_; }
+  // As past the page cache.
+  void SlowDownReads() { are_slow_ = true; }
 
   Result<std::unique_ptr<File>> OpenFile(const std::string& path) override {
     return Wrap(Posix().OpenFile(path));
   }
   Result<std::unique_ptr<File>> CreateFile(const std::string& path) override {
     return Wrap(Posix().CreateFile(path));
+  }
+  Result<std::unique_ptr<File>> OpenFileForWriting(const std::string& path) override {
+    return Wrap(Posix().OpenFileForWriting(path));
   }
   Status RemoveFile(const std::string& path) override { return Posix().RemoveFile(path); }
   Status Link(const std::string& from, const std::string& to) override {
@@ -62,11 +70,13 @@ class FailingFiles final : public FileSystem {
     Result<std::uint64_t> Size() override { return file_->Size(); }
     Status ReadAt(std::uint64_t offset, std::span<char> out) override {
       ++owner_.reads_;
+      if (owner_.are_slow_) std::this_thread::sleep_for(std::chrono::microseconds(100));
       WEIR_RETURN_IF_ERROR(file_->ReadAt(offset, out));
       Status status = owner_.Count(Call::kRead, out);
       if (!status.ok()) std::ranges::fill(out, '\0');  // A failed read delivers nothing.
       return status;
     }
+    void WillRead(std::uint64_t, std::uint64_t) override { ++owner_.hints_; }
     Status WriteAt(std::uint64_t offset, std::string_view bytes) override {
       std::string copy(bytes);
       WEIR_RETURN_IF_ERROR(owner_.Count(Call::kWrite, copy));
@@ -95,6 +105,8 @@ class FailingFiles final : public FileSystem {
   bool flips_ = false;
   std::atomic<std::int64_t> countdown_ = INT64_MAX;
   std::atomic<std::uint64_t> reads_ = 0;
+  std::atomic<std::uint64_t> hints_ = 0;
+  std::atomic<bool> are_slow_ = false;
 };
 
 }  // namespace weir::test

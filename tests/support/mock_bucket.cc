@@ -80,7 +80,9 @@ MockBucket::Object MockBucket::ObjectFrom(const ServerRequest& request) {
   Object object{
       request.body, {{"ETag", '"' + std::to_string(++serial_) + '"'}}, std::time(nullptr)};
   for (const auto& header : request.headers) {
-    if (header.first.starts_with("x-amz-meta-")) object.headers.insert(header);
+    if (header.first.starts_with("x-amz-meta-") || header.first.starts_with("x-amz-server-side-")) {
+      object.headers.insert(header);
+    }
   }
   return object;
 }

@@ -130,6 +130,7 @@ ServerReply MockS3::Answer(ServerRequest request) {
   std::erase_if(headers, [&](const auto& header) {
     return (flaw == Flaw::kIgnoresConditions && header.first == "if-none-match") ||
            (flaw == Flaw::kDropsMetadata && header.first.starts_with("x-amz-meta-")) ||
+           (flaw == Flaw::kIgnoresEncryption && header.first.starts_with("x-amz-server-side-")) ||
            (flaw == Flaw::kIgnoresChecksums && header.first == "content-md5");
   });
   if (auto refusal = CheckBody(request)) return *std::move(refusal);

@@ -32,6 +32,7 @@ class MockS3 {
     kDropsMetadata,
     kListsLate,
     kIgnoresChecksums,
+    kIgnoresEncryption,
   };
 
   struct Faults {

@@ -13,7 +13,7 @@ namespace weir::test {
 // A store's root on a test server. The endpoint is always set, so nothing can reach AWS.
 struct S3Location {
   ObjectStoreOptions options() const { return {.s3 = settings}; }
-  // Every AWS_* variable that Weir reads, for a child process. Empty ones count as unset.
+  // The AWS_* variables that lead a child process there. Empty ones count as unset.
   std::map<std::string, std::string> environment() const;
 
   std::string uri;

@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "support/no_cloud.h"
 #include "support/sanitizers.h"
 
 namespace weir::test {
@@ -19,6 +20,7 @@ namespace {
 std::vector<std::string> Environment(std::map<std::string, std::string> variables,
                                      const std::string& temporary_directory) {
   variables.emplace("TMPDIR", temporary_directory);
+  variables.insert(kNoCloud.begin(), kNoCloud.end());
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
@@ -71,14 +73,15 @@ ToolProcess::ToolProcess(const std::vector<std::string>& arguments, const ToolOp
   posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
-  if (!options.directory.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
-  }
 
   std::vector<std::string> words = arguments;
   words.insert(words.begin(), WEIR_TOOL_PATH);
+  // In glibc 2.28, posix_spawn() cannot change the directory.
+  if (!options.directory.empty()) {
+    words.insert(words.begin(), {"/usr/bin/env", "--chdir", options.directory});
+  }
   std::vector<std::string> variables = Environment(options.environment, scratch_.path());
-  const int error = posix_spawn(&id_, WEIR_TOOL_PATH, &actions, nullptr,
+  const int error = posix_spawn(&id_, words[0].c_str(), &actions, nullptr,
                                 NullTerminated(words).data(), NullTerminated(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[0]);

@@ -9,7 +9,6 @@ add_library(weir_tool_common STATIC
   text_table.cc
   units.cc)
 target_link_libraries(weir_tool_common PUBLIC weir_input Threads::Threads PRIVATE CLI11::CLI11)
-# Optimising CLI11 would triple the time to compile it, for code that runs once.
+# It is optimised though it runs once, as its copies of inline functions serve the whole tool.
 set_source_files_properties(command_line.cc PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS WEIR_VERSION="${PROJECT_VERSION}")

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "tools/common/command.h"
 #include "tools/common/console.h"
+#include "weir/s3.h"
 
 namespace weir::tool {
 namespace {
@@ -38,7 +39,7 @@ void Declare(const Flag& flag, CLI::App& app) {
     option = app.add_option(flag.name)->description(flag.help)->type_name(flag.value_name);
   }
   option->required(flag.required);
-  if (flag.repeatable) option->take_all();
+  if (flag.repeatable) option->take_all()->allow_extra_args(!flag.name.starts_with('-'));
 }
 
 Status Apply(const Command& command, const CLI::App& app) {
@@ -48,6 +49,12 @@ Status Apply(const Command& command, const CLI::App& app) {
     }
   }
   return command.check ? command.check() : Status();
+}
+
+std::string DescribeBuild() {
+  return std::string("weir " WEIR_VERSION "\nS3 credentials: ") +
+         (HasS3CredentialChain() ? "environment, profile, web identity, container, instance"
+                                 : "environment only, as it was built without aws-c-auth");
 }
 
 ExitCode UsageError(std::string_view message, const std::string& program) {
@@ -69,7 +76,7 @@ ExitCode RunCommandLine(std::span<const Command> commands, int argc, const char*
   CLI::App app("Weir keeps the state of stream processors.", "weir");
   app.formatter(std::make_shared<HelpFormatter>(
       "  weir demo\n  weir replay prices.csv --key sku\n  weir replay --help"));
-  app.set_version_flag("--version", "weir " WEIR_VERSION, "Print the version and exit");
+  app.set_version_flag("--version", DescribeBuild(), "Print the version and exit");
   app.require_subcommand(1);
   for (const Command& command : commands) {
     CLI::App* const subcommand = app.add_subcommand(command.name, command.summary);

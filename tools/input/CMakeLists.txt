@@ -10,18 +10,29 @@ find_package(ZLIB REQUIRED)
 add_library(weir_input STATIC
   arguments.cc
   byte_source.cc
+  change_keys.cc
+  column_selection.cc
   columns.cc
+  console_dialect.cc
   csv_header.cc
+  csv_layout.cc
   csv_parser.cc
   csv_scanner.cc
   csv_writer.cc
   date_text.cc
+  debezium.cc
   decoding.cc
   decompression.cc
   encoding.cc
-  json_parser.cc
+  input_file.cc
+  json_fields.cc
+  kafka.cc
   layout.cc
+  line_parsers.cc
   line_reader.cc
+  look_ahead.cc
+  parser_chain.cc
+  paths.cc
   read_buffer.cc
   row_reader.cc
   text.cc

@@ -16,6 +16,9 @@ namespace {
 // Doubles count exactly up to here, and a sum of a few such values fits in 64 bits.
 constexpr double kLargestAmount = 0x1p53;
 
+constexpr std::array<std::string_view, 5> kFormatNames = {"csv", "jsonl", "kcat", "console",
+                                                          "debezium"};
+
 struct Term {
   double count = 0;
   std::string_view unit;
@@ -117,6 +120,38 @@ Result<std::vector<std::string>> ParseColumnList(std::string_view text) {
                  Quote(text));
   }
   return names;
+}
+
+std::string SpellColumnList(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) {
+    if (!list.empty()) list += ',';
+    if (name.find_first_of(",\"\r\n") == std::string::npos) {
+      list += name;
+      continue;
+    }
+    // The scanner takes one apostrophe off a quoted formula.
+    list += name.starts_with('\'') && IsFormula(name) ? "\"'" : "\"";
+    for (const char c : name) list.append(c == '"' ? 2 : 1, c);
+    list += '"';
+  }
+  return list;
+}
+
+Result<Format> ParseFormat(std::string_view text) {
+  const auto* const found = std::ranges::find(kFormatNames, FoldName(text));
+  if (found != kFormatNames.end()) return static_cast<Format>(found - kFormatNames.begin());
+  return Error(StatusCode::kInvalidArgument, "{} is not csv, jsonl, kcat, console or debezium",
+               Quote(text));
+}
+
+std::string NameOf(Format format) { return std::string(kFormatNames[static_cast<int>(format)]); }
+
+Result<std::string> ParseSeparator(std::string_view text) {
+  if (text.empty() || std::ranges::any_of(text, IsLineEnd)) {
+    return Error(StatusCode::kInvalidArgument, "{} cannot separate fields", Quote(text));
+  }
+  return std::string(text == "\\t" ? "\t" : text);
 }
 
 Result<DateOrder> ParseDateOrder(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/input/reader_options.h"
 #include "tools/input/time_parser.h"
 #include "weir/status.h"
 
@@ -19,6 +20,14 @@ Result<std::chrono::milliseconds> ParseDuration(std::string_view text);
 
 // Names between commas. One that holds a comma goes in double quotes, as in CSV.
 Result<std::vector<std::string>> ParseColumnList(std::string_view text);
+std::string SpellColumnList(const std::vector<std::string>& names);
+
+// "csv", "jsonl", "kcat", "console" or "debezium".
+Result<Format> ParseFormat(std::string_view text);
+std::string NameOf(Format format);
+
+// Any text on one line, where a backslash and a t stand for a tab.
+Result<std::string> ParseSeparator(std::string_view text);
 
 // "dmy" or "mdy".
 Result<DateOrder> ParseDateOrder(std::string_view text);

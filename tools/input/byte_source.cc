@@ -81,6 +81,13 @@ class MemorySource final : public ByteSource {
 
 }  // namespace
 
+std::string NameOf(const ByteSources& sources) {
+  std::string first = sources.front()->name();
+  if (sources.size() == 1) return first;
+  if (sources.size() == 2) return first + " and " + sources.back()->name();
+  return fmt::format("{} and {} more files", first, sources.size() - 1);
+}
+
 Result<std::unique_ptr<ByteSource>> OpenSource(const std::string& path) {
   const bool is_stdin = path == "-";
   const std::string name = is_stdin ? "standard input" : path;

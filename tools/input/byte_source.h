@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "weir/status.h"
 
@@ -37,6 +38,11 @@ class ByteSource : public ByteStream {
   // The same bytes from their start, or null if they can be read only once.
   virtual std::unique_ptr<ByteSource> Reopen() const = 0;
 };
+
+using ByteSources = std::vector<std::unique_ptr<ByteSource>>;
+
+// What messages call them together. REQUIRES: !sources.empty()
+std::string NameOf(const ByteSources& sources);
 
 // A file, or standard input for "-".
 Result<std::unique_ptr<ByteSource>> OpenSource(const std::string& path);

@@ -65,6 +65,17 @@ std::optional<std::size_t> Columns::FindExact(std::string_view name) const {
   return found == indexes_.end() ? std::nullopt : std::optional(found->second);
 }
 
+Result<std::size_t> Columns::FindOrAdd(std::string_view name) {
+  if (const std::optional<std::size_t> known = FindExact(name)) return *known;
+  if (size() == kMaxColumns) return TooManyColumns();
+  if (name.size() > kMaxJsonNameBytes) {
+    return Error(StatusCode::kLimitExceeded, "the name {} is longer than the limit of {} bytes",
+                 Quote(name), kMaxJsonNameBytes);
+  }
+  Add(std::string(name));
+  return size() - 1;
+}
+
 void Columns::Add(std::string name) {
   while (!indexes_.try_emplace(name, names_.size()).second) name += '_';
   names_.push_back(std::move(name));

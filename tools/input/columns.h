@@ -31,6 +31,9 @@ class Columns {
 
   std::optional<std::size_t> FindExact(std::string_view name) const;
 
+  // The column with exactly this name, which is added if it is new and within the limits.
+  Result<std::size_t> FindOrAdd(std::string_view name);
+
   // Appends underscores to the name until it is distinct.
   void Add(std::string name);
 

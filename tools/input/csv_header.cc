@@ -32,6 +32,7 @@ bool StartsLikeNumber(std::string_view cell) {
 
 CsvHeader::CsvHeader(const Layout& layout, Columns& columns)
     : columns_(columns), named_fields_(layout.columns.size()), all_fields_(layout.header_fields) {
+  if (columns.size() == 0) columns = layout.columns;
   for (std::size_t column = 0; column < named_fields_; ++column) {
     places_.push_back(column);
     Learn(column);
@@ -56,7 +57,10 @@ CsvHeader::Verdict CsvHeader::Judge(const CsvScanner& record) const {
 }
 
 Status CsvHeader::Adopt(const CsvScanner& record) {
-  const Columns names = NamesIn(record);
+  return Adopt(NamesIn(record), record.fields().size());
+}
+
+Status CsvHeader::Adopt(const Columns& names, std::size_t fields) {
   const std::vector<std::optional<std::size_t>> matches = Match(names);
   std::vector<std::size_t> taken;
   for (const auto& [name, column] : by_folded_name_) taken.push_back(column);
@@ -74,7 +78,7 @@ Status CsvHeader::Adopt(const CsvScanner& record) {
   }
   std::erase_if(absent_, [&](std::size_t column) { return Contains(places_, column); });
   named_fields_ = places_.size();
-  all_fields_ = record.fields().size();
+  all_fields_ = fields;
   is_in_order_ = std::ranges::is_sorted(places_);
   return {};
 }

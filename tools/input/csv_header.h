@@ -25,13 +25,14 @@ class CsvHeader {
     kAmbiguous,  // It has most of the names but not all, and would also pass as a row.
   };
 
-  // Adds to `columns`, which must start with those of the layout, and outlive this.
+  // Adds to `columns`, which must be empty or start with those of the layout, and outlive this.
   CsvHeader(const Layout& layout, Columns& columns);
 
   Verdict Judge(const CsvScanner& record) const;
 
-  // Puts the record in the place of the current header.
+  // Both put another header in the place of the current one.
   Status Adopt(const CsvScanner& record);
+  Status Adopt(const Columns& names, std::size_t fields);
 
   // The record's fields in the order of the columns, valid until the next call or scan. A column
   // that only an earlier header had is missing.

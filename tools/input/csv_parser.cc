@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "tools/input/csv_header.h"
 #include "tools/input/csv_scanner.h"
+#include "tools/input/json_fields.h"
 #include "tools/input/row_parser.h"
 #include "tools/input/text.h"
 
@@ -15,10 +16,12 @@ Status RowTooLong() {
                kMaxRowBytes);
 }
 
-class CsvParser final : public RowParser {
+class CsvParser final : public TextParser {
  public:
-  CsvParser(const Layout& layout, Columns& columns)
+  CsvParser(const Layout& layout, Columns& columns, ParserNotes& notes)
       : layout_(layout),
+        columns_(columns),
+        notes_(notes),
         header_(layout, columns),
         scanner_(layout.dialect),
         next_line_(layout.lines_before_rows + 1) {}
@@ -42,11 +45,19 @@ class CsvParser final : public RowParser {
       WEIR_RETURN_IF_ERROR(AdoptHeader());
       return Record::kHeader;
     }
-    WEIR_ASSIGN_OR_RETURN(row.fields, header_.Arrange(scanner_));
+    WEIR_ASSIGN_OR_RETURN(fields_, header_.Arrange(scanner_));
+    row.fields = fields_;
     return verdict == CsvHeader::Verdict::kRow ? Record::kRow : Record::kRowOrHeader;
   }
 
-  std::uint64_t repeated_headers() const override { return repeated_headers_; }
+  Status StartFile(const Layout& layout) override {
+    layout_ = layout;
+    scanner_ = CsvScanner(layout.dialect);
+    next_line_ = layout.lines_before_rows + 1;
+    return header_.Adopt(layout.columns, layout.header_fields);
+  }
+
+  void AppendJson(std::string& out) const override { AppendJsonObject(columns_, fields_, out); }
 
  private:
   Status ScanRecord(ReadBuffer& text) {
@@ -74,23 +85,26 @@ class CsvParser final : public RowParser {
   }
 
   Status AdoptHeader() {
-    ++repeated_headers_;
+    ++notes_.skipped_lines;
     WEIR_RETURN_IF_ERROR(header_.Adopt(scanner_));
     scanner_ = CsvScanner(CsvDialect::Of(scanner_.text(), layout_.dialect.separator));
     return {};
   }
 
-  const Layout& layout_;
+  Layout layout_;
+  const Columns& columns_;
+  ParserNotes& notes_;
   CsvHeader header_;
   CsvScanner scanner_;
   std::uint64_t next_line_;
-  std::uint64_t repeated_headers_ = 0;
+  std::span<const std::string_view> fields_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowParser> MakeCsvParser(const Layout& layout, Columns& columns) {
-  return std::make_unique<CsvParser>(layout, columns);
+std::unique_ptr<TextParser> MakeCsvParser(const Layout& layout, Columns& columns,
+                                          ParserNotes& notes) {
+  return std::make_unique<CsvParser>(layout, columns, notes);
 }
 
 }  // namespace weir::input

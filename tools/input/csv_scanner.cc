@@ -48,7 +48,7 @@ CsvScanner::Outcome CsvScanner::Scan(std::string_view text, bool is_last) {
     }
     if (!is_quoted) {
       const char* const start = dialect_.space_after_separator ? first : at;
-      while (at != end && !ends_field_[static_cast<unsigned char>(*at)]) ++at;
+      at = std::find_if(at, end, [this](unsigned char c) { return ends_field_[c]; });
       fields_.emplace_back(start, at - start);
     }
     if (at == end || *at != dialect_.separator) break;

@@ -19,8 +19,8 @@ bool NeedsQuotes(std::string_view field) {
          field.starts_with(kByteOrderMark);
 }
 
-void AppendField(std::string_view field, std::string& out) {
-  const bool is_formula = IsFormula(field);
+void AppendField(std::string_view field, FormulaGuard guard, std::string& out) {
+  const bool is_formula = guard == FormulaGuard::kOn && IsFormula(field);
   if (!is_formula && !NeedsQuotes(field)) {
     out += field;
     return;
@@ -32,12 +32,12 @@ void AppendField(std::string_view field, std::string& out) {
 
 }  // namespace
 
-void AppendCsvRow(std::span<const std::string_view> fields, std::string& out) {
+void AppendCsvRow(std::span<const std::string_view> fields, std::string& out, FormulaGuard guard) {
   // Bare separators would read as a blank row.
   if (std::ranges::all_of(fields, &std::string_view::empty)) out += "\"\"";
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (i > 0) out += ',';
-    AppendField(fields[i], out);
+    AppendField(fields[i], guard, out);
   }
   out += '\n';
 }

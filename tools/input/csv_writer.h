@@ -10,10 +10,13 @@
 
 namespace weir::input {
 
+enum class FormulaGuard : bool { kOff, kOn };
+
 // Appends one row of RFC 4180 that ends in LF. A field that a spreadsheet would run as a formula
 // gets an apostrophe in front, which RowReader takes off again. Numbers such as -5 stay as they
 // are.
-void AppendCsvRow(std::span<const std::string_view> fields, std::string& out);
+void AppendCsvRow(std::span<const std::string_view> fields, std::string& out,
+                  FormulaGuard guard = FormulaGuard::kOn);
 
 // A buffered file of rows from AppendCsvRow.
 class CsvFile {

@@ -4,83 +4,38 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "tools/input/decoding.h"
-#include "tools/input/layout.h"
-#include "tools/input/row_parser.h"
-#include "tools/input/text.h"
+#include "tools/input/change_keys.h"
+#include "tools/input/debezium.h"
+#include "tools/input/json_fields.h"
+#include "tools/input/look_ahead.h"
 
 namespace weir::input {
-namespace {
-
-// The layout and the unit of epoch times are decided from this many lines.
-constexpr std::size_t kHeadLines = 100;
-constexpr std::size_t kPipeLookAheadBytes = 8 << 20;
-
-// The first whole lines of `text`, until either count is reached. Empty lines do not count. The
-// result does not depend on how the stream is cut into reads.
-Result<std::string_view> PeekLines(ReadBuffer& text, std::size_t lines, std::size_t bytes) {
-  std::size_t size = 0;
-  while (lines > 0 && size < bytes) {
-    std::string_view rest = text.pending().substr(size);
-    const std::string_view line = TakeLine(rest);
-    if (line.size() > kMaxRowBytes) {
-      if (size > 0) break;  // The parser reports it, with its line number.
-      return Error(StatusCode::kLimitExceeded, "line 1 is longer than the limit of {} bytes",
-                   kMaxRowBytes);
-    }
-    if (rest.empty() && !text.at_end()) {
-      if (const Status filled = text.Fill(); !filled.ok()) return text.AtLine(1, filled);
-      continue;
-    }
-    size = text.pending().size() - rest.size();
-    if (rest.empty()) break;
-    if (!line.empty()) --lines;
-  }
-  return text.pending().substr(0, size);
-}
-
-Result<std::vector<std::size_t>> FindAll(const Columns& columns,
-                                         const std::vector<std::string>& names) {
-  std::vector<std::size_t> indexes;
-  for (const std::string& name : names) {
-    WEIR_ASSIGN_OR_RETURN(const std::size_t index, columns.Find(name));
-    if (std::ranges::count(indexes, index) > 0) {
-      return Error(StatusCode::kInvalidArgument, "column {} is named twice", Quote(name));
-    }
-    indexes.push_back(index);
-  }
-  return indexes;
-}
-
-}  // namespace
 
 class RowReader::Impl {
  public:
-  Impl(const ByteSource& source, ReadBuffer text, const RowReaderOptions& options)
-      : source_(source),
-        encoding_(options.encoding),
-        text_(std::move(text)),
-        times_(options.date_order) {}
-
-  Status Start(const RowReaderOptions& options) {
-    std::vector<std::string> wanted = options.key_columns;
-    wanted.insert(wanted.end(), options.content_columns.begin(), options.content_columns.end());
-    if (options.time_column) wanted.push_back(*options.time_column);
-
-    WEIR_ASSIGN_OR_RETURN(const auto lines, PeekLines(text_, kHeadLines, kMaxRowBytes));
-    const std::string head(lines);  // Looking further ahead moves the buffer.
-    WEIR_ASSIGN_OR_RETURN(layout_, DetectLayout(head, wanted));
-    columns_ = layout_.columns;
-    WEIR_RETURN_IF_ERROR(DiscoverColumns(head, wanted, options.find_all_columns));
-    WEIR_ASSIGN_OR_RETURN(selected_.key, FindAll(columns_, options.key_columns));
-    WEIR_ASSIGN_OR_RETURN(selected_.content, FindAll(columns_, options.content_columns));
-    if (options.time_column) {
-      WEIR_ASSIGN_OR_RETURN(selected_.time, columns_.Find(*options.time_column));
-      WEIR_RETURN_IF_ERROR(SampleTimes(head));
+  Impl(ByteSources sources, const RowReaderOptions& options)
+      : name_(NameOf(sources)),
+        sources_(std::move(sources)),
+        reading_{.options = options},
+        times_(options.date_order) {
+    for (const std::unique_ptr<ByteSource>& source : sources_) {
+      const std::optional<std::uint64_t> size = source->progress().total_bytes;
+      has_size_ = has_size_ && size;
+      waiting_bytes_ += size.value_or(0);
     }
-    text_.Consume(layout_.bytes_before_rows);
-    parser_ = MakeParser();
-    position_.fingerprint = ExtendFingerprint(0, Hash64(layout_.header));
+  }
+
+  Status Start() {
+    WEIR_ASSIGN_OR_RETURN(const bool has_file, OpenNextFile());
+    if (!has_file) return Error(StatusCode::kInvalidArgument, "{}: the input is empty", name_);
+    LookAhead ahead(*file_, std::span(sources_).subspan(opened_files_), reading_, columns_);
+    ahead.FindFormatAndPaths();
+    WEIR_RETURN_IF_ERROR(ahead.FindColumns(selected_));
+    if (selected_.time) WEIR_RETURN_IF_ERROR(ahead.SampleTimes(*selected_.time, times_));
+    first_layout_ = file_->layout;
+    parser_.emplace(reading_, first_layout_, columns_);
+    SkipToRows();
+    position_.fingerprint = ExtendFingerprint(0, Hash64(first_layout_.header));
     return {};
   }
 
@@ -101,12 +56,12 @@ class RowReader::Impl {
         return Error(StatusCode::kIncompatible,
                      "{} is another input, or in another --encoding: its header or first {} rows "
                      "are not those read before",
-                     source_.name(), target.rows);
+                     name_, target.rows);
       }
       WEIR_RETURN_IF_ERROR(next.status());
       if (*next == Record::kEnd) {
         return Error(StatusCode::kIncompatible,
-                     "{} is another input: it has {} rows, but {} were read before", source_.name(),
+                     "{} is another input: it has {} rows, but {} were read before", name_,
                      position_.rows, target.rows);
       }
       visit(row_);
@@ -117,22 +72,39 @@ class RowReader::Impl {
  private:
   friend class RowReader;
 
-  struct Copy {
-    std::unique_ptr<ByteSource> bytes;
-    TextEncoding encoding;
-  };
+  // Returns whether there is one that is not empty. If not, the last one stays.
+  Result<bool> OpenNextFile() {
+    while (opened_files_ < sources_.size()) {
+      std::unique_ptr<ByteSource> source = std::move(sources_[opened_files_++]);
+      waiting_bytes_ -= source->progress().total_bytes.value_or(0);
+      WEIR_ASSIGN_OR_RETURN(auto file, InputFile::Open(std::move(source), reading_.options));
+      if (!file) continue;
+      if (file_) finished_bytes_ += file_->source->progress().bytes_read;
+      file_ = std::move(file);
+      return true;
+    }
+    return false;
+  }
 
-  // Returns whether it wants more rows.
-  using RowVisitor = FunctionRef<bool(const InputRow&)>;
+  void SkipToRows() {
+    file_->text.Consume(file_->layout.bytes_before_rows);
+    parser_->notes().skipped_lines += file_->layout.title_lines;
+  }
 
-  std::unique_ptr<RowParser> MakeParser() {
-    return layout_.is_json ? MakeJsonParser(layout_, columns_) : MakeCsvParser(layout_, columns_);
+  // A header counts in the position as it does where the files are joined into one.
+  Result<Record> NextFile() {
+    WEIR_ASSIGN_OR_RETURN(const bool has_file, OpenNextFile());
+    if (!has_file) return Record::kEnd;
+    WEIR_RETURN_IF_ERROR(file_->StartOn(parser_->text_parser(), first_layout_.syntax));
+    SkipToRows();
+    if (file_->layout.header != first_layout_.header) Pass(file_->layout.header);
+    return Record::kHeader;
   }
 
   Result<Record> Step(bool was_read_before) {
-    Result<Record> record = parser_->Next(text_, row_);
+    Result<Record> record = NextEvent();
     Status status = record.status();
-    if (status.ok() && *record == Record::kEnd) return record;
+    if (status.ok() && *record == Record::kEnd) return NextFile();
     if (status.ok() && *record == Record::kRowOrHeader && !was_read_before) {
       status = Error(StatusCode::kInvalidArgument,
                      "{} could be a row, or a header with other columns; give joined files the "
@@ -140,67 +112,42 @@ class RowReader::Impl {
                      Quote(row_.text));
     }
     if (status.ok() && *record != Record::kHeader) status = CompleteRow();
-    if (!status.ok()) return text_.AtLine(row_.line, status).WithContext(source_.name());
+    if (!status.ok()) {
+      return file_->text.AtLine(row_.line, status).WithContext(file_->source->name());
+    }
+    if (*record != Record::kHeader && HasNulls()) DropNullValues();
     position_.rows += *record == Record::kHeader ? 0 : 1;
-    position_.fingerprint = ExtendFingerprint(position_.fingerprint, Hash64(row_.text));
+    Pass(row_.text);
     return record;
   }
 
-  // Visits the rows of a second copy of the input, and returns the failure that stopped it, if any.
-  // That may come from the copy being cut short; Next finds the real ones in their turn.
-  Status Preview(Copy copy, RowVisitor visit) {
-    WEIR_ASSIGN_OR_RETURN(ReadBuffer text, OpenText(std::move(copy.bytes), copy.encoding));
-    WEIR_RETURN_IF_ERROR(text.FillTo(layout_.bytes_before_rows));
-    text.Consume(std::min(layout_.bytes_before_rows, text.pending().size()));
-    const std::unique_ptr<RowParser> parser = MakeParser();
-    InputRow row;
+  void Pass(std::string_view text) {
+    position_.fingerprint = ExtendFingerprint(position_.fingerprint, Hash64(text));
+  }
+
+  Result<Record> NextEvent() {
     while (true) {
-      const Result<Record> record = parser->Next(text, row);
-      if (!record.ok()) return text.AtLine(row.line, record.status());
-      if (*record == Record::kEnd || (*record != Record::kHeader && !visit(row))) return {};
-    }
-  }
-
-  Result<Copy> LongestCopy() {
-    if (std::unique_ptr<ByteSource> file = source_.Reopen())
-      return Copy{std::move(file), encoding_};
-    WEIR_ASSIGN_OR_RETURN(const auto lines, PeekLines(text_, SIZE_MAX, kPipeLookAheadBytes));
-    return Copy{StringSource(std::string(lines))};
-  }
-
-  Status DiscoverColumns(const std::string& head, const std::vector<std::string>& wanted,
-                         bool find_all) {
-    std::size_t checked_columns = 0;
-    bool has_wanted = wanted.empty();
-    const auto needs_more = [&](const InputRow&) {
-      if (!has_wanted && std::exchange(checked_columns, columns_.size()) != columns_.size()) {
-        has_wanted = std::ranges::all_of(
-            wanted, [&](const std::string& name) { return columns_.Find(name).ok(); });
+      Result<Record> record = parser_->Next(file_->text, row_);
+      if (!record.ok()) return record;
+      if (*record == Record::kFormerRow) {
+        change_keys_.NoteFormerRow(row_);
+      } else if (*record != Record::kRow || !SkipsTombstone()) {
+        return record;
       }
-      return find_all || !has_wanted;
-    };
-    Status stop = Preview({StringSource(head)}, [](const InputRow&) { return true; });
-    const bool rows_add_columns = layout_.is_json || layout_.header_fields > layout_.columns.size();
-    if (rows_add_columns && needs_more({})) {
-      WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
-      stop = Preview(std::move(copy), needs_more);
     }
-    // A bad line may be the reason why a column was not found.
-    return has_wanted || !layout_.is_json ? Status() : stop;
   }
 
-  Status SampleTimes(const std::string& head) {
-    std::ignore = Preview({StringSource(head)}, [&](const InputRow& row) {
-      times_.Observe(row.fields[*selected_.time]);
-      return true;
-    });
-    if (!times_.needs_date_order()) return {};
-    WEIR_ASSIGN_OR_RETURN(Copy copy, LongestCopy());
-    std::ignore = Preview(std::move(copy), [&](const InputRow& row) {
-      times_.Observe(row.fields[*selected_.time]);
-      return times_.needs_date_order();
-    });
-    return {};
+  bool SkipsTombstone() {
+    const auto is_missing = [&](std::size_t column) { return IsMissing(row_.fields[column]); };
+    if (row_.change != Change::kDelete || !IsKafka(reading_.format) ||
+        std::ranges::none_of(selected_.key, is_missing)) {
+      return false;
+    }
+    ++parser_->notes().skipped_lines;
+    parser_->notes().warning =
+        "tombstones have no payload that would show their key, and so were skipped; with --key "
+        "key they delete it";
+    return true;
   }
 
   Status Require(std::size_t column) const {
@@ -210,8 +157,13 @@ class RowReader::Impl {
   }
 
   Status CompleteRow() {
-    for (const std::size_t column : selected_.key) WEIR_RETURN_IF_ERROR(Require(column));
-    if (!selected_.time) return {};
+    if (reading_.format == Format::kDebezium) WEIR_RETURN_IF_ERROR(change_keys_.Complete(row_));
+    if (row_.change == Change::kWrite) {
+      for (const std::size_t column : selected_.key) WEIR_RETURN_IF_ERROR(Require(column));
+    } else {
+      row_.has_time = row_.has_time && selected_.time && !IsMissing(row_.fields[*selected_.time]);
+    }
+    if (!selected_.time || !row_.has_time) return {};
     WEIR_RETURN_IF_ERROR(Require(*selected_.time));
     const Result<Instant> time = times_.Parse(row_.fields[*selected_.time]);
     if (!time.ok()) {
@@ -221,27 +173,51 @@ class RowReader::Impl {
     return {};
   }
 
-  const ByteSource& source_;  // Owned by text_.
-  const TextEncoding encoding_;
-  ReadBuffer text_;
-  Layout layout_;
+  // In plain JSON Lines null is text, as the rows that are stored already have it.
+  bool HasNulls() const {
+    return (IsKafka(reading_.format) || reading_.format == Format::kDebezium) &&
+           std::ranges::any_of(row_.fields, IsNull);
+  }
+
+  // A key has no absent parts, and so keeps the word.
+  void DropNullValues() {
+    fields_.assign(row_.fields.begin(), row_.fields.end());
+    std::ranges::replace_if(fields_, IsNull, std::string_view());
+    for (const std::size_t column : selected_.key) fields_[column] = row_.fields[column];
+    row_.fields = fields_;
+  }
+
+  const std::string name_;
+  ByteSources sources_;  // Null once they are opened.
+  std::size_t opened_files_ = 0;
+  std::optional<InputFile> file_;
+  Layout first_layout_;
+  bool has_size_ = true;
+  std::uint64_t finished_bytes_ = 0;
+  std::uint64_t waiting_bytes_ = 0;
+
+  Reading reading_;
   Columns columns_;
-  SelectedColumns selected_;
+  ColumnSelection selected_{reading_, columns_};
+  ChangeKeys change_keys_{columns_, selected_.key};
   TimeParser times_;
-  std::unique_ptr<RowParser> parser_;
+  std::optional<ParserChain> parser_;
   InputRow row_;
+  std::vector<std::string_view> fields_;
   Position position_;
 };
 
+Result<RowReader> RowReader::Open(ByteSources sources, const RowReaderOptions& options) {
+  auto impl = std::make_unique<Impl>(std::move(sources), options);
+  WEIR_RETURN_IF_ERROR(impl->Start());
+  return RowReader(std::move(impl));
+}
+
 Result<RowReader> RowReader::Open(std::unique_ptr<ByteSource> source,
                                   const RowReaderOptions& options) {
-  const ByteSource& origin = *source;
-  const std::string name = origin.name();
-  Result<ReadBuffer> text = OpenText(std::move(source), options.encoding);
-  if (!text.ok()) return text.status().WithContext(name);
-  auto impl = std::make_unique<Impl>(origin, *std::move(text), options);
-  WEIR_RETURN_IF_ERROR(impl->Start(options).WithContext(name));
-  return RowReader(std::move(impl));
+  ByteSources sources;
+  sources.push_back(std::move(source));
+  return Open(std::move(sources), options);
 }
 
 Result<RowReader> RowReader::Open(const std::string& path, const RowReaderOptions& options) {
@@ -256,18 +232,44 @@ RowReader::~RowReader() = default;
 
 Result<const InputRow*> RowReader::Next() { return impl_->Next(); }
 const Columns& RowReader::columns() const { return impl_->columns_; }
-const SelectedColumns& RowReader::selected() const { return impl_->selected_; }
-bool RowReader::is_json() const { return impl_->layout_.is_json; }
+const ColumnSelection& RowReader::selected() const { return impl_->selected_; }
+Format RowReader::format() const { return impl_->reading_.format; }
+bool RowReader::may_delete() const { return IsKafka(format()) || format() == Format::kDebezium; }
 Position RowReader::position() const { return impl_->position_; }
 const TimeParser& RowReader::time_parser() const { return impl_->times_; }
-ReadProgress RowReader::progress() const { return impl_->source_.progress(); }
+const std::set<std::string>& RowReader::opened() const { return impl_->parser_->notes().opened; }
+std::uint64_t RowReader::skipped_lines() const { return impl_->parser_->notes().skipped_lines; }
+void RowReader::AppendJson(std::string& out) const {
+  impl_->parser_->text_parser().AppendJson(out);
+}
+
+bool RowReader::may_lack_fields() const {
+  return format() != Format::kCsv || impl_->reading_.opens_paths();
+}
+
+std::string RowReader::Whereabouts() const {
+  const std::string file = impl_->sources_.size() > 1 ? impl_->file_->source->name() + ": " : "";
+  return fmt::format("{}line {}", file, impl_->row_.line);
+}
 
 Status RowReader::SkipTo(const Position& target, FunctionRef<void(const InputRow&)> visit) {
   return impl_->SkipTo(target, visit);
 }
 
-std::uint64_t RowReader::skipped_lines() const {
-  return impl_->layout_.title_lines + impl_->parser_->repeated_headers();
+std::string RowReader::warning() const {
+  if (!impl_->reading_.options.format && AreFieldsOfDebezium(columns())) {
+    return "these look like change events, whose rows --format debezium reads";
+  }
+  return impl_->parser_->notes().warning;
+}
+
+ReadProgress RowReader::progress() const {
+  const ReadProgress file = impl_->file_->source->progress();
+  ReadProgress all = {.bytes_read = impl_->finished_bytes_ + file.bytes_read};
+  if (impl_->has_size_) {
+    all.total_bytes = impl_->finished_bytes_ + *file.total_bytes + impl_->waiting_bytes_;
+  }
+  return all;
 }
 
 }  // namespace weir::input

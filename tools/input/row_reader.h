@@ -3,41 +3,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "tools/input/byte_source.h"
+#include "tools/input/column_selection.h"
 #include "tools/input/columns.h"
-#include "tools/input/encoding.h"
 #include "tools/input/input_row.h"
+#include "tools/input/reader_options.h"
 #include "tools/input/time_parser.h"
 #include "weir/function_ref.h"
 
 namespace weir::input {
 
-// Every named column must exist. The names also tell the header from the titles above it.
-struct RowReaderOptions {
-  std::vector<std::string> key_columns;      // A JSON line that lacks one is an error.
-  std::vector<std::string> content_columns;  // A JSON line may lack these.
-  std::optional<std::string> time_column;    // Parsed into InputRow::time.
-  std::optional<DateOrder> date_order;       // Found from the values if it is not given.
-  TextEncoding encoding;
-
-  // For a caller that must write a header. Where rows can bring new columns, Open reads ahead to
-  // find them: through all of a file, or the first 8 MiB of a pipe. It does not seek out later
-  // headers.
-  bool find_all_columns = false;
-};
-
-// The options' columns as indexes into InputRow::fields, in the order given.
-struct SelectedColumns {
-  std::vector<std::size_t> key;
-  std::vector<std::size_t> content;
-  std::optional<std::size_t> time;
-};
-
-// A place between two rows. It stays valid when the input grows, is compressed or is renamed.
+// A place between two rows. It stays valid when the input grows, also by further files, is
+// compressed or is renamed.
 struct Position {
   std::uint64_t rows = 0;
   std::uint64_t fingerprint = 0;  // Of the headers and of those rows. Snapshots store it.
@@ -51,10 +32,12 @@ constexpr std::uint64_t ExtendFingerprint(std::uint64_t fingerprint, std::uint64
   return fingerprint * kOddMultiplier + next;
 }
 
-// Streams the rows of CSV, TSV or JSON Lines, on one thread; docs/input.md has the rules. Failures
-// name the input and the line. After one, the reader must not be moved on.
+// Streams the rows of one file after another, on one thread; docs/input.md has the rules. Failures
+// name the file and the line. After one, the reader must not be moved on.
 class RowReader {
  public:
+  // REQUIRES: !sources.empty()
+  static Result<RowReader> Open(ByteSources sources, const RowReaderOptions& options);
   static Result<RowReader> Open(std::unique_ptr<ByteSource> source,
                                 const RowReaderOptions& options);
 
@@ -72,10 +55,24 @@ class RowReader {
   // empty end of the header. Earlier rows lack them. The same input always yields its columns in
   // the same order.
   const Columns& columns() const;
-  const SelectedColumns& selected() const;
+  const ColumnSelection& selected() const;
+
+  Format format() const;
 
   // Whether any row can lack any field, as opposed to having an empty one.
-  bool is_json() const;
+  bool may_lack_fields() const;
+
+  // Whether any row can be another change than a write.
+  bool may_delete() const;
+
+  // The objects whose fields have become columns in the rows so far.
+  const std::set<std::string>& opened() const;
+
+  // The last row as a line of JSON Lines, without the line end. That is its own text if it has one.
+  void AppendJson(std::string& out) const;
+
+  // Where the last row is: "line 7", after the file's name if there are several.
+  std::string Whereabouts() const;
 
   // The place after the last row that Next returned.
   Position position() const;
@@ -87,8 +84,11 @@ class RowReader {
   // Reads the text of the time column as the rows so far were read.
   const TimeParser& time_parser() const;
 
-  // Titles above the header and later headers. Blank lines are not counted.
+  // Titles, later headers and other lines that are no event. Blank lines are not counted.
   std::uint64_t skipped_lines() const;
+
+  // What the user should know of the rows so far, if anything. Safe to print.
+  std::string warning() const;
 
   ReadProgress progress() const;
 

@@ -1,6 +1,5 @@
 #include "tools/input/text.h"
 
-#include <algorithm>
 #include <clocale>
 #include <cwctype>
 
@@ -27,8 +26,17 @@ char32_t Lower(char32_t c) {
 }  // namespace
 
 std::string_view TakeLine(std::string_view& text) {
-  const auto end = std::ranges::find_if(text, [](char c) { return IsLineEnd(c); });
-  const std::string_view line(text.begin(), end);
+  // In pieces, lest each line of a text that ends them in CR search all of it for an LF.
+  constexpr std::size_t kPieceBytes = 1024;
+  std::size_t size = 0;
+  for (bool goes_on = true; goes_on;) {
+    std::string_view piece = text.substr(size, kPieceBytes);
+    piece = piece.substr(0, piece.find('\n'));
+    piece = piece.substr(0, piece.find('\r'));
+    size += piece.size();
+    goes_on = piece.size() == kPieceBytes;
+  }
+  const std::string_view line = text.substr(0, size);
   text.remove_prefix(line.size());
   SkipPrefix(text, "\r");
   SkipPrefix(text, "\n");

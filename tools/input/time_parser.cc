@@ -131,6 +131,7 @@ void TimeParser::ObserveNumber(std::string_view text, const Decimal& number) {
   // A mistyped date among dates is an error on its line. It does not turn the others into seconds.
   if (!saw_number_) numbers_are_dates_ = is_date;
   saw_number_ = true;
+  saw_only_zeros_ = saw_only_zeros_ && number.digits == 0;
   numbers_are_serials_ = numbers_are_serials_ && magnitude > 40'000 && magnitude < 50'000;
   if (!unit_is_evident_) unit_ = std::max(unit_, UnitOf(magnitude));
   unit_is_evident_ = unit_is_evident_ || IsRecent(magnitude);
@@ -147,8 +148,8 @@ Result<Instant> TimeParser::Parse(std::string_view text) {
 }
 
 Result<Instant> TimeParser::ParseNumber(std::string_view text, const Decimal& number) {
-  if (!saw_number_) ObserveNumber(text, number);
-  numbers_are_settled_ = true;
+  if (saw_only_zeros_) ObserveNumber(text, number);
+  numbers_are_settled_ = !saw_only_zeros_;
   if (numbers_are_dates_) return ParseDate(text);
   if (numbers_are_serials_) {
     return Error(StatusCode::kInvalidArgument,

@@ -40,6 +40,7 @@ class TimeParser {
   bool saw_ambiguous_date_ = false;
 
   bool saw_number_ = false;
+  bool saw_only_zeros_ = true;  // They show no unit, and stand for no time in many streams.
   bool numbers_are_settled_ = false;
   bool numbers_are_dates_ = false;   // 20240305
   bool numbers_are_serials_ = true;  // 45356.5, a spreadsheet's count of days

@@ -15,13 +15,13 @@ namespace {
 constexpr std::array<std::string_view, 9> kKindNames = {
     "value", "list", "map", "reducing", "aggregating", "timer", "split", "union", "broadcast"};
 
-void AppendMember(std::string_view name, std::string_view json, std::string& out) {
-  out.append(",\"").append(name).append("\":").append(json);
+void AppendMember(std::string_view lead, std::string_view json, std::string& out) {
+  out.append(lead).append(json);
 }
 
-void AppendNumber(std::string_view name, auto number, std::string& out) {
+void AppendNumber(std::string_view lead, auto number, std::string& out) {
   const fmt::format_int digits(number);
-  AppendMember(name, "", out);
+  out += lead;
   AppendJsonInteger({digits.data(), digits.size()}, out);
 }
 
@@ -29,20 +29,23 @@ void AppendAllButValue(const DumpEntry& entry, std::string& out) {
   using enum EntryKind;
   out += R"({"operator":)";
   AppendJsonString(entry.operator_name, out);
-  AppendNumber("subtask", entry.subtask, out);
+  if (!entry.operator_title.empty()) {
+    AppendJsonString(entry.operator_title, out += R"(,"operator_name":)");
+  }
+  AppendNumber(R"(,"subtask":)", entry.subtask, out);
   out += R"(,"state":)";
   AppendJsonString(entry.state, out);
-  out += R"(,"kind":)";
-  AppendJsonString(NameOf(entry.kind), out);
+  out.append(R"(,"kind":")").append(NameOf(entry.kind)).push_back('"');
   if (IsKeyed(entry.kind)) {
-    AppendNumber("key_group", entry.key_group, out);
-    AppendMember("key", entry.key, out);
-    AppendMember("namespace", entry.name_space, out);
+    AppendNumber(R"(,"key_group":)", entry.key_group, out);
+    AppendMember(R"(,"key":)", entry.key, out);
+    AppendMember(R"(,"namespace":)", entry.name_space, out);
   }
-  if (entry.kind == kMap || entry.kind == kBroadcast) AppendMember("user_key", entry.user_key, out);
-  if (entry.kind == kSplit || entry.kind == kUnion) AppendNumber("index", entry.index, out);
-  if (entry.kind == kTimer) AppendNumber("timestamp", entry.timestamp, out);
-  if (!entry.filter_times.empty()) AppendMember("filter_times", entry.filter_times, out);
+  if (entry.kind == kMap || entry.kind == kBroadcast)
+    AppendMember(R"(,"user_key":)", entry.user_key, out);
+  if (entry.kind == kSplit || entry.kind == kUnion) AppendNumber(R"(,"index":)", entry.index, out);
+  if (entry.kind == kTimer) AppendNumber(R"(,"timestamp":)", entry.timestamp, out);
+  if (!entry.filter_times.empty()) AppendMember(R"(,"filter_times":)", entry.filter_times, out);
 }
 
 }  // namespace
@@ -57,14 +60,14 @@ std::optional<EntryKind> EntryKindNamed(std::string_view name) {
 
 void AppendDumpLine(const DumpEntry& entry, std::string& out) {
   AppendAllButValue(entry, out);
-  if (entry.kind != EntryKind::kTimer) AppendMember("value", entry.value, out);
+  if (entry.kind != EntryKind::kTimer) AppendMember(R"(,"value":)", entry.value, out);
   out += kDumpLineEnd;
 }
 
 void AppendDumpLineBeforeValue(const DumpEntry& entry, std::string& out) {
   WEIR_CHECK(entry.kind != EntryKind::kTimer);
   AppendAllButValue(entry, out);
-  AppendMember("value", "", out);
+  out += R"(,"value":)";
 }
 
 }  // namespace weir

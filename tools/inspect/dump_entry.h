@@ -45,6 +45,8 @@ struct DumpEntry {
   // What time filters last accepted for a value or map entry: a JSON object of times by clock, or
   // nothing at all.
   std::string filter_times;
+  // What Flink calls an operator that has only an id for a name. It identifies nothing.
+  std::string operator_title;
 };
 
 // Appends a JSON object, with the members that count, and a newline.

@@ -1,6 +1,7 @@
 target_sources(weir-tool PRIVATE
   backend_job.cc
   baseline_job.cc
+  disk_watch.cc
   lanes.cc
   measurement.cc
   report.cc

@@ -1,11 +1,13 @@
 #include "tools/job/backend_job.h"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <utility>
 
 #include "base/error.h"
 #include "tools/common/console.h"
+#include "tools/common/units.h"
 #include "tools/job/async.h"
 #include "tools/job/root_check.h"
 #include "weir/operator_state.h"
@@ -31,6 +33,11 @@ Result<OperatorListState> PositionState(Backend& backend, const JobOptions& opti
                                     Redistribution::kSplit);
 }
 
+// What is on its way to the instances is not yet counted against a limit on the disk.
+std::uint64_t BytesInFlight(const BackendOptions& options) {
+  return options.local_disk ? options.local_disk->capacity() / 64 : UINT64_MAX;
+}
+
 Status LinkFiles(const std::vector<Cut>& cuts, std::span<const CutFile> wanted) {
   for (const CutFile& file : wanted) {
     for (const Cut& cut : cuts) {
@@ -51,10 +58,17 @@ Status LinkFiles(const std::vector<Cut>& cuts, std::span<const CutFile> wanted) 
 BackendJob::BackendJob(JobOptions options)
     : options_(std::move(options)),
       instances_(options_.backend.parallelism),
-      lanes_(options_.backend.parallelism, options_.backend.key_groups,
-             [this](std::uint32_t i, const Batch& batch) {
-               return instances_[i].task->Process(batch);
-             }) {
+      lanes_(
+          options_.backend.parallelism, options_.backend.key_groups,
+          [this](std::uint32_t i, const Batch& batch) {
+            Status status = instances_[i].task->Process(batch);
+            WatchDisk(instances_[i]);
+            return status;
+          },
+          BytesInFlight(options_.backend)) {
+  if (options_.backend.local_disk) {
+    disk_watch_.emplace(*options_.backend.local_disk, options_.backend.parallelism);
+  }
   for (std::uint32_t i = 0; i < instances_.size(); ++i) instances_[i].index = i;
 }
 
@@ -62,6 +76,7 @@ Result<std::unique_ptr<BackendJob>> BackendJob::Open(JobOptions options) {
   std::optional<RestoreSource> source;
   if (options.restore) {
     WEIR_ASSIGN_OR_RETURN(source, options.restore->Source(options.backend.operator_id));
+    if (options.download_first) source->remote = nullptr;
   }
   std::unique_ptr<BackendJob> job(new BackendJob(std::move(options)));
   WEIR_RETURN_IF_ERROR(job->OpenRepository());
@@ -103,6 +118,7 @@ Status BackendJob::OpenBackends(const RestoreSource* source) {
     options.instance = instance.index;
     WEIR_ASSIGN_OR_RETURN(instance.backend, source != nullptr ? Backend::Restore(options, *source)
                                                               : Backend::Open(options));
+    if (disk_watch_) disk_watch_->Restart(instance.index, {}, 0);
     return {};
   });
 }
@@ -110,7 +126,7 @@ Status BackendJob::OpenBackends(const RestoreSource* source) {
 // A schema can change only across a restore, so the instances restore from their own files.
 Status BackendJob::ReopenBackends() {
   WEIR_RETURN_IF_ERROR(AwaitSnapshots());
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts(CutFiles::kOnDisk));
   for (const Instance& instance : instances_) measured_.Add(*instance.backend);
   RestoreSource source = {.fetch = [&](auto files) { return LinkFiles(cuts, files); }};
   for (const Cut& cut : cuts) source.descriptions.push_back(cut.description());
@@ -126,13 +142,41 @@ Result<std::string> BackendJob::RestoredPosition() {
 }
 
 Result<bool> BackendJob::HasKeyedState() {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts(CutFiles::kAnywhere));
   for (const Cut& cut : cuts) {
     EntryCursor cursor = cut.Entries();
     WEIR_ASSIGN_OR_RETURN(const StateEntry* const entry, cursor.Next());
     if (entry != nullptr) return true;
   }
   return false;
+}
+
+// The old rows, a link to them and the new rows all count, and none can leave meanwhile.
+Status BackendJob::CheckRoomToDeclare(const StateDescriptor& state) {
+  if (!disk_watch_) return {};
+  const auto is_rewritten = [&](const StateDescriptor& stored) {
+    return stored.name == state.name && (stored.value_schema != state.value_schema ||
+                                         stored.ttl.has_value() != state.ttl.has_value());
+  };
+  std::atomic<std::uint64_t> bytes = 0;
+  WEIR_RETURN_IF_ERROR(ForEachInstance([&](Instance& instance) -> Status {
+    if (std::ranges::none_of(instance.backend->states(), is_rewritten)) return {};
+    WEIR_ASSIGN_OR_RETURN(const PendingCut drained, instance.backend->Snapshot());
+    WEIR_RETURN_IF_ERROR(drained.Wait({}, CutFiles::kAnywhere).status());
+    bytes += instance.backend->metrics().disk_bytes;
+    return {};
+  }));
+  if (4 * bytes <= options_.backend.local_disk->capacity()) return {};
+  return Error(
+      StatusCode::kLimitExceeded,
+      "other columns, or a --ttl that comes or goes, rewrite all {} of rows at once, which "
+      "takes a --local-disk of four times that",
+      FormatBytes(bytes));
+}
+
+// A batch has fewer events than this, so timers keep up with them.
+std::size_t BackendJob::timers_at_a_time() const {
+  return disk_watch_ ? lanes_.batch_bytes() / 32 : SIZE_MAX;
 }
 
 Status BackendJob::Start(TaskFactory make_task) {
@@ -148,7 +192,21 @@ Status BackendJob::Start(TaskFactory make_task) {
 }
 
 Status BackendJob::ForEachInstance(FunctionRef<Status(Instance&)> work) {
-  return lanes_.ForEach([&](std::uint32_t i) { return work(instances_[i]); });
+  return lanes_.ForEach([&](std::uint32_t i) {
+    Status status = work(instances_[i]);
+    WatchDisk(instances_[i]);
+    return status;
+  });
+}
+
+void BackendJob::WatchDisk(const Instance& instance) {
+  if (!disk_watch_ || !instance.task) return;
+  disk_watch_->Note(instance.index, instance.backend->metrics(), instance.task->cleared_bytes());
+}
+
+bool BackendJob::NeedsSnapshot() {
+  return disk_watch_ && disk_watch_->HasNews() &&
+         disk_watch_->NeedsSnapshot(!IsDone(newer_snapshot_));
 }
 
 Task& BackendJob::TaskOf(KeyGroup group) {
@@ -169,6 +227,10 @@ Status BackendJob::TakeSnapshot(std::string_view position) {
     const Clock::time_point before = Clock::now();
     WEIR_ASSIGN_OR_RETURN(cuts[instance.index], instance.backend->Snapshot());
     pauses[instance.index] = Clock::now() - before;
+    if (disk_watch_) {
+      disk_watch_->Restart(instance.index, instance.backend->metrics(),
+                           instance.task->cleared_bytes());
+    }
     return {};
   }));
   measured_.pauses.push_back(std::ranges::max(pauses));
@@ -177,7 +239,8 @@ Status BackendJob::TakeSnapshot(std::string_view position) {
 
 Status BackendJob::PublishLater(PendingCuts cuts) {
   const Clock::time_point before = Clock::now();
-  WEIR_RETURN_IF_ERROR(Await(older_snapshot_));
+  // A limited disk has room for only one snapshot beside what is being written.
+  WEIR_RETURN_IF_ERROR(Await(disk_watch_ ? newer_snapshot_ : older_snapshot_));
   measured_.snapshot_wait += Clock::now() - before;
   if (IsDone(newer_snapshot_)) WEIR_RETURN_IF_ERROR(Await(newer_snapshot_));
 
@@ -214,7 +277,7 @@ Status BackendJob::Store(const PendingCuts& cuts) {
 Status BackendJob::AwaitDrains(const PendingCuts& cuts) {
   std::set<std::string> files;
   for (const auto& pending : cuts) {
-    WEIR_ASSIGN_OR_RETURN(const Cut cut, pending->Wait());
+    WEIR_ASSIGN_OR_RETURN(const Cut cut, pending->Wait({}, CutFiles::kAnywhere));
     if (!options_.estimate_uploads) continue;
     measured_.snapshot_bytes += cut.description().size();
     for (const CutFile& file : cut.files()) {
@@ -239,19 +302,19 @@ Result<Measurement> BackendJob::Finish(std::string_view position) {
   return measurement;
 }
 
-Result<std::vector<Cut>> BackendJob::CurrentCuts() {
+Result<std::vector<Cut>> BackendJob::CurrentCuts(CutFiles files) {
   WEIR_RETURN_IF_ERROR(ForEachInstance([](Instance&) { return Status(); }));
   std::vector<Cut> cuts;
   for (const Instance& instance : instances_) {
     WEIR_ASSIGN_OR_RETURN(const PendingCut pending, instance.backend->Snapshot());
-    WEIR_ASSIGN_OR_RETURN(Cut cut, pending.Wait());
+    WEIR_ASSIGN_OR_RETURN(Cut cut, pending.Wait({}, files));
     cuts.push_back(std::move(cut));
   }
   return cuts;
 }
 
 Status BackendJob::ForEachEntry(FunctionRef<Status(const StateEntry&)> visit) {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts());
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Cut> cuts, CurrentCuts(CutFiles::kAnywhere));
   for (const Cut& cut : cuts) {
     for (EntryCursor cursor = cut.Entries();;) {
       WEIR_ASSIGN_OR_RETURN(const StateEntry* const entry, cursor.Next());

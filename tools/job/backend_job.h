@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/job/disk_watch.h"
 #include "tools/job/lanes.h"
 #include "tools/job/stream_job.h"
 #include "weir/backend.h"
@@ -19,12 +20,13 @@
 namespace weir::tool {
 
 struct JobOptions {
-  BackendOptions backend;  // For every instance. They share its memory budget.
+  BackendOptions backend;  // For every instance. They share its budgets.
   Schema position_schema;
   std::optional<Snapshot> restore;
   std::optional<std::string> snapshots;  // Without a root, a snapshot is only frozen and drained.
   RepositoryOptions repository;
   bool estimate_uploads = false;  // Without a root, counts the bytes that one would be sent.
+  bool download_first = false;
 };
 
 // A job on Weir, with a backend for each instance.
@@ -49,11 +51,18 @@ class BackendJob final : public StreamJob {
   // that ran it. Call it once nothing can refuse the run, and before the first snapshot.
   Status Claim();
 
+  // Fails if declaring this would rewrite a state that is too large for the local disk.
+  Status CheckRoomToDeclare(const StateDescriptor& state);
+
+  // How many timers an instance may fire before the job looks at NeedsSnapshot() again.
+  std::size_t timers_at_a_time() const;
+
   // Gives each instance its task. It may be called again, to declare the states with other schemas.
   Status Start(TaskFactory make_task);
 
   Status Send(const Event& event) override { return lanes_.Send(event); }
   Status TakeSnapshot(std::string_view position) override;
+  bool NeedsSnapshot() override;
   Status AwaitSnapshots() override;
   Result<Measurement> Finish(std::string_view position) override;
 
@@ -73,7 +82,8 @@ class BackendJob final : public StreamJob {
   Status OpenRepository();
   Status OpenBackends(const RestoreSource* source);
   Status ReopenBackends();
-  Result<std::vector<Cut>> CurrentCuts();
+  void WatchDisk(const Instance& instance);
+  Result<std::vector<Cut>> CurrentCuts(CutFiles files);
   Status PublishLater(PendingCuts cuts);
   Status Publish(const PendingCuts& cuts);
   Status Store(const PendingCuts& cuts);
@@ -81,6 +91,7 @@ class BackendJob final : public StreamJob {
 
   const JobOptions options_;
   std::vector<Instance> instances_;
+  std::optional<DiskWatch> disk_watch_;
   Lanes lanes_;
   std::optional<Repository> repository_;
   std::chrono::steady_clock::time_point started_;

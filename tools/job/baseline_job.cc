@@ -32,6 +32,10 @@ void BaselineJob::Instance::Count(const Event& event, std::size_t value_bytes,
   }
 }
 
+void BaselineJob::Instance::CountClear(const Event& event) {
+  load.CountOperation(LoadSubject{event});
+}
+
 BaselineJob::BaselineJob(std::uint32_t parallelism, std::uint32_t key_groups)
     : lanes_(parallelism, key_groups, [this](std::uint32_t i, const Batch& batch) {
         WEIR_RETURN_IF_ERROR(instances_[i]->task->Process(batch));

@@ -18,6 +18,7 @@ struct Event {
   std::int64_t watermark = INT64_MIN;  // As the events before this one left it.
   KeyGroup group = 0;
   std::uint32_t input = 0;  // Which of an operator's streams it belongs to.
+  std::string_view line;    // For the output, if the event changes state.
 };
 
 // Copies of events in one buffer, which is what crosses threads.
@@ -33,9 +34,11 @@ class Batch {
                            event.group,
                            event.input,
                            static_cast<std::uint32_t>(event.key.size()),
-                           static_cast<std::uint32_t>(event.value.size())};
+                           static_cast<std::uint32_t>(event.value.size()),
+                           static_cast<std::uint32_t>(event.line.size())};
     bytes_.append(reinterpret_cast<const char*>(&header), sizeof header);
     bytes_.append(event.key).append(event.value);
+    if (!event.line.empty()) bytes_.append(event.line);
   }
 
   // `visit` takes an Event and returns a Status.
@@ -45,9 +48,10 @@ class Batch {
       std::memcpy(&header, at, sizeof header);
       const std::string_view key(at + sizeof header, header.key_bytes);
       const std::string_view value(key.data() + key.size(), header.value_bytes);
+      const std::string_view line(value.data() + value.size(), header.line_bytes);
       WEIR_RETURN_IF_ERROR(visit(Event{key, value, header.time, header.nanoseconds,
-                                       header.watermark, header.group, header.input}));
-      at = value.data() + value.size();
+                                       header.watermark, header.group, header.input, line}));
+      at = line.data() + line.size();
     }
     return {};
   }
@@ -61,6 +65,7 @@ class Batch {
     std::uint32_t input;
     std::uint32_t key_bytes;
     std::uint32_t value_bytes;
+    std::uint32_t line_bytes;
   };
 
   std::string bytes_;

@@ -7,10 +7,13 @@
 
 namespace weir::tool {
 
-Lanes::Lanes(std::uint32_t parallelism, std::uint32_t key_groups, Process process)
+Lanes::Lanes(std::uint32_t parallelism, std::uint32_t key_groups, Process process,
+             std::uint64_t bytes_in_flight)
     : process_(std::move(process)),
       // Large enough to pay for a thread, and small enough for many instances.
-      batch_bytes_(std::clamp<std::size_t>((8 << 20) / parallelism, 16 << 10, 256 << 10)),
+      batch_bytes_(std::min<std::uint64_t>(
+          std::clamp<std::size_t>((8 << 20) / parallelism, 16 << 10, 256 << 10),
+          bytes_in_flight / parallelism)),
       lanes_(parallelism) {
   for (KeyGroup group = 0; group < key_groups; ++group) {
     instance_of_group_.push_back(InstanceOfGroup(group, parallelism, key_groups));

@@ -17,7 +17,11 @@ class Lanes {
  public:
   using Process = std::function<Status(std::uint32_t instance, const Batch& batch)>;
 
-  Lanes(std::uint32_t parallelism, std::uint32_t key_groups, Process process);
+  // One batch for each instance takes about `bytes_in_flight`, or less.
+  Lanes(std::uint32_t parallelism, std::uint32_t key_groups, Process process,
+        std::uint64_t bytes_in_flight = UINT64_MAX);
+
+  std::size_t batch_bytes() const { return batch_bytes_; }
 
   Status Send(const Event& event);
 

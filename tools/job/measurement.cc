@@ -50,6 +50,11 @@ void Measurement::Add(const Metrics& metrics, const Load& load, KeyGroupRange gr
   bytes_to_rocksdb += metrics.bytes_to_rocksdb;
   bytes_drained += metrics.bytes_drained;
   bytes_compacted += metrics.bytes_compacted;
+  remote_reads += metrics.remote_reads;
+  remote_retries += metrics.remote_retries;
+  bytes_fetched += metrics.bytes_fetched;
+  evictions += metrics.evictions;
+  disk_wait_time += metrics.disk_wait_time;
   stall_time += metrics.stall_time;
   compaction_cpu_time += metrics.compaction_cpu_time;
 
@@ -70,7 +75,7 @@ void Measurement::AddKey(std::string_view key, std::string_view value) {
 bool Measurement::HasResultsOf(const Measurement& other) const {
   const auto results = [](const Measurement& run) {
     return std::tie(run.events, run.keys, run.written, run.skipped_unchanged, run.skipped_stale,
-                    run.state_digest, run.windows);
+                    run.state_digest, run.removals, run.windows);
   };
   return results(*this) == results(other);
 }

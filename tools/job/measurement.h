@@ -15,6 +15,14 @@ namespace weir::tool {
 // Of one result. Their sum does not depend on their order.
 std::uint64_t DigestOf(std::string_view key, std::string_view value);
 
+// A column that changes in most rows that the content filter compares with a stored one.
+struct VolatileColumn {
+  std::string name;
+  std::uint64_t changes = 0;
+  std::uint64_t compared = 0;
+  std::uint64_t unchanged_without = 0;  // Rows, if neither it nor those before it were content.
+};
+
 // What one run of a job did, summed over its instances.
 struct Measurement {
   void Add(const Metrics& metrics, const Load& load, KeyGroupRange groups);
@@ -38,6 +46,17 @@ struct Measurement {
   std::uint64_t skipped_unchanged = 0;
   std::uint64_t skipped_stale = 0;
   std::uint64_t state_digest = 0;
+  std::vector<VolatileColumn> volatile_columns;
+
+  // Of an input that can delete.
+  struct Removals {
+    std::uint64_t deleted = 0;
+    std::uint64_t truncates = 0;
+    std::uint64_t moved = 0;  // Updates that also took their row from another key.
+
+    friend bool operator==(const Removals&, const Removals&) = default;
+  };
+  std::optional<Removals> removals;
 
   struct Windows {
     std::uint64_t closed = 0;
@@ -54,6 +73,11 @@ struct Measurement {
   std::uint64_t bytes_to_rocksdb = 0;
   std::uint64_t bytes_drained = 0;
   std::uint64_t bytes_compacted = 0;
+  std::uint64_t remote_reads = 0;
+  std::uint64_t remote_retries = 0;
+  std::uint64_t bytes_fetched = 0;
+  std::uint64_t evictions = 0;
+  std::chrono::nanoseconds disk_wait_time{0};
   std::chrono::nanoseconds stall_time{0};
   std::chrono::nanoseconds compaction_cpu_time{0};
   std::chrono::nanoseconds elapsed{0};

@@ -27,15 +27,21 @@ void AddOutcomes(const Measurement& run, Lines& lines) {
                      fmt::format("{:>6}", FormatShare(count, run.events))});
   };
   lines.push_back({"Events", FormatCount(run.events)});
+  add_share(run.windows ? "  counted" : "  written", run.written);
+  if (run.removals) {
+    add_share("  deleted", run.removals->deleted);
+    if (run.removals->truncates > 0) add_share("  truncates", run.removals->truncates);
+  }
   if (run.windows) {
-    add_share("  counted", run.written);
     add_share("  late", run.windows->late);
     lines.push_back({"Windows closed", FormatCount(run.windows->closed)});
     lines.push_back({"Keys with open windows", FormatCount(run.keys)});
   } else {
-    add_share("  written", run.written);
     add_share("  skipped as unchanged", run.skipped_unchanged);
     add_share("  skipped as stale", run.skipped_stale);
+    if (run.removals && run.removals->moved > 0) {
+      lines.push_back({"Updates that changed their key", FormatCount(run.removals->moved)});
+    }
     lines.push_back({"Keys", FormatCount(run.keys)});
   }
 }
@@ -73,6 +79,17 @@ void AddSnapshots(const Measurement& run, bool stored, Lines& lines) {
                    "until earlier snapshots were done"});
 }
 
+void AddRemoteReads(const Measurement& run, Lines& lines) {
+  if (run.remote_reads == 0 && run.evictions == 0) return;
+  lines.insert(lines.end(),
+               {{},
+                {"Remote reads", FormatCount(run.remote_reads), "of files in the snapshots' root"},
+                {"  repeated", FormatCount(run.remote_retries), "after a failure or a delay"},
+                {"  fetched", FormatBytes(run.bytes_fetched)},
+                {"  files that left the disk", FormatCount(run.evictions)},
+                {"  waited for room", FormatDuration(run.disk_wait_time), "on the local disk"}});
+}
+
 void AddTimes(const Measurement& run, Lines& lines) {
   const double rate = run.events_per_second();
   lines.insert(
@@ -108,22 +125,66 @@ std::string FormatChange(std::uint64_t from, std::uint64_t to) {
                    : FormatShare(to - from, from) + " more";
 }
 
-std::string FormatSavings(std::span<const ComparedRun> runs) {
-  TextTable table("lrr");
-  table.Add({"Effect on the bytes", "handed to RocksDB", "written to disk"});
-  const auto add = [&](const std::string& label, const Measurement* from, const Measurement* to) {
-    if (from == nullptr || to == nullptr) return;
-    table.Add({"  " + label, FormatChange(from->bytes_to_rocksdb, to->bytes_to_rocksdb),
-               FormatChange(from->disk_bytes_written(), to->disk_bytes_written())});
-  };
+struct Effect {
+  std::string label;
+  const Measurement* from;
+  const Measurement* to;
+};
+
+// Those that the runs show.
+std::vector<Effect> EffectsIn(std::span<const ComparedRun> runs) {
   const Measurement* const rocksdb = FindRun(runs, false, true);
   const Measurement* const weir = FindRun(runs, false, false);
   const Measurement* const both = FindRun(runs, true, false);
-  add("Weir in place of RocksDB", rocksdb, weir);
-  add("the filter on RocksDB", rocksdb, FindRun(runs, true, true));
-  add("the filter on Weir", weir, both);
-  add("Weir and the filter", rocksdb, both);
-  return table.ToString() + "Checked: Weir and RocksDB came to the same results.\n";
+  std::vector<Effect> effects = {{"  Weir in place of RocksDB", rocksdb, weir},
+                                 {"  the filter on RocksDB", rocksdb, FindRun(runs, true, true)},
+                                 {"  the filter on Weir", weir, both},
+                                 {"  Weir and the filter", rocksdb, both}};
+  std::erase_if(effects,
+                [](const Effect& each) { return each.from == nullptr || each.to == nullptr; });
+  return effects;
+}
+
+std::string FormatSavings(std::span<const ComparedRun> runs) {
+  TextTable table("lrr");
+  table.Add({"Effect on the bytes", "handed to RocksDB", "written to disk"});
+  for (const auto& [label, from, to] : EffectsIn(runs)) {
+    table.Add({label, FormatChange(from->bytes_to_rocksdb, to->bytes_to_rocksdb),
+               FormatChange(from->disk_bytes_written(), to->disk_bytes_written())});
+  }
+  return table.ToString();
+}
+
+std::string FormatSavings(std::span<const ComparedRun> runs,
+                          std::span<const ComparedInterval> intervals) {
+  std::vector<std::vector<std::string>> rows = {{"  snapshot interval"}, {"  snapshots"}};
+  const std::size_t header_rows = rows.size();
+  for (const Effect& effect : EffectsIn(intervals.front().runs)) rows.push_back({effect.label});
+  const auto add_column = [&](std::string title, std::span<const ComparedRun> column) {
+    rows[0].push_back(std::move(title));
+    rows[1].push_back(FormatCount(column.front().measurement.pauses.size()));
+    for (const auto& [label, from, to] : EffectsIn(column)) {
+      for (auto& row : std::span(rows).subspan(header_rows)) {
+        if (row.front() != label) continue;
+        row.push_back(FormatChange(from->disk_bytes_written(), to->disk_bytes_written()));
+      }
+    }
+  };
+  for (const ComparedInterval& interval : intervals) add_column(interval.label, interval.runs);
+  add_column("none", runs);
+  TextTable table("l" + std::string(intervals.size() + 1, 'r'));
+  for (auto& row : rows) table.Add(std::move(row));
+  return "Effect on the bytes written to disk, which depends on how often snapshots are taken\n" +
+         table.ToString();
+}
+
+void WriteRuns(std::span<const ComparedRun> runs, JsonWriter& json) {
+  json.BeginArray();
+  for (const ComparedRun& run : runs) {
+    WriteRun(run, json.BeginObject());
+    json.EndObject();
+  }
+  json.EndArray();
 }
 
 double Seconds(std::chrono::nanoseconds time) {
@@ -134,8 +195,9 @@ double Seconds(std::chrono::nanoseconds time) {
 
 std::string FormatRun(const Measurement& run) {
   TextTable table("lrl");
-  for (const Line& line : Describe(run, !run.last_snapshot.empty()))
-    table.Add({line.label, line.value, line.remark});
+  Lines lines = Describe(run, !run.last_snapshot.empty());
+  AddRemoteReads(run, lines);
+  for (const Line& line : lines) table.Add({line.label, line.value, line.remark});
   return table.ToString();
 }
 
@@ -151,7 +213,8 @@ Status CheckSameResults(std::span<const ComparedRun> runs) {
   return {};
 }
 
-std::string FormatComparison(std::span<const ComparedRun> runs) {
+std::string FormatComparison(std::span<const ComparedRun> runs,
+                             std::span<const ComparedInterval> intervals) {
   std::vector<std::vector<std::string>> rows = {{"Store"}, {"Mode"}, {"Filter"}, {""}};
   const bool stored = std::ranges::any_of(
       runs, [](const ComparedRun& run) { return !run.measurement.last_snapshot.empty(); });
@@ -170,7 +233,8 @@ std::string FormatComparison(std::span<const ComparedRun> runs) {
   for (auto& row : rows) table.Add(std::move(row));
   return table.ToString() +
          "\nWritten to disk is tables + compaction. Write amplification is that / offered.\n\n" +
-         FormatSavings(runs);
+         (intervals.empty() ? FormatSavings(runs) : FormatSavings(runs, intervals)) +
+         "Checked: Weir and RocksDB came to the same results.\n";
 }
 
 void WriteRun(const ComparedRun& run, JsonWriter& json) {
@@ -180,6 +244,10 @@ void WriteRun(const ComparedRun& run, JsonWriter& json) {
   json.Key("events").Number(measured.events);
   json.Key("keys").Number(measured.keys);
   json.Key("written").Number(measured.written);
+  const Measurement::Removals removals = measured.removals.value_or(Measurement::Removals());
+  json.Key("deleted").Number(removals.deleted);
+  json.Key("truncates").Number(removals.truncates);
+  json.Key("moved").Number(removals.moved);
   json.Key("skipped_unchanged").Number(measured.skipped_unchanged);
   json.Key("skipped_stale").Number(measured.skipped_stale);
   if (measured.windows) {
@@ -199,19 +267,26 @@ void WriteRun(const ComparedRun& run, JsonWriter& json) {
   json.Key("median_pause_seconds").Number(Seconds(measured.median_pause()));
   json.Key("longest_pause_seconds").Number(Seconds(measured.pauses.back()));
   json.Key("snapshot_wait_seconds").Number(Seconds(measured.snapshot_wait));
+  json.Key("remote_reads").Number(measured.remote_reads);
+  json.Key("remote_retries").Number(measured.remote_retries);
+  json.Key("bytes_fetched").Number(measured.bytes_fetched);
+  json.Key("evictions").Number(measured.evictions);
+  json.Key("disk_wait_seconds").Number(Seconds(measured.disk_wait_time));
   json.Key("seconds").Number(Seconds(measured.elapsed));
   json.Key("events_per_second").Number(measured.events_per_second());
   json.Key("stall_seconds").Number(Seconds(measured.stall_time));
   json.Key("compaction_cpu_seconds").Number(Seconds(measured.compaction_cpu_time));
 }
 
-void WriteComparison(std::span<const ComparedRun> runs, JsonWriter& json) {
-  json.Key("compare").BeginArray();
-  for (const ComparedRun& run : runs) {
-    WriteRun(run, json.BeginObject());
+void WriteComparison(std::span<const ComparedRun> runs, std::span<const ComparedInterval> intervals,
+                     JsonWriter& json) {
+  json.Key("intervals").BeginArray();
+  for (const ComparedInterval& interval : intervals) {
+    json.BeginObject().Key("snapshot_every").String(interval.flag);
+    WriteRuns(interval.runs, json.Key("runs"));
     json.EndObject();
   }
-  json.EndArray();
+  WriteRuns(runs, json.EndArray().Key("compare"));
 }
 
 }  // namespace weir::tool

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "tools/job/batch.h"
@@ -13,6 +14,9 @@ class Task {
  public:
   virtual ~Task() = default;
   virtual Status Process(const Batch& batch) = 0;
+
+  // About how much its removals have written so far, which a backend does not count.
+  virtual std::uint64_t cleared_bytes() const { return 0; }
 };
 
 // The smallest engine that keeps state: one operator, whose instances run side by side. The thread
@@ -26,6 +30,9 @@ class StreamJob {
   // Of the state after the events sent so far, with the input's position. It may be completed in
   // the background.
   virtual Status TakeSnapshot(std::string_view position) = 0;
+
+  // Whether the job cannot go much further without one. It is cheap enough for every event.
+  virtual bool NeedsSnapshot() { return false; }
 
   // Waits until every snapshot is complete.
   virtual Status AwaitSnapshots() = 0;

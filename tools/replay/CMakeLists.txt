@@ -1,6 +1,10 @@
 target_sources(weir-tool PRIVATE
   bookmark.cc
+  change_tally.cc
   command.cc
+  comparison.cc
+  event_sender.cc
+  filter_report.cc
   latest_rows.cc
   latest_rows_baseline.cc
   options.cc
@@ -8,7 +12,9 @@ target_sources(weir-tool PRIVATE
   repeatable_source.cc
   replay.cc
   row_codec.cc
+  row_task.cc
   skew_report.cc
+  snapshot_interval.cc
   time_filter.cc
   window_counts.cc
   window_counts_baseline.cc

@@ -19,6 +19,15 @@ struct Bookmark {
   // Takes over the progress of `saved`, or fails if this run's flags contradict it.
   Status Continue(const Bookmark& saved, const ReplayOptions& options);
 
+  // Has a resumed run read its input as the run of this bookmark did, unless its flags differ.
+  void Steer(input::RowReaderOptions& reading) const;
+
+  // Notes the place after the reader's last row.
+  void MoveTo(const input::RowReader& reader);
+
+  // Fails unless this, at the place of `saved`, has read the rows as that did.
+  Status CheckReadAlike(const Bookmark& saved) const;
+
   bool is_of_format_1() const { return !time_fingerprint; }
 
   std::uint64_t rows = 0;
@@ -32,9 +41,11 @@ struct Bookmark {
   std::optional<std::uint64_t> time_fingerprint;  // Of the rows' times, as they were understood.
   bool only_nanoseconds = false;                  // No run's time filter kept milliseconds.
   std::optional<std::string> output;              // The file that the job wrote last.
+  std::optional<std::string> format;
+  std::vector<std::string> opened;  // The objects whose fields the stored rows have as columns.
 
   WEIR_FIELDS(Bookmark, rows, fingerprint, watermark, key, time, window, time_fingerprint,
-              only_nanoseconds, output);
+              only_nanoseconds, output, format, opened);
 };
 
 }  // namespace weir::tool

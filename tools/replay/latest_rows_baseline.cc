@@ -8,8 +8,7 @@
 
 #include "base/check.h"
 #include "base/coding.h"
-#include "tools/replay/pipeline.h"
-#include "tools/replay/row_codec.h"
+#include "tools/replay/row_task.h"
 #include "tools/replay/time_filter.h"
 
 namespace weir::tool {
@@ -18,25 +17,41 @@ namespace {
 constexpr int kRows = 0;
 constexpr int kAcceptedTimes = 1;
 
-class BaselineLatestTask final : public Task {
+class BaselineLatestTask final : public RowTask {
  public:
-  BaselineLatestTask(BaselineJob::Instance& instance, RowCodec codec,
+  BaselineLatestTask(BaselineJob::Instance& instance, RowCodec row_codec,
                      const PipelineContext& context)
-      : instance_(instance),
+      : RowTask(std::move(row_codec), context),
+        instance_(instance),
         db_(instance.db),
-        codec_(std::move(codec)),
-        decoder_(codec_),
         filter_(context.options.filter()),
-        ttl_(context.options.ttl),
-        output_(context.output) {}
+        ttl_(context.options.ttl) {}
 
   Status Process(const Batch& batch) override {
     WEIR_RETURN_IF_ERROR(batch.ForEach([this](const Event& event) {
       key_ = db_.KeyOf(event.group, event.key);
-      event.input == kHandedOver ? Restore(event.value) : Offer(event);
+      if (event.input == kHandedOver) {
+        Restore(event.value);
+      } else {
+        Advance(event.watermark);
+        Removes(event) ? Clear(event) : Offer(event);
+      }
       return db_.status();
     }));
-    return output_.Write(rows_);
+    return FlushRows();
+  }
+
+  Status ClearKeys(KeyTest test, Event event) {
+    Status status;
+    db_.Scan(kRows, "", "", [&](std::string_view key, std::string_view stored) {
+      key_ = key;
+      event.key = key.substr(db_.group_bytes());
+      event.group = db_.GroupOf(key);
+      if (Live(stored) && test(event.key)) Clear(event);
+      status = FlushRows();
+      return status.ok();
+    });
+    return status;
   }
 
   void Advance(std::int64_t watermark) {
@@ -63,32 +78,57 @@ class BaselineLatestTask final : public Task {
   void Restore(std::string_view handed_over) {
     HandedOverRow row;
     WEIR_CHECK(Decode(handed_over, row));
-    Put(kRows, {row.value, row.refreshed});
+    if (row.value) Put(kRows, {*row.value, row.refreshed});
     if (row.accepted) Put(kAcceptedTimes, {Encoded(*row.accepted), row.refreshed});
   }
 
-  void Offer(const Event& event) {
-    Advance(event.watermark);
-    const WriteOutcome outcome = IsStale(event) ? WriteOutcome::kStale : PutIfChanged(event);
+  void Offer(Event event) {
+    std::string filled;
+    if (const auto stored = event.input == kPartialRow ? Get(kRows) : std::nullopt) {
+      filled = codec().FillUnavailable(event.value, stored->value);
+      event.value = filled;
+    }
+    const bool judges = NextWriteNeedsJudging();
+    const WriteOutcome outcome =
+        IsStale(event) ? WriteOutcome::kStale : PutIfChanged(event, judges);
     instance_.Count(event, event.value.size(), outcome);
-    if (outcome == WriteOutcome::kWritten && output_.wanted()) {
-      input::AppendCsvRow(decoder_.Decode(event.key, event.value), rows_);
+    if (outcome == WriteOutcome::kWritten) NoteWritten(event);
+  }
+
+  void Clear(const Event& event) {
+    if (event.input == kMoveOut && !Get(kRows)) return;
+    if (SkipsDelete(event, AcceptedTime())) return;
+    db_.Delete(kRows, key_);
+    if (ChecksTime(filter_)) RememberClear(event);
+    instance_.CountClear(event);
+    NoteCleared(event);
+  }
+
+  void RememberClear(const Event& event) {
+    if (const std::optional<std::int64_t> stale_up_to = StaleUpToAfter(event)) {
+      Put(kAcceptedTimes, {Encoded(*stale_up_to), std::max(event.time, event.watermark)});
+    } else {
+      db_.Delete(kAcceptedTimes, key_);
     }
   }
 
-  bool IsStale(const Event& event) {
+  std::optional<std::int64_t> AcceptedTime() {
     const std::optional<Stamped> stored = ChecksTime(filter_) ? Get(kAcceptedTimes) : std::nullopt;
     std::int64_t accepted = 0;
-    return stored && Decode(stored->value, accepted) && FilterTimeOf(event) <= accepted;
+    return stored && Decode(stored->value, accepted) ? std::optional(accepted) : std::nullopt;
   }
 
-  WriteOutcome PutIfChanged(const Event& event) {
+  bool IsStale(const Event& event) {
+    const std::optional<std::int64_t> accepted = AcceptedTime();
+    return accepted && FilterTimeOf(event) <= *accepted;
+  }
+
+  WriteOutcome PutIfChanged(const Event& event, bool judges) {
     const bool compares = ChecksContent(filter_);
     const std::optional<Stamped> stored = compares || ttl_ ? Get(kRows) : std::nullopt;
     const bool is_unchanged =
         compares && stored &&
-        (stored->value == event.value ||
-         (!codec_.all_is_content() && codec_.SameContent(stored->value, event.value)));
+        (judges ? IsUnchanged(stored->value, event.value) : stored->value == event.value);
     const std::int64_t refreshed =
         std::max({event.time, event.watermark, stored ? stored->refreshed : INT64_MIN});
     if (!is_unchanged) {
@@ -120,15 +160,11 @@ class BaselineLatestTask final : public Task {
 
   BaselineJob::Instance& instance_;
   baseline::Database& db_;
-  const RowCodec codec_;
-  RowCodec::Decoder decoder_;
   const Filter filter_;
   const std::optional<std::int64_t> ttl_;
-  Output& output_;
   std::int64_t expired_up_to_ = INT64_MIN;
   std::string key_;
   std::string stamped_;
-  std::string rows_;
 };
 
 class BaselineLatestRows final : public Pipeline {
@@ -141,7 +177,7 @@ class BaselineLatestRows final : public Pipeline {
       instance.task = std::make_unique<BaselineLatestTask>(instance, codec_, context_);
       return Status();
     }));
-    return context_.output.WriteHeader(codec_.names());
+    return RowTask::WriteHeader(context_);
   }
 
   Status Send(const input::InputRow& row, Event event) override {
@@ -154,6 +190,12 @@ class BaselineLatestRows final : public Pipeline {
     return job_.Send(event);
   }
 
+  Status ClearKeys(KeyTest test, Event event, FunctionRef<Status()>) override {
+    return job_.ForEachInstance([&](BaselineJob::Instance& instance) {
+      return static_cast<BaselineLatestTask&>(*instance.task).ClearKeys(test, event);
+    });
+  }
+
   Status Settle(std::int64_t watermark) override {
     return job_.ForEachInstance([&](BaselineJob::Instance& instance) {
       static_cast<BaselineLatestTask&>(*instance.task).Advance(watermark);
@@ -162,16 +204,27 @@ class BaselineLatestRows final : public Pipeline {
   }
 
   Status Complete(Measurement& measurement) override {
+    WEIR_RETURN_IF_ERROR(ForEachTask([&](BaselineLatestTask& task) {
+      task.AddKeysTo(measurement);
+      task.AddTo(counts_);
+    }));
+    counts_.AddTo(measurement);
+    return {};
+  }
+
+ private:
+  // One at a time.
+  Status ForEachTask(FunctionRef<void(BaselineLatestTask&)> visit) {
     std::mutex mutex;
     return job_.ForEachInstance([&](BaselineJob::Instance& instance) {
       const std::lock_guard lock(mutex);
-      static_cast<BaselineLatestTask&>(*instance.task).AddKeysTo(measurement);
+      visit(static_cast<BaselineLatestTask&>(*instance.task));
       return Status();
     });
   }
 
- private:
   Status AddNewColumns() {
+    WEIR_RETURN_IF_ERROR(ForEachTask([&](BaselineLatestTask& task) { task.AddTo(counts_); }));
     const RowCodec earlier = std::exchange(codec_, RowCodec(context_.reader));
     const std::string added = codec_.FieldsAddedSince(earlier);
     return job_.ForEachInstance([&](BaselineJob::Instance& instance) {
@@ -186,6 +239,7 @@ class BaselineLatestRows final : public Pipeline {
   const PipelineContext context_;
   BaselineJob& job_;
   RowCodec codec_;
+  RowCounts counts_;
   std::string value_;
 };
 

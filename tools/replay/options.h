@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "tools/common/flags.h"
-#include "tools/input/encoding.h"
-#include "tools/input/time_parser.h"
+#include "tools/input/reader_options.h"
+#include "tools/replay/output.h"
+#include "tools/replay/snapshot_interval.h"
 #include "weir/windows.h"
 
 namespace weir::tool {
@@ -30,13 +31,18 @@ struct ReplayOptions {
   Status Check() const;
 
   Filter filter() const { return named_filter.value_or(window ? Filter::kNone : Filter::kContent); }
+  OutputFormat output_format() const;
 
-  std::string file;
+  std::vector<std::string> files;
+  std::optional<input::Format> format;
+  std::optional<std::string> separator;
+  std::vector<std::string> columns;
   input::TextEncoding encoding;
   std::vector<std::string> key;
   std::optional<std::string> time;
   std::optional<input::DateOrder> date_order;
   std::vector<std::string> content;
+  std::vector<std::string> ignore;
   std::optional<Filter> named_filter;
   std::optional<std::int64_t> ttl;
   std::vector<std::string> index;
@@ -48,16 +54,18 @@ struct ReplayOptions {
   std::uint32_t parallelism = 1;
   std::uint32_t key_groups = 128;
   std::uint64_t memory = std::uint64_t{256} << 20;
+  std::optional<std::uint64_t> local_disk;
   std::optional<std::string> work_directory;
   bool write_through = false;
 
-  std::optional<std::uint64_t> snapshot_every;
+  std::optional<SnapshotInterval> snapshot_every;
   std::optional<std::string> snapshots;
   std::optional<std::uint32_t> retain;
   std::optional<std::string> restore;
   std::optional<std::uint64_t> stop_after;
 
   std::optional<std::string> output;
+  std::optional<OutputFormat> named_output_format;
   bool discard_output = false;  // No flag: --compare sets it for its other runs.
   bool compare = false;
   bool json = false;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
@@ -53,14 +54,20 @@ bool HasContent(const std::string& path) {
 
 Status Output::WriteHeader(std::span<const std::string> names) {
   if (!path_) return {};
-  std::string header;
-  if (file_) {
-    PrintNote(fmt::format("column {} is new, so the output goes on below a second header",
-                          Quote(names.back())));
-    header += '\n';
-  } else {
+  const input::Columns earlier = std::exchange(columns_, {});
+  for (const std::string& name : names) columns_.Add(name);
+  const bool is_first = !file_;
+  if (is_first) {
     WEIR_ASSIGN_OR_RETURN(file_, input::CsvFile::Create(*path_));
   }
+  if (format_ != OutputFormat::kCsv) return {};
+  std::string header;
+  const auto is_new = [&](const std::string& name) { return !earlier.FindExact(name); };
+  if (const auto added = std::ranges::find_if(names, is_new); !is_first && added != names.end()) {
+    PrintNote(fmt::format("column {} is new, so the output goes on below a second header",
+                          Quote(*added)));
+  }
+  if (!is_first) header += '\n';
   input::AppendCsvRow(std::vector<std::string_view>(names.begin(), names.end()), header);
   return Write(header);
 }

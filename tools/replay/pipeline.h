@@ -16,6 +16,23 @@
 
 namespace weir::tool {
 
+// The inputs of events other than rows.
+inline constexpr std::uint32_t kHandedOver =
+    1;  // Its value is a HandedOverRow or HandedOverWindow.
+inline constexpr std::uint32_t kDelete = 2;
+inline constexpr std::uint32_t kClear = 3;       // Of one key by a truncate.
+inline constexpr std::uint32_t kMoveOut = 4;     // Of the key that an update takes its row from.
+inline constexpr std::uint32_t kPartialRow = 5;  // Some of its values are unavailable.
+
+inline bool Removes(const Event& event) {
+  return event.input == kDelete || event.input == kClear || event.input == kMoveOut;
+}
+
+// The time of a delete that has none.
+inline constexpr std::int64_t kNoTime = INT64_MIN;
+
+using KeyTest = FunctionRef<bool(std::string_view key)>;
+
 // What a replay computes. It runs on the reading thread, and directs the job's tasks.
 class Pipeline {
  public:
@@ -27,10 +44,23 @@ class Pipeline {
   // `event` has its key, times and home group.
   virtual Status Send(const input::InputRow& row, Event event) = 0;
 
+  // Applies `event` to each key that has a row and passes the test. Between two keys it may call
+  // `make_room`, which may take a snapshot. REQUIRES: the pipeline is settled.
+  virtual Status ClearKeys(KeyTest /*test*/, Event /*event*/, FunctionRef<Status()> /*make_room*/) {
+    return {};
+  }
+
   // Brings every instance to the watermark, and leaves nothing in flight.
   virtual Status Settle(std::int64_t watermark) = 0;
 
-  // Adds what the job cannot count. REQUIRES: the job has finished, and `events` is set.
+  // One step of that, after which the job can take a snapshot. Returns whether it needs more.
+  virtual Result<bool> SettleSome(std::int64_t watermark) {
+    WEIR_RETURN_IF_ERROR(Settle(watermark));
+    return false;
+  }
+
+  // Adds what the job cannot count. REQUIRES: the job has finished, and `events` and `removals` are
+  // set.
   virtual Status Complete(Measurement& measurement) = 0;
 };
 
@@ -44,11 +74,8 @@ class BackendPipeline : public Pipeline {
   virtual Status HandOver(Receiver receive) = 0;
 };
 
-// The input of the events whose values are these.
-inline constexpr std::uint32_t kHandedOver = 1;
-
 struct HandedOverRow {
-  std::string value;
+  std::optional<std::string> value;      // None for a key that was cleared.
   std::int64_t refreshed = 0;            // Under a TTL.
   std::optional<std::int64_t> accepted;  // By the time filter.
   WEIR_FIELDS(HandedOverRow, value, refreshed, accepted);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/input/debezium.h"
 #include "weir/serializer.h"
 
 namespace weir::tool {
@@ -50,13 +51,10 @@ std::vector<std::string> KeyNames(const input::RowReader& reader) {
 RowCodec::RowCodec(const input::RowReader& reader)
     : names_(reader.columns().names()),
       key_columns_(reader.selected().key),
-      optional_(reader.is_json()) {
-  const input::SelectedColumns& selected = reader.selected();
+      optional_(reader.may_lack_fields()) {
   for (std::size_t column = 0; column < names_.size(); ++column) {
     if (Contains(key_columns_, column)) continue;
-    value_fields_.push_back({column, selected.content.empty()
-                                         ? column != selected.time
-                                         : Contains(selected.content, column)});
+    value_fields_.push_back({column, reader.selected().IsContent(column)});
   }
 }
 
@@ -76,6 +74,7 @@ std::string RowCodec::FieldPath(std::size_t column) const {
 }
 
 void RowCodec::EncodeValue(const input::InputRow& row, std::string& out) const {
+  if (EncodePlainValue(row, out)) return;
   out.clear();
   for (const ValueField& field : value_fields_) {
     const std::string_view text = row.fields[field.column];
@@ -85,6 +84,28 @@ void RowCodec::EncodeValue(const input::InputRow& row, std::string& out) const {
     }
     AppendNestedString(text, out);
   }
+}
+
+// Rows have many short fields, for which growing `out` only once halves the work.
+bool RowCodec::EncodePlainValue(const input::InputRow& row, std::string& out) const {
+  std::size_t most = 2 * value_fields_.size();
+  for (const ValueField& field : value_fields_) most += row.fields[field.column].size();
+  out.resize(most);
+  char* at = out.data();
+  for (const ValueField& field : value_fields_) {
+    const std::string_view text = row.fields[field.column];
+    if (optional_) {
+      *at++ = static_cast<char>(!input::IsMissing(text));
+      if (input::IsMissing(text)) continue;
+    }
+    for (const char c : text) {
+      if (static_cast<unsigned char>(c) <= 1) return false;
+      *at++ = c;
+    }
+    *at++ = '\0';
+  }
+  out.resize(at - out.data());
+  return true;
 }
 
 std::string RowCodec::FieldsAddedSince(const RowCodec& earlier) const {
@@ -105,6 +126,11 @@ std::string_view RowCodec::TakeField(std::string_view& value) const {
   return before.substr(0, before.size() - value.size());
 }
 
+std::string_view RowCodec::TextOf(std::string_view field, std::string& unescaped) const {
+  if (optional_ && !TakePresence(field)) return {};
+  return ReadNestedString(field, unescaped).value_or("");
+}
+
 bool RowCodec::SameContent(std::string_view a, std::string_view b) const {
   for (const ValueField& field : value_fields_) {
     const std::string_view in_a = TakeField(a);
@@ -116,6 +142,47 @@ bool RowCodec::SameContent(std::string_view a, std::string_view b) const {
     }
   }
   return true;
+}
+
+std::size_t RowCodec::content_columns() const {
+  return std::ranges::count_if(value_fields_, &ValueField::is_content);
+}
+
+void RowCodec::ForEachChange(std::string_view a, std::string_view b, ChangeVisitor visit) const {
+  std::string unescaped_a;
+  std::string unescaped_b;
+  for (const ValueField& field : value_fields_) {
+    const std::string_view in_a = TakeField(a);
+    const std::string_view in_b = TakeField(b);
+    if (in_a == in_b) continue;
+    if (field.is_content) visit(field.column, TextOf(in_a, unescaped_a), TextOf(in_b, unescaped_b));
+    if (a == b) break;
+  }
+}
+
+std::string RowCodec::FillUnavailable(std::string_view partial, std::string_view stored) const {
+  std::string unescaped;
+  std::vector<std::string> unavailable;
+  std::string_view rest = partial;
+  for (const ValueField& field : value_fields_) {
+    if (input::IsUnavailableValue(TextOf(TakeField(rest), unescaped))) {
+      unavailable.push_back(names_[field.column] + '.');
+    }
+  }
+  std::string filled;
+  for (const ValueField& field : value_fields_) {
+    const std::string_view given = TakeField(partial);
+    const std::string_view kept = TakeField(stored);
+    const std::string_view text = TextOf(given, unescaped);
+    // An opened object is stored as its fields.
+    const auto holds_it = [&](const std::string& object) {
+      return names_[field.column].starts_with(object);
+    };
+    const bool keeps = input::IsMissing(text) ? std::ranges::any_of(unavailable, holds_it)
+                                              : input::IsUnavailableValue(text);
+    filled += keeps ? kept : given;
+  }
+  return filled;
 }
 
 RowCodec::Decoder::Decoder(const RowCodec& codec)

@@ -38,6 +38,14 @@ class RowCodec {
   // Whether SameContent() is the same as equal bytes.
   bool all_is_content() const;
   bool SameContent(std::string_view a, std::string_view b) const;
+  std::size_t content_columns() const;
+
+  // Visits the columns of content in which the values differ, with the text of each.
+  using ChangeVisitor = FunctionRef<void(std::size_t column, std::string_view, std::string_view)>;
+  void ForEachChange(std::string_view a, std::string_view b, ChangeVisitor visit) const;
+
+  // `partial` with the fields of `stored` in place of those that Debezium calls unavailable.
+  std::string FillUnavailable(std::string_view partial, std::string_view stored) const;
 
   // Puts a row together again, in the order of the input's columns.
   class Decoder {
@@ -58,8 +66,14 @@ class RowCodec {
     bool is_content;
   };
 
+  // Fails if a field has the byte 0 or 1, which a nested string escapes.
+  bool EncodePlainValue(const input::InputRow& row, std::string& out) const;
+
   // Removes the first field from `value`, and returns its bytes.
   std::string_view TakeField(std::string_view& value) const;
+
+  // Of such bytes. It is missing if the field is absent.
+  std::string_view TextOf(std::string_view field, std::string& unescaped) const;
 
   std::vector<std::string> names_;
   std::vector<std::size_t> key_columns_;

@@ -18,15 +18,23 @@ using Instance = BackendJob::Instance;
 
 class CountingTask : public WindowTask {
  public:
-  CountingTask(Backend& backend, Output& output) : WindowTask(output), backend_(backend) {}
+  CountingTask(Backend& backend, Output& output, std::size_t timers_at_a_time)
+      : WindowTask(output), backend_(backend), timers_at_a_time_(timers_at_a_time) {}
 
-  // Gives the output the windows that the backend's watermark has closed.
-  virtual Status FireResults() = 0;
+  // Gives the output windows that the backend's watermark has closed. Returns whether more may be.
+  virtual Result<bool> FireResults() = 0;
 
   void Divert(WindowSink<std::uint64_t> sink) { diverted_ = std::move(sink); }
 
  protected:
   Backend& backend() { return backend_; }
+  std::size_t timers_at_a_time() const { return timers_at_a_time_; }
+
+  Result<bool> FireAndFlush(auto& windows) {
+    WEIR_ASSIGN_OR_RETURN(const std::size_t fired, windows.Fire(timers_at_a_time_));
+    WEIR_RETURN_IF_ERROR(FlushRows());
+    return fired == timers_at_a_time_;
+  }
 
   WindowSink<std::uint64_t> ResultSink() {
     return [this](std::string_view key, Window window, std::uint64_t count) {
@@ -36,6 +44,7 @@ class CountingTask : public WindowTask {
 
  private:
   Backend& backend_;
+  const std::size_t timers_at_a_time_;
   WindowSink<std::uint64_t> diverted_;
 };
 
@@ -55,13 +64,10 @@ class OnePhaseTask final : public CountingTask {
       WEIR_RETURN_IF_ERROR(backend().SetKey(event.key));
       return CountLate(windows_->Add(event.time, {}));
     }));
-    return FireResults();
+    return FireResults().status();
   }
 
-  Status FireResults() override {
-    WEIR_RETURN_IF_ERROR(windows_->Fire().status());
-    return FlushRows();
-  }
+  Result<bool> FireResults() override { return FireAndFlush(*windows_); }
 
  private:
   std::optional<AggregatingWindows<Count>> windows_;
@@ -95,16 +101,13 @@ class TwoPhaseTask final : public CountingTask {
 
   // Moves a bounded number of partial counts to `out`. Returns whether more may be due.
   Result<bool> FirePartials(Batch& out) {
-    constexpr std::size_t kLimit = 4096;
-    WEIR_ASSIGN_OR_RETURN(const std::size_t fired, first_->Fire(kLimit));
+    const std::size_t limit = std::min<std::size_t>(4096, timers_at_a_time());
+    WEIR_ASSIGN_OR_RETURN(const std::size_t fired, first_->Fire(limit));
     out = std::exchange(partials_, {});
-    return fired == kLimit;
+    return fired == limit;
   }
 
-  Status FireResults() override {
-    WEIR_RETURN_IF_ERROR(second_->Fire().status());
-    return FlushRows();
-  }
+  Result<bool> FireResults() override { return FireAndFlush(*second_); }
 
  private:
   using Partial = std::pair<Window, std::uint64_t>;
@@ -135,7 +138,9 @@ class WindowCounts final : public BackendPipeline {
   Status Send(const input::InputRow&, Event event) override {
     if (!salter_) return job_.Send(event);
     if (++sent_ % kEventsPerRound == 0) {
-      WEIR_RETURN_IF_ERROR(Settle(event.watermark));
+      // No snapshot can come within an event, so a limited disk leaves the rest for the next one.
+      WEIR_RETURN_IF_ERROR(context_.options.local_disk ? SettleSome(event.watermark).status()
+                                                       : Settle(event.watermark));
       WEIR_RETURN_IF_ERROR(SaltHotKeys());
     }
     event.group = salter_->Route(event.key);
@@ -143,11 +148,20 @@ class WindowCounts final : public BackendPipeline {
   }
 
   Status Settle(std::int64_t watermark) override {
-    if (salter_) WEIR_RETURN_IF_ERROR(ExchangePartials(watermark));
-    return job_.ForEachInstance([&](Instance& instance) {
-      instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
-      return static_cast<CountingTask&>(*instance.task).FireResults();
-    });
+    for (bool has_more = true; has_more;) {
+      WEIR_ASSIGN_OR_RETURN(has_more, SettleSome(watermark));
+    }
+    return {};
+  }
+
+  // No result is given before all its partial counts have come.
+  Result<bool> SettleSome(std::int64_t watermark) override {
+    if (salter_) {
+      WEIR_ASSIGN_OR_RETURN(const bool has_more, ExchangePartials(watermark));
+      if (has_more) return true;
+    }
+    return OnEachTask(watermark,
+                      [](std::uint32_t, CountingTask& task) { return task.FireResults(); });
   }
 
   Status Complete(Measurement& measurement) override {
@@ -180,30 +194,40 @@ class WindowCounts final : public BackendPipeline {
 
   template <typename T>
   Result<std::unique_ptr<Task>> MakeTask(Backend& backend) const {
-    auto task = std::make_unique<T>(backend, context_.output);
+    auto task = std::make_unique<T>(backend, context_.output, job_.timers_at_a_time());
     WEIR_RETURN_IF_ERROR(task->Declare({.shape = *context_.options.window}));
     return task;
   }
 
-  // Sends every partial count that is due to the instance that owns its key.
-  Status ExchangePartials(std::int64_t watermark) {
+  // Returns whether any of them has more to do.
+  Result<bool> OnEachTask(std::int64_t watermark,
+                          FunctionRef<Result<bool>(std::uint32_t instance, CountingTask&)> step) {
+    std::atomic<bool> more = false;
+    WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) -> Status {
+      instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
+      WEIR_ASSIGN_OR_RETURN(const bool has_more,
+                            step(instance.index, static_cast<CountingTask&>(*instance.task)));
+      if (has_more) more = true;
+      return {};
+    }));
+    return more.load();
+  }
+
+  // Sends partial counts that are due to the instances that own their keys. Returns whether more
+  // may be due.
+  Result<bool> ExchangePartials(std::int64_t watermark) {
     std::vector<Batch> partials(context_.options.parallelism);
-    for (std::atomic<bool> more = true; more.exchange(false);) {
-      WEIR_RETURN_IF_ERROR(job_.ForEachInstance([&](Instance& instance) -> Status {
-        instance.backend->AdvanceClock(TimeDomain::kEventTime, watermark);
-        auto& task = static_cast<TwoPhaseTask&>(*instance.task);
-        WEIR_ASSIGN_OR_RETURN(const bool has_more, task.FirePartials(partials[instance.index]));
-        if (has_more) more = true;
-        return {};
+    const auto fire = [&](std::uint32_t instance, CountingTask& task) {
+      return static_cast<TwoPhaseTask&>(task).FirePartials(partials[instance]);
+    };
+    WEIR_ASSIGN_OR_RETURN(const bool has_more, OnEachTask(watermark, fire));
+    for (const Batch& batch : partials) {
+      WEIR_RETURN_IF_ERROR(batch.ForEach([this](Event partial) {
+        partial.group = salter_->Home(partial.key);
+        return job_.Send(partial);
       }));
-      for (const Batch& batch : partials) {
-        WEIR_RETURN_IF_ERROR(batch.ForEach([this](Event partial) {
-          partial.group = salter_->Home(partial.key);
-          return job_.Send(partial);
-        }));
-      }
     }
-    return {};
+    return has_more;
   }
 
   // A key is hot once it makes a quarter of an instance's fair share of the work.

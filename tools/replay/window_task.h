@@ -15,8 +15,10 @@ class WindowTask : public Task {
 
   static Status WriteHeader(const PipelineContext& context);
 
-  // Adds what the task has seen. REQUIRES: measurement.events is set.
+  // Adds what the task has seen. REQUIRES: the events and removals are counted.
   void AddTo(Measurement& measurement) const;
+
+  std::uint64_t cleared_bytes() const override { return cleared_bytes_; }
 
  protected:
   Status Emit(std::string_view key, Window window, std::uint64_t count);
@@ -27,6 +29,7 @@ class WindowTask : public Task {
   Output& output_;
   std::string rows_;
   Measurement::Windows seen_;
+  std::uint64_t cleared_bytes_ = 0;
 };
 
 }  // namespace weir::tool

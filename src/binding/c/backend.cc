@@ -2,10 +2,15 @@
 
 #include "binding/c/handles.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): the name is that of weir.h.
+// NOLINTBEGIN(readability-identifier-naming): the names are those of weir.h.
 struct weir_memory_budget {
   weir::MemoryBudget budget;
 };
+
+struct weir_disk_budget {
+  weir::DiskBudget budget;
+};
+// NOLINTEND(readability-identifier-naming)
 
 namespace weir::c_api {
 namespace {
@@ -16,8 +21,7 @@ bool AreInstances(std::uint32_t parallelism, std::uint32_t key_groups) {
   return AreGroups(key_groups) && parallelism >= 1 && parallelism <= key_groups;
 }
 
-Result<BackendOptions> ReadBackendOptions(const weir_backend_options* given) {
-  WEIR_ASSIGN_OR_RETURN(const weir_backend_options in, ReadOptions(given));
+Result<BackendOptions> ReadBackendOptions(const weir_backend_options& in) {
   if (in.key_hash < WEIR_HASH_XXH3 || in.key_hash > WEIR_HASH_HOST) {
     return Error(StatusCode::kInvalidArgument, "{} is not a key hash", in.key_hash);
   }
@@ -32,6 +36,8 @@ Result<BackendOptions> ReadBackendOptions(const weir_backend_options* given) {
   if (in.memory != nullptr) options.memory = in.memory->budget;
   if (in.groups.begin != 0 || in.groups.end != 0) options.groups = {in.groups.begin, in.groups.end};
   if (in.max_union_bytes != 0) options.max_union_bytes = in.max_union_bytes;
+  if (in.deadline_millis != 0) options.deadline = std::chrono::milliseconds(in.deadline_millis);
+  if (in.local_disk != nullptr) options.local_disk = in.local_disk->budget;
   return options;
 }
 
@@ -52,7 +58,14 @@ weir_metrics MetricsOf(const Backend& backend) {
           .bytes_drained = all.bytes_drained,
           .bytes_compacted = all.bytes_compacted,
           .stall_nanos = static_cast<std::uint64_t>(all.stall_time.count()),
-          .operations = backend.load().total.operations};
+          .operations = backend.load().total.operations,
+          .remote_bytes = all.remote_bytes,
+          .remote_files = all.remote_files,
+          .remote_reads = all.remote_reads,
+          .remote_retries = all.remote_retries,
+          .bytes_fetched = all.bytes_fetched,
+          .evictions = all.evictions,
+          .disk_wait_nanos = static_cast<std::uint64_t>(all.disk_wait_time.count())};
 }
 
 }  // namespace
@@ -61,8 +74,10 @@ Status StartBackend(
     const weir_backend_options* given, weir_backend** handle,
     FunctionRef<Result<std::optional<RestoreSource>>(const BackendOptions&)> source) {
   PrepareThreadToReport();
-  WEIR_ASSIGN_OR_RETURN(const BackendOptions options, ReadBackendOptions(given));
-  WEIR_ASSIGN_OR_RETURN(const std::optional<RestoreSource> cuts, source(options));
+  WEIR_ASSIGN_OR_RETURN(const weir_backend_options in, ReadOptions(given));
+  WEIR_ASSIGN_OR_RETURN(const BackendOptions options, ReadBackendOptions(in));
+  WEIR_ASSIGN_OR_RETURN(std::optional<RestoreSource> cuts, source(options));
+  if (cuts && in.download_first) cuts->remote = nullptr;
   WEIR_ASSIGN_OR_RETURN(auto session, Session::Open(options, cuts ? &*cuts : nullptr));
   *handle = new weir_backend{std::move(session), options.key_hash == KeyHash::kHost};
   return {};
@@ -128,6 +143,23 @@ size_t weir_memory_budget_used(const weir_memory_budget* budget) {
 }
 
 void weir_memory_budget_free(weir_memory_budget* budget) { delete budget; }
+
+weir_code weir_disk_budget_new(uint64_t bytes, weir_disk_budget** budget) {
+  return Guard({budget}, [&] {
+    *budget = new weir_disk_budget{DiskBudget(bytes)};
+    return Status();
+  });
+}
+
+uint64_t weir_disk_budget_used(const weir_disk_budget* budget) {
+  return budget != nullptr ? budget->budget.used() : 0;
+}
+
+uint64_t weir_disk_budget_pinned(const weir_disk_budget* budget) {
+  return budget != nullptr ? budget->budget.pinned() : 0;
+}
+
+void weir_disk_budget_free(weir_disk_budget* budget) { delete budget; }
 
 weir_code weir_backend_open(const weir_backend_options* options, weir_backend** backend) {
   const auto none = [](const BackendOptions&) { return std::optional<RestoreSource>(); };

@@ -1,6 +1,8 @@
-// Many requests in one call. Each is run by the functions that the host would have called.
+// Many requests or addresses in one call. Each request is run by the functions that the host would
+// have called.
 
 #include <array>
+#include <bitset>
 #include <span>
 
 #include "binding/c/handles.h"
@@ -8,8 +10,8 @@
 namespace weir::c_api {
 namespace {
 
-// How many keys' waits for main memory overlap.
-constexpr std::size_t kPrefetchedKeys = 32;
+// How many requests' waits overlap.
+constexpr std::size_t kPrefetchedKeys = 64;
 
 template <typename Handle>
 bool Is(const weir_request& request) {
@@ -44,18 +46,53 @@ Status Check(const weir_backend& backend, const weir_request& request) {
   return Error(StatusCode::kInvalidArgument, "its state has no verb {}", request.verb);
 }
 
-// Prefetches for the first value state among the requests.
-void Prefetch(std::span<const weir_request> requests) {
-  const auto first = std::ranges::find_if(requests, Is<RawValueState>);
-  if (first == requests.end()) return;
-  std::array<std::string_view, kPrefetchedKeys> keys;
-  std::size_t count = 0;
-  for (const weir_request& request : requests) {
-    if (request.state == first->state && request.name_space.size == 0) {
-      keys[count++] = View(request.key);
-    }
+StateAddress AddressOf(const weir_backend& backend, const DeclaredState& state,
+                       const weir_address& given) {
+  StateAddress address = {View(given.key), View(given.name_space)};
+  if (std::holds_alternative<RawMapState>(state.handle) && !given.scans_map) {
+    address.map_key = View(given.map_key);
   }
-  std::get<RawValueState>(StateOf(first->state)->handle).Prefetch({keys.data(), count});
+  if (backend.host_names_groups) address.group = given.group;
+  return address;
+}
+
+// False for a kind of state that has no addresses.
+bool Prefetch(const DeclaredState& state, std::span<const StateAddress> addresses) {
+  return std::visit(
+      [&](const auto& handle) {
+        constexpr bool kIsKeyed = requires { handle.Prefetch(addresses); };
+        if constexpr (kIsKeyed) handle.Prefetch(addresses);
+        return kIsKeyed;
+      },
+      state.handle);
+}
+
+// Any other write looks at no file, and must not be made to wait for one.
+bool MayReadFiles(const weir_request& request) {
+  if (request.verb != WEIR_PUT || request.filter == nullptr) return request.verb == WEIR_GET;
+  const Result<weir_filter> filter = ReadOptions(request.filter);
+  return filter.ok() && (filter->skip_stale || filter->judge != nullptr ||
+                         (filter->skip_equal_bytes && filter->only_in_memory == 0));
+}
+
+// REQUIRES: there are at most kPrefetchedKeys.
+void Prefetch(const weir_backend& backend, std::span<const weir_request> requests) {
+  std::bitset<kPrefetchedKeys> reads;
+  for (std::size_t i = 0; i < requests.size(); ++i) reads[i] = MayReadFiles(requests[i]);
+  std::array<StateAddress, kPrefetchedKeys> addresses;
+  for (std::size_t first = 0; first < requests.size(); ++first) {
+    if (!reads[first]) continue;
+    const DeclaredState& state = *StateOf(requests[first].state);
+    std::size_t count = 0;
+    for (std::size_t i = first; i < requests.size(); ++i) {
+      const weir_request& request = requests[i];
+      if (!reads[i] || request.state != &state) continue;
+      reads[i] = false;
+      addresses[count++] = AddressOf(
+          backend, state, {request.key, request.name_space, request.map_key, false, request.group});
+    }
+    Prefetch(state, std::span(addresses).first(count));
+  }
 }
 
 weir_code Enter(weir_backend* backend, const weir_request& request) {
@@ -132,7 +169,8 @@ class Batch {
  private:
   void RunNext() {
     if (done_ % kPrefetchedKeys == 0) {
-      Prefetch(requests_.subspan(done_, std::min(kPrefetchedKeys, requests_.size() - done_)));
+      Prefetch(*backend_,
+               requests_.subspan(done_, std::min(kPrefetchedKeys, requests_.size() - done_)));
     }
     weir_reply reply{};
     code_ = Enter(backend_, requests_[done_]);
@@ -164,6 +202,27 @@ extern "C" weir_code weir_run_batch(weir_backend* backend, const weir_request* r
   batch.Finish();
   if (done != nullptr) *done = batch.done();
   return code != WEIR_OK ? code : batch.code();
+}
+
+extern "C" weir_code weir_prefetch(weir_backend* backend, void* state,
+                                   const weir_address* addresses, size_t count) {
+  if (addresses == nullptr && count > 0) return ReportMissingArgument();
+  return Use(backend, {state}, [&](Backend&) -> Status {
+    const DeclaredState& own = *StateOf(state);
+    if (&own.session != backend->session.get()) {
+      return {StatusCode::kInvalidArgument, "the state is not one of this backend"};
+    }
+    std::vector<StateAddress> all;
+    all.reserve(count);
+    for (const weir_address& address : std::span(addresses, count)) {
+      if (!Required(address.key, address.name_space, address.map_key).present()) {
+        return Error(StatusCode::kInvalidArgument, "addresses[{}] has bytes at NULL", all.size());
+      }
+      all.push_back(AddressOf(*backend, own, address));
+    }
+    if (Prefetch(own, all)) return {};
+    return {StatusCode::kInvalidArgument, "only values, lists and maps have addresses"};
+  });
 }
 
 }  // namespace weir::c_api

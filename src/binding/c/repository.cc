@@ -2,6 +2,7 @@
 
 #include "weir/repository.h"
 #include "binding/c/handles.h"
+#include "binding/c/remote_files.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are those of weir.h.
 struct weir_snapshot : weir::Snapshot {};
@@ -11,6 +12,42 @@ struct weir_pending : weir::PendingSnapshot {};
 
 namespace weir::c_api {
 namespace {
+
+Result<S3Credentials> AskHost(weir_credentials_fn ask, void* context,
+                              const std::stop_token& cancel) {
+  // In 2200. More could overflow the clock.
+  constexpr std::int64_t kLatestMillis = 7'258'118'400'000;
+  const weir_cancel handle = {cancel};
+  weir_credentials given{};
+  WEIR_RETURN_IF_ERROR(StatusOfCallback(ask(context, &handle, &given)));
+  S3Credentials keys = {OrEmpty(given.access_key_id), OrEmpty(given.secret_access_key),
+                        OrEmpty(given.session_token)};
+  if (given.expires_millis != 0) {
+    keys.expires = std::chrono::system_clock::time_point(std::chrono::milliseconds(
+        std::clamp<std::int64_t>(given.expires_millis, 0, kLatestMillis)));
+  }
+  return keys;
+}
+
+Result<S3Options> ReadS3Options(const weir_s3_options* given) {
+  static_assert(static_cast<int>(S3Encryption::Kind::kDoubleKms) ==
+                WEIR_SSE_DOUBLE_KMS - WEIR_SSE_BUCKET_DEFAULT);
+  WEIR_ASSIGN_OR_RETURN(const weir_s3_options in, ReadOptions(given));
+  if (in.encryption < WEIR_SSE_FROM_ENVIRONMENT || in.encryption > WEIR_SSE_DOUBLE_KMS) {
+    return Error(StatusCode::kInvalidArgument, "{} is not a kind of encryption", in.encryption);
+  }
+  S3Options options{.endpoint = OrEmpty(in.endpoint), .region = OrEmpty(in.region)};
+  if (in.credentials != nullptr) {
+    options.credentials = std::bind_front(AskHost, in.credentials, in.credentials_context);
+  }
+  if (in.encryption != WEIR_SSE_FROM_ENVIRONMENT) {
+    const auto kind = static_cast<S3Encryption::Kind>(in.encryption - WEIR_SSE_BUCKET_DEFAULT);
+    options.encryption = S3Encryption{kind, OrEmpty(in.kms_key_id), in.bucket_key};
+  } else if (in.kms_key_id != nullptr || in.bucket_key) {
+    return Status(StatusCode::kInvalidArgument, "a KMS key or a bucket key needs WEIR_SSE_KMS");
+  }
+  return options;
+}
 
 Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* given) {
   RepositoryOptions options;
@@ -25,6 +62,10 @@ Result<RepositoryOptions> ReadRepositoryOptions(const weir_repository_options* g
       in.on_collector_failure(in.failure_context, static_cast<weir_code>(failure.code()),
                               std::string(failure.message()).c_str());
     };
+  }
+  options.serves_backends = !in.for_savepoints;
+  if (in.s3 != nullptr) {
+    WEIR_ASSIGN_OR_RETURN(options.s3, ReadS3Options(in.s3));
   }
   return options;
 }
@@ -54,6 +95,8 @@ Status WriteHandle(Result<T> result, Handle** handle) {
 }  // namespace
 
 extern "C" {
+
+bool weir_has_credential_chain() { return HasS3CredentialChain(); }
 
 weir_code weir_snapshot_load(const char* uri, const weir_repository_options* options,
                              weir_snapshot** snapshot) {

@@ -6,4 +6,3 @@ target_sources(weir PRIVATE
   fragment.cc
   pattern_set.cc
   trim.cc)
-target_link_libraries(weir PRIVATE absl::flat_hash_map)

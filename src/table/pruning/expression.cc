@@ -1,6 +1,5 @@
 #include "table/pruning/expression.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "table/pruning/fragment.h"
+#include "table/pruning/pair_map.h"
 
 namespace weir::pruning {
 namespace {
@@ -162,7 +162,7 @@ class Elimination {
   std::vector<Node> nodes_;
   NodeId exit_;
   std::vector<Arc> arcs_;
-  absl::flat_hash_map<std::pair<NodeId, NodeId>, ArcId> arc_between_;
+  PairMap arc_between_;
   std::size_t live_bytes_ = 0;
 
   // Among equal costs the earliest node goes first, so that runs grow at their end and are counted.

@@ -1,6 +1,5 @@
 #include "table/pruning/trim.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "table/pruning/expression.h"
+#include "table/pruning/pair_map.h"
 #include "weir/function_ref.h"
 
 namespace weir::pruning {
@@ -99,8 +99,6 @@ class Merger {
   }
 
  private:
-  using StatePairs = absl::flat_hash_map<std::pair<StateId, StateId>, StateId>;
-
   // A copy, which stays valid while states are added.
   Edges EdgesOf(StateId state) const {
     return {automaton_.edges(state).begin(), automaton_.edges(state).end()};
@@ -143,8 +141,8 @@ class Merger {
 
   Automaton& automaton_;
   std::vector<StateId> widened_;
-  StatePairs unions_;
-  StatePairs replaced_;  // By state and remaining depth.
+  PairMap unions_;
+  PairMap replaced_;  // By state and remaining depth.
 };
 
 std::optional<Trimmed> IfItFits(const Automaton& automaton, StateId start, FilterBudget budget) {

@@ -1,11 +1,14 @@
 target_sources(weir-tool PRIVATE
   diff.cc
+  diff_printer.cc
+  entry_printers.cc
   export.cc
   gc.cc
   import.cc
   inspect.cc
   inspection_json.cc
   inspection_tables.cc
+  patch.cc
   query.cc
   rescale.cc
   shared.cc

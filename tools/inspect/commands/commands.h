@@ -14,6 +14,8 @@ Command DiffCommand();
 Command RescaleCommand();
 Command ExportCommand();
 Command ImportCommand();
+Command PatchCommand();
+Command DeleteCommand();
 Command GcCommand();
 
 }  // namespace weir::tool

@@ -2,28 +2,55 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "tools/common/console.h"
 #include "tools/input/arguments.h"
 #include "tools/inspect/commands/commands.h"
 #include "tools/inspect/commands/writing.h"
+#include "tools/inspect/rewrite/flink/export.h"
 
 namespace weir::tool {
 namespace {
 
+enum class Format { kWeir, kFlinkCanonical };
+
 struct Options {
   std::string uri;
   std::string to;
+  Format format = Format::kWeir;
   rewrite::ExportOptions layout;
+  query::Paths paths = query::Paths::kNearby;
   bool json = false;
 };
 
+Result<Format> ParseFormat(std::string_view text) {
+  if (text == "weir") return Format::kWeir;
+  if (text == "flink-canonical") return Format::kFlinkCanonical;
+  return Error(StatusCode::kInvalidArgument, "{} is neither weir nor flink-canonical", Quote(text));
+}
+
+Result<SnapshotInfo> WriteSnapshot(const Options& options, ProgressBar& bar) {
+  WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
+  return WriteTo(options.to, bar, [&](rewrite::Draft& draft) {
+    return rewrite::Export(*source, options.layout, draft);
+  });
+}
+
+Result<SnapshotInfo> WriteSavepoint(const Options& options, ProgressBar& bar) {
+  if (!options.layout.cluster_by.empty() || options.layout.file_entries) {
+    return Status(StatusCode::kInvalidArgument,
+                  "a canonical savepoint has one layout, so --format flink-canonical takes neither "
+                  "--cluster-by nor --file-entries");
+  }
+  WEIR_ASSIGN_OR_RETURN(const auto source, OpenFlinks(options.uri, options.paths));
+  return WriteSavepointTo(options.to, *source, bar,
+                          [](auto& draft) { return rewrite::ExportCanonical(draft); });
+}
+
 Status Export(const Options& options) {
   ProgressBar bar("export");
-  WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
-  WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written,
-                        WriteTo(options.to, bar, [&](rewrite::Draft& draft) {
-                          return rewrite::Export(*source, options.layout, draft);
-                        }));
+  const auto write = options.format == Format::kWeir ? WriteSnapshot : WriteSavepoint;
+  WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written, write(options, bar));
   if (!options.json) return Print(DescribeWritten(written));
   JsonWriter json;
   WriteWritten(written, json.BeginObject());
@@ -36,13 +63,20 @@ Command ExportCommand() {
   auto options = std::make_shared<Options>();
   Command command = {
       .name = "export",
-      .summary = "Write a compacted, self-contained copy of a snapshot, clustered for queries",
+      .summary = "Write a compacted copy of a snapshot, or a canonical savepoint for Flink",
       .examples =
           "  weir export snaps --to s3://bucket/backup\n"
-          "  weir export snaps --to by-route --cluster-by carrier,dest --file-entries 5000\n"};
+          "  weir export snaps --to by-route --cluster-by carrier,dest --file-entries 5000\n"
+          "  weir export checkpoints/JOB_ID/chk-42 --to savepoint --format flink-canonical\n"};
   Flags& flags = command.flags;
   AddUriArgument(flags, "URI", Reads::kSnapshots, options->uri);
   AddDestinationFlag(flags, options->to).required = true;
+  flags.Parsed(
+      "--format", "FORMAT",
+      "weir, the default, or flink-canonical: URI is then a checkpoint or native savepoint "
+      "of Weir's Flink backend, and --to a new folder",
+      options->format, ParseFormat);
+  AddFollowPathsFlag(flags, options->paths);
   flags.Parsed(
       "--cluster-by", "FIELDS",
       "Deal the entries into files in the order of these fields, named as in `weir query`, "

@@ -6,16 +6,12 @@
 #include "tools/common/console.h"
 #include "tools/common/text_table.h"
 #include "tools/common/units.h"
-#include "tools/input/line_reader.h"
 #include "tools/inspect/commands/commands.h"
 #include "tools/inspect/commands/writing.h"
 #include "tools/inspect/rewrite/changes.h"
 
 namespace weir::tool {
 namespace {
-
-// A list is one line, however long. This is as much as the JSON parser takes.
-constexpr std::size_t kMaxLineBytes = UINT32_MAX;
 
 struct Options {
   std::string file;
@@ -25,32 +21,6 @@ struct Options {
   bool allow_removal = false;
   bool json = false;
 };
-
-// Without -c, jq spreads an entry over the lines from a lone { to a lone }. Takes the rest of them.
-Result<std::string> JoinSpreadEntry(input::LineReader& lines) {
-  std::string entry(lines.line());
-  for (bool more = true; more && lines.line() != "}";) {
-    WEIR_ASSIGN_OR_RETURN(more, lines.Next());
-    if (more) entry.append(" ").append(lines.line());
-  }
-  return entry;
-}
-
-Status AddLines(input::LineReader& lines, rewrite::Importer& importer, ProgressBar& bar) {
-  std::string joined;
-  while (true) {
-    WEIR_ASSIGN_OR_RETURN(const bool more, lines.Next());
-    if (!more) return {};
-    std::string_view entry = lines.line();
-    if (entry == "{") {
-      WEIR_ASSIGN_OR_RETURN(joined, JoinSpreadEntry(lines));
-      entry = joined;
-    }
-    const Status status = importer.Add(entry, lines.line_number());
-    if (!status.ok()) return lines.AtLine(status);
-    bar.Update(lines.progress().bytes_read, lines.progress().total_bytes, "reading");
-  }
-}
 
 // How the new snapshot differs from one whose place it takes.
 struct Comparison {
@@ -137,15 +107,14 @@ Status Import(const Options& options) {
   ProgressBar bar("import");
   WEIR_ASSIGN_OR_RETURN(const auto like, query::Source::Open(options.like));
   WEIR_RETURN_IF_ERROR(like->RequireParts());
-  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<input::ByteSource> bytes, input::OpenSource(options.file));
-  WEIR_ASSIGN_OR_RETURN(auto lines,
-                        input::LineReader::Open(std::move(bytes), kMaxLineBytes, options.encoding));
 
   rewrite::Imported imported;
   std::vector<Comparison> comparisons;
   const auto fill = [&](rewrite::Draft& draft) -> Status {
     rewrite::Importer importer(*like, draft);
-    WEIR_RETURN_IF_ERROR(AddLines(lines, importer, bar));
+    WEIR_RETURN_IF_ERROR(
+        ForEachEntry(options.file, options.encoding, bar,
+                     [&](auto entry, auto line) { return importer.Add(entry, line); }));
     WEIR_ASSIGN_OR_RETURN(imported, importer.Finish());
     WEIR_ASSIGN_OR_RETURN(comparisons, CheckChanges(*like, draft, imported.entries == 0, options));
     return {};
@@ -192,8 +161,7 @@ Command ImportCommand() {
             options->like)
       .required = true;
   AddDestinationFlag(flags, options->to).required = true;
-  flags.Parsed("--encoding", "NAME", "The file's encoding, such as UTF-16 [UTF-8]",
-               options->encoding, input::ParseEncoding);
+  AddEncodingFlag(flags, options->encoding);
   flags.Switch("--allow-removal", "Write the snapshot even if it lacks over half of a state",
                options->allow_removal);
   AddJsonFlag(flags, options->json);

@@ -5,6 +5,7 @@
 #include "tools/inspect/commands/commands.h"
 #include "tools/inspect/commands/inspection.h"
 #include "tools/inspect/commands/shared.h"
+#include "tools/inspect/query/key_census.h"
 
 namespace weir::tool {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 struct Options {
   std::string uri;
   bool filters = false;
+  bool keys = false;
+  query::Paths paths = query::Paths::kNearby;
   bool json = false;
 };
 
@@ -33,10 +36,14 @@ Result<std::vector<ListedSnapshot>> ListSnapshots(const query::Source& source) {
 
 Status Inspect(const Options& options) {
   ProgressBar bar("inspect");
-  WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
-  Inspection inspection{.source = *source, .filters = options.filters};
+  WEIR_ASSIGN_OR_RETURN(const auto source, OpenSource(options.uri, bar, options.paths));
+  Inspection inspection{.source = *source, .filters = options.filters, .keys = options.keys};
   WEIR_ASSIGN_OR_RETURN(inspection.snapshots, ListSnapshots(*source));
   WEIR_ASSIGN_OR_RETURN(inspection.summary, query::Summarize(*source));
+  if (options.keys) {
+    WEIR_ASSIGN_OR_RETURN(const query::Scratch scratch, query::Scratch::Create());
+    WEIR_RETURN_IF_ERROR(query::CountKeys(*source, scratch, inspection.summary));
+  }
   bar.Clear();
   WEIR_RETURN_IF_ERROR(options.json ? PrintAsJson(inspection) : PrintAsTables(inspection));
   return inspection.summary.incomplete.WithContext("this is not all of it");
@@ -67,11 +74,15 @@ Command InspectCommand() {
                      .summary = "Show a snapshot's operators, states, sizes, timers and hot keys",
                      .examples =
                          "  weir inspect snaps\n"
+                         "  weir inspect checkpoints/JOB_ID --keys\n"
                          "  weir inspect s3://bucket/job --filters --json\n"};
   AddUriArgument(command.flags, "URI", Reads::kSavepointsToo, options->uri);
   command.flags.Switch("--filters", "Also list each file with its value files and pruning filters",
                        options->filters);
+  command.flags.Switch(
+      "--keys", "Read all keyed state, to count the live keys and name the largest", options->keys);
   AddJsonFlag(command.flags, options->json);
+  AddFollowPathsFlag(command.flags, options->paths);
   command.run = [options] { return Inspect(*options); };
   return command;
 }

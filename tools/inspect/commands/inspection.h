@@ -18,6 +18,7 @@ struct Inspection {
   std::vector<ListedSnapshot> snapshots;  // Of the source's root, oldest first.
   query::Summary summary;
   bool filters = false;
+  bool keys = false;  // The summary has counted them.
 };
 
 Status PrintAsTables(const Inspection& inspection);

@@ -23,6 +23,7 @@ void Write(const ListedSnapshot& snapshot, JsonWriter& json) {
 void Write(const query::StateSummary& state, JsonWriter& json) {
   json.BeginObject().Key("name").String(state.name).Key("kind").String(NameOf(state.kind));
   json.Key("rows").Number(state.rows).Key("bytes").Number(state.bytes);
+  if (state.live_keys) json.Key("live_keys").Number(*state.live_keys);
   json.Key("schemas").BeginObject();
   for (const auto& [role, schema] : state.schemas) {
     json.Key(role).BeginObject().Key("type").String(schema.type);
@@ -66,6 +67,14 @@ void Write(const query::HotKeySummary& hot, JsonWriter& json) {
   json.Key("subtask_total").Number(hot.instance_total).EndObject();
 }
 
+void Write(const query::LargeKey& large, JsonWriter& json) {
+  json.BeginObject().Key("key").Raw(large.key).Key("key_group").Number(large.group);
+  json.Key("items").Number(large.items).Key("bytes").Number(large.bytes);
+  json.Key("bytes_by_state").BeginObject();
+  for (const auto& [state, bytes] : large.bytes_by_state) json.Key(state).Number(bytes);
+  json.EndObject().EndObject();
+}
+
 void Write(const query::FilterSummary& field, JsonWriter& json) {
   json.BeginObject().Key("state").String(field.state).Key("field").String(field.field);
   if (!field.filter.ok()) {
@@ -90,8 +99,10 @@ void WriteAll(std::string_view name, const auto& items, JsonWriter& json) {
   json.EndArray();
 }
 
-void WriteOperator(const query::OperatorSummary& op, JsonWriter& json) {
-  json.BeginObject().Key("operator").String(op.name).Key("parallelism").Number(op.parallelism);
+void WriteOperator(const query::OperatorSummary& op, bool keys, JsonWriter& json) {
+  json.BeginObject().Key("operator").String(op.name);
+  if (!op.title.empty()) json.Key("operator_name").String(op.title);
+  json.Key("parallelism").Number(op.parallelism);
   json.Key("max_parallelism").Number(op.key_groups).Key("key_hash").String(NameOf(op.key_hash));
   WriteStrings(op.key_columns, json.Key("key_columns"));
   WriteAll("states", op.states, json);
@@ -101,6 +112,8 @@ void WriteOperator(const query::OperatorSummary& op, JsonWriter& json) {
   json.EndArray();
   WriteAll("hot_keys_by_operations", op.hottest_by_operations, json);
   WriteAll("hot_keys_by_bytes", op.hottest_by_bytes, json);
+  if (op.live_keys) json.Key("live_keys").Number(*op.live_keys);
+  if (keys) WriteAll("largest_keys", op.largest_keys, json);
   json.Key("unnamed_bytes").Number(op.unnamed_bytes).EndObject();
 }
 
@@ -118,7 +131,9 @@ Status PrintAsJson(const Inspection& inspection) {
   json.Key("value_bytes_total").Number(inspection.summary.value_file_bytes);
   WriteAll("snapshots", inspection.snapshots, json);
   json.Key("operators").BeginArray();
-  for (const query::OperatorSummary& op : inspection.summary.operators) WriteOperator(op, json);
+  for (const query::OperatorSummary& op : inspection.summary.operators) {
+    WriteOperator(op, inspection.keys, json);
+  }
   json.EndArray();
   if (inspection.filters) {
     json.Key("files").BeginArray();

@@ -36,14 +36,32 @@ std::string SnapshotsTable(const Inspection& inspection) {
   return inspection.snapshots.empty() ? "" : Section(table);
 }
 
-std::string StatesTable(const OperatorSummary& op) {
-  TextTable table("llrr");
-  table.Add({"State", "Kind", "Stored rows", "Size"});
+std::string StatesTable(const OperatorSummary& op, bool keys) {
+  TextTable table("llrrr");
+  table.Add({"State", "Kind", "Stored rows", "Size", keys ? "Live keys" : ""});
   for (const StateSummary& state : op.states) {
+    const std::string uncounted = keys && IsKeyed(state.kind) ? "unknown" : "";
     table.Add({state.name, std::string(NameOf(state.kind)), FormatCount(state.rows),
-               FormatBytes(state.bytes)});
+               FormatBytes(state.bytes),
+               state.live_keys ? FormatCount(*state.live_keys) : uncounted});
   }
   if (op.unnamed_bytes > 0) table.Add({"(unnamed)", "raw", "", FormatBytes(op.unnamed_bytes)});
+  return Section(table);
+}
+
+std::string LargestKeysTable(const OperatorSummary& op) {
+  if (op.largest_keys.empty()) return "";
+  TextTable table("rrrll");
+  table.Add({op.live_keys
+                 ? fmt::format("It has {}. The largest:", FormatCount(*op.live_keys, "live key"))
+                 : "The largest keys in the states whose keys can be told apart:"});
+  table.Add({"Size", "Items", "Group", "Mostly in", "Key"});
+  for (const query::LargeKey& large : op.largest_keys) {
+    const auto most = std::ranges::max_element(large.bytes_by_state, {},
+                                               [](const auto& state) { return state.second; });
+    table.Add({FormatBytes(large.bytes), FormatCount(large.items), std::to_string(large.group),
+               most->first, large.key});
+  }
   return Section(table);
 }
 
@@ -144,13 +162,15 @@ std::string HotKeysTable(const std::vector<query::HotKeySummary>& keys, std::str
   return keys.empty() ? "" : Section(table);
 }
 
-std::string DescribeOperator(const OperatorSummary& op) {
+std::string DescribeOperator(const OperatorSummary& op, bool keys) {
+  const bool has_title = !op.title.empty() && op.title != op.name;
   std::string text =
-      fmt::format("\nOperator {}: parallelism {}, {}, assigned by {}\n", Quote(op.name),
-                  op.parallelism, FormatCount(op.key_groups, "key group"), NameOf(op.key_hash));
+      fmt::format("\nOperator {}{}: parallelism {}, {}, assigned by {}\n", Quote(op.name),
+                  has_title ? " (" + Printable(op.title) + ')' : "", op.parallelism,
+                  FormatCount(op.key_groups, "key group"), NameOf(op.key_hash));
   if (op.states.empty() && op.unnamed_bytes == 0) return text + "  It has no state.\n";
-  return text + StatesTable(op) + SchemasTable(op) + TimersTable(op) + InstancesTable(op) +
-         Histogram(op.bytes_by_group) +
+  return text + StatesTable(op, keys) + SchemasTable(op) + TimersTable(op) + InstancesTable(op) +
+         Histogram(op.bytes_by_group) + LargestKeysTable(op) +
          HotKeysTable(op.hottest_by_operations, "Operations", FormatCount) +
          HotKeysTable(op.hottest_by_bytes, "Offered", FormatBytes);
 }
@@ -195,7 +215,7 @@ Status PrintAsTables(const Inspection& inspection) {
       FormatCount(stats.files_total, "file"), ValueFilesOf(inspection.summary),
       SnapshotsTable(inspection))));
   for (const OperatorSummary& op : inspection.summary.operators) {
-    WEIR_RETURN_IF_ERROR(Print(DescribeOperator(op)));
+    WEIR_RETURN_IF_ERROR(Print(DescribeOperator(op, inspection.keys)));
   }
   WEIR_RETURN_IF_ERROR(Print("\nSizes within an operator are before compression.\n"));
   return inspection.filters

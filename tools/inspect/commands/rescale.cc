@@ -8,6 +8,8 @@
 #include "tools/common/units.h"
 #include "tools/inspect/commands/commands.h"
 #include "tools/inspect/commands/writing.h"
+#include "tools/inspect/flink/lookup.h"
+#include "tools/inspect/rewrite/flink/regroup.h"
 
 namespace weir::tool {
 namespace {
@@ -19,6 +21,7 @@ struct Options {
   std::string uri;
   rewrite::Scale scale;
   std::string to;
+  query::Paths paths = query::Paths::kNearby;
   bool json = false;
 };
 
@@ -81,8 +84,16 @@ void Write(const OperatorPlan& op, JsonWriter& json) {
   json.EndArray().Key("over_union_limit").Bool(!op.union_limit.ok()).EndObject();
 }
 
-Status Rescale(const Options& options) {
-  ProgressBar bar("rescale");
+// Ends the output, whose object is open if it is JSON.
+Status PrintOutcome(const std::optional<SnapshotInfo>& written, JsonWriter* json) {
+  if (json == nullptr) {
+    return Print(written ? DescribeWritten(*written) : "Nothing was written; --to does that.\n");
+  }
+  if (written) WriteWritten(*written, *json);
+  return Print(json->EndObject().TakeLine());
+}
+
+Status RescaleSnapshot(const Options& options, ProgressBar& bar) {
   WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
   WEIR_ASSIGN_OR_RETURN(const auto plans, rewrite::PlanRescale(*source, options.scale));
   std::optional<SnapshotInfo> written;
@@ -93,14 +104,51 @@ Status Rescale(const Options& options) {
   }
   if (!options.json) {
     for (const OperatorPlan& op : plans) WEIR_RETURN_IF_ERROR(Print(AsText(op)));
-    return Print(written ? DescribeWritten(*written) : "Nothing was written; --to does that.\n");
+    return PrintOutcome(written, nullptr);
   }
   JsonWriter json;
   json.BeginObject().Key("operators").BeginArray();
   for (const OperatorPlan& op : plans) Write(op, json);
-  json.EndArray();
-  if (written) WriteWritten(*written, json);
-  return Print(json.EndObject().TakeLine());
+  return PrintOutcome(written, &json.EndArray());
+}
+
+Status RescaleFlinks(const Options& options, ProgressBar& bar) {
+  if (!options.scale.key_groups || options.scale.parallelism) {
+    return {StatusCode::kInvalidArgument,
+            "Flink restores at any parallelism up to the maximum, so for its state give only "
+            "--max-parallelism, and the parallelism to `flink run -p`"};
+  }
+  const std::uint32_t groups = *options.scale.key_groups;
+  WEIR_ASSIGN_OR_RETURN(const auto source, OpenFlinks(options.uri, options.paths));
+  std::optional<SnapshotInfo> written;
+  if (options.to.empty()) {
+    WEIR_RETURN_IF_ERROR(rewrite::CheckRegrouping(*source, groups));
+  } else {
+    WEIR_ASSIGN_OR_RETURN(written, WriteSavepointTo(options.to, *source, bar, [&](auto& draft) {
+                            return rewrite::Regroup(draft, groups);
+                          }));
+  }
+  std::string text;
+  JsonWriter json;
+  json.BeginObject().Key("operators").BeginArray();
+  for (const flink::OperatorMetadata& op : source->metadata().operators) {
+    const std::uint32_t now = rewrite::NewKeyGroups(source->metadata(), op, groups);
+    text += fmt::format("Operator {}: {} to {} key groups\n", flink::DescribeOperator(op),
+                        op.max_parallelism, now);
+    json.BeginObject().Key("operator").String(op.name());
+    json.Key("old_parallelism").Number(op.parallelism).Key("parallelism").Number(op.parallelism);
+    json.Key("old_max_parallelism").Number(op.max_parallelism);
+    json.Key("max_parallelism").Number(now).EndObject();
+  }
+  if (options.json) return PrintOutcome(written, &json.EndArray());
+  WEIR_RETURN_IF_ERROR(
+      Print(text + "The hash of every key that moves leads to its present group.\n"));
+  return PrintOutcome(written, nullptr);
+}
+
+Status Rescale(const Options& options) {
+  ProgressBar bar("rescale");
+  return (IsFlinks(options.uri) ? RescaleFlinks : RescaleSnapshot)(options, bar);
 }
 
 }  // namespace
@@ -112,16 +160,18 @@ Command RescaleCommand() {
       .summary = "Plan a change of parallelism or key groups, and write the result",
       .examples =
           "  weir rescale snaps --parallelism 8\n"
-          "  weir rescale snaps --parallelism 200 --max-parallelism 1024 --to wider\n"};
+          "  weir rescale snaps --parallelism 200 --max-parallelism 1024 --to wider\n"
+          "  weir rescale savepoint-1f2e --max-parallelism 1024 --to savepoint-wider\n"};
   Flags& flags = command.flags;
   rewrite::Scale& scale = options->scale;
-  AddUriArgument(flags, "URI", Reads::kSnapshots, options->uri);
+  AddUriArgument(flags, "URI", Reads::kSavepointsToo, options->uri);
   flags.Number<std::uint32_t>("--parallelism", "N", "The new number of instances of each operator",
                               scale.parallelism, 1, kMaxKeyGroups);
   flags.Number<std::uint32_t>("--max-parallelism", "N",
                               "The new number of key groups, which moves and rewrites every key",
                               scale.key_groups, 1, kMaxKeyGroups);
   AddDestinationFlag(flags, options->to);
+  AddFollowPathsFlag(flags, options->paths);
   AddJsonFlag(flags, options->json);
   command.check = [&scale]() -> Status {
     if (scale.parallelism || scale.key_groups) return {};

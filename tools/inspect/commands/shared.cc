@@ -1,5 +1,9 @@
 #include "tools/inspect/commands/shared.h"
 
+#include <fmt/format.h>
+
+#include "tools/common/console.h"
+
 namespace weir::tool {
 
 void AddUriArgument(Flags& flags, std::string name, Reads reads, std::string& out) {
@@ -7,7 +11,9 @@ void AddUriArgument(Flags& flags, std::string name, Reads reads, std::string& ou
       "A directory or s3://bucket/prefix, which means its newest snapshot, or one snapshot there, "
       "as ROOT/snapshots/ID";
   if (reads == Reads::kSavepointsToo)
-    help += ", a canonical Flink savepoint, or what Weir stored under Flink";
+    help +=
+        ", a canonical Flink savepoint, or what Weir stored under Flink, where a job's folder "
+        "means its newest checkpoint";
   flags.Text(std::move(name), "", std::move(help), out).required = true;
 }
 
@@ -15,10 +21,35 @@ void AddJsonFlag(Flags& flags, bool& out) {
   flags.Switch("--json", "Print JSON, for scripts", out);
 }
 
+void AddFollowPathsFlag(Flags& flags, query::Paths& out) {
+  flags.Add(
+      {.name = "--follow-paths",
+       .help = "Read the files of a Flink checkpoint that are not near it where it says they are",
+       .set = [&out](std::string_view /*value*/) {
+         out = query::Paths::kAlsoAsRecorded;
+         return Status();
+       }});
+}
+
 query::Progress ShowOn(ProgressBar& bar) {
   return [&bar](std::string_view step, std::uint64_t done, std::uint64_t total) {
     bar.Update(done, total > 0 ? std::optional(total) : std::nullopt, step);
   };
+}
+
+void TellWhichCheckpoint(std::string_view given, std::string_view taken) {
+  const std::size_t folder = taken.rfind('/');
+  if (folder == std::string_view::npos || !taken.substr(folder).starts_with("/chk-")) return;
+  const auto store = OpenObjectStore(flink::DirectoryUri(given));
+  if (!store.ok() || (*store)->uri() == taken) return;
+  PrintNote(fmt::format("taking the job's newest complete checkpoint, {}", taken));
+}
+
+Result<std::unique_ptr<query::Source>> OpenSource(std::string_view uri, ProgressBar& bar,
+                                                  query::Paths paths) {
+  WEIR_ASSIGN_OR_RETURN(auto source, query::Source::Open(uri, ShowOn(bar), paths));
+  TellWhichCheckpoint(uri, source->uri());
+  return source;
 }
 
 std::string FormatGroups(KeyGroupRange groups) {

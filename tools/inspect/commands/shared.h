@@ -16,9 +16,18 @@ enum class Reads { kSnapshots, kSavepointsToo };
 
 void AddUriArgument(Flags& flags, std::string name, Reads reads, std::string& out);
 void AddJsonFlag(Flags& flags, bool& out);
+void AddFollowPathsFlag(Flags& flags, query::Paths& out);
 
 // The bar must outlive the result.
 query::Progress ShowOn(ProgressBar& bar);
+
+// Says on standard error which checkpoint was taken, if `given` is a job's folder. `taken` is what
+// flink::ResolveCheckpoint() or Source::uri() made of it.
+void TellWhichCheckpoint(std::string_view given, std::string_view taken);
+
+// Source::Open() with both of the above.
+Result<std::unique_ptr<query::Source>> OpenSource(std::string_view uri, ProgressBar& bar,
+                                                  query::Paths paths = query::Paths::kNearby);
 
 // Both show the first and the last group: "0-63", or two members of an open object.
 std::string FormatGroups(KeyGroupRange groups);

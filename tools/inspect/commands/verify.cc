@@ -13,6 +13,7 @@ namespace {
 
 struct Options {
   std::string uri;
+  query::Paths paths = query::Paths::kNearby;
   bool json = false;
 };
 
@@ -44,10 +45,12 @@ std::string AsText(const query::Verdict& verdict) {
                         Printable(damage.cause.message()));
     for (const std::string& uri : damage.snapshots) text += "  affects " + Printable(uri) + '\n';
   }
+  const char* passed =
+      verdict.has_checksums ? ": every checksum matches" : ": nothing is missing or malformed";
   text += fmt::format("Checked {} with {} of {}{}.\n",
                       FormatCount(verdict.snapshots.size(), "snapshot"),
                       FormatCount(verdict.files, "file"), FormatBytes(verdict.bytes),
-                      verdict.damage.empty() ? ": every checksum matches" : "");
+                      verdict.damage.empty() ? passed : "");
   if (!verdict.unchecked.empty())
     text += "Nothing can vouch for these, which a restore needs too:\n";
   for (const std::string& item : verdict.unchecked) text += "  " + Printable(item) + '\n';
@@ -56,8 +59,10 @@ std::string AsText(const query::Verdict& verdict) {
 
 Status Verify(const Options& options) {
   ProgressBar bar("verify");
-  WEIR_ASSIGN_OR_RETURN(const query::Verdict verdict, query::Verify(options.uri, ShowOn(bar)));
+  WEIR_ASSIGN_OR_RETURN(const query::Verdict verdict,
+                        query::Verify(options.uri, ShowOn(bar), options.paths));
   bar.Clear();
+  if (!verdict.snapshots.empty()) TellWhichCheckpoint(options.uri, verdict.snapshots.front());
   WEIR_RETURN_IF_ERROR(Print(options.json ? AsJson(verdict) : AsText(verdict)));
   if (verdict.damage.empty()) return {};
   return Error(StatusCode::kCorruption, "{} did not pass",
@@ -74,13 +79,13 @@ Command VerifyCommand() {
                          "  weir verify snaps\n"
                          "  weir verify s3://bucket/job/snapshots/12 --json\n"};
   command.flags
-      .Text(
-          "URI", "",
-          "A directory or s3://bucket/prefix, for all its snapshots, ROOT/snapshots/ID for one, or "
-          "what Weir stored under Flink",
-          options->uri)
+      .Text("URI", "",
+            "A directory or s3://bucket/prefix, for all its snapshots, ROOT/snapshots/ID for one, "
+            "a canonical Flink savepoint, or what Weir stored under Flink",
+            options->uri)
       .required = true;
   AddJsonFlag(command.flags, options->json);
+  AddFollowPathsFlag(command.flags, options->paths);
   command.run = [options] { return Verify(*options); };
   return command;
 }

@@ -20,10 +20,25 @@ constexpr std::string_view kEndsEarly = "the data ends early";
 }  // namespace
 
 Input::Input(const Directory& directory, StreamHandle stream)
-    : directory_(&directory), stream_(std::move(stream)), end_(stream_.size) {
-  if (stream_.absolute) {
-    Fail(Error(StatusCode::kIncompatible, "the file {} lies outside the directory, and is not read",
+    : directory_(&directory),
+      store_(directory.store),
+      stream_(std::move(stream)),
+      end_(stream_.size) {
+  if (!stream_.absolute) return;
+  if (directory.job == nullptr) {
+    Fail(Error(StatusCode::kIncompatible,
+               "the file {} lies outside the directory, and is not read without --follow-paths",
                Quote(stream_.path)));
+  } else if (Result<Place> place = directory.job->Find(stream_.path); !place.ok()) {
+    Fail(place.status());
+  } else if (!place->exists && !directory.job->follows_recorded_uris()) {
+    Fail(Error(StatusCode::kNotFound,
+               "the file '{}' is not near the checkpoint; if it is where Flink wrote it, add "
+               "--follow-paths",
+               Printable(stream_.path)));
+  } else {
+    store_ = place->store;
+    stream_.path = place->name;
   }
 }
 
@@ -138,8 +153,7 @@ void Input::FillWindow() {
   const std::uint64_t wanted = std::clamp<std::uint64_t>(follows ? 2 * window_.size() : 0,
                                                          kFirstWindowBytes, kMaxWindowBytes);
   const std::uint64_t length = std::min(wanted, stream_.size - position_);
-  Result<std::string> bytes =
-      directory_->store->ReadRange(stream_.path, stream_.offset + position_, length);
+  Result<std::string> bytes = store_->ReadRange(stream_.path, stream_.offset + position_, length);
   if (!bytes.ok()) return Fail(std::move(bytes).status());
   Expect(bytes->size() == length, "the file is shorter than the checkpoint says");
   window_ = *std::move(bytes);

@@ -9,6 +9,7 @@
 
 #include "base/coding.h"
 #include "snapshot/object_store/object_store.h"
+#include "tools/inspect/flink/job_folders.h"
 #include "weir/status.h"
 
 namespace weir::flink {
@@ -18,12 +19,15 @@ struct Directory {
   ObjectStore* store = nullptr;
   // Optional. Told of each read.
   std::function<void(std::string_view file, std::uint64_t size)> on_read;
+  // Optional. Without it, no file outside the store is read.
+  JobFolders* job = nullptr;
 };
 
 // A range of a file. A stream that Flink stored inline is a range of `_metadata`.
 struct StreamHandle {
   std::string path;  // A valid object name, unless `absolute`.
   bool absolute = false;
+  bool merged = false;  // The file has other streams too.
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::string inline_name;  // Of an inline stream: the URI that its file would have had.
@@ -34,7 +38,7 @@ struct StreamHandle {
 // loop.
 class Input {
  public:
-  // The directory must outlive this. A stream with an absolute path fails at once.
+  // The directory must outlive this. It fails at once if it cannot tell where the stream is.
   Input(const Directory& directory, StreamHandle stream);
   // `name` is for messages.
   Input(std::string bytes, std::string name);
@@ -89,6 +93,7 @@ class Input {
   void ReadChunk();
 
   const Directory* directory_ = nullptr;
+  ObjectStore* store_ = nullptr;
   StreamHandle stream_;
   Status status_;
   std::string unknown_class_;

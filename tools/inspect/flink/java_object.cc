@@ -1,8 +1,7 @@
 #include "tools/inspect/flink/java_object.h"
 
-#include <cstdint>
+#include <algorithm>
 #include <map>
-#include <string>
 
 namespace weir::flink {
 namespace {
@@ -32,8 +31,11 @@ enum class Tag : std::uint8_t {
 constexpr int kMaxDepth = 500;
 constexpr std::size_t kMaxClasses = 1000;
 constexpr std::size_t kMaxFields = 1000;
+constexpr std::size_t kMaxItems = 1 << 20;
 
 constexpr char kCustomData = '*';
+
+const JavaObject kNothing;
 
 // Zero for an object or array.
 std::uint64_t PrimitiveBytes(char type_code) {
@@ -43,110 +45,153 @@ std::uint64_t PrimitiveBytes(char type_code) {
   return type_code == 'J' || type_code == 'D' ? 8 : 0;
 }
 
-class ObjectSkipper {
+class ObjectReader {
  public:
-  explicit ObjectSkipper(Input& in) : in_(in) {}
+  ObjectReader(Input& in, std::deque<JavaObject>& objects) : in_(in), objects_(objects) {}
 
-  void SkipItem(int depth) { SkipItem(NextTag(), depth); }
+  const JavaObject& ReadItem(int depth) { return ReadItem(NextTag(), depth); }
 
  private:
+  struct Field {
+    char type_code;  // Or kCustomData.
+    std::string_view name;
+  };
   struct Class {
-    char element = 0;    // The type code of an array's elements.
-    std::string fields;  // Type codes and kCustomData, those of superclasses first.
+    std::string_view name;
+    std::vector<Field> fields;  // Those of superclasses first.
   };
 
   Tag NextTag() { return static_cast<Tag>(in_.Number<std::uint8_t>()); }
 
-  void SkipItem(Tag tag, int depth) {
+  // One that later items can refer to.
+  JavaObject& NewObject() { return *handles_.emplace_back(&objects_.emplace_back()); }
+  std::string_view ReadName() { return objects_.emplace_back().text = in_.Text(); }
+
+  bool MayGoOn(int depth) {
     in_.Expect(depth < kMaxDepth, "a Java object nests too deep");
-    if (!in_.ok()) return;
+    in_.Expect(++items_ < kMaxItems, kTooComplex);
+    return in_.ok();
+  }
+
+  const JavaObject& ReadItem(Tag tag, int depth) {
+    if (!MayGoOn(depth)) return kNothing;
     switch (tag) {
       case Tag::kNull:
-        return;
-      case Tag::kReference:
-        return in_.Skip(sizeof next_handle_);
+        break;
+      case Tag::kReference: {
+        const std::size_t handle = in_.Number<std::uint32_t>() - kFirstHandle;
+        in_.Expect(handle < handles_.size(), "a Java object refers to nothing");
+        return in_.ok() ? *handles_[handle] : kNothing;
+      }
       case Tag::kClassDescription:
         ReadClass(tag, depth);
-        return;
+        break;
       case Tag::kString:
+        NewObject().text = in_.Text();
+        return objects_.back();
       case Tag::kLongString:
-        ++next_handle_;
-        return in_.Skip(tag == Tag::kString ? in_.Number<std::uint16_t>() : in_.Offset());
+        in_.Skip(in_.Offset());
+        return NewObject();
       case Tag::kBlock:
       case Tag::kLongBlock:
-        return in_.Skip(tag == Tag::kBlock ? in_.Number<std::uint8_t>() : in_.Count());
+        in_.Skip(tag == Tag::kBlock ? in_.Number<std::uint8_t>() : in_.Count());
+        break;
       case Tag::kObject:
       case Tag::kArray:
       case Tag::kClass:
       case Tag::kEnum:
-        return SkipInstance(tag, depth + 1);
+        return ReadInstance(tag, depth + 1);
       default:
-        return in_.Expect(false, "a Java object holds an unknown tag");
+        in_.Expect(false, "a Java object holds an unknown tag");
     }
+    return kNothing;
   }
 
-  void SkipInstance(Tag tag, int depth) {
+  const JavaObject& ReadInstance(Tag tag, int depth) {
     const Class& type = ReadClass(NextTag(), depth);
-    ++next_handle_;
-    if (tag == Tag::kEnum) SkipItem(depth);
+    JavaObject& object = NewObject();
+    object.class_name = type.name;
+    if (tag == Tag::kEnum) object.fields.emplace_back("name", &ReadItem(depth));
     if (tag == Tag::kObject) {
-      for (const char field : type.fields) SkipField(field, depth);
+      for (const Field& field : type.fields) ReadField(field, depth, object);
     }
     if (tag == Tag::kArray) {
-      for (auto left = in_.Count(); left > 0 && in_.ok(); --left) SkipField(type.element, depth);
+      const std::uint64_t bytes = type.name.size() > 1 ? PrimitiveBytes(type.name[1]) : 0;
+      const std::uint32_t count = in_.Count();
+      in_.Skip(bytes * count);
+      while (bytes == 0 && object.elements.size() < count && in_.ok()) {
+        object.elements.push_back(&ReadItem(depth));
+      }
     }
+    return object;
   }
 
-  void SkipField(char type_code, int depth) {
-    if (type_code == kCustomData) {
+  void ReadField(const Field& field, int depth, JavaObject& object) {
+    if (!MayGoOn(depth)) return;
+    if (field.type_code == kCustomData) {
       for (Tag tag = NextTag(); tag != Tag::kEndOfBlocks && in_.ok(); tag = NextTag()) {
-        SkipItem(tag, depth);
+        const JavaObject& item = ReadItem(tag, depth);
+        if (&item != &kNothing) object.elements.push_back(&item);
       }
-    } else if (const std::uint64_t bytes = PrimitiveBytes(type_code); bytes > 0) {
+    } else if (field.type_code == 'I') {
+      JavaObject& number = objects_.emplace_back();
+      number.number = in_.Number<std::int32_t>();
+      object.fields.emplace_back(field.name, &number);
+    } else if (const std::uint64_t bytes = PrimitiveBytes(field.type_code); bytes > 0) {
       in_.Skip(bytes);
     } else {
-      SkipItem(depth);
+      object.fields.emplace_back(field.name, &ReadItem(depth));
     }
   }
 
   const Class& ReadClass(Tag tag, int depth) {
     if (tag == Tag::kReference) {
-      const auto known = classes_.find(in_.Number<std::uint32_t>());
+      const auto known = classes_.find(in_.Number<std::uint32_t>() - kFirstHandle);
       if (known != classes_.end()) return known->second;
     }
     in_.Expect(tag == Tag::kNull || tag == Tag::kClassDescription, "a Java object has no class");
-    in_.Expect(depth < kMaxDepth && classes_.size() < kMaxClasses, "a Java object is too complex");
-    if (tag == Tag::kNull || !in_.ok()) return no_class_;
+    in_.Expect(classes_.size() < kMaxClasses, kTooComplex);
+    if (tag == Tag::kNull || !MayGoOn(depth)) return no_class_;
 
-    const std::string name = in_.Text();
+    Class type = {ReadName()};
     in_.Number<std::int64_t>();  // The serialVersionUID.
-    const std::uint32_t handle = next_handle_++;
+    const std::size_t handle = handles_.size();
+    JavaObject& description = NewObject();
     const auto flags = in_.Number<std::uint8_t>();
-    std::string fields;
-    for (auto left = in_.Number<std::uint16_t>(); left > 0 && in_.ok(); --left) {
-      fields += in_.Number<char>();
-      in_.Text();
-      if (PrimitiveBytes(fields.back()) == 0) SkipItem(depth + 1);  // The name of its class.
+    for (auto left = in_.Number<std::uint16_t>(); left > 0 && MayGoOn(depth); --left) {
+      type.fields.push_back({in_.Number<char>(), ReadName()});
+      if (PrimitiveBytes(type.fields.back().type_code) == 0) ReadItem(depth + 1);  // Its class.
     }
-    if ((flags & (kHasWriteMethod | kExternalizable)) != 0) fields += kCustomData;
-    SkipField(kCustomData, depth + 1);  // The class's annotations.
+    if ((flags & (kHasWriteMethod | kExternalizable)) != 0) type.fields.push_back({kCustomData});
+    ReadField({kCustomData}, depth + 1, description);  // The class's annotations.
     const Class& parent = ReadClass(NextTag(), depth + 1);
-    if ((flags & kExternalizable) == 0) fields.insert(0, parent.fields);
-    in_.Expect(fields.size() <= kMaxFields, "a Java object is too complex");
-    return classes_[handle] = {name.size() > 1 ? name[1] : '\0', std::move(fields)};
+    if ((flags & kExternalizable) == 0) {
+      type.fields.insert(type.fields.begin(), parent.fields.begin(), parent.fields.end());
+    }
+    in_.Expect(type.fields.size() <= kMaxFields, kTooComplex);
+    return classes_[handle] = std::move(type);
   }
 
+  static constexpr std::string_view kTooComplex = "a Java object is too complex";
+
   Input& in_;
-  std::uint32_t next_handle_ = kFirstHandle;
-  std::map<std::uint32_t, Class> classes_;
+  std::deque<JavaObject>& objects_;
+  std::vector<JavaObject*> handles_;
+  std::map<std::size_t, Class> classes_;  // By handle.
   Class no_class_;
+  std::size_t items_ = 0;
 };
 
 }  // namespace
 
-void SkipJavaObject(Input& in) {
+const JavaObject& JavaObject::operator[](std::string_view field) const {
+  const auto found = std::ranges::find(fields, field, [](const auto& pair) { return pair.first; });
+  return found == fields.end() ? kNothing : *found->second;
+}
+
+const JavaObject& JavaHeap::Read(Input& in) {
   in.Expect(in.Number<std::uint32_t>() == kMagicAndVersion, "expected a Java object");
-  ObjectSkipper(in).SkipItem(0);
+  return ObjectReader(in, objects_).ReadItem(0);
 }
 
 }  // namespace weir::flink

@@ -7,37 +7,18 @@
 #include "serializers/scalar_text.h"
 #include "snapshot/object_store/object_name.h"
 #include "tools/inspect/flink/checkpoint_properties.h"
+#include "tools/inspect/flink/metadata_format.h"
 
 namespace weir::flink {
 namespace {
 
-constexpr std::uint32_t kMagic = 0x4960672D;
+using namespace metadata_format;
+
 constexpr std::uint32_t kMasterStateMagic = 0xC96B1696;
-constexpr std::int32_t kOldestFormat = 3;
-constexpr std::int32_t kFirstFormatWithNames = 5;
 constexpr std::int32_t kFirstFormatWithChannelTypes = 6;
 constexpr std::int32_t kNewestFormat = 6;
 constexpr std::size_t kOperatorIdBytes = 16;
 constexpr std::uint64_t kMaxTrailerBytes = 64 << 10;
-
-// The byte before each handle.
-enum class Handle : std::uint8_t {
-  kNone = 0,
-  kInline = 1,
-  kAbsoluteFile = 2,
-  kKeyGroups = 3,
-  kOperatorState = 4,
-  kIncremental = 5,
-  kRelativeFile = 6,
-  kCanonicalKeyGroups = 7,
-  kChangelog = 8,
-  kIncrementalV2 = 11,
-  kKeyGroupsV2 = 12,
-  kChangelogV2 = 14,
-  kFileSegment = 15,
-  kEmptyFileSegment = 16,
-  kMergedOperatorState = 17,
-};
 
 class MetadataParser {
  public:
@@ -52,13 +33,16 @@ class MetadataParser {
                      format_, kOldestFormat, kNewestFormat));
     }
     Metadata metadata{.format = format_, .checkpoint_id = static_cast<std::int64_t>(in_.Offset())};
+    metadata.master_states.begin = in_.position();
     Repeat([&] {
       in_.Expect(in_.Number<std::uint32_t>() == kMasterStateMagic, "expected a master state");
       const std::uint32_t size = in_.Count();
       in_.Skip(size);
       metadata.master_bytes += size;
     });
+    metadata.master_states.end = in_.position();
     Repeat([&] { metadata.operators.push_back(Operator()); });
+    metadata.size = in_.position() + in_.remaining();
     ReadTrailer(metadata);
     return metadata;
   }
@@ -88,7 +72,8 @@ class MetadataParser {
     in_.Expect(coordinator <= Handle::kInline, "a coordinator's state is not inline");
     result.coordinator = Stream(coordinator);
 
-    const auto count = in_.Number<std::int32_t>();  // -1 if the whole operator has finished.
+    const auto count = in_.Number<std::int32_t>();
+    result.finished = count == -1;
     in_.Expect(count >= -1 && std::cmp_less_equal(count, result.parallelism),
                "an operator has more subtasks than its parallelism");
     for (std::int32_t i = 0; i < count && in_.ok(); ++i) {
@@ -107,14 +92,14 @@ class MetadataParser {
     if (index < 0) return {.index = static_cast<std::uint32_t>(~index), .finished = true};
     SubtaskMetadata result{.index = static_cast<std::uint32_t>(index)};
     result.operator_state = OperatorState();
-    if (const auto raw = OperatorState()) result.raw_streams.push_back(raw->stream);
+    result.raw_operator_state = OperatorState();
     result.keyed = Keyed();
-    const KeyedHandle raw = Keyed();
-    if (const auto* groups = std::get_if<KeyGroupsHandle>(&raw)) {
-      result.raw_streams.push_back(groups->stream);
+    KeyedHandle raw = Keyed();
+    in_.Expect(!std::holds_alternative<IncrementalHandle>(raw), "raw state is not in one stream");
+    if (auto* groups = std::get_if<KeyGroupsHandle>(&raw)) result.raw_keyed = std::move(*groups);
+    for (std::vector<ChannelHandle>& channels : result.channels) {
+      Repeat([&] { channels.push_back(Channel(result.in_flight_bytes)); });
     }
-    Repeat([&] { ReadChannel(result); });  // Inputs.
-    Repeat([&] { ReadChannel(result); });  // Outputs.
     return result;
   }
 
@@ -155,13 +140,31 @@ class MetadataParser {
         return Incremental(type == Handle::kIncrementalV2);
       case Handle::kChangelog:
       case Handle::kChangelogV2:
-        in_.Fail({StatusCode::kIncompatible,
-                  "this is a Flink changelog checkpoint, which cannot be read without Flink"});
-        return {};
+        return Changelog(type == Handle::kChangelogV2);
       default:
         in_.Expect(false, "unknown kind of keyed state");
         return {};
     }
+  }
+
+  // With an empty log, as in a savepoint, it is no more than the handle that it wraps.
+  KeyedHandle Changelog(bool second_version) {
+    const bool is_nested = std::exchange(in_changelog_, true);
+    const KeyGroupRange groups = Groups();
+    in_.Offset();  // The bytes that were uploaded.
+    const std::uint32_t wrapped = in_.Count();
+    KeyedHandle inner = wrapped == 1 && !is_nested ? Keyed() : KeyedHandle();
+    const auto* files = std::get_if<IncrementalHandle>(&inner);
+    const bool is_whole = wrapped == 0 || (files != nullptr && files->groups == groups);
+    if (!is_whole || in_.Count() > 0) {
+      in_.Fail({StatusCode::kIncompatible,
+                "this is a Flink changelog checkpoint, which cannot be read without Flink; take a "
+                "native savepoint, or a checkpoint with the changelog off"});
+    }
+    in_.Skip((second_version ? 2 : 1) * sizeof(std::int64_t));  // Ids, and then the handle's.
+    in_.Text();
+    in_changelog_ = is_nested;
+    return inner;
   }
 
   KeyGroupRange Groups() {
@@ -192,8 +195,9 @@ class MetadataParser {
     return result;
   }
 
-  void ReadChannel(SubtaskMetadata& subtask) {
+  ChannelHandle Channel(std::uint64_t& bytes) {
     constexpr std::uint8_t kFirstMergedType = 3;
+    const std::uint64_t begin = in_.position();
     const bool merged =
         format_ >= kFirstFormatWithChannelTypes && in_.Number<std::uint8_t>() >= kFirstMergedType;
     in_.Count();  // The subtask.
@@ -201,9 +205,12 @@ class MetadataParser {
       in_.Skip(2 * sizeof(std::int32_t));  // The gate or partition, and its channel.
       in_.Skip(in_.Count() * sizeof(std::int64_t));
     }
-    subtask.in_flight_bytes += in_.Offset();
-    subtask.in_flight_streams.push_back(Stream());
+    bytes += in_.Offset();
+    ChannelHandle channel{.before = {begin, in_.position()}, .stream = Stream()};
+    channel.after.begin = in_.position();
     if (merged) in_.Skip(in_.Count());
+    channel.after.end = in_.position();
+    return channel;
   }
 
   StreamHandle Stream() { return Stream(NextHandle()); }
@@ -232,7 +239,7 @@ class MetadataParser {
         stream.path = in_.Text();
         break;
       case Handle::kFileSegment:
-        stream = {.absolute = true, .offset = in_.Offset(), .size = in_.Offset()};
+        stream = {.absolute = true, .merged = true, .offset = in_.Offset(), .size = in_.Offset()};
         in_.Count();  // Whether it is shared.
         stream.path = in_.Text();
         in_.Text();  // The segment's id.
@@ -255,16 +262,24 @@ class MetadataParser {
     if (names("NATIVE")) metadata.purpose = kNativeSavepoint;
     if (names("checkpoint.CheckpointType")) metadata.purpose = kCheckpoint;
     // Savepoints that the State Processor API wrote have a null here.
-    metadata.has_sound_properties = trailer.empty() || IsCheckpointProperties(trailer) ||
-                                    trailer == std::string_view("\xAC\xED\0\5p", 5);
+    metadata.has_sound_properties =
+        trailer.empty() || IsCheckpointProperties(trailer) || trailer == kJavaNull;
   }
 
   Input& in_;
   std::int32_t format_ = 0;
+  bool in_changelog_ = false;
   std::uint32_t max_parallelism_ = 0;  // Of the operator that is being read.
 };
 
 }  // namespace
+
+std::vector<StreamHandle> SubtaskMetadata::RawStreams() const {
+  std::vector<StreamHandle> streams;
+  if (raw_operator_state) streams.push_back(raw_operator_state->stream);
+  if (raw_keyed) streams.push_back(raw_keyed->stream);
+  return streams;
+}
 
 Result<bool> HasMetadata(ObjectStore& store) {
   const Result<std::string> start = store.ReadRange(kMetadataName, 0, sizeof kMagic);

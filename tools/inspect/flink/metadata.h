@@ -1,7 +1,8 @@
 #pragma once
 
-// The `_metadata` file of a Flink checkpoint or savepoint, of any kind but a changelog's.
+// The `_metadata` file of a Flink checkpoint or savepoint, of any kind but one with a changelog.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -17,6 +18,12 @@
 namespace weir::flink {
 
 inline constexpr std::string_view kMetadataName = "_metadata";
+
+// Bytes of `_metadata` that mean nothing to the tool.
+struct Passage {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
 
 // Keyed state in one stream.
 struct KeyGroupsHandle {
@@ -53,14 +60,25 @@ struct OperatorStateHandle {
   StreamHandle stream;
 };
 
+// The records that an unaligned checkpoint holds for a channel. Channels may share a stream.
+struct ChannelHandle {
+  Passage before;
+  StreamHandle stream;
+  Passage after;
+};
+
 struct SubtaskMetadata {
+  // Those that the operator wrote itself.
+  std::vector<StreamHandle> RawStreams() const;
+
   std::uint32_t index = 0;
   bool finished = false;
   KeyedHandle keyed;
   std::optional<OperatorStateHandle> operator_state;
-  std::vector<StreamHandle> raw_streams;        // Those that the operator wrote itself.
-  std::vector<StreamHandle> in_flight_streams;  // Channels may share one.
-  std::uint64_t in_flight_bytes = 0;  // Of the records that an unaligned checkpoint holds.
+  std::optional<KeyGroupsHandle> raw_keyed;
+  std::optional<OperatorStateHandle> raw_operator_state;
+  std::array<std::vector<ChannelHandle>, 2> channels;  // Inputs and outputs.
+  std::uint64_t in_flight_bytes = 0;
 };
 
 struct OperatorMetadata {
@@ -69,6 +87,7 @@ struct OperatorMetadata {
   std::string title;  // As Flink's web page shows it. Empty before format 5.
   std::uint32_t parallelism = 0;
   std::uint32_t max_parallelism = 0;
+  bool finished = false;
   StreamHandle coordinator;
   std::vector<SubtaskMetadata> subtasks;  // By index; those with no state may be missing.
 
@@ -83,8 +102,10 @@ struct Metadata {
   std::int64_t checkpoint_id = 0;
   Purpose purpose = Purpose::kNotRecorded;
   std::vector<OperatorMetadata> operators;
-  std::uint64_t master_bytes = 0;  // Of the states of checkpoint hooks.
+  Passage master_states;           // Those of checkpoint hooks, from their count on.
+  std::uint64_t master_bytes = 0;  // Without their frames.
   bool has_sound_properties = true;
+  std::uint64_t size = 0;  // Of the file.
 };
 
 // Whether the store's root has a `_metadata` that starts like Flink's.
@@ -94,5 +115,13 @@ Result<bool> HasMetadata(ObjectStore& store);
 // a format or handle that is not supported, and kCorruption for damage, which includes a relative
 // path that leaves the directory.
 Result<Metadata> ReadMetadata(const Directory& directory);
+
+// Whether the stream is a range of `_metadata`. An absent one counts as such.
+inline bool IsInline(const StreamHandle& stream) { return stream.path == kMetadataName; }
+
+// The reverse of ReadMetadata(), in the same format, so that the same release of Flink can read it.
+// Passages and inline streams come from the `_metadata` in `source`. It records no purpose.
+// REQUIRES: all other streams are whole files in the new directory.
+Result<std::string> EncodeMetadata(const Metadata& metadata, const Directory& source);
 
 }  // namespace weir::flink

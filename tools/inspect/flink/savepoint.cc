@@ -27,12 +27,13 @@ KeyGroupRange GroupsOf(const SubtaskMetadata& subtask) {
   return FilesOf(subtask) != nullptr ? FilesOf(subtask)->groups : KeyGroupRange();
 }
 
-// A job has one backend, so the first handle speaks for all.
+// A job has one backend, so the first handle speaks for all. The State Processor API may have added
+// operators in the canonical format.
 Result<bool> IsWrittenBy(BackendFiles& files, const Metadata& metadata) {
   bool recognized = false;
   for (const OperatorMetadata& op : metadata.operators) {
     for (const SubtaskMetadata& subtask : op.subtasks) {
-      if (KeyGroupsOf(subtask) != nullptr) return false;
+      if (const auto* keyed = KeyGroupsOf(subtask); keyed && !keyed->canonical) return false;
       if (recognized || FilesOf(subtask) == nullptr) continue;
       WEIR_ASSIGN_OR_RETURN(recognized, files.Recognizes(*FilesOf(subtask)));
       if (!recognized) return false;
@@ -60,6 +61,8 @@ std::vector<const StreamHandle*> StreamsOf(const Metadata& metadata) {
 std::optional<std::string_view> OtherKind(const Metadata& metadata) {
   if (metadata.purpose == Metadata::Purpose::kNativeSavepoint) return "a native savepoint";
   const bool checkpoint = metadata.purpose == Metadata::Purpose::kCheckpoint;
+  bool has_records_in_flight = false;
+  bool has_canonical_state = false;
   for (const OperatorMetadata& op : metadata.operators) {
     for (const SubtaskMetadata& subtask : op.subtasks) {
       if (std::holds_alternative<IncrementalHandle>(subtask.keyed)) {
@@ -70,10 +73,22 @@ std::optional<std::string_view> OtherKind(const Metadata& metadata) {
         return checkpoint ? "a full checkpoint"
                           : "a full checkpoint or a savepoint in its backend's own format";
       }
-      if (subtask.in_flight_bytes > 0) return "an unaligned checkpoint";
+      has_records_in_flight |= subtask.in_flight_bytes > 0;
+      has_canonical_state |= KeyGroupsOf(subtask) != nullptr;
     }
   }
+  // `weir export` keeps them.
+  if (has_records_in_flight && !has_canonical_state) return "an unaligned checkpoint";
   return checkpoint ? std::optional("a checkpoint") : std::nullopt;
+}
+
+Status ForEachSubtask(const Metadata& metadata, const Selection& selection,
+                      FunctionRef<Status(const OperatorMetadata&, const SubtaskMetadata&)> visit) {
+  for (const OperatorMetadata& op : metadata.operators) {
+    if (selection.operator_name && op.name() != *selection.operator_name) continue;
+    for (const SubtaskMetadata& subtask : op.subtasks) WEIR_RETURN_IF_ERROR(visit(op, subtask));
+  }
+  return {};
 }
 
 // Takes a subtask's streams apart. Each header comes before the entries that refer to it.
@@ -137,8 +152,14 @@ class SubtaskReader {
   Status ReadFiles(const IncrementalHandle& handle, const Selection& selection) {
     WEIR_ASSIGN_OR_RETURN(header_, files_->ReadHeader(handle));
     if (!OnHeader()) return {};
-    return files_->ReadEntries(handle, selection,
-                               [&](const KeyedEntry& entry) { return OnKeyed(entry); });
+    Status status = files_->ReadEntries(handle, selection,
+                                        [&](const KeyedEntry& entry) { return OnKeyed(entry); });
+    if (status.code() != StatusCode::kNotFound) return status;
+    // The file may only be elsewhere, and an Input says what to do about that.
+    for (const auto* list : {&handle.shared_files, &handle.private_files}) {
+      for (const auto& file : *list) WEIR_RETURN_IF_ERROR(Input(directory_, file.stream).status());
+    }
+    return status;
   }
 
   const Directory& directory_;
@@ -162,6 +183,18 @@ class Scanner final : public SubtaskReader {
     return visitor_status_.ok() ? status : visitor_status_;
   }
 
+  Status ScanAll(const Metadata& metadata) {
+    WEIR_RETURN_IF_ERROR(
+        ForEachSubtask(metadata, selection_,
+                       [&](const auto& op, const auto& subtask) { return Scan(op, subtask); }));
+    return hidden();
+  }
+
+  // Of the keyed entry that is being visited.
+  std::uint64_t StoredBytes() {
+    return JoinedKey(header(), *stored_, scratch_).size() + stored_->value.size();
+  }
+
  private:
   bool OnHeader() override {
     return std::ranges::any_of(header().states,
@@ -173,6 +206,7 @@ class Scanner final : public SubtaskReader {
   Status OnKeyed(const KeyedEntry& stored) override {
     if (!selection_.Wants(header().states[stored.state])) return {};
     WEIR_RETURN_IF_ERROR(DecodeKeyedEntry(header(), stored, entry_));
+    stored_ = &stored;
     return Visit();
   }
 
@@ -185,6 +219,34 @@ class Scanner final : public SubtaskReader {
   Visitor visit_;
   Status visitor_status_;
   Entry entry_;
+  const KeyedEntry* stored_ = nullptr;
+  std::string scratch_;
+};
+
+class HeaderScanner final : public SubtaskReader {
+ public:
+  HeaderScanner(const Directory& directory, BackendFiles* files, Savepoint::HeaderVisitor visit)
+      : SubtaskReader(directory, files), visit_(visit) {}
+
+  Status ScanAll(const Metadata& metadata, const Selection& selection) {
+    WEIR_RETURN_IF_ERROR(
+        ForEachSubtask(metadata, selection, [&](const auto& op, const auto& subtask) {
+          op_ = &op;
+          return Read(op, subtask, selection);
+        }));
+    return hidden();
+  }
+
+ private:
+  bool OnHeader() override {
+    visit_(*op_, header());
+    return false;
+  }
+  Status OnKeyed(const KeyedEntry& /*entry*/) override { return {}; }
+  Status OnElement(const OperatorElement& /*element*/) override { return {}; }
+
+  Savepoint::HeaderVisitor visit_;
+  const OperatorMetadata* op_ = nullptr;
 };
 
 class Summarizer final : public SubtaskReader {
@@ -198,7 +260,7 @@ class Summarizer final : public SubtaskReader {
       subtask_total_ = {};
       WEIR_RETURN_IF_ERROR(Read(op, subtask, Selection()));
       summary.subtasks.push_back({subtask.index, GroupsOf(subtask), subtask_total_});
-      for (const StreamHandle& raw : subtask.raw_streams) summary.unnamed_bytes += raw.size;
+      for (const StreamHandle& raw : subtask.RawStreams()) summary.unnamed_bytes += raw.size;
     }
     for (auto& [identity, state] : states_) summary.states.push_back(std::move(state));
     summary.hidden = hidden();
@@ -272,10 +334,26 @@ Result<Savepoint> Savepoint::Open(Directory directory, BackendFiles* files) {
                  "canonical`",
                  Quote(directory.store->uri()), *kind);
   }
+  // A savepoint is whole in itself, or else its files have no place that could be guessed.
+  if (directory.job != nullptr && !directory.job->follows_recorded_uris()) directory.job = nullptr;
   for (const StreamHandle* stream : StreamsOf(metadata)) {
     WEIR_RETURN_IF_ERROR(Input(directory, *stream).status());
   }
   return Savepoint(std::move(directory), std::move(metadata), nullptr);
+}
+
+void Savepoint::AdoptUids(const Metadata& other) {
+  for (OperatorMetadata& op : metadata_.operators) {
+    const auto twin = std::ranges::find(other.operators, op.id, &OperatorMetadata::id);
+    if (op.uid.empty() && twin != other.operators.end()) op.uid = twin->uid;
+  }
+}
+
+std::string_view Savepoint::TitleInPlaceOfUid(std::string_view operator_name) const {
+  for (const OperatorMetadata& op : metadata_.operators) {
+    if (op.uid.empty() && op.id == operator_name) return op.title;
+  }
+  return {};
 }
 
 std::uint64_t Savepoint::stored_bytes() const {
@@ -300,14 +378,21 @@ Result<std::vector<OperatorSummary>> Savepoint::Describe(Detail detail) const {
 }
 
 Status Savepoint::Scan(const Selection& selection, Visitor visit) const {
-  Scanner scanner(directory_, files_, selection, visit);
-  for (const OperatorMetadata& op : metadata_.operators) {
-    if (selection.operator_name && op.name() != *selection.operator_name) continue;
-    for (const SubtaskMetadata& subtask : op.subtasks) {
-      WEIR_RETURN_IF_ERROR(scanner.Scan(op, subtask));
-    }
-  }
-  return scanner.hidden();
+  return Scanner(directory_, files_, selection, visit).ScanAll(metadata_);
+}
+
+Status Savepoint::ScanKeyed(const Selection& selection, SizedVisitor visit) const {
+  Scanner* scanning = nullptr;
+  const auto measure = [&](const Entry& entry) {
+    return IsKeyed(entry.state->kind) ? visit(entry, scanning->StoredBytes()) : Status();
+  };
+  Scanner scanner(directory_, files_, selection, measure);
+  scanning = &scanner;
+  return scanner.ScanAll(metadata_);
+}
+
+Status Savepoint::ScanHeaders(const Selection& selection, HeaderVisitor visit) const {
+  return HeaderScanner(directory_, files_, visit).ScanAll(metadata_, selection);
 }
 
 }  // namespace weir::flink

@@ -90,9 +90,16 @@ class Savepoint {
   // does not recognize.
   static Result<Savepoint> Open(Directory directory, BackendFiles* files = nullptr);
 
+  // If not, operators that the State Processor API added may still have canonical streams.
   bool is_canonical() const { return files_ == nullptr; }
   const Directory& directory() const { return directory_; }
   const Metadata& metadata() const { return metadata_; }
+
+  // Gives each operator that has no uid the one that `other` stores for its id, if any.
+  void AdoptUids(const Metadata& other);
+
+  // The title of the operator with this name(), unless it has a uid.
+  std::string_view TitleInPlaceOfUid(std::string_view operator_name) const;
 
   // The size of the state streams, which is about what a full scan reads.
   std::uint64_t stored_bytes() const;
@@ -105,6 +112,14 @@ class Savepoint {
   // Visits entries by operator, subtask and key group, and stops at the first failure of `visit`.
   // If a header is hidden, it visits all other streams and then fails with kIncompatible.
   Status Scan(const Selection& selection, FunctionRef<Status(const Entry&)> visit) const;
+
+  // The same for keyed entries only, with their bytes as Usage counts them.
+  using SizedVisitor = FunctionRef<Status(const Entry&, std::uint64_t bytes)>;
+  Status ScanKeyed(const Selection& selection, SizedVisitor visit) const;
+
+  // The same for the headers of each subtask, which have the types of its states.
+  using HeaderVisitor = FunctionRef<void(const OperatorMetadata&, const StateHeader&)>;
+  Status ScanHeaders(const Selection& selection, HeaderVisitor visit) const;
 
  private:
   Savepoint(Directory directory, Metadata metadata, BackendFiles* files)

@@ -37,6 +37,11 @@ std::uint32_t ReadFormat(Input& in, std::uint32_t oldest) {
   return format;
 }
 
+DataType ReadSerializer(Input& in) {
+  in.Expect(in.Count() == kSnapshotFormat, "expected a serializer");
+  return ReadSerializerSnapshot(in);
+}
+
 EntryKind ReadKind(Input& in) {
   const auto family = static_cast<Family>(in.Count());
   std::string option;
@@ -85,7 +90,17 @@ void SplitValueType(StateInfo& state, Input& in) {
   }
 }
 
+// What was read since `begin`.
+std::string BytesSince(std::uint64_t begin, Input& in) {
+  const std::uint64_t end = in.position();
+  in.Select(begin, end + in.remaining(), false);
+  std::string bytes;
+  in.Read(end - begin, bytes);
+  return bytes;
+}
+
 Result<StateInfo> ReadState(Input& in, bool keyed) {
+  const std::uint64_t begin = in.position();
   StateInfo state{.name = in.Text()};
   WEIR_RETURN_IF_ERROR(in.status());
   state.kind = ReadKind(in);
@@ -105,6 +120,7 @@ Result<StateInfo> ReadState(Input& in, bool keyed) {
   if (in.ok() && (state.kind == kList || state.kind == kMap || state.kind == kTimer)) {
     SplitValueType(state, in);
   }
+  state.stored = BytesSince(begin, in);
   if (!in.ok()) return in.status().WithContext("state " + Quote(state.name));
   return state;
 }
@@ -118,16 +134,45 @@ Status ReadStates(Input& in, bool keyed, std::vector<StateInfo>& states) {
 
 }  // namespace
 
-DataType ReadSerializer(Input& in) {
-  in.Expect(in.Count() == kSnapshotFormat, "expected a serializer");
-  return ReadSerializerSnapshot(in);
+DataType ReadKeySerializer(Input& in) {
+  DataType key = ReadSerializer(in);
+  key.pads_nulls = key.encoding == Encoding::kSqlRow;
+  return key;
 }
 
 Result<StateInfo> ReadKeyedState(Input& in) { return ReadState(in, true); }
 
+std::string EncodeKeyedHeader(std::string_view key_serializer,
+                              std::span<const std::string> states) {
+  std::string bytes;
+  AppendBigEndian(kFormat, bytes);
+  bytes += '\0';
+  AppendBigEndian(static_cast<std::uint16_t>(states.size()), bytes += key_serializer);
+  for (const std::string& state : states) bytes += state;
+  return bytes;
+}
+
+bool IsQueue(const std::string& state) {
+  Input in(state, "a state");
+  in.Text();
+  return static_cast<Family>(in.Count()) == Family::kPriorityQueue;
+}
+
+DataType NamespaceOf(const std::string& state) {
+  constexpr std::string_view kRole("\0\x14NAMESPACE_SERIALIZER", 22);
+  const std::size_t role = state.rfind(kRole);
+  if (role == std::string::npos) return {};
+  Input in(state.substr(role + kRole.size()), "a state");
+  DataType type = ReadSerializer(in);
+  return in.ok() ? type : DataType();
+}
+
 Result<StateHeader> ReadKeyedHeader(Input& in) {
   ReadFormat(in, kFormat);
-  StateHeader header{.compressed = in.Flag(), .key = ReadSerializer(in)};
+  StateHeader header{.compressed = in.Flag()};
+  const std::uint64_t begin = in.position();
+  header.key = ReadKeySerializer(in);
+  header.stored_key = BytesSince(begin, in);
   WEIR_RETURN_IF_ERROR(ReadStates(in, true, header.states));
   return header;
 }

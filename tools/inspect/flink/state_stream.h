@@ -4,8 +4,11 @@
 // one entry in memory at a time, and stops at the first failure that `visit` returns.
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "tools/inspect/flink/input.h"
 #include "tools/inspect/flink/metadata.h"
@@ -32,10 +35,43 @@ struct KeyedEntry {
   std::string_view value;
 };
 
+// Bytes that start with the entry's key.
+std::string_view FromKeyOn(const StateHeader& header, const KeyedEntry& entry);
+
 // Reads only the groups in `wanted`. REQUIRES: handle.canonical
 Status ReadKeyedEntries(Input& in, const KeyGroupsHandle& handle, const StateHeader& header,
                         std::uint32_t max_parallelism, KeyGroupRange wanted,
                         FunctionRef<Status(const KeyedEntry&)> visit);
+
+// The same for a caller that does other work between groups. It may go on from an earlier call.
+Status ReadKeyGroup(Input& in, const KeyGroupsHandle& handle, const StateHeader& header,
+                    std::uint32_t max_parallelism, KeyGroup group,
+                    FunctionRef<Status(const KeyedEntry&)> visit);
+
+// The reverse, with no compression. It appends to `out`, of which the caller may take bytes away.
+class KeyedEntryWriter {
+ public:
+  // `written` counts all bytes of the stream so far.
+  KeyedEntryWriter(KeyGroupRange groups, std::uint32_t max_parallelism, std::uint64_t written);
+
+  // The groups must ascend.
+  Status Add(KeyGroup group, std::size_t state, std::string_view joined_key, std::string_view value,
+             std::string& out);
+  // Returns the offset of each group.
+  std::vector<std::uint64_t> Finish(std::string& out) &&;
+
+ private:
+  // Only the next entry tells whether one is the last of its run.
+  void Release(std::optional<std::uint16_t> marker, std::string& out);
+
+  KeyGroupRange groups_;
+  std::size_t group_bytes_;
+  std::uint64_t written_;
+  std::vector<std::uint64_t> offsets_;
+  std::string held_;
+  KeyGroup held_group_ = 0;
+  std::size_t held_state_ = 0;
+};
 
 // One element of a list, or a whole broadcast map.
 struct OperatorElement {
@@ -46,5 +82,15 @@ struct OperatorElement {
 
 Status ReadOperatorElements(Input& in, const OperatorStateHandle& handle, const StateHeader& header,
                             FunctionRef<Status(const OperatorElement&)> visit);
+
+struct OperatorStateToWrite {
+  const StateInfo* state;
+  std::vector<std::string> elements;
+};
+
+// The reverse, header included and with no compression. `format` is that of a header which the
+// same release of Flink wrote. It fills in the handle's states.
+std::string EncodeOperatorState(std::uint32_t format, std::vector<OperatorStateToWrite> states,
+                                OperatorStateHandle& handle);
 
 }  // namespace weir::flink

@@ -6,6 +6,7 @@
 
 #include "serializers/json_text.h"
 #include "serializers/scalar_text.h"
+#include "weir/serializer.h"
 
 namespace weir::flink {
 namespace {
@@ -33,7 +34,51 @@ void AppendParts(const Value& value, std::string& out) {
   out += named ? '}' : ']';
 }
 
+void AppendRow(const Value& row, std::string& out) {
+  const RowTraits traits = row.row_traits();
+  if (IsShownAsItsFields(row.type(), traits)) return AppendParts(row, out);
+  out += R"({"kind":")" + kRowKinds[traits.kind] + R"(","fields":)";
+  AppendParts(row, out);
+  if (traits.pads_nulls != row.type().pads_nulls) {
+    out += traits.pads_nulls ? R"(,"padded_nulls":true)" : R"(,"padded_nulls":false)";
+  }
+  out += '}';
+}
+
 }  // namespace
+
+bool IsShownAsItsFields(const DataType& row, RowTraits traits) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(row.names, name) > 0; };
+  return traits == RowTraits{.pads_nulls = row.pads_nulls} && !(has("kind") && has("fields"));
+}
+
+const std::string& ValueTree::Keep(std::string_view name) {
+  if (!kept_names_) kept_names_ = std::make_shared<std::deque<std::string>>();
+  return kept_names_->emplace_back(name);
+}
+
+void ValueTree::AddBoolean(const DataType& type, bool value) {
+  Encode(value, AddScalar(type, {TypeKind::kBool}));
+}
+
+void ValueTree::AddInteger(const DataType& type, std::int64_t value) {
+  Encode(value, AddScalar(type, {TypeKind::kI64}));
+}
+
+void ValueTree::AddFloat(const DataType& type, float value) {
+  Encode(value, AddScalar(type, {TypeKind::kF32}));
+}
+
+void ValueTree::AddFloat(const DataType& type, double value) {
+  Encode(value, AddScalar(type, {TypeKind::kF64}));
+}
+
+void ValueTree::AddTime(const DataType& type, std::int64_t ticks, Clock clock,
+                        std::uint32_t more_nanos) {
+  const std::optional<std::string> text = TicksText(ticks, clock, more_nanos);
+  if (!text) return AddInteger(type, ticks);
+  AddScalar(type, kTimeType) += *text;
+}
 
 std::size_t Value::CountParts() const {
   std::size_t count = 0;
@@ -73,15 +118,19 @@ std::string Value::UndecodedSerializer() const {
 }
 
 std::optional<Value> Value::FindPart(std::string_view name_or_position) const {
-  const bool named = shape() == Shape::kObject;
-  std::size_t position = 0;
-  if (!named) {
-    const char* last = name_or_position.data() + name_or_position.size();
-    const auto [stop, error] = std::from_chars(name_or_position.data(), last, position);
-    if (error != std::errc() || stop != last) return std::nullopt;
+  if (shape() == Shape::kObject) {
+    for (const Value part : *this) {
+      if (part.name() == name_or_position) return part;
+    }
+    // Only some of a job's rows have names, so positions serve for all.
+    if (type().encoding != Encoding::kSqlRow) return std::nullopt;
   }
+  std::size_t position = 0;
+  const char* last = name_or_position.data() + name_or_position.size();
+  const auto [stop, error] = std::from_chars(name_or_position.data(), last, position);
+  if (error != std::errc() || stop != last) return std::nullopt;
   for (const Value part : *this) {
-    if (named ? part.name() == name_or_position : position-- == 0) return part;
+    if (position-- == 0) return part;
   }
   return std::nullopt;
 }
@@ -109,6 +158,7 @@ void AppendJson(const Value& value, std::string& out) {
       return AppendJsonHex(value.bytes(), out);
     case Shape::kArray:
     case Shape::kObject:
+      if (value.type().encoding == Encoding::kSqlRow) return AppendRow(value, out);
       return AppendParts(value, out);
   }
 }

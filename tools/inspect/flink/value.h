@@ -4,12 +4,15 @@
 // dumps print it. docs/flink-savepoints.md gives the shape for each type.
 
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tools/inspect/flink/data_type.h"
+#include "tools/inspect/flink/java_text.h"
 #include "tools/inspect/scalar.h"
 
 namespace weir::flink {
@@ -21,6 +24,22 @@ enum class Shape : std::uint8_t {
   kArray,
   kObject,
 };
+
+// As Flink prints them, in the order of their numbers.
+inline const std::vector<std::string> kRowKinds = {"+I", "-U", "+U", "-D"};
+
+// What a row of Flink SQL has besides its fields.
+struct RowTraits {
+  std::uint8_t kind = 0;
+  // Whether a null takes the room of a long decimal or timestamp. Generated code leaves that room,
+  // and the serializer does not.
+  bool pads_nulls = false;
+
+  friend bool operator==(const RowTraits&, const RowTraits&) = default;
+};
+
+// If not, its JSON is {"kind":"-D","fields":...}.
+bool IsShownAsItsFields(const DataType& row, RowTraits traits);
 
 class Value;
 
@@ -35,8 +54,26 @@ class ValueTree {
     nodes_.clear();
     bytes_.clear();
     next_name_ = nullptr;
+    kept_names_.reset();
     return *this;
   }
+
+  // To take back what is added from now on.
+  struct Mark {
+    std::size_t nodes;
+    std::size_t bytes;
+    const std::string* name;
+  };
+  Mark mark() const { return {nodes_.size(), bytes_.size(), next_name_}; }
+  ValueTree& Rewind(const Mark& to) {
+    nodes_.resize(to.nodes);
+    bytes_.resize(to.bytes);
+    next_name_ = to.name;
+    return *this;
+  }
+
+  // For a name that comes with the value. The copy lasts until Clear().
+  const std::string& Keep(std::string_view name);
 
   // For what is added next, which is a member of an object.
   void Name(const std::string& name) { next_name_ = &name; }
@@ -51,6 +88,12 @@ class ValueTree {
     Add(type, Shape::kScalar, scalar);
     return bytes_;
   }
+  void AddBoolean(const DataType& type, bool value);
+  void AddInteger(const DataType& type, std::int64_t value);
+  void AddFloat(const DataType& type, float value);
+  void AddFloat(const DataType& type, double value);
+  // A time of day that lies outside the day stays a number.
+  void AddTime(const DataType& type, std::int64_t ticks, Clock clock, std::uint32_t more_nanos = 0);
 
   // What is added until Close() becomes the parts of an array or object.
   [[nodiscard]] std::size_t Open(const DataType& type, Shape shape) {
@@ -58,6 +101,10 @@ class ValueTree {
     return nodes_.size() - 1;
   }
   void Close(std::size_t opened) { nodes_[opened].end = nodes_.size(); }
+  void CloseRow(std::size_t opened, RowTraits traits) {
+    Close(opened);
+    nodes_[opened].row = traits;
+  }
 
  private:
   friend class Value;
@@ -70,6 +117,7 @@ class ValueTree {
     std::size_t end;         // The first node that is no part of it.
     Shape shape;
     ScalarType scalar;
+    RowTraits row;
   };
 
   void Add(const DataType& type, Shape shape, ScalarType scalar = {}) {
@@ -80,6 +128,7 @@ class ValueTree {
   std::vector<Node> nodes_;
   std::string bytes_;
   const std::string* next_name_ = nullptr;
+  std::shared_ptr<std::deque<std::string>> kept_names_;
 };
 
 // A value or a part of one. It is valid until its tree changes.
@@ -117,7 +166,9 @@ class Value {
   std::string_view bytes() const;
   // REQUIRES: shape() == Shape::kScalar
   Scalar scalar() const { return {node().scalar, bytes()}; }
-  // The same for a predicate: all NaNs are one, as they are in Java.
+  // REQUIRES: it is a kSqlRow with parts.
+  RowTraits row_traits() const { return node().row; }
+  // The scalar for a predicate: all NaNs are one, as they are in Java.
   Scalar Comparable(std::string& scratch) const;
 
   // The serializer that is to blame if it is undecoded.

@@ -1,22 +1,20 @@
 #include "tools/inspect/flink/value_decoder.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <limits>
 
 #include "base/coding.h"
+#include "tools/inspect/flink/avro_values.h"
+#include "tools/inspect/flink/binary_decoder.h"
+#include "tools/inspect/flink/binary_layout.h"
 #include "tools/inspect/flink/java_text.h"
 #include "tools/inspect/flink/state_stream.h"
-#include "weir/serializer.h"
 
 namespace weir::flink {
 namespace {
 
 using enum Encoding;
-
-// About 2,400 digits. Longer numbers would be slow to print, and stay undecoded.
-constexpr std::size_t kMaxBigNumberBytes = 1024;
 
 // Times stand for null by the least number in their first field.
 template <typename T>
@@ -25,7 +23,7 @@ constexpr T kNullTime = std::numeric_limits<T>::min();
 // A Row is shown as an object with these members.
 const std::string kKindMember = "kind";
 const std::string kFieldsMember = "fields";
-const DataType kTypeOfKind = {kString, "String"};
+const DataType kTypeOfText = {kString, "String"};
 
 class ValueDecoder {
  public:
@@ -57,8 +55,14 @@ class ValueDecoder {
         return Row(type, last);
       case kEither:
         return Either(type, last);
+      case kTagged:
+        return Tagged(type, last);
+      case kMaskedList:
+        return MaskedList(type);
+      case kAvro:
+        return Avro(type);
       default:
-        return Leaf(type);
+        return IsOfSql(type.encoding) ? Sql(type) : Leaf(type);
     }
   }
 
@@ -95,9 +99,27 @@ class ValueDecoder {
     out_.Close(list);
   }
 
-  void Fields(const DataType& type, bool last) {
+  void MaskedList(const DataType& type) {
+    const std::uint64_t count = Number<std::uint32_t>();
+    const std::string_view mask = in_.Bytes((count + 7) / 8);
+    const std::size_t list = out_.Open(type, Shape::kArray);
+    for (std::size_t i = 0; i < count && in_.ok(); ++i) {
+      IsSet(mask, i) ? out_.AddNull(type.children[0]) : Decode(type.children[0], false);
+    }
+    out_.Close(list);
+  }
+
+  static bool IsSet(std::string_view mask, std::size_t bit) {
+    return (mask[bit / 8] & 0x80 >> bit % 8) != 0;
+  }
+
+  void Fields(const DataType& type, bool last, bool names_class = false) {
     const bool named = !type.names.empty() || type.encoding == kPojo;
     const std::size_t fields = out_.Open(type, named ? Shape::kObject : Shape::kArray);
+    if (names_class) {
+      out_.Name(kClassMember);
+      Text(kTypeOfText, kTextType, type.name);
+    }
     for (std::size_t i = 0; i < type.children.size() && in_.ok(); ++i) {
       if (named) out_.Name(type.names[i]);
       Decode(type.children[i], last && i + 1 == type.children.size());
@@ -113,29 +135,79 @@ class ValueDecoder {
     out_.Close(either);
   }
 
-  void Pojo(const DataType& type, bool last) {
-    constexpr std::uint8_t kIsNull = 1, kIsOwnClass = 2, kIsSubclass = 4, kIsTaggedSubclass = 8;
-    const auto flags = Number<std::uint8_t>();
-    if (flags == kIsNull) return out_.AddNull(type);
-    if (flags == kIsSubclass || flags == kIsTaggedSubclass) return GiveUp();
-    Expect(flags == kIsOwnClass);
-    Fields(type, last);
+  void Tagged(const DataType& type, bool last) {
+    const auto tag = Number<std::uint8_t>();
+    Expect(tag < type.children.size() && !type.children[tag].names.empty());
+    if (in_.ok()) Fields(type.children[tag], last);
+  }
+
+  void Pojo(const DataType& type, bool last, bool is_subclass = false) {
+    const auto form = static_cast<PojoForm>(Number<std::uint8_t>());
+    if (form == PojoForm::kNull) return out_.AddNull(type);
+    if (form == PojoForm::kOwnClass) return Fields(type, last, is_subclass);
+    Expect(form == PojoForm::kNamedSubclass || form == PojoForm::kRegisteredSubclass);
+    const std::vector<DataType>& known = type.subclasses;
+    std::size_t at = 0;
+    if (form == PojoForm::kNamedSubclass) {
+      const std::string_view name = in_.Bytes(Number<std::uint16_t>());
+      at = std::ranges::find(known, name, &DataType::name) - known.begin();
+    } else if (at = Number<std::uint8_t>(); at >= type.registered_subclasses) {
+      return GiveUp();
+    }
+    if (at == known.size() || known[at].encoding != kPojo) return GiveUp();
+    Pojo(known[at], last, true);
+  }
+
+  void Avro(const DataType& type) {
+    std::string_view bytes = rest();
+    const Outcome outcome = TakeAvro(*type.avro, bytes, out_);
+    if (outcome == Outcome::kOpaque) return GiveUp();
+    Expect(outcome == Outcome::kDecoded);
+    in_.Bytes(rest().size() - bytes.size());
+  }
+
+  void Sql(const DataType& type) {
+    switch (type.encoding) {
+      case kSqlDate:
+      case kSqlTime:
+        return out_.AddTime(type, Number<std::int32_t>(), ClockOf(type));
+      case kSqlDateTime:
+      case kSqlInstant: {
+        const auto millis = Number<std::int64_t>();
+        const auto nanos = IsLong(type) ? Number<std::uint32_t>() : 0;
+        Expect(nanos < kNanosPerMilli);
+        return out_.AddTime(type, millis, ClockOf(type), nanos);
+      }
+      case kVariant: {
+        const auto value_size = Number<std::uint32_t>();
+        const auto metadata_size = Number<std::uint32_t>();
+        const std::string_view value = in_.Bytes(value_size);
+        std::string content;
+        AppendBigEndian(metadata_size, content);
+        content.append(in_.Bytes(metadata_size)).append(value);
+        return Expect(DecodeContent(type, content, out_));
+      }
+      default:
+        if (type.encoding != kSqlDecimal || IsLong(type)) {
+          return Expect(DecodeContent(type, SizedBytes(), out_));
+        }
+        return Text(type, kBigNumberType, PlainDecimalText(Number<std::int64_t>(), type.scale));
+    }
   }
 
   void Row(const DataType& type, bool last) {
     constexpr std::size_t kKindBits = 2;
-    constexpr std::array<std::string_view, 4> kKinds = {"+I", "-U", "+U", "-D"};
     const std::string_view mask = in_.Bytes((kKindBits + type.children.size() + 7) / 8);
     if (!in_.ok()) return;
-    const auto bit = [&](std::size_t at) { return (mask[at / 8] >> (7 - at % 8)) & 1; };
     const std::size_t row = out_.Open(type, Shape::kObject);
     out_.Name(kKindMember);
-    out_.AddScalar(kTypeOfKind, kTextType) += kKinds[bit(0) + 2 * bit(1)];
+    out_.AddScalar(kTypeOfText, kTextType) +=
+        kRowKinds[(IsSet(mask, 0) ? 1 : 0) + (IsSet(mask, 1) ? 2 : 0)];
     out_.Name(kFieldsMember);
     const std::size_t fields = out_.Open(type, Shape::kArray);
     for (std::size_t i = 0; i < type.children.size() && in_.ok(); ++i) {
       const DataType& field = type.children[i];
-      const bool is_null = bit(kKindBits + i) != 0;
+      const bool is_null = IsSet(mask, kKindBits + i);
       is_null ? out_.AddNull(field) : Decode(field, last && i + 1 == type.children.size());
     }
     out_.Close(fields);
@@ -149,14 +221,16 @@ class ValueDecoder {
         in_.Bytes(type.length);
         return out_.AddNull(type);
       case kBoolean:
-        return Fixed(type, TypeKind::kBool, Flag());
+        return out_.AddBoolean(type, Flag());
       case kInteger:
-        return Fixed(type, TypeKind::kI64, Integer(type.length));
+        return out_.AddInteger(type, SignedNumber(in_.Bytes(type.length)));
+      case kSortedLong:
+        return out_.AddInteger(type, in_.Time());
       case kFloat:
         if (type.length == sizeof(float)) {
-          return Fixed(type, TypeKind::kF32, std::bit_cast<float>(Number<std::uint32_t>()));
+          return out_.AddFloat(type, std::bit_cast<float>(Number<std::uint32_t>()));
         }
-        return Fixed(type, TypeKind::kF64, std::bit_cast<double>(Number<std::uint64_t>()));
+        return out_.AddFloat(type, std::bit_cast<double>(Number<std::uint64_t>()));
       case kChar:
         return Text(type, kTextType, FromUtf16(std::u16string(1, Number<char16_t>())));
       case kString:
@@ -165,8 +239,6 @@ class ValueDecoder {
       case kUtf8:
         return Text(type, kTextType, SizedBytes());
       case kBytes:
-        // Flink SQL's rows, arrays and maps are stored like byte arrays.
-        if (type.name != "BytePrimitiveArray") return out_.AddUndecoded(type, SizedBytes());
         return Text(type, {TypeKind::kBytes}, SizedBytes());
       case kBigInteger:
       case kBigDecimal:
@@ -182,23 +254,12 @@ class ValueDecoder {
     }
   }
 
-  void Fixed(const DataType& type, TypeKind encoding, auto value) {
-    Encode(value, out_.AddScalar(type, {encoding}));
-  }
-
   void Text(const DataType& type, ScalarType scalar, std::optional<std::string_view> text) {
     if (!text) return out_.AddNull(type);
     out_.AddScalar(type, scalar) += *text;
   }
 
   std::string_view SizedBytes() { return in_.Bytes(Number<std::uint32_t>()); }
-
-  std::int64_t Integer(std::int64_t length) {
-    std::uint64_t bits = 0;
-    for (const char c : in_.Bytes(length)) bits = bits << 8 | static_cast<unsigned char>(c);
-    const std::int64_t unused = 64 - 8 * length;
-    return static_cast<std::int64_t>(bits << unused) >> unused;
-  }
 
   void String(const DataType& type) {
     std::uint64_t count = in_.Varint();
@@ -218,10 +279,10 @@ class ValueDecoder {
 
   // The size has 4 added, since 0 to 3 stand for null, zero, one and ten.
   std::optional<std::string> BigNumber(bool has_scale) {
-    constexpr std::string_view kCommon("\0\1\12", 3);
     const auto size = Number<std::uint32_t>();
     if (size == 0) return std::nullopt;
-    const std::string_view bytes = size < 4 ? kCommon.substr(size - 1, 1) : in_.Bytes(size - 4);
+    const std::string_view bytes =
+        size < 4 ? kCommonBigNumbers.substr(size - 1, 1) : in_.Bytes(size - 4);
     const std::int32_t scale = has_scale ? Number<std::int32_t>() : 0;
     Expect(!bytes.empty());
     if (bytes.size() > kMaxBigNumberBytes) GiveUp();
@@ -277,12 +338,17 @@ Outcome TakeValue(const DataType& type, std::string_view& in, ValueTree& out) {
   return decoder.outcome();
 }
 
-bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out) {
-  ValueDecoder decoder(bytes, out.Clear());
+bool AddValue(const DataType& type, std::string_view bytes, ValueTree& out) {
+  const ValueTree::Mark start = out.mark();
+  ValueDecoder decoder(bytes, out);
   decoder.Decode(type, true);
   if (decoder.outcome() == Outcome::kDecoded) return decoder.rest().empty();
-  out.Clear().AddUndecoded(type, bytes);
+  out.Rewind(start).AddUndecoded(type, bytes);
   return decoder.outcome() == Outcome::kOpaque;
+}
+
+bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out) {
+  return AddValue(type, bytes, out.Clear());
 }
 
 Outcome DecodeElements(const DataType& element, std::string_view list, ValueTree& scratch,

@@ -23,6 +23,9 @@ Outcome TakeValue(const DataType& type, std::string_view& in, ValueTree& out);
 // follows it; otherwise the whole value does. False if the bytes are damaged.
 [[nodiscard]] bool DecodeValue(const DataType& type, std::string_view bytes, ValueTree& out);
 
+// The same for a part of a larger value: it keeps what `out` has.
+[[nodiscard]] bool AddValue(const DataType& type, std::string_view bytes, ValueTree& out);
+
 // Decodes the elements of a keyed list into `scratch`, one at a time, until `visit` returns false.
 Outcome DecodeElements(const DataType& element, std::string_view list, ValueTree& scratch,
                        FunctionRef<bool(Value)> visit);

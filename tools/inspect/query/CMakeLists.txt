@@ -1,27 +1,37 @@
 add_library(weir_query STATIC
   byte_condition.cc
+  changed_fields.cc
   diff.cc
   fields.cc
   filter_probe.cc
   filter_times.cc
+  flat_rows.cc
   flink_files.cc
   flink_key_matcher.cc
   flink_matcher.cc
+  flink_path.cc
   flink_verify.cc
   json_form.cc
+  json_parts.cc
+  key_census.cc
+  key_prefix.cc
   keyed_scan.cc
   object_reader.cc
+  operands.cc
   outline_diff.cc
   predicate.cc
   query.cc
+  row_kinds.cc
   savepoint_scan.cc
   scan.cc
   selector.cc
   shown_rows.cc
   sorter.cc
   source.cc
+  state_layout.cc
   summary.cc
   text_condition.cc
+  time_condition.cc
   unkeyed_diff.cc
   value_pointers.cc
   verify.cc)

@@ -245,6 +245,8 @@ Status DiffSink::Add(Difference difference, std::string_view before, std::string
 
 Result<EntryCounts> Diff(Source& before, Source& after, const Scratch& scratch, DiffSink& sink,
                          const Progress& progress) {
+  before.AdoptUidsOf(after);
+  after.AdoptUidsOf(before);
   Sorter sorter(scratch);
   UnkeyedDiff unkeyed(before, after);
   const std::set<std::string> placed = OperatorsWithHostGroups(before, after);

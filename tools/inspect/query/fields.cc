@@ -26,6 +26,12 @@ void ListScalars(const Type& type, const std::string& path, std::vector<std::str
 
 }  // namespace
 
+std::optional<std::string_view> Below(std::string_view root, std::string_view path) {
+  if (path == root) return "";
+  if (!path.starts_with(root) || path[root.size()] != '.') return std::nullopt;
+  return path.substr(root.size() + 1);
+}
+
 FieldNames::FieldNames(const Part& part, const StateDescriptor& state)
     : key_schema_(part.key_schema), state_(state), key_columns_(KeyColumnsOf(part)) {}
 
@@ -52,6 +58,46 @@ Result<Field> FieldNames::Resolve(std::string_view name) const {
   return Error(StatusCode::kNotFound, "state {} has no field {}; it has: {}",
                Quote(FullName(state_)), Quote(name),
                Printable(fmt::format("{}", fmt::join(Examples(), ", "))));
+}
+
+std::vector<FieldNames::OtherMember> FieldNames::OtherMembers() const {
+  std::vector<OtherMember> members;
+  const auto add = [&](Member member, std::string_view name, const Schema& schema) {
+    Result<Type> type = ParseType(schema.type);
+    members.push_back({member, name, type.ok() ? *std::move(type) : Type()});
+  };
+  if (!IsOperatorKind(state_.kind) && state_.namespace_schema != Schema()) {
+    add(Member::kNamespace, "namespace", state_.namespace_schema);
+  }
+  if (state_.kind == StateKind::kMap || state_.kind == StateKind::kBroadcastMap) {
+    add(Member::kUserKey, "user_key", state_.map_key_schema);
+  }
+  if (IsTimerKind(state_.kind)) add(Member::kTimestamp, "timestamp", SchemaOf<std::int64_t>());
+  return members;
+}
+
+Result<MemberField> FieldNames::ResolveInAnyMember(std::string_view name) const {
+  const Result<Field> field = Resolve(name);
+  if (field.ok()) {
+    return MemberField{field->place.in_key ? Member::kKey : Member::kValue, field->place.reader};
+  }
+  if (('.' + std::string(name) + '.').find(".*.") != std::string::npos) {
+    return Error(StatusCode::kNotFound,
+                 "field {}: the step * is for Flink's state, and a list inside one of Weir's own "
+                 "values cannot be searched",
+                 Quote(name));
+  }
+  std::vector<std::string> others;
+  for (const OtherMember& other : OtherMembers()) {
+    ListScalars(other.type, std::string(other.name), others);
+    const auto path = Below(other.name, name.substr(name.starts_with('.') ? 1 : 0));
+    if (!path) continue;
+    Result<FieldReader> reader = FieldReader::Resolve(other.type, *path);
+    if (reader.ok()) return MemberField{other.member, *std::move(reader)};
+  }
+  std::string message(field.status().message());
+  for (const std::string& path : others) message += ", " + Printable(path);
+  return Status(StatusCode::kNotFound, std::move(message));
 }
 
 std::string FieldNames::NameOf(const std::string& path) const {

@@ -23,6 +23,9 @@ bool FilterProbe::MayMatch(Comparison comparison, std::string_view operand) {
       return !filter_.max || *filter_.max > operand;
     case Comparison::kGreaterOrEqual:
       return !filter_.max || *filter_.max >= operand;
+    case Comparison::kStartsWith:
+      return std::string_view(filter_.min).substr(0, operand.size()) <= operand &&
+             MayMatch(Comparison::kGreaterOrEqual, operand);
     case Comparison::kEqual:
       break;
   }

@@ -14,7 +14,7 @@ class RE2;
 
 namespace weir::pruning {
 
-enum class Comparison { kEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual };
+enum class Comparison { kEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual, kStartsWith };
 
 // Asks a filter whether its file has to be read: `false` is certain, `true` is not. For one thread,
 // as the expression is compiled only when the bounds first fail to settle a question.

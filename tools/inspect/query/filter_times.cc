@@ -29,10 +29,13 @@ Status FilterTimesReader::Read(const StateDescriptor& state, KeyParts key, std::
   if (side_row_.empty()) WEIR_RETURN_IF_ERROR(tables_.Get(side_key_, side_row_));
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> side,
                         ReadLiveRow(tables_, state, part_.clocks, key, side_row_));
-  if (!side || side->payload.empty()) return {};
+  return side ? ShowFilterTimes(side->payload, json) : Status();
+}
 
+Status ShowFilterTimes(std::string_view payload, std::string& json) {
+  if (payload.empty()) return {};
   std::map<unsigned, std::int64_t> times;  // They are stored in the order of their first use.
-  ByteReader in(side->payload);
+  ByteReader in(payload);
   while (!in.empty()) {
     const unsigned clock = in.BigEndian<std::uint8_t>();
     times.emplace(clock, in.Time());

@@ -29,7 +29,10 @@ class FilterTimesReader {
   std::string side_row_;
 };
 
-// The payload of a side row. Fails with kInvalidArgument.
+// Fills the empty `json` with what a dump shows of a side row's payload.
+Status ShowFilterTimes(std::string_view payload, std::string& json);
+
+// The reverse. Fails with kInvalidArgument.
 Result<std::string> EncodeFilterTimes(const Json& json);
 
 }  // namespace weir::query

@@ -1,7 +1,6 @@
 #include "tools/inspect/query/flink_files.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <utility>
 
@@ -14,18 +13,27 @@
 namespace weir::query {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::string_view kMagic = "WEIR";
-constexpr std::uint32_t kFormat = 1;
+constexpr std::uint32_t kFirstFormat = 1;
+constexpr std::uint32_t kFormat = 2;
 constexpr std::size_t kChecksumBytes = 4;
+constexpr std::int32_t kUnknownLength = INT32_MIN;
 
-std::string ParentOf(std::string_view uri) {
-  while (uri.ends_with('/')) uri.remove_suffix(1);
-  if (uri.find("://") != std::string_view::npos) return std::string(uri.substr(0, uri.rfind('/')));
-  std::error_code error;
-  const fs::path real = fs::canonical(uri, error);
-  return (error ? fs::path(uri) : real).parent_path();
+std::optional<std::int32_t> ReadLength(flink::Input& in, std::uint32_t format) {
+  const auto length = format == kFirstFormat ? kUnknownLength : in.Number<std::int32_t>();
+  return length == kUnknownLength ? std::nullopt : std::optional(length);
+}
+
+void SupplyLength(std::optional<std::int32_t> recorded, flink::DataType& type) {
+  if (recorded > 0 && !flink::HasKnownLength(type)) type.length = *recorded;
+}
+
+FlinkFiles::Form ReadForm(flink::Input& in, std::uint32_t format) {
+  FlinkFiles::Form form;
+  in.Read(in.Count(), form.bytes);
+  form.name = flink::Input(form.bytes, "a state").Text();
+  form.namespace_length = ReadLength(in, format);
+  return form;
 }
 
 // What only Java can tell stays opaque, and hides no other state.
@@ -92,25 +100,33 @@ Result<FlinkFiles::Subtask> FlinkFiles::ReadSubtask(const flink::IncrementalHand
 
   flink::Input in(bytes, handle.meta.path);
   in.Skip(kMagic.size());
-  if (const auto format = in.Number<std::uint32_t>(); in.ok() && format != kFormat) {
+  const auto format = in.Number<std::uint32_t>();
+  if (in.ok() && (format < kFirstFormat || format > kFormat)) {
     return Error(StatusCode::kIncompatible,
-                 "a meta stream has format {}, and this version reads format {}", format, kFormat);
+                 "a meta stream has format {}, and this version reads formats {} to {}", format,
+                 kFirstFormat, kFormat);
   }
   in.Expect(checksum == flink::Crc32c(bytes), "the checksum of a meta stream differs");
   std::string description;
-  std::string key_serializer;
+  Subtask subtask;
   in.Read(in.Count(), description);
-  in.Count();  // The last version of values.
-  in.Read(in.Count(), key_serializer);
+  subtask.generation = in.Count();
+  in.Read(in.Count(), subtask.key_serializer);
+  subtask.key_length = ReadLength(in, format);
+  for (auto left = in.ListSize(); left > 0 && in.ok(); --left) {
+    subtask.forms.push_back(ReadForm(in, format));
+  }
   WEIR_RETURN_IF_ERROR(in.status());
 
-  Subtask subtask;
   WEIR_ASSIGN_OR_RETURN(subtask.part, DecodePart(description));
-  flink::Input key(std::move(key_serializer), handle.meta.path);
-  subtask.header.key = flink::ReadSerializer(key);
+  flink::Input key(subtask.key_serializer, handle.meta.path);
+  subtask.header.key = flink::ReadKeySerializer(key);
   if (!key.ok()) subtask.header.key = {.name = key.unknown_class()};
+  SupplyLength(subtask.key_length, subtask.header.key);
   for (const StoredState& state : subtask.part.states) {
-    subtask.header.states.push_back(InfoOf(state.descriptor));
+    flink::StateInfo& info = subtask.header.states.emplace_back(InfoOf(state.descriptor));
+    const auto form = std::ranges::find(subtask.forms, state.descriptor.host_data, &Form::bytes);
+    if (form != subtask.forms.end()) SupplyLength(form->namespace_length, info.name_space);
   }
   return subtask;
 }
@@ -169,38 +185,37 @@ Result<std::shared_ptr<const TableSet>> FlinkFiles::TablesOf(const Part& part,
   return OpenTables(part.tables, find, cache_);
 }
 
-// Flink names a shared file by its absolute URI, JOB/shared/NAME. That is never opened: the job's
-// folder may have moved, and a checkpoint must not lead the tool to any other place. The file is
-// beside the checkpoint, or in the neighbouring folder of a job whose checkpoint was claimed.
 Result<FlinkFiles::File> FlinkFiles::FindFile(const flink::StreamHandle& stream) {
-  const std::string& checkpoint = directory_.store->uri();
-  if (!stream.absolute) return FileIn(checkpoint, {stream.path, stream.offset, stream.size});
-
-  const fs::path path = stream.path;
-  const std::string own_job = ParentOf(checkpoint);
-  const std::string name = fs::path("shared") / path.filename();
-  const std::string in_other_job = path.parent_path().parent_path().filename() / name;
-  if (path.parent_path().filename() != "shared") {
-    return Error(StatusCode::kIncompatible, "the file {} lies outside any job's folder",
-                 Quote(stream.path));
+  flink::Place place = {directory_.store, stream.path};
+  if (stream.absolute) {
+    WEIR_ASSIGN_OR_RETURN(place, job_.Find(stream.path));
   }
-  WEIR_ASSIGN_OR_RETURN(auto beside, FileIn(own_job, {name, 0, stream.size}));
-  if (folders_[own_job].store->ReadRange(name, 0, 1).status().code() != StatusCode::kNotFound) {
-    return beside;
-  }
-  const std::string all_jobs = ParentOf(own_job);
-  auto claimed = FileIn(all_jobs, {in_other_job, 0, stream.size});
-  const bool exists = claimed.ok() && folders_[all_jobs].store->ReadRange(in_other_job, 0, 1).ok();
-  return exists ? *claimed : beside;
+  ObjectReader& reader =
+      readers_.try_emplace(place.store, *place.store, log_, cache_).first->second;
+  return File{
+      .store = place.store, .reader = &reader, .range = {place.name, stream.offset, stream.size}};
 }
 
-Result<FlinkFiles::File> FlinkFiles::FileIn(const std::string& uri, const ObjectRange& range) {
-  Folder& folder = folders_[uri];
-  if (!folder.store) {
-    WEIR_ASSIGN_OR_RETURN(folder.store, OpenObjectStore(uri));
-    folder.reader = std::make_unique<ObjectReader>(*folder.store, log_, cache_);
+Result<std::string> EncodeMetaStream(const FlinkFiles::Subtask& subtask) {
+  std::string out(kMagic);
+  const auto number = [&](auto value) { AppendBigEndian(static_cast<std::uint32_t>(value), out); };
+  const auto blob = [&](std::string_view bytes) {
+    number(bytes.size());
+    out += bytes;
+  };
+  WEIR_ASSIGN_OR_RETURN(const std::string description, EncodePart(subtask.part));
+  number(kFormat);
+  blob(description);
+  number(subtask.generation);
+  blob(subtask.key_serializer);
+  number(subtask.key_length.value_or(kUnknownLength));
+  number(subtask.forms.size());
+  for (const FlinkFiles::Form& form : subtask.forms) {
+    blob(form.bytes);
+    number(form.namespace_length.value_or(kUnknownLength));
   }
-  return File{.store = folder.store.get(), .reader = folder.reader.get(), .range = range};
+  number(flink::Crc32c(out));
+  return out;
 }
 
 }  // namespace weir::query

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,14 +29,33 @@ class FlinkFiles final : public flink::BackendFiles {
     std::shared_ptr<const FileSource> source;
   };
 
+  // A state as Flink describes it.
+  struct Form {
+    std::string name;
+    std::string bytes;
+    std::optional<std::int32_t> namespace_length;  // What its serializer says, if it was recorded.
+  };
+
   struct Subtask {
     Part part;
+    std::uint32_t generation = 0;
+    std::string key_serializer;
+    std::optional<std::int32_t> key_length;
+    std::vector<Form>
+        forms;  // Two have one name if subtasks with different serializers were joined.
     flink::StateHeader header;  // Has a state for each of the part's.
   };
 
   // The first two must outlive this.
   FlinkFiles(ObjectStore& checkpoint, ReadLog& log, std::shared_ptr<BlockCache> cache)
-      : directory_{&checkpoint}, log_(log), cache_(std::move(cache)) {}
+      : job_(checkpoint.uri()),
+        directory_{.store = &checkpoint, .job = &job_},
+        log_(log),
+        cache_(std::move(cache)) {}
+  FlinkFiles(const FlinkFiles&) = delete;
+  FlinkFiles& operator=(const FlinkFiles&) = delete;
+
+  flink::JobFolders& job() { return job_; }
 
   Result<bool> Recognizes(const flink::IncrementalHandle& handle) override;
   Result<flink::StateHeader> ReadHeader(const flink::IncrementalHandle& handle) override;
@@ -52,17 +72,15 @@ class FlinkFiles final : public flink::BackendFiles {
 
  private:
   Result<File> FindFile(const flink::StreamHandle& stream);
-  Result<File> FileIn(const std::string& uri, const ObjectRange& range);
 
-  struct Folder {
-    std::unique_ptr<ObjectStore> store;
-    std::unique_ptr<ObjectReader> reader;
-  };
-
+  flink::JobFolders job_;
   flink::Directory directory_;
   ReadLog& log_;
   std::shared_ptr<BlockCache> cache_;
-  std::map<std::string, Folder> folders_;  // By URI.
+  std::map<ObjectStore*, ObjectReader> readers_;
 };
+
+// The reverse of FlinkFiles::ReadSubtask(), in the newest format.
+Result<std::string> EncodeMetaStream(const FlinkFiles::Subtask& subtask);
 
 }  // namespace weir::query

@@ -4,6 +4,9 @@
 
 #include "serializers/json_text.h"
 #include "serializers/scalar_text.h"
+#include "tools/inspect/flink/json_input.h"
+#include "tools/inspect/query/flink_path.h"
+#include "tools/inspect/query/operands.h"
 
 namespace weir::query {
 namespace {
@@ -22,6 +25,12 @@ std::optional<std::string_view> HexOf(Json json, const flink::DataType& type) {
   return is_a_field ? std::nullopt : std::optional(digits);
 }
 
+bool VariesInShape(const flink::DataType& type) {
+  if (type.encoding == Encoding::kPojo) return !type.subclasses.empty();
+  return type.encoding != Encoding::kFields && type.encoding != Encoding::kRow &&
+         type.encoding != Encoding::kSqlRow;
+}
+
 // A key is read as JSON is, so any digits that round to a double name it.
 std::string AsShownDouble(std::string_view text) {
   std::string encoded;
@@ -38,15 +47,17 @@ FlinkKeyMatcher::FlinkKeyMatcher(std::string wanted) : text_(std::move(wanted)) 
   if (Json json; parser_.parse(text_).get(json) == simdjson::SUCCESS && !json.is_double()) {
     json_ = json;
   }
-  if (auto fields = SplitValues(text_); fields.ok()) fields_ = *std::move(fields);
+  if (auto fields = SplitOperands(text_, Spaces::kKeep); fields.ok()) fields_ = *std::move(fields);
 }
 
 Match FlinkKeyMatcher::MatchKey(const Value& key, bool has_tail) {
-  fits_ = json_.has_value();
+  const bool names_only_field = json_ && json_->is_null() && FieldsOf(key).CountParts() == 1 &&
+                                key.type().encoding != Encoding::kPojo;
+  fits_ = json_ && !names_only_field;
   Match match = fits_ ? MatchJson(key, *json_, has_tail) : Match::kNo;
-  if (!fits_) {
+  if (!fits_ && !(json_ && flink::IsHex(*json_) && key.has_parts())) {
     fits_ = true;
-    match = key.has_parts() ? MatchFields(key) : MatchText(key, text_);
+    match = key.has_parts() ? MatchFields(FieldsOf(key)) : MatchText(key, text_);
   }
   ever_fitted_ = ever_fitted_ || fits_;
   if (!fits_ && !unfit_type_) unfit_type_ = key.type().name;
@@ -57,6 +68,13 @@ Match FlinkKeyMatcher::MatchJson(const Value& stored, Json wanted, bool has_tail
   if (stored.is_null() || wanted.is_null()) return MatchIf(stored.is_null() == wanted.is_null());
   if (stored.shape() == Shape::kScalar) return MatchJsonScalar(stored, wanted);
   const std::optional<std::string_view> hex = HexOf(wanted, stored.type());
+  if (stored.has_parts() && stored.type().encoding == Encoding::kSqlRow) {
+    const Result<flink::RowJson> row = RowOf(wanted, stored.type());
+    fits_ = fits_ && row.ok();
+    if (!fits_) return Match::kNo;
+    const Match by_kind = MatchIf(row->traits.kind == stored.row_traits().kind);
+    return std::min(by_kind, MatchJsonParts(stored, row->fields, has_tail));
+  }
   if (stored.has_parts()) return hex ? Match::kNo : MatchJsonParts(stored, wanted, has_tail);
   if (!hex) return Undecodable(stored);
   scratch_.clear();
@@ -95,9 +113,7 @@ Match FlinkKeyMatcher::MatchJsonParts(const Value& stored, Json wanted, bool has
     match = std::min(match, MatchJson(part, wanted_part, has_tail));
     ++position;
   }
-  const Encoding encoding = stored.type().encoding;
-  const bool shape_varies = encoding == Encoding::kList || encoding == Encoding::kEither;
-  fits_ = fits_ && (same_shape || (shape_varies && count != SIZE_MAX));
+  fits_ = fits_ && (same_shape || (VariesInShape(stored.type()) && count != SIZE_MAX));
   return same_shape ? match : Match::kNo;
 }
 
@@ -106,7 +122,10 @@ Match FlinkKeyMatcher::MatchFields(const Value& stored) {
   Match match = Match::kYes;
   for (auto field = fields_.begin(); const Value part : stored) {
     if (!fits_) break;
-    match = std::min(match, MatchText(part, *field++));
+    const Operand& wanted = *field++;
+    const bool is_text = part.shape() == Shape::kScalar && part.scalar().type == kTextType;
+    const bool asks_for_null = NamesNull(wanted) && !is_text && !part.is_undecoded();
+    match = std::min(match, asks_for_null ? MatchIf(part.is_null()) : MatchText(part, wanted.text));
   }
   return match;
 }
@@ -123,7 +142,7 @@ Match FlinkKeyMatcher::MatchText(const Value& stored, std::string_view wanted) {
     equality = equalities_.emplace(wanted, Condition{.operands = {operand}}).first;
   }
   const Scalar scalar = stored.Comparable(scratch_);
-  ScalarCondition& test = equality->second.For(scalar.type);
+  ScalarCondition& test = equality->second.For(scalar);
   fits_ = fits_ && test.Takes(wanted);
   return MatchIf(test.Passes(scalar.bytes));
 }

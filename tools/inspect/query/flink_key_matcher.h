@@ -39,7 +39,7 @@ class FlinkKeyMatcher {
   Match Undecodable(const flink::Value& stored);
 
   std::string text_;
-  std::vector<std::string> fields_;  // Of the text.
+  std::vector<Operand> fields_;  // Of the text.
   simdjson::dom::parser parser_;
   std::optional<Json> json_;
   std::map<std::string, Predicate, std::less<>> equalities_;  // By operand.

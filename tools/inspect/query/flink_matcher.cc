@@ -3,21 +3,32 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "tools/inspect/query/fields.h"
+#include "tools/inspect/query/row_kinds.h"
+#include "tools/inspect/query/time_condition.h"
+#include "weir/serializer.h"
 
 namespace weir::query {
 namespace {
 
 using flink::Value;
 
-// The rest of a path that starts with the root.
-std::optional<std::string_view> Below(std::string_view root, std::string_view path) {
-  if (path == root) return "";
-  if (!path.starts_with(root) || path[root.size()] != '.') return std::nullopt;
-  return path.substr(root.size() + 1);
+const flink::DataType kTypeOfTime = {flink::Encoding::kInteger, "Long", sizeof(std::int64_t)};
+
+std::optional<FlinkField> Follow(const std::optional<Value>& from, std::string_view path) {
+  return from ? FollowPath(*from, path) : std::nullopt;
 }
 
-std::optional<Value> Follow(const std::optional<Value>& from, std::string_view path) {
-  return from ? from->Follow(path) : std::nullopt;
+std::string AdviceOnComparing(const Value& field) {
+  if (field.shape() == flink::Shape::kArray) return "; add a position to the path, or * for any";
+  if (field.shape() != flink::Shape::kScalar || field.scalar().type != kTimeType) return "";
+  return "; " + std::string(AdviceOn(FormOfTime(field.bytes())));
+}
+
+// Whether the first step of the path is the name of one of its members.
+bool HasMember(const std::optional<Value>& value, std::string_view path) {
+  const std::string_view step = path.substr(0, path.find('.'));
+  return value && value->shape() == flink::Shape::kObject && !step.empty() && value->Follow(step);
 }
 
 Status CannotDecode(std::string_view what, std::string_view serializer, std::string_view advice) {
@@ -41,6 +52,16 @@ bool FlinkMatcher::Accepts(const flink::Entry& entry) {
     const bool has_tail = state.kind == EntryKind::kMap || state.name_space.length < 0;
     by_key = key_matcher_->MatchKey(*key, has_tail);
   }
+  if (by_key != Match::kNo && query_.key_prefix) {
+    const Match by_prefix = key ? MatchPrefix(*key) : Match::kNo;
+    if (by_prefix == Match::kUndecodable) {
+      inquiry_.MarkIncomplete([&] {
+        return CannotDecode("the keys of state " + Quote(state.name), undecoded_serializer_,
+                            "choose another with --state");
+      });
+    }
+    if (by_prefix != Match::kYes) return false;
+  }
   if (by_key == Match::kNo) return false;
 
   const Match match = fits_.empty() ? by_key : std::min(by_key, MatchValues(entry, key));
@@ -56,42 +77,138 @@ bool FlinkMatcher::Accepts(const flink::Entry& entry) {
   return false;
 }
 
+Match FlinkMatcher::MatchPrefix(const Value& key) {
+  KeyPrefix& prefix = *inquiry_.key_prefix();
+  const Value fields = FieldsOf(key);
+  const KeyShape shape = {fields.has_parts(), fields.has_parts() ? fields.CountParts() : 1};
+  const std::optional<std::size_t> given = prefix.FieldsAmong(shape);
+  bool fits = given.has_value();
+  Match match = Match::kYes;
+  auto part = fields.begin();
+  for (std::size_t i = 0; fits && i < given.value_or(0); ++i) {
+    const Value field = fields.has_parts() ? *part : fields;
+    if (fields.has_parts()) ++part;
+    if (field.is_undecoded()) {
+      undecoded_serializer_ = field.UndecodedSerializer();
+      match = std::min(match, Match::kUndecodable);
+    } else if (field.shape() == flink::Shape::kScalar) {
+      const Scalar scalar = field.Comparable(scratch_);
+      ScalarCondition* test = prefix.TestFor(i, shape, scalar);
+      fits = test != nullptr || prefix.TakesNull(i, shape);
+      if (test == nullptr || !test->Passes(scalar.bytes)) match = Match::kNo;
+    } else {
+      fits = field.is_null();
+      if (!prefix.TakesNull(i, shape)) match = Match::kNo;
+    }
+  }
+  prefix_fit_.found = prefix_fit_.found || fits;
+  if (!fits && !prefix_fit_.other_type) prefix_fit_.other_type = key.type().name;
+  return fits ? match : Match::kNo;
+}
+
 Match FlinkMatcher::MatchValues(const flink::Entry& entry, const OptionalValue& key) {
-  if (entry.state->kind == EntryKind::kTimer) return MatchConditions(key, std::nullopt);
-  if (!entry.elements) return MatchConditions(key, entry.value.root().Unstamped());
+  if (entry.state->kind == EntryKind::kTimer) return MatchConditions(entry, key, std::nullopt);
+  if (!entry.elements) return MatchConditions(entry, key, entry.value.root());
   Match match = Match::kNo;
   flink::ForEachElement(entry, [&](Value element) {
-    match = std::max(match, MatchConditions(key, element.Unstamped()));
+    match = std::max(match, MatchConditions(entry, key, element));
     return match != Match::kYes;
   });
   return match;
 }
 
-Match FlinkMatcher::MatchConditions(const OptionalValue& key, const OptionalValue& value) {
+Match FlinkMatcher::MatchConditions(const flink::Entry& entry, const OptionalValue& key,
+                                    const OptionalValue& value) {
   Match match = Match::kYes;
   for (std::size_t i = 0; i < fits_.size(); ++i) {
-    const std::string& name = query_.conditions[i].field;
     fits_[i].tried = true;
-    OptionalValue field;
-    if (const auto in_key = Below("key", name)) {
-      field = Follow(key, *in_key);
-    } else if (const auto in_value = Below("value", name)) {
-      field = Follow(value, *in_value);
-    } else if (field = Follow(value, name); !field || field->is_undecoded() || field->is_null()) {
-      // A bare name is taken for a field of an opaque key only if nothing else has it.
-      const OptionalValue of_key = Follow(key, name);
-      if (of_key && key->is_undecoded()) {
-        fits_[i].opaque_key = key->UndecodedSerializer();
-      } else if (of_key && (!field || value->is_undecoded() || value->is_null())) {
-        field = of_key;
-      }
-    }
+    const OptionalField field = FindField(i, entry, key, value);
     match = std::min(match, field ? MatchField(i, *field) : Match::kNo);
   }
   return match;
 }
 
-Match FlinkMatcher::MatchField(std::size_t condition, const Value& field) {
+FlinkMatcher::OptionalField FlinkMatcher::FindField(std::size_t condition,
+                                                    const flink::Entry& entry,
+                                                    const OptionalValue& key,
+                                                    const OptionalValue& stamped) {
+  const std::string_view name = query_.conditions[condition].field;
+  const OptionalValue value = stamped ? OptionalValue(stamped->Unstamped()) : std::nullopt;
+  constexpr std::string_view kStamp = "ttl_timestamp";
+  if (Below("value", name).value_or(name) == kStamp && HasMember(stamped, kStamp) &&
+      !HasMember(value, kStamp)) {
+    return Follow(stamped, kStamp);
+  }
+  if (const auto in_key = Below("key", name)) return Follow(key, *in_key);
+  if (const auto in_value = Below("value", name)) return Follow(value, *in_value);
+  if (name.starts_with('.')) return FindInOtherMembers(entry, name.substr(1));
+  const OptionalField other = FindInOtherMembers(entry, name);
+  // Bytes that only Java can read are not suspected of a field that is called user_key.
+  if ((other || Below("user_key", name)) && !HasMember(value, name) && !HasMember(key, name)) {
+    return other;
+  }
+
+  const OptionalField field = Follow(value, name);
+  if (field && !field->value.is_undecoded() && !field->value.is_null()) return field;
+  // A bare name is taken for a field of an opaque key only if nothing else has it.
+  const OptionalField of_key = Follow(key, name);
+  // Each key of SQL's is an insert, which says nothing of its entry.
+  if (!key || !of_key || of_key->part == FlinkField::Part::kRowKind) return field;
+  if (key->is_undecoded()) {
+    fits_[condition].opaque_key = key->UndecodedSerializer();
+    return field;
+  }
+  return !field || !value || value->is_undecoded() || value->is_null() ? of_key : field;
+}
+
+FlinkMatcher::OptionalField FlinkMatcher::FindInOtherMembers(const flink::Entry& entry,
+                                                             std::string_view path) {
+  const flink::StateInfo& state = *entry.state;
+  if (state.kind == EntryKind::kTimer && path == "timestamp") {
+    Encode(entry.timestamp, time_.Clear().AddScalar(kTypeOfTime, {TypeKind::kI64}));
+    return FlinkField{time_.root()};
+  }
+  const bool is_map = state.kind == EntryKind::kMap || state.kind == EntryKind::kBroadcast;
+  const bool is_scoped =
+      IsKeyed(state.kind) && state.name_space.encoding != flink::Encoding::kFiller;
+  const auto in_user_key = is_map ? Below("user_key", path) : std::nullopt;
+  const auto in_namespace = is_scoped ? Below("namespace", path) : std::nullopt;
+  if (!in_user_key && !in_namespace) return std::nullopt;
+
+  // What follows undecoded bytes is part of them, and shows as null.
+  const Value member = (in_user_key ? entry.user_key : entry.name_space).root();
+  if (member.is_null() && IsKeyed(state.kind)) {
+    if (entry.key.root().is_undecoded()) return FlinkField{entry.key.root()};
+    if (entry.name_space.root().is_undecoded()) return FlinkField{entry.name_space.root()};
+  } else if (member.is_null() && entry.value.root().is_undecoded()) {
+    return FlinkField{entry.value.root()};
+  }
+  return FollowPath(member, in_user_key ? *in_user_key : in_namespace.value_or(""));
+}
+
+Match FlinkMatcher::MatchField(std::size_t condition, const FlinkField& field) {
+  if (field.part == FlinkField::Part::kWhole) return MatchWhole(condition, field.value);
+  if (field.part == FlinkField::Part::kRowKind)
+    return MatchRowKind(condition, KindOfRow(field.value));
+  Match match = Match::kNo;
+  for (const Value element : field.value) {
+    const OptionalField inner = FollowPath(element, field.rest);
+    if (inner) match = std::max(match, MatchField(condition, *inner));
+    if (match == Match::kYes) break;
+  }
+  return match;
+}
+
+// A kind has two names: that of a dump, and that of a column.
+Match FlinkMatcher::MatchRowKind(std::size_t condition, std::string_view kind) {
+  fits_[condition].found = true;
+  ScalarCondition& test = inquiry_.predicate(condition).For({kTextType, kind});
+  const bool by_short = test.Passes(kind);
+  const bool by_long = test.Passes(LongNameOfRowKind(kind));
+  return MatchIf(query_.conditions[condition].negated ? by_short && by_long : by_short || by_long);
+}
+
+Match FlinkMatcher::MatchWhole(std::size_t condition, const Value& field) {
   Match match = Match::kNo;
   bool fits = field.is_null() && field.type().children.empty();
   if (field.is_undecoded()) {
@@ -101,12 +218,15 @@ Match FlinkMatcher::MatchField(std::size_t condition, const Value& field) {
   } else if (field.shape() == flink::Shape::kScalar) {
     const Scalar scalar = field.Comparable(scratch_);
     Predicate& predicate = inquiry_.predicate(condition);
-    match = MatchIf(predicate.For(scalar.type).Passes(scalar.bytes));
+    match = MatchIf(predicate.For(scalar).Passes(scalar.bytes));
     fits = predicate.untaken_operand() == nullptr;
   }
   Fit& fit = fits_[condition];
   fit.found = fit.found || fits;
-  if (!fits && !fit.other_type) fit.other_type = field.type().name;
+  if (!fits && !fit.other_type) {
+    fit.other_type = field.type().name;
+    fit.advice = AdviceOnComparing(field);
+  }
   return match;
 }
 
@@ -117,6 +237,15 @@ void FlinkMatcher::Finish() {
                    Quote(query_.key.value_or("")), Printable(*type));
     });
   }
+  if (!prefix_fit_.found && prefix_fit_.other_type) {
+    inquiry_.MarkIncomplete([&] {
+      return Error(StatusCode::kInvalidArgument,
+                   "{} is no prefix of a key of type {}; give the start of a text, or the first "
+                   "fields between commas",
+                   Quote(query_.key_prefix.value_or("")),
+                   Printable(prefix_fit_.other_type.value_or("")));
+    });
+  }
   for (std::size_t i = 0; i < fits_.size(); ++i) {
     const Fit& fit = fits_[i];
     if (!fit.tried || fit.found) continue;
@@ -124,13 +253,14 @@ void FlinkMatcher::Finish() {
     inquiry_.MarkIncomplete([&] {
       if (fit.other_type) {
         return Error(StatusCode::kInvalidArgument,
-                     "field {} is a {}, which cannot be compared with what the condition gives",
-                     field, Printable(*fit.other_type));
+                     "field {} is a {}, which cannot be compared with what the condition gives{}",
+                     field, Printable(*fit.other_type), fit.advice);
       }
       if (fit.opaque_key) return CannotDecode("keys", *fit.opaque_key, "no value has " + field);
       return Error(
           StatusCode::kNotFound,
-          "no entry has a field {}; write a path such as key, value, value.0 or value.price",
+          "no entry has a field {}; write a path such as key, value.0, value.price, value.*.0, "
+          "row_kind, user_key, namespace.end or timestamp",
           field);
     });
   }

@@ -16,16 +16,11 @@ namespace {
 
 using flink::IncrementalHandle;
 using flink::OperatorMetadata;
+using flink::Respelled;
 using flink::StreamHandle;
 using flink::SubtaskMetadata;
 
 std::string FolderOf(std::string_view path) { return std::string(path.substr(0, path.rfind('/'))); }
-
-// One of Flink's URIs as the tool would name the place. Flink has three schemes for S3.
-std::string Respelled(std::string uri) {
-  if (uri.starts_with("s3a:") || uri.starts_with("s3p:")) return uri.erase(2, 1);
-  return uri.starts_with("file:/") ? uri.substr(uri.find_first_not_of('/', 5) - 1) : uri;
-}
 
 bool IsSamePlace(const std::string& a, const std::string& b) {
   std::error_code error;
@@ -34,6 +29,7 @@ bool IsSamePlace(const std::string& a, const std::string& b) {
 
 // The bytes of an operator that have no checksum.
 struct Unvouched {
+  std::uint64_t keyed = 0;
   std::uint64_t values = 0;
   std::map<std::string, std::uint64_t> by_unknown_class;
   std::uint64_t raw = 0;
@@ -46,7 +42,7 @@ class CheckpointVerifier {
       : uri_(source.uri()),
         directory_(source.savepoint()->directory()),
         metadata_(source.savepoint()->metadata()),
-        files_(*source.flink_files()),
+        files_(source.flink_files()),
         verdict_(verdict) {}
 
   Status Run() {
@@ -74,21 +70,30 @@ class CheckpointVerifier {
         keyed = true;
         WEIR_RETURN_IF_ERROR(CheckKeyedState(op, subtask.index, *handle));
       }
+      if (const auto* handle = std::get_if<flink::KeyGroupsHandle>(&subtask.keyed)) {
+        keyed = true;
+        CheckCanonicalState(op, subtask.index, *handle, bytes);
+      }
       if (subtask.operator_state) CheckOperatorState(*subtask.operator_state, bytes);
-      for (const StreamHandle& stream : subtask.raw_streams) bytes.raw += stream.size;
-      for (const StreamHandle& stream : subtask.raw_streams) CheckSize(stream);
-      for (const StreamHandle& stream : subtask.in_flight_streams) CheckSize(stream);
+      for (const StreamHandle& stream : subtask.RawStreams()) {
+        bytes.raw += stream.size;
+        CheckSize(stream);
+      }
+      for (const auto& channels : subtask.channels) {
+        for (const flink::ChannelHandle& channel : channels) CheckSize(channel.stream);
+      }
       bytes.in_flight += subtask.in_flight_bytes;
     }
     const bool has_state = keyed || bytes.values + bytes.raw + op.coordinator.size > 0 ||
                            !bytes.by_unknown_class.empty();
     if (op.uid.empty() && has_state)
-      verdict_.unchecked.push_back(name + ": its id, as it has no uid");
+      verdict_.unchecked.push_back(name + ": its id, as no uid is stored");
     has_unkeyed_operator_ = has_unkeyed_operator_ || !keyed;
+    Leave(name + ": the bytes of its keyed state that are not compressed", bytes.keyed);
     Leave(name + ": the values of its operator state, and any names of the job's classes there",
           bytes.values);
     for (const auto& [class_name, size] : bytes.by_unknown_class) {
-      Leave(name + ": operator state that only " + Quote(class_name) + " can read", size);
+      Leave(name + ": state that only " + Quote(class_name) + " can read", size);
     }
     Leave(name + ": its coordinator's state", op.coordinator.size);
     Leave(name + ": its raw state", bytes.raw);
@@ -99,7 +104,7 @@ class CheckpointVerifier {
   Status CheckKeyedState(const OperatorMetadata& op, std::uint32_t index,
                          const IncrementalHandle& handle) {
     if (!CheckSize(handle.meta)) return {};
-    const Result<FlinkFiles::Subtask> subtask = files_.ReadSubtask(handle);
+    const Result<FlinkFiles::Subtask> subtask = files_->ReadSubtask(handle);
     if (subtask.status().code() == StatusCode::kIncompatible) return subtask.status();
     if (!Passes(handle.meta, subtask.status())) return {};
     const Part& part = subtask->part;
@@ -108,15 +113,41 @@ class CheckpointVerifier {
                      fmt::format("subtask {} of operator {} has other key groups than its state",
                                  index, Quote(op.name())));
 
-    const auto files = files_.OpenFiles(handle, part);
+    const auto files = files_->OpenFiles(handle, part);
     if (files.status().code() == StatusCode::kIncompatible) return files.status();
     if (!Passes({.path = std::string(flink::kMetadataName)}, files.status())) return {};
     for (const FlinkFiles::File& file : *files) CheckFile(file);
-    CheckTables(handle, files_.TablesOf(part, *files));
+    CheckTables(handle, files_->TablesOf(part, *files));
     if (!handle.meta.inline_name.empty()) {
       own_folder_ = FolderOf(Respelled(handle.meta.inline_name));
     }
     return {};
+  }
+
+  // Flink's own format has checksums only where it is compressed, so each entry is decoded.
+  void CheckCanonicalState(const OperatorMetadata& op, std::uint32_t index,
+                           const flink::KeyGroupsHandle& handle, Unvouched& bytes) {
+    verdict_.has_checksums = false;
+    ExpectOfMetadata(handle.groups == RangeOfInstance(index, op.parallelism, op.max_parallelism),
+                     fmt::format("subtask {} of operator {} has other key groups than its state",
+                                 index, Quote(op.name())));
+    if (checked_.emplace(handle.stream.path, 0, ContentHash()).second) ++verdict_.files;
+    verdict_.bytes += handle.stream.size;
+    if (!CheckSize(handle.stream)) return;
+    flink::Input in(directory_, handle.stream);
+    const Result<flink::StateHeader> header = flink::ReadKeyedHeader(in);
+    if (!in.unknown_class().empty()) {
+      bytes.by_unknown_class[in.unknown_class()] += handle.stream.size;
+      return;
+    }
+    if (!Passes(handle.stream, header.status())) return;
+    bytes.keyed += header->compressed ? in.position() : handle.stream.size;
+    flink::Entry entry;
+    Passes(handle.stream, flink::ReadKeyedEntries(in, handle, *header, op.max_parallelism,
+                                                  handle.groups, [&](const auto& stored) {
+                                                    return flink::DecodeKeyedEntry(*header, stored,
+                                                                                   entry);
+                                                  }));
   }
 
   // Many files may lie inline in one object, so the place in it counts too.
@@ -129,7 +160,7 @@ class CheckpointVerifier {
     ++verdict_.files;
     verdict_.bytes += file.expected.size;
     Status status = file.source->Verify(file.expected.size, file.expected.hash);
-    if (status.ok()) status = CheckStoredSize(*file.store, file.range);
+    if (status.ok() && !file.recorded->merged) status = CheckStoredSize(*file.store, file.range);
     if (!status.ok()) Report(path, std::move(status));
   }
 
@@ -176,8 +207,13 @@ class CheckpointVerifier {
   }
 
   bool CheckSize(const StreamHandle& stream) {
-    if (!Passes(stream, flink::Input(directory_, stream).status())) return false;
-    if (stream.path == flink::kMetadataName) return true;
+    flink::Input in(directory_, stream);
+    if (stream.absolute && stream.size > 0) {
+      in.Skip(stream.size - 1);
+      in.Number<std::uint8_t>();
+    }
+    if (!Passes(stream, in.status())) return false;
+    if (stream.absolute || stream.path == flink::kMetadataName) return true;
     return Passes(stream,
                   CheckStoredSize(*directory_.store, {stream.path, stream.offset, stream.size}));
   }
@@ -206,7 +242,7 @@ class CheckpointVerifier {
   const std::string& uri_;
   const flink::Directory& directory_;
   const flink::Metadata& metadata_;
-  FlinkFiles& files_;
+  FlinkFiles* files_;  // Null for a canonical savepoint.
   Verdict& verdict_;
   std::set<std::tuple<std::string, std::uint64_t, ContentHash>> checked_;
   std::set<ContentHash> pointers_checked_;

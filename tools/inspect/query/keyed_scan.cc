@@ -125,7 +125,7 @@ class KeyedScan {
     if (rows.row().empty()) return rows.Next();
     WEIR_ASSIGN_OR_RETURN(const KeyParts key, ParseStoredKey(target.family, rows.key()));
     if (key.tag == Tag::kSide) return rows.Next();
-    const Match by_key = target.selector.MatchKey(key.key);
+    const Match by_key = target.selector.MatchKey(key);
     if (by_key == Match::kNo) return rows.Next();
     const bool is_list = target.state->kind == StateKind::kList;
     if (is_list && by_key == Match::kYes && !skipped_ && !target.selector.tests_values()) {
@@ -170,7 +170,7 @@ class KeyedScan {
     WEIR_ASSIGN_OR_RETURN(const std::optional<Row> live,
                           ReadLiveRow(tables_, *target.state, part_.clocks, key, bytes));
     if (!live || std::min(by_key, by_value) == Match::kYes) return live;
-    target.selector.ReportUndecodable(/*in_key=*/by_key != Match::kYes);
+    target.selector.ReportUndecodable();
     return std::nullopt;
   }
 

@@ -78,7 +78,7 @@ Result<std::string> DigestOfUnnamed(const flink::Directory& directory,
   constexpr std::uint64_t kStep = 1 << 20;
   std::vector<flink::StreamHandle> streams = {op.coordinator};
   for (const flink::SubtaskMetadata& subtask : op.subtasks) {
-    streams.insert(streams.end(), subtask.raw_streams.begin(), subtask.raw_streams.end());
+    for (const flink::StreamHandle& raw : subtask.RawStreams()) streams.push_back(raw);
   }
   ContentHasher hasher;
   std::uint64_t size = 0;

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "serializers/decimal.h"
+#include "serializers/scalar_text.h"
 #include "tools/inspect/query/byte_condition.h"
+#include "tools/inspect/query/time_condition.h"
 
 namespace weir::query {
 namespace {
@@ -29,54 +31,80 @@ class BigNumberCondition final : public ScalarCondition {
   std::vector<Decimal> numbers_;  // Sorted.
 };
 
-// In a form whose text orders as the times do, however many digits their fractions have.
-std::optional<std::string_view> ParseTime(std::string_view text) {
-  const bool is_year = text.size() == 4 && Decimal::Parse(text);
-  const std::size_t separator = text.find_first_not_of("0123456789");
-  if (!is_year && (separator == 0 || separator != text.find_first_of("-:") || separator > 4)) {
-    return std::nullopt;
-  }
-  if (text.ends_with('Z')) text.remove_suffix(1);
-  if (text.find('.') == std::string_view::npos) return text;
-  text = text.substr(0, text.find_last_not_of('0') + 1);
-  return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
-}
-
-class TimeCondition final : public ScalarCondition {
+// Text and times start with text, and bytes with bytes in hex. Numbers have no prefixes.
+class PrefixCondition final : public ScalarCondition {
  public:
-  explicit TimeCondition(const Condition& condition) : comparison_(condition.comparison) {
+  PrefixCondition(const Condition& condition, ScalarType type) {
     for (const Operand& operand : condition.operands) {
-      const std::optional<std::string_view> time = ParseTime(operand.text);
-      time ? times_.push_back(std::string(*time)) : NoteUnfit(operand);
+      std::string prefix;
+      const bool fits = HasPrefixes(type) && ParseScalar(type.encoding, operand.text, prefix).ok();
+      if (type == kTimeType) std::ranges::replace(prefix, ' ', 'T');
+      fits ? prefixes_.push_back(std::move(prefix)) : NoteUnfit(operand);
     }
-    std::ranges::sort(times_);
   }
 
-  bool Passes(std::string_view text) override {
-    return HoldsForAny(comparison_, ParseTime(text).value_or(text), times_);
+  bool Passes(std::string_view bytes) override {
+    return std::ranges::any_of(prefixes_, [&](const auto& one) { return bytes.starts_with(one); });
+  }
+  bool MayPass(const pruning::FieldFilter& filter) override {
+    pruning::FilterProbe probe(filter);
+    return std::ranges::any_of(
+        prefixes_, [&](const auto& one) { return probe.MayMatch(Comparison::kStartsWith, one); });
   }
 
  private:
-  Comparison comparison_;
-  std::vector<std::string> times_;  // Sorted.
+  std::vector<std::string> prefixes_;
 };
 
-std::unique_ptr<ScalarCondition> ConditionFor(const Condition& condition, ScalarType type) {
+// Like equality, it has no hits in a type that fits none of its operands.
+class Inequality final : public ScalarCondition {
+ public:
+  Inequality(const Condition& condition, std::unique_ptr<ScalarCondition> equality)
+      : equality_(std::move(equality)), applies_(equality_->TakesAnyOf(condition)) {
+    for (const Operand& operand : condition.operands) {
+      if (!equality_->Takes(operand.text)) NoteUnfit(operand);
+    }
+  }
+
+  bool Passes(std::string_view bytes) override { return applies_ && !equality_->Passes(bytes); }
+  // Bounds that meet leave room for one value only.
+  bool MayPass(const pruning::FieldFilter& filter) override {
+    return filter.has_values && (filter.max != filter.min || Passes(filter.min));
+  }
+
+ private:
+  std::unique_ptr<ScalarCondition> equality_;
+  bool applies_;
+};
+
+// As if it were not negated.
+std::unique_ptr<ScalarCondition> ConditionFor(const Condition& condition, const Scalar& like) {
+  const ScalarType type = like.type;
+  if (condition.comparison == Comparison::kStartsWith) {
+    return std::make_unique<PrefixCondition>(condition, type);
+  }
+  if (type == kTextType) return std::make_unique<TextCondition>(condition);
   if (type == kBigNumberType) return std::make_unique<BigNumberCondition>(condition);
-  if (type == kTimeType) return std::make_unique<TimeCondition>(condition);
+  if (type == kTimeType) return std::make_unique<TimeCondition>(condition, FormOfTime(like.bytes));
   return std::make_unique<ByteCondition>(condition, type.encoding);
 }
 
 }  // namespace
 
-ScalarCondition& Predicate::For(ScalarType type) {
-  if (type == kTextType) {
+bool HasPrefixes(ScalarType type) {
+  return IsStringOrBytes(type.encoding) && type != kBigNumberType;
+}
+
+ScalarCondition& Predicate::For(const Scalar& like) {
+  if (like.type == kTextType && is_plain()) {
     untaken_.clear();
     return on_text_;
   }
-  std::unique_ptr<ScalarCondition>& test = on_others_[type];
+  std::unique_ptr<ScalarCondition>& test =
+      like.type == kTimeType ? on_times_[FormOfTime(like.bytes)] : on_others_[like.type];
   if (!test) {
-    test = ConditionFor(condition_, type);
+    test = ConditionFor(condition_, like);
+    if (condition_.negated) test = std::make_unique<Inequality>(condition_, std::move(test));
     if (test->TakesAnyOf(condition_)) on_text_.NoteTypedField();
     std::erase_if(untaken_, [&](const Operand& operand) { return test->Takes(operand.text); });
   }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "serializers/decimal.h"
+#include "tools/inspect/query/operands.h"
 
 namespace weir::query {
 namespace {
@@ -12,68 +13,42 @@ namespace {
 struct Operator {
   std::string_view spelling;
   Comparison comparison;
+  bool negated = false;
 };
 
 // Longer spellings first.
-constexpr std::array<Operator, 6> kOperators = {{{"<=", Comparison::kLessOrEqual},
-                                                 {">=", Comparison::kGreaterOrEqual},
-                                                 {"==", Comparison::kEqual},
-                                                 {"=", Comparison::kEqual},
-                                                 {"<", Comparison::kLess},
-                                                 {">", Comparison::kGreater}}};
+constexpr auto kOperators = std::to_array<Operator>({{"<=", Comparison::kLessOrEqual},
+                                                     {">=", Comparison::kGreaterOrEqual},
+                                                     {"==", Comparison::kEqual},
+                                                     {"!=", Comparison::kEqual, true},
+                                                     {"<>", Comparison::kEqual, true},
+                                                     {"^=", Comparison::kStartsWith},
+                                                     {"=", Comparison::kEqual},
+                                                     {"<", Comparison::kLess},
+                                                     {">", Comparison::kGreater}});
 
-// Where the operator starts. A field's name may hold one between double quotes.
+const Operator* OperatorAt(std::string_view text) {
+  const auto* found = std::ranges::find_if(
+      kOperators, [&](const Operator& one) { return text.starts_with(one.spelling); });
+  return found == kOperators.end() ? nullptr : found;
+}
+
+// Where the operator starts. A field's name may hold one between double quotes, or a stray quote.
 std::size_t FindOperator(std::string_view text) {
+  std::size_t first = std::string_view::npos;
   bool quoted = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '"') quoted = !quoted;
-    if (!quoted && (text[at] == '=' || text[at] == '<' || text[at] == '>')) return at;
+    if (OperatorAt(text.substr(at)) == nullptr) continue;
+    if (!quoted) return at;
+    first = std::min(first, at);
   }
-  return text.find_first_of("=<>");
-}
-
-std::string_view WithoutLeadingSpaces(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
-}
-
-std::string_view WithoutTrailingSpaces(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(' ') + 1);
+  return first;
 }
 
 // "=>5" is far more likely a slip than a search for the text ">5".
 bool IsReversedOperator(std::string_view text) {
   return (text.starts_with("=>") || text.starts_with("=<")) && Decimal::Parse(text.substr(2));
-}
-
-// Takes a value in double quotes from the front of `text`. False if it does not end properly.
-bool TakeQuoted(std::string_view& text, std::string& value) {
-  while (true) {
-    const std::size_t quote = text.find('"', 1);
-    if (quote == std::string_view::npos) return false;
-    value += text.substr(1, quote - 1);
-    text.remove_prefix(quote + 1);
-    if (!text.starts_with('"')) return text.empty() || text.front() == ',';
-    value += '"';
-  }
-}
-
-enum class Spaces : bool { kKeep, kTrim };
-
-Result<std::vector<Operand>> SplitOperands(std::string_view text, Spaces spaces) {
-  std::vector<Operand> operands;
-  for (std::string_view rest = text;; rest.remove_prefix(1)) {
-    if (spaces == Spaces::kTrim) rest = WithoutLeadingSpaces(rest);
-    Operand& operand = operands.emplace_back(Operand{.quoted = rest.starts_with('"')});
-    if (!operand.quoted) {
-      const std::string_view value = rest.substr(0, rest.find(','));
-      operand.text = spaces == Spaces::kTrim ? WithoutTrailingSpaces(value) : value;
-      rest.remove_prefix(value.size());
-    } else if (!TakeQuoted(rest, operand.text)) {
-      return Error(StatusCode::kInvalidArgument,
-                   "{}: a value that starts with a double quote must end with one", Quote(text));
-    }
-    if (rest.empty()) return operands;
-  }
 }
 
 }  // namespace
@@ -89,6 +64,7 @@ bool Holds(Comparison comparison, std::partial_ordering order) {
     case Comparison::kGreaterOrEqual:
       return std::is_gteq(order);
     case Comparison::kEqual:
+    case Comparison::kStartsWith:
       break;
   }
   return std::is_eq(order);
@@ -96,11 +72,11 @@ bool Holds(Comparison comparison, std::partial_ordering order) {
 
 Result<Condition> Condition::Parse(std::string_view text) {
   const std::size_t at = FindOperator(text);
-  if (at == 0 || at == std::string_view::npos || text.substr(at - 1).starts_with("!=") ||
-      text.substr(at).starts_with("<>")) {
+  const std::string_view field = WithoutLeadingSpaces(WithoutTrailingSpaces(text.substr(0, at)));
+  if (at == std::string_view::npos || field.empty()) {
     return Error(StatusCode::kInvalidArgument,
-                 "{} is not a condition; write FIELD=V, FIELD=V1,V2, or FIELD<V with <, <=, > or "
-                 ">=, and quote it for the shell",
+                 "{} is not a condition; write FIELD=V or FIELD=V1,V2, the same with != or with ^= "
+                 "for a prefix, or FIELD<V with <, <=, > or >=, and quote it for the shell",
                  Quote(text));
   }
   if (IsReversedOperator(text.substr(at))) {
@@ -108,15 +84,17 @@ Result<Condition> Condition::Parse(std::string_view text) {
                  "{}: write {}= to compare, or put the value in double quotes if it is text",
                  Quote(text), text[at + 1]);
   }
-  const Operator* found = kOperators.data();
-  while (!text.substr(at).starts_with(found->spelling)) ++found;
+  const Operator* found = OperatorAt(text.substr(at));
+  const std::string_view values = text.substr(at + found->spelling.size());
 
-  // Spaces belong to the values, unless the whole condition is spaced out, as in "a = 1, 2".
-  const Spaces spaces = text[at - 1] == ' ' ? Spaces::kTrim : Spaces::kKeep;
-  Condition condition{std::string(WithoutTrailingSpaces(text.substr(0, at))), found->comparison};
+  // Spaces belong to the values, unless the condition is spaced out, as in "a = 1, 2".
+  const bool spaced = text[at - 1] == ' ' || values.starts_with(' ');
+  Condition condition{std::string(field), found->comparison, {}, found->negated};
   WEIR_ASSIGN_OR_RETURN(condition.operands,
-                        SplitOperands(text.substr(at + found->spelling.size()), spaces));
-  if (condition.comparison != Comparison::kEqual && condition.operands.size() > 1) {
+                        SplitOperands(values, spaced ? Spaces::kTrim : Spaces::kKeep));
+  const bool by_order =
+      found->comparison != Comparison::kEqual && found->comparison != Comparison::kStartsWith;
+  if (by_order && condition.operands.size() > 1) {
     return Error(StatusCode::kInvalidArgument,
                  "{}: {} takes one value; put one that holds a comma in double quotes", Quote(text),
                  found->spelling);

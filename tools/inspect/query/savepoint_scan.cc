@@ -10,16 +10,19 @@
 namespace weir::query {
 namespace {
 
-Status CheckStateExists(const flink::Savepoint& savepoint, const std::string& name) {
+Status CheckStateExists(const flink::Savepoint& savepoint, const Query& query) {
   WEIR_ASSIGN_OR_RETURN(const auto operators, savepoint.Describe(flink::Detail::kHeaders));
   std::set<std::string> names;
   for (const flink::OperatorSummary& op : operators) {
+    if (query.operator_name && op.metadata->name() != *query.operator_name) continue;
     for (const flink::StateSummary& state : op.states) {
-      if (state.name == name) return {};
+      if (state.name == query.state) return {};
       names.insert(Quote(state.name));
     }
   }
-  return Error(StatusCode::kNotFound, "the savepoint has no state {}; it has {}", Quote(name),
+  return Error(StatusCode::kNotFound, "{} has no state {}; it has {}",
+               query.operator_name ? "operator " + Quote(*query.operator_name) : "the savepoint",
+               Quote(query.state.value_or("")),
                names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
 
@@ -34,11 +37,15 @@ Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntryS
     if (query.state && entry.state->name != *query.state) return {};
     any_entry = true;
     if (!matcher.Accepts(entry)) return {};
+    if (line.operator_name != entry.operator_name) {
+      line.operator_title = savepoint.TitleInPlaceOfUid(entry.operator_name);
+    }
     flink::ToDumpEntry(entry, line);
     return sink.Add(line);
   };
-  WEIR_RETURN_IF_ERROR(savepoint.Scan({.state = query.prune ? query.state : std::nullopt}, offer));
-  if (query.state && !any_entry) return CheckStateExists(savepoint, *query.state);
+  WEIR_RETURN_IF_ERROR(
+      savepoint.Scan({query.operator_name, query.prune ? query.state : std::nullopt}, offer));
+  if (query.state && !any_entry) return CheckStateExists(savepoint, query);
   matcher.Finish();
   return {};
 }

@@ -2,10 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/error.h"
+#include "tools/inspect/flink/lookup.h"
 #include "tools/inspect/query/json_form.h"
 #include "tools/inspect/query/keyed_scan.h"
 #include "tools/inspect/query/savepoint_scan.h"
@@ -25,16 +27,21 @@ bool IsAskedFor(const Query& query, const StateDescriptor& state) {
   return !query.state || IsNamed(state, *query.state);
 }
 
+bool IsAskedFor(const Query& query, const OperatorParts& parts) {
+  return !query.operator_name || parts.front().operator_id == *query.operator_name;
+}
+
 // Fails unless the query, and each of its operands, applies to some state, so that a typing error
 // is not an empty answer.
 Status CheckApplies(const Source& source, Inquiry& inquiry) {
   const Query& query = inquiry.query();
-  if (!query.state && !query.key && query.conditions.empty()) return {};
+  if (!query.state && !query.key && !query.key_prefix && query.conditions.empty()) return {};
   std::set<std::string> names;
   // By rank: a text that does not fit a field says more than a state that lacks the field, and
   // timers and operator state are seldom what was meant.
   std::map<int, Status> failures;
   for (const OperatorParts& parts : source.operators()) {
+    if (!IsAskedFor(query, parts)) continue;
     for (const Part& part : parts) {
       for (const StateDescriptor* state : StatesOf(part)) {
         names.insert(Quote(FullName(*state)));
@@ -49,14 +56,17 @@ Status CheckApplies(const Source& source, Inquiry& inquiry) {
     }
   }
   if (!failures.empty()) return failures.begin()->second;
-  if (names.empty()) return {StatusCode::kNotFound, "the snapshot has no states"};
-  return Error(StatusCode::kNotFound, "the snapshot has no state {}; it has {}",
+  const std::string owner =
+      query.operator_name ? "operator " + Quote(*query.operator_name) : "the snapshot";
+  if (names.empty()) return Error(StatusCode::kNotFound, "{} has no states", owner);
+  return Error(StatusCode::kNotFound, "{} has no state {}; it has {}", owner,
                Quote(query.state.value_or("")), fmt::join(names, ", "));
 }
 
 // Keys of a known type that cannot hold the query's key are no hits. Plain bytes might mean any.
 void DoubtOpaqueKeys(Inquiry& inquiry, const Part& part) {
-  const std::optional<std::string>& key = inquiry.query().key;
+  const Query& query = inquiry.query();
+  const std::optional<std::string>& key = query.key ? query.key : query.key_prefix;
   const Result<Type> type = ParseType(part.key_schema.type);
   if (!key || (type.ok() && type->kind != TypeKind::kBytes)) return;
   if (JsonForm(part.key_schema).EncodeText(*key).ok()) return;
@@ -88,22 +98,24 @@ Status ScanOperatorState(Source& source, const Part& part, Inquiry& inquiry, Ent
     if (!selector && inquiry.query().prune) continue;
     WEIR_ASSIGN_OR_RETURN(const OperatorEntries entries, source.Read(stored));
     const StateForms forms(part, state);
-    const auto offer = [&](std::string_view value) {
-      const Match match = selector ? selector->MatchValue(value) : Match::kNo;
-      if (match == Match::kUndecodable) selector->ReportUndecodable(/*in_key=*/false);
+    const auto offer = [&](std::string_view map_key, std::string_view value) {
+      if (!selector) return Status();
+      const Match by_key = selector->MatchKey({.suffix = map_key});
+      const Match match = std::min(by_key, selector->MatchValue(value));
+      if (match == Match::kUndecodable) selector->ReportUndecodable();
       if (match != Match::kYes) return Status();
       entry.value.clear();
       forms.value.Append(value, entry.value);
       return sink.Add(entry);
     };
     for (const std::string& value : entries.list) {
-      WEIR_RETURN_IF_ERROR(offer(value));
+      WEIR_RETURN_IF_ERROR(offer({}, value));
       ++entry.index;
     }
     for (const auto& [key, value] : entries.map) {
       entry.user_key.clear();
       forms.map_key.Append(key, entry.user_key);
-      WEIR_RETURN_IF_ERROR(offer(value));
+      WEIR_RETURN_IF_ERROR(offer(key, value));
     }
   }
   return {};
@@ -125,18 +137,62 @@ Status ScanPart(Source& source, const Part& part, Inquiry& inquiry, EntrySink& s
 Status ScanParts(Source& source, Inquiry& inquiry, EntrySink& sink) {
   WEIR_RETURN_IF_ERROR(CheckApplies(source, inquiry));
   for (const OperatorParts& parts : source.operators()) {
+    if (!IsAskedFor(inquiry.query(), parts)) continue;
     for (const Part& part : parts) WEIR_RETURN_IF_ERROR(ScanPart(source, part, inquiry, sink));
   }
   return {};
 }
 
+// Ends the scan with a failure once the limit is reached.
+class LimitedSink final : public EntrySink {
+ public:
+  LimitedSink(EntrySink& sink, std::uint64_t limit) : sink_(sink), left_(limit) {}
+
+  Status Begin(const DumpEntry& entry) override { return sink_.Begin(entry); }
+  Status Continue(std::string_view more) override { return sink_.Continue(more); }
+  Status End() override {
+    WEIR_RETURN_IF_ERROR(sink_.End());
+    return --left_ > 0 ? Status() : Status(StatusCode::kCancelled, "the limit is reached");
+  }
+
+  bool is_full() const { return left_ == 0; }
+
+ private:
+  EntrySink& sink_;
+  std::uint64_t left_;
+};
+
 }  // namespace
 
+Result<std::string> ResolveOperator(const Source& source, const std::string& wanted) {
+  if (const flink::Savepoint* savepoint = source.savepoint()) {
+    WEIR_ASSIGN_OR_RETURN(const auto* op, flink::FindOperator(savepoint->metadata(), wanted));
+    return op->name();
+  }
+  std::vector<std::string> names;
+  for (const OperatorParts& parts : source.operators()) {
+    if (parts.front().operator_id == wanted) return wanted;
+    names.push_back(Quote(parts.front().operator_id));
+  }
+  return Error(StatusCode::kNotFound, "the snapshot has no operator {}; it has {}", Quote(wanted),
+               fmt::join(names, ", "));
+}
+
 Status Scan(Source& source, const Query& query, EntrySink& sink) {
-  Inquiry inquiry(query);
+  Query resolved = query;
+  if (query.operator_name) {
+    WEIR_ASSIGN_OR_RETURN(resolved.operator_name, ResolveOperator(source, *query.operator_name));
+  }
+  Inquiry inquiry(resolved);
+  LimitedSink limited(sink, query.limit.value_or(UINT64_MAX));
   const flink::Savepoint* savepoint = source.savepoint();
-  WEIR_RETURN_IF_ERROR(savepoint != nullptr ? ScanSavepoint(*savepoint, inquiry, sink)
-                                            : ScanParts(source, inquiry, sink));
+  Status status = savepoint != nullptr ? ScanSavepoint(*savepoint, inquiry, limited)
+                                       : ScanParts(source, inquiry, limited);
+  if (limited.is_full()) {
+    inquiry.MarkComplete();
+  } else if (!status.ok()) {
+    return status;
+  }
   return inquiry.Conclude([&](const std::string& text) { sink.Remark(text); });
 }
 

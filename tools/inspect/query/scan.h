@@ -8,7 +8,8 @@
 
 namespace weir::query {
 
-// Takes entries one after another. A list may be larger than memory, so its text comes in pieces.
+// Takes entries one after another. A list may be larger than memory, so its text comes in pieces,
+// which are cut only before a comma between elements or before the last bracket.
 class EntrySink {
  public:
   virtual ~EntrySink() = default;
@@ -26,6 +27,9 @@ class EntrySink {
     return End();
   }
 };
+
+// What the lines of a dump call the operator that `wanted` names. The errors list the candidates.
+Result<std::string> ResolveOperator(const Source& source, const std::string& wanted);
 
 // Hands over the live entries that the query asks for, by operator and instance, in an order that
 // does not depend on pruning. States that lack one of its fields have none; it fails if all do.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "table/stored_key.h"
 #include "tools/inspect/query/fields.h"
 #include "tools/inspect/query/inquiry.h"
 
@@ -28,18 +29,19 @@ class Selector {
   bool tests_values() const;
 
   // A field that is null passes no condition.
-  Match MatchKey(std::string_view key) const;
-  Match MatchValue(std::string_view value) const { return MatchFields(/*in_key=*/false, value); }
+  // The key of a broadcast map is the `suffix`, as that of a keyed one is.
+  Match MatchKey(const KeyParts& key) const;
+  Match MatchValue(std::string_view value) const;
 
   // For a live entry that is neither wanted nor unwanted for certain.
-  void ReportUndecodable(bool in_key) const;
+  void ReportUndecodable() const;
 
   // False if the file's filters prove that none of its rows is accepted.
   bool FiltersAdmit(const TableInfo& file);
 
  private:
   struct FieldTest {
-    IndexedField field;
+    MemberField field;
     ScalarCondition* test;
   };
 
@@ -51,16 +53,18 @@ class Selector {
 
   Selector(Inquiry& inquiry, const Part& part, const StateDescriptor& state)
       : inquiry_(&inquiry), part_(&part), state_(&state) {}
-  Match MatchFields(bool in_key, std::string_view encoded) const;
+  Status BindPrefix(KeyPrefix& prefix);
+  Match MatchField(const FieldTest& test, std::string_view encoded) const;
   const Demands& DemandsOn(const std::string& indexed_field);
 
   Inquiry* inquiry_;
   const Part* part_;
   const StateDescriptor* state_;
   std::optional<std::string> key_;
-  std::vector<FieldTest> tests_;  // For each condition.
+  std::vector<FieldTest> tests_;  // For each condition, and then for the key's prefix.
   std::map<std::string, Demands> demands_by_field_;
   mutable std::string scratch_;
+  mutable Member undecodable_ = Member::kKey;  // The latest that was.
 };
 
 }  // namespace weir::query

@@ -5,6 +5,7 @@
 #include "backend/part_files.h"
 #include "base/check.h"
 #include "base/error.h"
+#include "tools/inspect/flink/lookup.h"
 
 namespace weir::query {
 namespace {
@@ -16,14 +17,12 @@ constexpr std::size_t kCacheBytes = 8 << 20;
 Source::Source() : cache_(std::make_shared<BlockCache>(kCacheBytes)) {}
 Source::~Source() = default;
 
-Result<std::unique_ptr<Source>> Source::Open(std::string_view uri, Progress progress) {
+Result<std::unique_ptr<Source>> Source::Open(std::string_view uri, Progress progress, Paths paths) {
   std::unique_ptr<Source> source(new Source());
-  const std::string_view directory = flink::DirectoryUri(uri);
-  Status status = source->OpenSnapshot(directory);
+  Status status = source->OpenSnapshot(flink::DirectoryUri(uri));
   if (status.code() == StatusCode::kNotFound) {
-    WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ObjectStore> store, OpenObjectStore(directory));
-    const Result<bool> from_flink = flink::IsSavepoint(*store);
-    if (from_flink.ok() && *from_flink) status = source->OpenSavepoint(std::move(store));
+    const Result<std::string> checkpoint = flink::ResolveCheckpoint(uri);
+    if (checkpoint.ok()) status = source->OpenSavepoint(*checkpoint, paths);
   }
   WEIR_RETURN_IF_ERROR(std::move(status));
 
@@ -62,13 +61,15 @@ Status Source::OpenSnapshot(std::string_view uri) {
   return {};
 }
 
-Status Source::OpenSavepoint(std::unique_ptr<ObjectStore> store) {
-  own_store_ = std::move(store);
+Status Source::OpenSavepoint(std::string_view uri, Paths paths) {
+  WEIR_ASSIGN_OR_RETURN(own_store_, OpenObjectStore(uri));
   uri_ = own_store_->uri();
   const auto on_read = [this](std::string_view file, std::uint64_t size) { log_.Add(file, size); };
   flink_files_.emplace(*own_store_, log_, cache_);
-  WEIR_ASSIGN_OR_RETURN(savepoint_,
-                        flink::Savepoint::Open({own_store_.get(), on_read}, &*flink_files_));
+  if (paths == Paths::kAlsoAsRecorded) flink_files_->job().FollowRecordedUris();
+  WEIR_ASSIGN_OR_RETURN(
+      savepoint_,
+      flink::Savepoint::Open({own_store_.get(), on_read, &flink_files_->job()}, &*flink_files_));
   log_ = {};
   totals_ = {.files_total = savepoint_->stored_files(), .bytes_total = savepoint_->stored_bytes()};
   return {};
@@ -94,7 +95,7 @@ ReadStats Source::stats() const {
 Status Source::RequireParts() const {
   if (!savepoint_) return {};
   return Error(StatusCode::kIncompatible,
-               "{} is a Flink savepoint, which only inspect, dump, query and diff can read",
+               "{} is a Flink savepoint, and this works only on a snapshot of Weir's own",
                Quote(uri_));
 }
 

@@ -31,11 +31,15 @@ struct ReadStats {
   std::uint64_t bytes_read = 0;
 };
 
+// Where the files are looked for that Flink names by absolute URIs. See flink::JobFolders.
+enum class Paths : bool { kNearby, kAlsoAsRecorded };
+
 // A Weir snapshot or a Flink savepoint or checkpoint, open for reading. For one thread.
 class Source {
  public:
   // Reads the manifest, and none of the files.
-  static Result<std::unique_ptr<Source>> Open(std::string_view uri, Progress progress = {});
+  static Result<std::unique_ptr<Source>> Open(std::string_view uri, Progress progress = {},
+                                              Paths paths = Paths::kNearby);
 
   // Parts that are not published, and whose files are in a folder of this machine.
   static Result<std::unique_ptr<Source>> OpenUnpublished(std::vector<OperatorParts> operators,
@@ -56,6 +60,15 @@ class Source {
     return savepoint_ && !savepoint_->is_canonical() ? &*flink_files_ : nullptr;
   }
   const StoredSnapshot* stored() const { return stored_ ? &*stored_ : nullptr; }
+
+  // What Flink calls an operator that has only an id for a name, or else nothing.
+  std::string_view TitleOf(std::string_view operator_name) const {
+    return savepoint_ ? savepoint_->TitleInPlaceOfUid(operator_name) : std::string_view();
+  }
+  // Flink stores uids only from 2.0 on. This lets an operator have one name in both sources.
+  void AdoptUidsOf(const Source& other) {
+    if (savepoint_ && other.savepoint_) savepoint_->AdoptUids(other.savepoint_->metadata());
+  }
 
   // Fails with kIncompatible for a savepoint, which has none of what follows.
   Status RequireParts() const;
@@ -79,7 +92,7 @@ class Source {
  private:
   Source();
   Status OpenSnapshot(std::string_view uri);
-  Status OpenSavepoint(std::unique_ptr<ObjectStore> store);
+  Status OpenSavepoint(std::string_view uri, Paths paths);
   void PrepareToRead(ObjectStore& store);
 
   std::string uri_;

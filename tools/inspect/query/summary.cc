@@ -174,6 +174,7 @@ OperatorSummary SummarizeSavepoint(const flink::OperatorSummary& from) {
   OperatorSummary op{from.metadata->name(), from.metadata->parallelism,
                      from.metadata->max_parallelism};
   op.unnamed_bytes = from.unnamed_bytes;
+  op.title = from.metadata->title;
   op.bytes_by_group.resize(std::min(op.key_groups, kMaxKeyGroups));
   for (const flink::SubtaskSummary& subtask : from.subtasks) {
     op.instances.push_back({subtask.index, subtask.groups, subtask.total.bytes});

@@ -33,7 +33,8 @@ struct StateSummary {
   // that nobody uses, they are estimates.
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
-  PendingTimers timers;  // Exact.
+  PendingTimers timers;                    // Exact.
+  std::optional<std::uint64_t> live_keys;  // See CountKeys().
 };
 
 struct InstanceSummary {
@@ -51,6 +52,14 @@ struct HotKeySummary {
   std::uint64_t instance_total = 0;
 };
 
+struct LargeKey {
+  std::string key;  // JSON.
+  KeyGroup group = 0;
+  std::uint64_t items = 0;  // Values, list elements, map entries and timers.
+  std::uint64_t bytes = 0;
+  std::map<std::string, std::uint64_t> bytes_by_state;
+};
+
 struct OperatorSummary {
   std::string name;
   std::uint32_t parallelism = 0;
@@ -63,6 +72,10 @@ struct OperatorSummary {
   std::vector<HotKeySummary> hottest_by_operations;
   std::vector<HotKeySummary> hottest_by_bytes;
   std::uint64_t unnamed_bytes = 0;  // See flink::OperatorSummary.
+  std::string title;                // What Flink calls it, if that is stored.
+  // See CountKeys(). There is no count if Flink does not say where some keys end.
+  std::optional<std::uint64_t> live_keys;
+  std::vector<LargeKey> largest_keys;
 };
 
 struct Summary {

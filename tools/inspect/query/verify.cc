@@ -24,19 +24,18 @@ Result<std::vector<std::string>> SnapshotsInRoot(std::string_view uri) {
 
 class Verifier {
  public:
-  explicit Verifier(const Progress& progress) : progress_(progress) {}
+  Verifier(const Progress& progress, Paths paths) : progress_(progress), paths_(paths) {}
 
   // Fails only if the URI stands for nothing that could be verified.
   Status Add(const std::string& uri, bool was_listed) {
-    Result<std::unique_ptr<Source>> source = Source::Open(uri, progress_);
+    Result<std::unique_ptr<Source>> source = Source::Open(uri, progress_, paths_);
     if (!source.ok()) {
       if (!was_listed && source.status().code() != StatusCode::kCorruption) return source.status();
       verdict_.snapshots.push_back(uri);
       verdict_.damage.push_back({uri, source.status(), {uri}});
       return {};
     }
-    if ((*source)->flink_files() != nullptr) return VerifyFlinkCheckpoint(**source, verdict_);
-    WEIR_RETURN_IF_ERROR((*source)->RequireParts());
+    if ((*source)->savepoint() != nullptr) return VerifyFlinkCheckpoint(**source, verdict_);
     verdict_.snapshots.push_back((*source)->uri());
     for (const StoredFile& file : (*source)->Files()) AddFile(**source, file);
     if (Status status = CheckTables(**source); !status.ok()) {
@@ -89,15 +88,16 @@ class Verifier {
   }
 
   const Progress& progress_;
+  Paths paths_;
   Verdict verdict_;
   std::map<std::string, Checked> checked_;  // By path.
 };
 
 }  // namespace
 
-Result<Verdict> Verify(std::string_view uri, const Progress& progress) {
+Result<Verdict> Verify(std::string_view uri, const Progress& progress, Paths paths) {
   WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> listed, SnapshotsInRoot(uri));
-  Verifier verifier(progress);
+  Verifier verifier(progress, paths);
   if (listed.empty()) WEIR_RETURN_IF_ERROR(verifier.Add(std::string(uri), /*was_listed=*/false));
   for (const std::string& one : listed)
     WEIR_RETURN_IF_ERROR(verifier.Add(one, /*was_listed=*/true));

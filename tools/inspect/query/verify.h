@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/inspect/query/progress.h"
+#include "tools/inspect/query/source.h"
 #include "weir/status.h"
 
 namespace weir::query {
@@ -23,10 +23,12 @@ struct Verdict {
   std::vector<Damage> damage;
   // What a restore depends on, and nothing can vouch for. Only Flink's checkpoints have any.
   std::vector<std::string> unchecked;
+  bool has_checksums = true;  // For all of its keyed state.
 };
 
 // Reads all of the named snapshot, or of every snapshot in a root, and checks all that can
 // be checked of what a restore needs.
-Result<Verdict> Verify(std::string_view uri, const Progress& progress = {});
+Result<Verdict> Verify(std::string_view uri, const Progress& progress = {},
+                       Paths paths = Paths::kNearby);
 
 }  // namespace weir::query

@@ -1,10 +1,30 @@
 add_library(weir_rewrite STATIC
   changes.cc
+  delete.cc
   draft.cc
   dump_line.cc
+  edit.cc
   export.cc
+  flink/canonical_writer.cc
+  flink/checkpoint.cc
+  flink/export.cc
+  flink/regroup.cc
+  flink/savepoint_draft.cc
+  flink/savepoint_folder.cc
   import.cc
+  line_encoder.cc
   operator_writer.cc
+  patch/canonical_patch.cc
+  patch/flink_lines.cc
+  patch/flink_patch.cc
+  patch/native_patch.cc
+  patch/operator_state_patch.cc
+  patch/part_patch.cc
+  patch/patch.cc
+  patch/report.cc
+  patch/snapshot_patch.cc
+  patch/unkeyed_edits.cc
+  regroup.cc
   rescale.cc
   settled_rows.cc)
-target_link_libraries(weir_rewrite PUBLIC weir_query PRIVATE simdjson::simdjson)
+target_link_libraries(weir_rewrite PUBLIC weir_query simdjson::simdjson)

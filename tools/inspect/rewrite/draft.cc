@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "snapshot/repository/write_snapshot.h"
 
 namespace weir::rewrite {
 
@@ -23,7 +22,9 @@ Result<Draft> Draft::Create(std::string_view destination, Scratch scratch, Progr
     return Error(StatusCode::kAlreadyExists, "{} holds a Flink checkpoint; write somewhere else",
                  Quote(destination));
   }
-  return Draft(location.root, std::move(scratch), std::move(progress));
+  Draft draft(std::move(scratch), std::move(progress));
+  draft.root_ = location.root;
+  return draft;
 }
 
 void Draft::List(const StoredFile& file, std::string path) {
@@ -62,6 +63,21 @@ Status Draft::Copy(Source& source, const StoredFile& file) {
   });
 }
 
+Status Draft::TakeRestFrom(Source& source, bool as_newest) {
+  const Manifest& manifest = source.stored()->manifest;
+  const auto there = root_->ReadOutcome(manifest.id, {});
+  if (there.ok() && (*there)->attempt == manifest.attempt) {
+    lender_ = {manifest.id, as_newest};
+    return {};
+  }
+  for (const Part& part : parts_) {
+    for (const StoredFile& file : part.Files()) {
+      if (!files_.contains(file.hash)) WEIR_RETURN_IF_ERROR(Copy(source, file));
+    }
+  }
+  return {};
+}
+
 Result<StoredOperatorState> Draft::Store(const StateDescriptor& state,
                                          const OperatorEntries& entries) {
   StoredOperatorState stored{state, entries.size()};
@@ -94,7 +110,7 @@ Result<SnapshotInfo> Draft::Publish() {
   files.reserve(files_.size());
   for (const auto& [hash, file] : files_) files.push_back(file);
   if (progress_) progress_("storing", 0, 0);
-  return WriteSnapshot(root_, parts_, files);
+  return WriteSnapshot(root_, parts_, files, lender_);
 }
 
 }  // namespace weir::rewrite

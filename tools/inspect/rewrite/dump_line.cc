@@ -66,6 +66,23 @@ class Members {
     return {};
   }
 
+  Status Take(std::string_view name, bool& out) {
+    Json json;
+    WEIR_RETURN_IF_ERROR(Take(name, json));
+    if (json.get(out) == simdjson::SUCCESS) return {};
+    return Error(StatusCode::kInvalidArgument, "{}: expected true or false, not {}", name,
+                 Quote(simdjson::minify(json)));
+  }
+
+  Status Take(std::string_view name, EntryKind& out) {
+    std::string text;
+    WEIR_RETURN_IF_ERROR(Take(name, text));
+    const std::optional<EntryKind> kind = EntryKindNamed(text);
+    if (!kind) return Error(StatusCode::kInvalidArgument, "unknown kind {}", Quote(text));
+    out = *kind;
+    return {};
+  }
+
   Status CheckNoneIsLeft(EntryKind kind) const {
     const auto* left = std::ranges::find_if(kNames, [&](auto name) { return Has(name); });
     if (left == kNames.end()) return {};
@@ -74,16 +91,17 @@ class Members {
   }
 
  private:
-  static constexpr std::array<std::string_view, 12> kNames = {
-      "operator",  "subtask",  "state", "kind",  "key_group", "key",
-      "namespace", "user_key", "value", "index", "timestamp", "filter_times"};
+  static constexpr std::array<std::string_view, 14> kNames = {
+      "operator",  "operator_name", "subtask", "state", "kind",      "key_group",    "key",
+      "namespace", "user_key",      "value",   "index", "timestamp", "filter_times", "delete"};
 
   std::array<std::optional<Json>, kNames.size()> values_;
 };
 
-Status TakeMembersOfKind(Members& members, DumpLine& line) {
+Status TakeMembersOfKind(Members& members, bool is_edit, DumpLine& line) {
   using enum EntryKind;
-  if (!IsKeyed(line.kind) || members.Has("subtask")) {
+  const bool is_list = line.kind == kSplit || line.kind == kUnion;
+  if (is_list || (line.kind == kBroadcast && !is_edit) || members.Has("subtask")) {
     WEIR_RETURN_IF_ERROR(members.Take("subtask", line.subtask));
   }
   if (IsKeyed(line.kind)) {
@@ -99,11 +117,13 @@ Status TakeMembersOfKind(Members& members, DumpLine& line) {
   if (line.kind == kMap || line.kind == kBroadcast) {
     WEIR_RETURN_IF_ERROR(members.Take("user_key", line.user_key));
   }
-  if (line.kind == kSplit || line.kind == kUnion) {
-    WEIR_RETURN_IF_ERROR(members.Take("index", line.index));
+  line.appends = is_list && is_edit && !line.deletes && !members.Has("index");
+  if (is_list && !line.appends) WEIR_RETURN_IF_ERROR(members.Take("index", line.index));
+  if (line.kind == kTimer) {
+    WEIR_RETURN_IF_ERROR(members.Take("timestamp", line.timestamp));
+  } else if (!line.deletes || members.Has("value")) {
+    WEIR_RETURN_IF_ERROR(members.Take("value", line.value));
   }
-  WEIR_RETURN_IF_ERROR(line.kind == kTimer ? members.Take("timestamp", line.timestamp)
-                                           : members.Take("value", line.value));
   return members.CheckNoneIsLeft(line.kind);
 }
 
@@ -113,9 +133,7 @@ std::string_view DescribeBadJson(std::string_view text, simdjson::error_code err
   return simdjson::error_message(error);
 }
 
-}  // namespace
-
-Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& parser) {
+Result<Members> ReadMembers(std::string_view text, simdjson::dom::parser& parser) {
   Json json;
   const std::optional<std::string> marked = MarkDoubles(text);
   const std::string_view parsed = marked ? *marked : text;
@@ -131,17 +149,68 @@ Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& p
   }
   Members members;
   WEIR_RETURN_IF_ERROR(members.Read(object));
+  members.TakeIfPresent("operator_name");  // It is for people.
+  return members;
+}
 
+}  // namespace
+
+Result<DumpLine> DumpLine::Parse(std::string_view text, simdjson::dom::parser& parser) {
+  WEIR_ASSIGN_OR_RETURN(Members members, ReadMembers(text, parser));
+  if (members.Has("delete")) {
+    return Status(StatusCode::kInvalidArgument,
+                  "member 'delete' is for `weir patch`; here, leave the line out");
+  }
   DumpLine line;
-  std::string kind_name;
   WEIR_RETURN_IF_ERROR(members.Take("operator", line.operator_name));
   WEIR_RETURN_IF_ERROR(members.Take("state", line.state));
-  WEIR_RETURN_IF_ERROR(members.Take("kind", kind_name));
-  const std::optional<EntryKind> kind = EntryKindNamed(kind_name);
-  if (!kind) return Error(StatusCode::kInvalidArgument, "unknown kind {}", Quote(kind_name));
-  line.kind = *kind;
-  WEIR_RETURN_IF_ERROR(TakeMembersOfKind(members, line));
+  WEIR_RETURN_IF_ERROR(members.Take("kind", line.kind));
+  WEIR_RETURN_IF_ERROR(TakeMembersOfKind(members, /*is_edit=*/false, line));
   return line;
+}
+
+Result<DumpLine> DumpLine::ParseEdit(std::string_view text, simdjson::dom::parser& parser,
+                                     const EditDefaults& defaults,
+                                     FunctionRef<Result<EntryKind>(const EntryName&)> kind_of) {
+  WEIR_ASSIGN_OR_RETURN(Members members, ReadMembers(text, parser));
+  EntryName name = {defaults.operator_name};
+  if (members.Has("operator")) {
+    WEIR_RETURN_IF_ERROR(members.Take("operator", name.operator_name.emplace()));
+  }
+  WEIR_RETURN_IF_ERROR(members.Take("state", name.state));
+  if (members.Has("kind")) WEIR_RETURN_IF_ERROR(members.Take("kind", name.kind.emplace()));
+  DumpLine line = {.deletes = defaults.deletes, .state = name.state};
+  if (members.Has("delete")) WEIR_RETURN_IF_ERROR(members.Take("delete", line.deletes));
+  WEIR_ASSIGN_OR_RETURN(line.kind, kind_of(name));
+  WEIR_RETURN_IF_ERROR(TakeMembersOfKind(members, /*is_edit=*/true, line));
+  return line;
+}
+
+Status DumpLine::ForEachValue(FunctionRef<Status(const Json&)> visit) const {
+  if (kind == EntryKind::kTimer) return {};
+  if (kind != EntryKind::kList) return visit(value);
+  simdjson::dom::array elements;
+  if (value.get(elements) != simdjson::SUCCESS) {
+    return Error(StatusCode::kInvalidArgument, "value: a list is an array, not {}",
+                 Quote(simdjson::minify(value)));
+  }
+  for (std::uint64_t position = 0; const Json element : elements) {
+    const Status status = visit(element);
+    if (!status.ok()) return status.WithContext(fmt::format("element {}", position));
+    ++position;
+  }
+  return {};
+}
+
+Status WrongKind(std::string_view state, EntryKind stored, EntryKind given) {
+  return Error(StatusCode::kInvalidArgument, "state {} is of kind '{}', not '{}'", Quote(state),
+               NameOf(stored), NameOf(given));
+}
+
+Status NoSuchSubtask(std::uint64_t subtask, std::size_t parallelism) {
+  return Error(StatusCode::kInvalidArgument,
+               "there is no subtask {}: the operator has a parallelism of {}", subtask,
+               parallelism);
 }
 
 }  // namespace weir::rewrite

@@ -125,7 +125,8 @@ Status ExportOperator(Source& source, const OperatorParts& parts, const ExportOp
                         options.cluster_by);
   Clusterer clusterer(options.cluster_by, draft);
   for (const Part& part : parts) {
-    WEIR_RETURN_IF_ERROR(ForEachSettledRow(source, part, [&](const SettledRow& row) -> Status {
+    WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, source.TablesOf(part));
+    WEIR_RETURN_IF_ERROR(ForEachSettledRow(*tables, part, [&](const SettledRow& row) -> Status {
       WEIR_ASSIGN_OR_RETURN(const bool clustered, clusterer.Add(part, row));
       return clustered ? Status() : writer.Add(FamilyOf(row.state.kind), row.stored_key, row.bytes);
     }));
@@ -140,6 +141,11 @@ Status ExportOperator(Source& source, const OperatorParts& parts, const ExportOp
 }  // namespace
 
 Status Export(Source& source, const ExportOptions& options, Draft& draft) {
+  if (source.flink_files() != nullptr) {
+    return Error(StatusCode::kIncompatible,
+                 "{} is Flink's; to make a savepoint of it, add --format flink-canonical",
+                 Quote(source.uri()));
+  }
   WEIR_RETURN_IF_ERROR(source.RequireParts());
   for (const std::string& field : options.cluster_by) {
     WEIR_RETURN_IF_ERROR(CheckSomeStateHas(source, field));

@@ -5,12 +5,10 @@
 #include <map>
 
 #include "backend/restore_plan.h"
-#include "backend/settled_expiry.h"
 #include "base/error.h"
 #include "tools/inspect/query/fields.h"
 #include "tools/inspect/query/shown_rows.h"
-#include "tools/inspect/rewrite/operator_writer.h"
-#include "tools/inspect/rewrite/settled_rows.h"
+#include "tools/inspect/rewrite/regroup.h"
 #include "weir/backend.h"
 
 namespace weir::rewrite {
@@ -20,28 +18,6 @@ struct NewInstance {
   Identity identity;
   RestorePlan plan;
 };
-
-// Each keyed state once. After regrouping, any key may be in any group, so a state can have only
-// one descriptor.
-Result<std::vector<StoredState>> UniformStates(const OperatorParts& parts) {
-  std::map<StateId, StoredState> by_id;
-  for (const Part& part : parts) {
-    for (const StoredState& state : part.states) {
-      StoredState& seen = by_id.emplace(StateIdOf(state.descriptor), state).first->second;
-      seen.has_filter_times |= state.has_filter_times;
-      if (seen.descriptor == state.descriptor) continue;
-      return Error(StatusCode::kIncompatible,
-                   "state {} is stored both as {} and as {}; restore the snapshot, declare the "
-                   "state in every instance, and regroup the next one",
-                   Quote(FullName(state.descriptor)), DescribeState(seen.descriptor),
-                   DescribeState(state.descriptor));
-    }
-  }
-  std::vector<StoredState> states;
-  states.reserve(by_id.size());
-  for (auto& [id, state] : by_id) states.push_back(std::move(state));
-  return states;
-}
 
 // Gives a new group's owner all states, as any old instance may feed it.
 Status PrepareToRegroup(const OperatorParts& parts, std::vector<NewInstance>& instances) {
@@ -153,32 +129,15 @@ class PartWriter {
 };
 
 Status Regroup(Source& source, const OperatorParts& from, const OperatorParts& to, Draft& draft) {
-  query::Sorter sorter(draft.scratch());
-  std::string key;
-  for (Part part : from) {
-    part.tables = TablesWithSettledExpiry(part);
-    part.clocks = {};
-    WEIR_RETURN_IF_ERROR(ForEachSettledRow(source, part, [&](const SettledRow& row) -> Status {
-      const std::optional<KeyGroup> group = query::GroupOfKey(to.front(), row.key.key);
-      if (!group) {
-        return Error(StatusCode::kCorruption, "the key {} is not a valid {}", Quote(row.key.key),
-                     Printable(part.key_schema.type));
-      }
-      key.assign(1, static_cast<char>(FamilyOf(row.state.kind)));
-      AppendBigEndian(static_cast<std::uint16_t>(*group), key);
-      return sorter.Add(key += row.stored_key.substr(kGroupBytes), row.bytes);
-    }));
-  }
-  OperatorWriter writer(draft, to);
-  query::Counter counter(draft.progress(), "writing", sorter.size());
-  key.clear();
-  WEIR_RETURN_IF_ERROR(sorter.Drain([&](std::string_view next, std::string_view row) -> Status {
-    counter.Tick();
-    if (next == key) return {StatusCode::kCorruption, "a key is stored in two key groups"};
-    key = next;
-    return writer.Add(static_cast<Family>(next.front()), next.substr(1), row);
-  }));
-  return writer.Finish();
+  const auto new_group = [&](const KeyParts& row) -> Result<KeyGroup> {
+    if (const std::optional<KeyGroup> group = query::GroupOfKey(to.front(), row.key)) return *group;
+    return Error(StatusCode::kCorruption, "the key {} is not a valid {}", Quote(row.key),
+                 Printable(to.front().key_schema.type));
+  };
+  const auto open = [&](const Part& part) { return source.TablesOf(part); };
+  Regrouper regrouper(draft);
+  for (const Part& part : from) WEIR_RETURN_IF_ERROR(regrouper.Add(part, open, new_group));
+  return regrouper.Finish(to);
 }
 
 Status RescaleOperator(Source& source, const OperatorParts& from, const Scale& scale,

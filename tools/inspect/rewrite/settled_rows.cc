@@ -4,13 +4,12 @@
 
 namespace weir::rewrite {
 
-Status ForEachSettledRow(query::Source& source, const Part& part,
+Status ForEachSettledRow(const TableSet& tables, const Part& part,
                          FunctionRef<Status(const SettledRow&)> visit) {
-  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, source.TablesOf(part));
   std::string bytes;
   std::string scratch;
   for (const Family family : {Family::kRows, Family::kTimers}) {
-    LiveRows rows(*tables, part.states, part.clocks, family);
+    LiveRows rows(tables, part.states, part.clocks, family);
     while (true) {
       WEIR_ASSIGN_OR_RETURN(const LiveRow* live, rows.Next());
       if (live == nullptr) break;

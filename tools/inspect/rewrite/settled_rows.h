@@ -2,7 +2,8 @@
 
 #include <string_view>
 
-#include "tools/inspect/query/source.h"
+#include "backend/part.h"
+#include "lsm/table_set.h"
 #include "weir/function_ref.h"
 
 namespace weir::rewrite {
@@ -18,7 +19,7 @@ struct SettledRow {
 
 // Visits all that the part's state needs, the times of time filters included: first rows and then
 // timers, each in the order of their keys.
-Status ForEachSettledRow(query::Source& source, const Part& part,
+Status ForEachSettledRow(const TableSet& tables, const Part& part,
                          FunctionRef<Status(const SettledRow&)> visit);
 
 }  // namespace weir::rewrite
