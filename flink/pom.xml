@@ -5,14 +5,19 @@
   <parent>
     <groupId>weir</groupId>
     <artifactId>weir-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>weir-flink</artifactId>
   <description>Weir as a state backend for Apache Flink</description>
 
   <properties>
-    <!-- The backend implements internal interfaces, which change with each minor release. -->
-    <flink.version>2.2.0</flink.version>
+    <!-- The backend implements internal interfaces, which change with each minor release. So
+         -Dflink.line=1.20 or 2.0 selects that release, and the sources that suit it. -->
+    <flink.line>2.3</flink.line>
+    <flink.version>2.3.0</flink.version>
+    <flink.jar>${project.basedir}/target/weir-flink.jar</flink.jar>
+    <sources.major>java-from-2.0</sources.major>
+    <sources.minor>java-from-2.1</sources.minor>
   </properties>
 
   <dependencies>
@@ -24,6 +29,25 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-runtime</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-streaming-java</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <!-- Only to read its checkpoints, and to print the keys of SQL jobs. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-statebackend-rocksdb</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-common</artifactId>
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>
@@ -60,24 +84,6 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
-      <version>${flink.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-streaming-java</artifactId>
-      <version>${flink.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-statebackend-rocksdb</artifactId>
-      <version>${flink.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-statebackend-forst</artifactId>
       <version>${flink.version}</version>
       <scope>test</scope>
     </dependency>
@@ -128,8 +134,48 @@
   </dependencies>
 
   <build>
-    <finalName>weir-flink</finalName>
+    <directory>${project.basedir}/target/${flink.line}</directory>
+    <resources>
+      <resource>
+        <!-- scripts/lib/flink.sh gathers them. weir.flink.Lines says what they are for. -->
+        <directory>target/${flink.line}/more</directory>
+      </resource>
+    </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/main/${sources.major}</root>
+                <root>${project.basedir}/src/main/${sources.minor}</root>
+                <root>${project.basedir}/src/main/java-${flink.line}</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/src/test/${sources.major}</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <configuration>
+          <sourceDirectories>
+            <directory>src</directory>
+            <directory>planner/src</directory>
+          </sourceDirectories>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
@@ -145,10 +191,23 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <outputFile>${flink.jar}</outputFile>
+              <transformers>
+                <transformer
+                    implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <manifestEntries>
+                    <Implementation-Title>Weir, built on Flink ${flink.line}</Implementation-Title>
+                    <Implementation-Version>${project.version}</Implementation-Version>
+                  </manifestEntries>
+                </transformer>
+              </transformers>
               <filters>
                 <filter>
                   <artifact>weir:weir-jvm</artifact>
-                  <excludes><exclude>META-INF/**</exclude></excludes>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                  </excludes>
                 </filter>
               </filters>
             </configuration>
@@ -157,4 +216,37 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>newest</id>
+      <activation><property><name>!flink.line</name></property></activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-statebackend-forst</artifactId>
+          <version>${flink.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>1.20</id>
+      <activation><property><name>flink.line</name><value>1.20</value></property></activation>
+      <properties>
+        <flink.version>1.20.3</flink.version>
+        <flink.jar>${project.basedir}/target/weir-flink-1.20.jar</flink.jar>
+        <sources.major>java-1.20</sources.major>
+        <sources.minor>java-to-2.0</sources.minor>
+      </properties>
+    </profile>
+    <profile>
+      <id>2.0</id>
+      <activation><property><name>flink.line</name><value>2.0</value></property></activation>
+      <properties>
+        <flink.version>2.0.2</flink.version>
+        <sources.minor>java-to-2.0</sources.minor>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>weir</groupId>
     <artifactId>weir-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>weir-jvm</artifactId>
   <description>Weir's native library and its handles, for engines on the JVM</description>
@@ -19,7 +19,6 @@
     <resources>
       <resource>
         <directory>target/native</directory>
-        <targetPath>weir/jvm/native</targetPath>
       </resource>
     </resources>
     <plugins>

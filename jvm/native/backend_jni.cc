@@ -1,11 +1,15 @@
-// The methods of NativeLibrary.java that concern budgets and backends. Java lets one thread at a
-// time use an object, and none once it is freed.
+// The methods of NativeLibrary.java that concern backends. Java lets one thread at a time use an
+// object, except to interrupt it, and none once it is freed.
 
 #include <array>
+#include <chrono>
 #include <limits>
 #include <utility>
 
+#include "held_cut.h"
+#include "interrupter.h"
 #include "java.h"
+#include "java_files.h"
 #include "requests.h"
 #include "scan.h"
 
@@ -17,11 +21,12 @@ struct Port {
   static constexpr std::size_t kBytes = 32 << 10;  // NativeBackend.DIRECT_BYTES
 
   explicit Port(std::unique_ptr<binding::Session> opened)
-      : session(std::move(opened)), dispatcher(*session) {}
+      : session(std::move(opened)), dispatcher(*session), interrupter(session->backend()) {}
   std::span<char> reply() { return std::span(memory).subspan(kBytes); }
 
   std::unique_ptr<binding::Session> session;
   Dispatcher dispatcher;
+  const Interrupter interrupter;
   std::array<char, 2 * kBytes> memory{};
   std::string overflow;  // The last reply, if it did not fit.
 };
@@ -50,7 +55,17 @@ std::vector<std::uint64_t> Counts(const Port& port) {
           metrics.bytes_drained + metrics.bytes_compacted,
           metrics.stalls,
           load.total.operations,
-          load.by_operations.empty() ? 0 : load.by_operations.front().weight};
+          load.by_operations.empty() ? 0 : load.by_operations.front().weight,
+          metrics.bytes_accepted,
+          metrics.remote_bytes,
+          metrics.remote_files,
+          metrics.remote_reads,
+          metrics.remote_retries,
+          metrics.bytes_fetched,
+          metrics.evictions,
+          static_cast<std::uint64_t>(metrics.disk_wait_time.count()),
+          static_cast<std::uint64_t>(metrics.stall_time.count()),
+          metrics.disk_files};
 }
 
 // Runs a method on a backend. `body` takes the port.
@@ -63,39 +78,38 @@ auto Use(const Caller& caller, jlong address, const auto& body) noexcept {
 
 extern "C" {
 
-JNIEXPORT jlong Java_weir_jvm_NativeLibrary_newBudget(JNIEnv* env, jobject library, jlong bytes) {
-  return Caller(env, library).Guard([&]() -> Result<jlong> {
-    return Release(std::make_unique<MemoryBudget>(bytes));
-  });
-}
-
-JNIEXPORT jlong Java_weir_jvm_NativeLibrary_budgetUsed(JNIEnv*, jobject, jlong budget) {
-  return static_cast<jlong>(Borrow<MemoryBudget>(budget).used());
-}
-
-JNIEXPORT void Java_weir_jvm_NativeLibrary_freeBudget(JNIEnv*, jobject, jlong budget) {
-  Free<MemoryBudget>(budget);
-}
-
 JNIEXPORT jlong Java_weir_jvm_NativeLibrary_open(JNIEnv* env, jobject library, jbyteArray directory,
                                                  jbyteArray name, jint key_groups, jint first_group,
-                                                 jint end_group, jlong budget,
-                                                 jobjectArray descriptions, jobject fetch) {
+                                                 jint end_group, jlong budget, jlong disk,
+                                                 jlong deadline_millis, jobjectArray descriptions,
+                                                 jobject fetch, jobject reads) {
   return Caller(env, library).Guard([&]() -> Result<jlong> {
-    const BackendOptions options{.directory = FromJava(env, directory),
-                                 .operator_id = FromJava(env, name),
-                                 .key_groups = static_cast<std::uint32_t>(key_groups),
-                                 .key_hash = KeyHash::kHost,
-                                 .groups = KeyGroupRange{static_cast<KeyGroup>(first_group),
-                                                         static_cast<KeyGroup>(end_group)},
-                                 .memory = Borrow<MemoryBudget>(budget),
-                                 .host_checks_expiry = true};
-    const RestoreSource source{
+    BackendOptions options{.directory = FromJava(env, directory),
+                           .operator_id = FromJava(env, name),
+                           .key_groups = static_cast<std::uint32_t>(key_groups),
+                           .key_hash = KeyHash::kHost,
+                           .groups = KeyGroupRange{static_cast<KeyGroup>(first_group),
+                                                   static_cast<KeyGroup>(end_group)},
+                           .memory = Borrow<MemoryBudget>(budget),
+                           .host_checks_expiry = true,
+                           .deadline = std::chrono::milliseconds(deadline_millis)};
+    if (disk != 0) options.local_disk = Borrow<DiskBudget>(disk);
+    RestoreSource source{
         .descriptions = FromJava(env, descriptions),
         .fetch = [&](std::span<const CutFile> files) { return FetchThrough(env, fetch, files); },
         .partial = true};
+    if (reads != nullptr) {
+      source.remote = [&](const RestoreNeeds&) { return FilesInJava(env, reads); };
+    }
     WEIR_ASSIGN_OR_RETURN(auto session, binding::Session::Open(options, &source));
     return Release(std::make_unique<Port>(std::move(session)));
+  });
+}
+
+JNIEXPORT void Java_weir_jvm_NativeLibrary_interrupt(JNIEnv* env, jobject library, jlong port) {
+  Caller(env, library).Guard([&] {
+    Borrow<Port>(port).interrupter.Interrupt();
+    return Status();
   });
 }
 
@@ -213,7 +227,7 @@ JNIEXPORT jlong Java_weir_jvm_NativeLibrary_scanBackend(JNIEnv* env, jobject lib
 JNIEXPORT jlong Java_weir_jvm_NativeLibrary_snapshot(JNIEnv* env, jobject library, jlong address) {
   return Use({env, library}, address, [&](Port& port) -> Result<jlong> {
     WEIR_ASSIGN_OR_RETURN(PendingCut cut, port.session->backend().Snapshot());
-    return Release(std::make_unique<PendingCut>(std::move(cut)));
+    return Release(std::make_unique<HeldCut>(HeldCut{.pending = std::move(cut)}));
   });
 }
 

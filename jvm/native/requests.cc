@@ -1,9 +1,11 @@
 #include "requests.h"
 
+#include <span>
 #include <variant>
 
 #include "base/check.h"
 #include "base/error.h"
+#include "batch.h"
 
 namespace weir::jni {
 namespace {
@@ -20,6 +22,12 @@ Result<bool> ReplyWith(Result<std::optional<std::string_view>> value, Reply& rep
 }
 
 Status Unsupported() { return {StatusCode::kInvalidArgument, "this state has no such operation"}; }
+
+void Prefetch(const binding::StateHandle& state, std::span<const StateAddress> reads) {
+  if (const auto* value = std::get_if<RawValueState>(&state)) value->Prefetch(reads);
+  if (const auto* list = std::get_if<RawListState>(&state)) list->Prefetch(reads);
+  if (const auto* map = std::get_if<RawMapState>(&state)) map->Prefetch(reads);
+}
 
 }  // namespace
 
@@ -49,13 +57,35 @@ Result<bool> Dispatcher::Apply(const OperatorState&, const Request&, Reply&) {
   return Unsupported();
 }
 
-[[gnu::flatten]] Result<bool> Dispatcher::Execute(int state, const Request& request, Reply& reply) {
+[[gnu::flatten]] Result<bool> Dispatcher::ExecuteOne(int state, const Request& request,
+                                                     Reply& reply) {
   if (static_cast<std::size_t>(state) >= states_.size()) {
     return Error(StatusCode::kInvalidArgument, "no state has the number {}", state);
   }
   target_ = &states_[state];
   return std::visit([&](const auto& handle) { return Apply(handle, request, reply); },
                     target_->declared->handle);
+}
+
+Result<bool> Dispatcher::ExecuteBatch(std::string_view bytes, Reply& reply) {
+  const Batch batch(bytes);
+  std::int32_t prefetched = 0;
+  for (std::size_t state = 0; state < states_.size(); ++state) {
+    const std::vector<StateAddress> reads = batch.ReadsOf(static_cast<int>(state));
+    if (reads.empty()) continue;
+    Prefetch(states_[state].declared->handle, reads);
+    prefetched += static_cast<std::int32_t>(reads.size());
+  }
+  reply.AddInteger(prefetched);
+  for (const Batch::Member& member : batch.members()) {
+    if (reply.size() >= Batch::kReplyBytes) break;
+    if (!member.runs) continue;
+    const std::size_t start = reply.size();
+    reply.AddInteger(Batch::kNoReply);
+    WEIR_ASSIGN_OR_RETURN(const bool found, ExecuteOne(member.state, member.request, reply));
+    if (found) reply.MakePiece(start);
+  }
+  return true;
 }
 
 // Every request names its key, but most name that of the one before, which is hashed already.
@@ -107,7 +137,7 @@ Status Dispatcher::AppendAll(const RawListState& list, std::string_view elements
 // Keeps the stored elements if the new list starts with them, and no file must be read to see that.
 Status Dispatcher::ReplaceList(const RawListState& list, std::string_view elements) {
   std::string_view rest = elements;
-  WEIR_ASSIGN_OR_RETURN(bool is_prefix, binding::IsInMemory(*target_->declared));
+  WEIR_ASSIGN_OR_RETURN(bool is_prefix, list.IsInMemory());
   if (is_prefix) {
     WEIR_RETURN_IF_ERROR(list.ForEach([&](std::string_view stored) {
       is_prefix = !rest.empty() && TakePiece(rest) == stored;

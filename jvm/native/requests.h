@@ -14,7 +14,7 @@
 namespace weir::jni {
 
 // Verb.java has the same order, and says what each does to each kind of state.
-enum class Verb { kGet, kPut, kAdd, kRemove, kClear, kMerge, kScan, kPop };
+enum class Verb { kGet, kPut, kAdd, kRemove, kClear, kMerge, kScan, kPop, kBatch };
 
 struct Request {
   Verb verb = Verb::kGet;
@@ -37,7 +37,10 @@ class Dispatcher {
   Result<int> Declare(StateDescriptor descriptor, std::size_t timestamp_offset);
 
   // False if there is no value or timer to reply with.
-  Result<bool> Execute(int state, const Request& request, Reply& reply);
+  Result<bool> Execute(int state, const Request& request, Reply& reply) {
+    return request.verb == Verb::kBatch ? ExecuteBatch(request.payload, reply)
+                                        : ExecuteOne(state, request, reply);
+  }
 
   // Lists have no write filter, so these are not in the backend's metrics.
   std::uint64_t unchanged_lists() const { return unchanged_lists_; }
@@ -47,6 +50,9 @@ class Dispatcher {
     const binding::DeclaredState* declared;
     std::optional<std::size_t> timestamp_offset;
   };
+
+  Result<bool> ExecuteOne(int state, const Request& request, Reply& reply);
+  Result<bool> ExecuteBatch(std::string_view bytes, Reply& reply);
 
   Status Enter(const Request& request);
   void TakeTimestamp(std::string_view value);

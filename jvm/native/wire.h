@@ -19,9 +19,22 @@ template <typename Integer>
 Integer LoadInteger(std::string_view bytes) {
   std::make_unsigned_t<Integer> value = 0;
   for (std::size_t i = 0; i < sizeof(Integer); ++i) {
-    value = value << 8 | static_cast<unsigned char>(bytes[i]);
+    value = static_cast<decltype(value)>(value << 8 | static_cast<unsigned char>(bytes[i]));
   }
   return static_cast<Integer>(value);
+}
+
+// Removes the first integer. REQUIRES: there is one.
+template <typename Integer>
+Integer TakeInteger(std::string_view& bytes) {
+  const auto value = LoadInteger<Integer>(bytes);
+  bytes.remove_prefix(sizeof(Integer));
+  return value;
+}
+
+template <typename Integer>
+void StoreInteger(Integer value, char* bytes) {
+  for (std::size_t i = sizeof(Integer); i-- > 0; value >>= 8) bytes[i] = static_cast<char>(value);
 }
 
 // Removes the first piece. REQUIRES: there is one.
@@ -49,13 +62,19 @@ class Reply {
   template <typename Integer>
   void AddInteger(Integer value) {
     std::array<char, sizeof(Integer)> bytes{};
-    for (std::size_t i = bytes.size(); i-- > 0; value >>= 8) bytes[i] = static_cast<char>(value);
+    StoreInteger(value, bytes.data());
     Add({bytes.data(), bytes.size()});
   }
 
   void AddPiece(std::string_view bytes) {
     AddInteger(static_cast<std::int32_t>(bytes.size()));
     Add(bytes);
+  }
+
+  // Turns the i32 at `start` into the length of all that follows it.
+  void MakePiece(std::size_t start) {
+    char* const bytes = overflow_.empty() ? buffer_.data() : overflow_.data();
+    StoreInteger(static_cast<std::int32_t>(size_ - start - sizeof(std::int32_t)), bytes + start);
   }
 
   std::size_t size() const { return size_; }

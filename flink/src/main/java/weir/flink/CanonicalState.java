@@ -1,9 +1,9 @@
 package weir.flink;
 
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.util.StateMigrationException;
 
 /** What it takes to convert one state's entries to and from those of a canonical savepoint. */
@@ -29,15 +29,29 @@ final class CanonicalState {
             keySerializer, namespaceSerializer);
   }
 
+  /** What the keys of a group start with. */
+  static byte[] prefixOf(int group, int keyGroups) {
+    byte[] prefix =
+        new byte[CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix(keyGroups)];
+    CompositeKeySerializationUtils.serializeKeyGroup(group, prefix);
+    return prefix;
+  }
+
   /** Of a value, a list element, a map's value or a timer. */
   TypeSerializer<?> valueSerializer() {
     return kind.valueSerializer(
         serializer(StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER));
   }
 
+  /** Of a map's keys. */
+  TypeSerializer<?> mapKeySerializer() {
+    return ((MapSerializer<?, ?>)
+        serializer(StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER)).getKeySerializer();
+  }
+
   /** Whether each value carries the timestamp of a TTL. */
   boolean hasTimestamps() {
-    return !kind.isQueue() && TtlAwareSerializer.isSerializerTtlEnabled(valueSerializer());
+    return !kind.isQueue() && new ValueForm(valueSerializer()).hasTimestamps;
   }
 
   /** Only the snapshot of a running job has serializers at hand. */

@@ -73,6 +73,7 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
   private final KeyGroupRange groups;
   private final TypeSerializer<?> keySerializer;
   private final SharedFiles shared;
+  private final StoredCheckpoints stored;
   private final LocalRecoveryConfig localRecovery;
 
   Checkpointer(Restored<?> restored, Catalog catalog, KeyGroupRange groups,
@@ -84,14 +85,21 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
     backend = restored.backend();
     keySerializer = restored.keys().serializer();
     shared = new SharedFiles(restored.sharedFiles(), System::nanoTime);
+    stored = new StoredCheckpoints(restored.reader());
   }
 
   void completed(long checkpoint) {
     shared.completed(checkpoint);
+    stored.completed(checkpoint);
   }
 
   void aborted(long checkpoint) {
     shared.aborted(checkpoint);
+    stored.aborted(checkpoint);
+  }
+
+  void close() {
+    stored.close();
   }
 
   @Override
@@ -131,31 +139,39 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
 
     @Override
     public SnapshotResult<KeyedStateHandle> get(CloseableRegistry registry) throws Exception {
+      // Closing the registry ends the waits for the cut, its files and other checkpoints.
+      Closeable abort = () -> {
+        frozen.cut.cancel();
+        shared.aborted(checkpoint);
+      };
       try {
+        registry.registerCloseable(abort);
         SnapshotResult<KeyedStateHandle> result = write(registry);
         if (registry.isClosed()) {
           throw new CancellationException("Checkpoint " + checkpoint + " was cancelled.");
         }
         return result;
       } catch (Exception e) {
-        shared.aborted(checkpoint);
+        aborted(checkpoint);
         uploaded.values().forEach(StateUtil::discardStateObjectQuietly);
         others.forEach(StateUtil::discardStateObjectQuietly);
         throw e;
+      } finally {
+        registry.unregisterCloseable(abort);
       }
     }
 
     private SnapshotResult<KeyedStateHandle> write(CloseableRegistry registry) throws Exception {
       Cut.Contents cut = frozen.cut.await();
-      byte[] meta =
-          new MetaStream(cut.description, generation, frozen.keySerializer, frozen.states).encode();
+      byte[] meta = new MetaStream(cut.description, generation, frozen.keySerializer,
+          keySerializer.getLength(), frozen.states).encode();
       StreamStateHandle metaHandle = Transfers.upload(
           new ByteArrayInputStream(meta), storage, CheckpointedStateScope.EXCLUSIVE,
           registry);
       others.add(metaHandle);
 
-      upload(ledger.claimNew(cut.files.keySet()), cut, registry);
-      upload(claimRest(cut, registry), cut, registry);
+      upload(ledger.claimNew(cut.files), registry);
+      upload(ledger.claimRest(cut.files), registry);
       Map<String, StreamStateHandle> reused = ledger.finish();
       storage.reusePreviousStateHandle(reused.values());
 
@@ -165,31 +181,20 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
       }
       Map<String, StreamStateHandle> all = new HashMap<>(reused);
       all.putAll(uploaded);
-      return SnapshotResult.withLocalState(remote, keepLocalCopy(cut.files, meta, all));
+      stored.add(checkpoint, frozen.cut, all);
+      return SnapshotResult.withLocalState(remote, keepLocalCopy(cut.paths, meta, all));
     }
 
-    /** Closing the registry ends the wait. */
-    private Set<String> claimRest(Cut.Contents cut, CloseableRegistry registry) throws Exception {
-      Closeable abort = () -> shared.aborted(checkpoint);
-      registry.registerCloseable(abort);
-      try {
-        return ledger.claimRest(cut.files.keySet());
-      } finally {
-        registry.unregisterCloseable(abort);
-      }
-    }
-
-    private void upload(Set<String> ids, Cut.Contents cut, CloseableRegistry registry)
-        throws Exception {
-      Transfers.forEach(ids, id -> upload(id, cut.files.get(id), registry));
+    private void upload(Set<String> ids, CloseableRegistry registry) throws Exception {
+      Transfers.forEach(ids, id -> upload(id, registry));
       ledger.uploaded(uploaded);
     }
 
-    private void upload(String id, Path file, CloseableRegistry registry) throws IOException {
-      frozen.cut.verify(id);
+    private void upload(String id, CloseableRegistry registry) throws IOException {
       CheckpointedStateScope scope =
           shares ? CheckpointedStateScope.SHARED : CheckpointedStateScope.EXCLUSIVE;
-      try (InputStream in = Files.newInputStream(file)) {
+      try (Cut.LocalFile file = frozen.cut.fetch(id);
+          InputStream in = Files.newInputStream(file.path())) {
         uploaded.put(id, Transfers.upload(in, storage, scope, registry));
       }
     }
@@ -208,7 +213,10 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
           named(shares ? files : none), named(shares ? none : files), meta, uploadedBytes);
     }
 
-    /** Null if task-local recovery is off or the copy fails, which the checkpoint survives. */
+    /**
+     * Null if task-local recovery is off. A restore finds in the checkpoint what the copy lacks.
+     * Even an empty one is needed, as Flink's changelog would take none for an empty state.
+     */
     private KeyedStateHandle keepLocalCopy(
         Map<String, Path> files, byte[] meta, Map<String, StreamStateHandle> remoteFiles) {
       if (!localRecovery.isLocalBackupEnabled()) {
@@ -224,7 +232,6 @@ final class Checkpointer implements SnapshotStrategy<KeyedStateHandle, Checkpoin
       } catch (IOException e) {
         LOG.warn("Cannot keep a local copy of checkpoint {} in {}.", checkpoint, folder, e);
         FileUtils.deleteDirectoryQuietly(folder.toFile());
-        return null;
       }
       KeyedStateHandle local = new IncrementalLocalKeyedStateHandle(backendId, checkpoint,
           DirectoryStateHandle.forPathWithSize(folder), groups,

@@ -5,7 +5,6 @@ import java.util.Arrays;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.InstantiationUtil;
 import weir.jvm.Scan;
@@ -56,8 +55,8 @@ final class Conversion {
   }
 
   private static Part ofValue(Layout from, Layout to, TtlTimeProvider clock) {
-    TtlAwareSerializer<Object, ?> before = from.value();
-    TtlAwareSerializer<Object, ?> after = to.value();
+    ValueForm before = from.value();
+    ValueForm after = to.value();
     DataOutputSerializer out = new DataOutputSerializer(256);
     return bytes -> {
       DataInputDeserializer in = new DataInputDeserializer(bytes);
@@ -68,7 +67,8 @@ final class Conversion {
         }
         out.writeBoolean(false);
       }
-      after.migrateValueFromPriorSerializer(before, () -> before.deserialize(in), out, clock);
+      Object value = before.serializer.deserialize(in);
+      after.serializer.serialize(after.suit(value, clock.currentTimestamp()), out);
       return out.getCopyOfBuffer();
     };
   }

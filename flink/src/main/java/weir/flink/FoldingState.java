@@ -31,9 +31,9 @@ abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
    */
   final <X extends Exception> void fold(Request request, FunctionWithException<A, A, X> function)
       throws IOException, X {
-    Request.Scope scope = request.scope();
+    Request.Copy scope = request.scope();
     A folded = function.apply(read(request));
-    write(scope.enter(keys.spare()), folded);
+    write(scope.enterScope(keys.spare()), folded);
   }
 
   /** Merges in the order of the RocksDB backend, which shows if the function is not commutative. */

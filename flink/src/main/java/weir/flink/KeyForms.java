@@ -31,7 +31,8 @@ final class KeyForms<K> {
     suited = own;
   }
 
-  void add(KeyGroupRange groups, byte[] snapshot) throws IOException, StateMigrationException {
+  /** The job's serializer as it reads keys that were stored by the snapshot's. */
+  TypeSerializer<K> suitedTo(byte[] snapshot) throws IOException, StateMigrationException {
     StateSerializerProvider<K> provider = StateSerializerProvider.fromNewRegisteredSerializer(own);
     TypeSerializerSchemaCompatibility<K> verdict =
         provider.setPreviousSerializerSnapshotForRestoredState(
@@ -41,9 +42,14 @@ final class KeyForms<K> {
       throw new StateMigrationException("The new key serializer " + own
           + " must be compatible with the stored one without migration.");
     }
+    return verdict.isCompatibleAsIs() ? own : provider.currentSchemaSerializer();
+  }
+
+  void add(KeyGroupRange groups, byte[] snapshot) throws IOException, StateMigrationException {
+    TypeSerializer<K> reader = suitedTo(snapshot);
     snapshots.add(ByteBuffer.wrap(snapshot));
-    if (!verdict.isCompatibleAsIs()) {
-      suited = provider.currentSchemaSerializer();
+    if (reader != own) {
+      suited = reader;
       Conversion.Part conversion = Conversion.ofAddress(suited, own);
       groups.forEach(group -> conversionOfGroup.put(group, conversion));
     }

@@ -20,17 +20,20 @@ final class Keys<K> {
   private final InternalKeyContext<K> context;
   private final TypeSerializer<K> serializer;
   private final TtlTimeProvider clock;
+  private final Watch<K> watch;
   private final Request current;
   private final Request spare;
   private long selections;
+  private int keysUntilSample = 1;
   private boolean hasKey;
 
   Keys(NativeBackend backend, InternalKeyContext<K> context, TypeSerializer<K> serializer,
-      TtlTimeProvider clock) {
+      TtlTimeProvider clock, Watch<K> watch) {
     this.backend = backend;
     this.context = context;
     this.serializer = serializer;
     this.clock = clock;
+    this.watch = watch;
     current = new Request(backend);
     spare = new Request(backend);
   }
@@ -46,6 +49,13 @@ final class Keys<K> {
         throw new UncheckedIOException(e);
       }
       hasKey = true;
+      count(key);
+    }
+  }
+
+  void count(K key) {
+    if (--keysUntilSample == 0) {
+      keysUntilSample = watch.sample(key);
     }
     // Whoever goes through a listing of keys expects to find their entries, even expired ones.
     if (++selections % KEYS_PER_EXPIRY == 0 && !backend.isBeingScanned()) {
@@ -68,8 +78,12 @@ final class Keys<K> {
   }
 
   /** A request of the caller's own, which may be on any thread. */
+  Request newRequest() {
+    return new Request(backend);
+  }
+
   Request newRequest(K key, TypeSerializer<K> ownSerializer) throws IOException {
-    return new Request(backend).key(groupOf(key), key, ownSerializer);
+    return newRequest().key(groupOf(key), key, ownSerializer);
   }
 
   KeyGroupRange groups() {

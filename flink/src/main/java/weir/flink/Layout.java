@@ -7,7 +7,6 @@ import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.StateMigrationException;
 
@@ -76,16 +75,12 @@ final class Layout {
     return kind == Kind.ELEMENT_QUEUE ? whole() : null;
   }
 
-  @SuppressWarnings("unchecked")
-  TtlAwareSerializer<Object, ?> value() {
-    return kind.isQueue()
-        ? null
-        : (TtlAwareSerializer<Object, ?>)
-            TtlAwareSerializer.wrapTtlAwareSerializer(kind.valueSerializer(whole()));
+  ValueForm value() {
+    return kind.isQueue() ? null : new ValueForm(kind.valueSerializer(whole()));
   }
 
   /** Whether each value carries the timestamp of a TTL. */
   boolean hasTimestamps() {
-    return !kind.isQueue() && value().isTtlEnabled();
+    return !kind.isQueue() && value().hasTimestamps;
   }
 }

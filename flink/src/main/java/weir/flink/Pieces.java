@@ -2,6 +2,8 @@ package weir.flink;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -26,6 +28,15 @@ final class Pieces {
     T value = serializer.deserialize(in);
     in.skipBytesToRead(end - in.getPosition());
     return value;
+  }
+
+  static <T> List<T> readAll(DataInputDeserializer in, TypeSerializer<T> serializer)
+      throws IOException {
+    List<T> values = new ArrayList<>();
+    while (in.available() > 0) {
+      values.add(read(in, serializer));
+    }
+    return values;
   }
 
   static void write(byte[] piece, DataOutputSerializer out) throws IOException {

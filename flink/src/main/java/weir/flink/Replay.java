@@ -5,7 +5,6 @@ import static org.apache.flink.util.InstantiationUtil.serializeToByteArray;
 
 import java.io.IOException;
 import java.util.Arrays;
-import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.apache.flink.util.StateMigrationException;
@@ -14,8 +13,8 @@ import org.apache.flink.util.StateMigrationException;
 final class Replay {
   /** What Flink is told, since the changelog reads its own entries with these serializers. */
   final Layout log;
-  private final TtlAwareSerializer<Object, ?> logged;
-  private final TtlAwareSerializer<Object, ?> stored;
+  private final ValueForm logged;
+  private final ValueForm stored;
   private final boolean sameForm;
   private final TtlTimeProvider clock;
   private final Runnable onRefusal;
@@ -37,8 +36,9 @@ final class Replay {
     long time = value instanceof TtlValue
         ? ((TtlValue<?>) value).getLastAccessTimestamp()
         : clock.currentTimestamp();
-    Object admitted = suit(stored, value, time);
-    Object kept = deserializeFromByteArray(stored, serializeToByteArray(stored, admitted));
+    Object admitted = stored.suit(value, time);
+    Object kept = deserializeFromByteArray(
+        stored.serializer, serializeToByteArray(stored.serializer, admitted));
     if (!Arrays.equals(asLogged(kept, time), asLogged(value, time))) {
       onRefusal.run();
       throw new IOException(refusal(log.meta.getName()));
@@ -47,12 +47,7 @@ final class Replay {
   }
 
   private byte[] asLogged(Object value, long time) throws IOException {
-    return serializeToByteArray(logged, suit(logged, value, time));
-  }
-
-  private static Object suit(TtlAwareSerializer<?, ?> serializer, Object value, long time) {
-    Object bare = value instanceof TtlValue ? ((TtlValue<?>) value).getUserValue() : value;
-    return serializer.isTtlEnabled() ? new TtlValue<>(bare, time) : bare;
+    return serializeToByteArray(logged.serializer, logged.suit(value, time));
   }
 
   static StateMigrationException refusal(String name) {

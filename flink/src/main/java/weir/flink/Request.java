@@ -20,6 +20,7 @@ final class Request extends Exchange<DataInputDeserializer> {
   private final DataOutputSerializer out = new DataOutputSerializer(256);
   private final DataInputDeserializer in = new DataInputDeserializer();
   private byte[] reply = new byte[256];
+  private long sent;
 
   Request(NativeBackend backend) {
     super(backend);
@@ -95,28 +96,69 @@ final class Request extends Exchange<DataInputDeserializer> {
   }
 
   DataInputDeserializer send(Verb verb, int state, long number) {
+    sent++;
     return execute(verb, state, number, out.length());
   }
 
-  /** A key and namespace to come back to. */
-  static final class Scope {
+  /** How often it has crossed to native code. */
+  long sent() {
+    return sent;
+  }
+
+  /** A request, or its first parts, to come back to. */
+  static final class Copy {
     private final int group;
     private final int keyEnd;
+    private final int namespaceEnd;
+    private final int mapKeyEnd;
     private final byte[] bytes;
 
-    private Scope(Request request) {
+    private Copy(Request request, int end) {
       group = request.group;
       keyEnd = request.keyEnd;
-      bytes = Arrays.copyOf(request.out.getSharedBuffer(), request.namespaceEnd);
+      namespaceEnd = request.namespaceEnd;
+      mapKeyEnd = Math.min(request.mapKeyEnd, end);
+      bytes = Arrays.copyOf(request.out.getSharedBuffer(), end);
     }
 
-    Request enter(Request request) throws IOException {
-      return request.key(group, bytes, 0, keyEnd).namespace(bytes, keyEnd, bytes.length);
+    Request enterKey(Request request) throws IOException {
+      return request.key(group, bytes, 0, keyEnd);
+    }
+
+    Request enterScope(Request request) throws IOException {
+      return enterKey(request).namespace(bytes, keyEnd, namespaceEnd);
+    }
+
+    Request enterAddress(Request request) throws IOException {
+      return enterScope(request).mapKey(bytes, namespaceEnd, mapKeyEnd);
+    }
+
+    Request enterWhole(Request request) throws IOException {
+      enterAddress(request).payload().write(bytes, mapKeyEnd, bytes.length - mapKeyEnd);
+      return request;
+    }
+
+    int size() {
+      return bytes.length;
+    }
+
+    /** As a batch has it. */
+    void writeTo(DataOutputSerializer batch) throws IOException {
+      batch.writeInt(group);
+      batch.writeInt(keyEnd);
+      batch.writeInt(namespaceEnd);
+      batch.writeInt(mapKeyEnd);
+      Pieces.write(bytes, batch);
     }
   }
 
-  Scope scope() {
-    return new Scope(this);
+  /** The key and the namespace. */
+  Copy scope() {
+    return new Copy(this, namespaceEnd);
+  }
+
+  Copy copy() {
+    return new Copy(this, out.length());
   }
 
   @Override

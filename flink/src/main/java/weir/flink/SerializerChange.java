@@ -1,13 +1,16 @@
 package weir.flink;
 
+import org.apache.flink.api.common.typeutils.CompositeTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializerSnapshot;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.apache.flink.util.StateMigrationException;
 
 /** Flink's verdict on the serializers that a job brings to one stored form of a state. */
@@ -63,7 +66,10 @@ final class SerializerChange {
       throw refusal(stored, "the new namespace serializer must be compatible without migration");
     }
     TypeSerializerSchemaCompatibility<V> onValues = meta.updateStateSerializer(serializer);
-    if (onValues.isIncompatible()) {
+    if (onValues.isIncompatible() && switchesOnlyTheTtl(stored, serializer)) {
+      return new SerializerChange(new RegisteredKeyValueStateBackendMetaInfo<>(meta.getStateType(),
+          meta.getName(), meta.getNamespaceSerializer(), serializer), false, true);
+    } else if (onValues.isIncompatible()) {
       throw refusal(stored, "the new serializer " + serializer + " is incompatible");
     }
     boolean migrates = onValues.isCompatibleAfterMigration();
@@ -72,6 +78,42 @@ final class SerializerChange {
     }
     return new SerializerChange(
         meta, onNamespaces.isCompatibleAsIs() && onValues.isCompatibleAsIs(), migrates);
+  }
+
+  /**
+   * Flink allows that from 2.1 on. On 2.0 it is needed too, since the other backends, and Weir
+   * 0.1.0, store State V2 without the timestamps of its TTL.
+   */
+  private static boolean switchesOnlyTheTtl(StateMetaInfoSnapshot stored, TypeSerializer<?> own)
+      throws StateMigrationException {
+    if (!Lines.RUNNING.equals("2.0")) {
+      return false;
+    }
+    TypeSerializerSnapshot<?> before = stored.getTypeSerializerSnapshot(
+        StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER);
+    TypeSerializerSnapshot<?> after = own.snapshotConfiguration();
+    Kind kind = Kind.of(stored);
+    if (kind == Kind.MAP && !verdict(part(before, 0), part(after, 0)).isCompatibleAsIs()) {
+      return false;
+    } else if (kind == Kind.MAP || kind == Kind.LIST) {
+      before = part(before, kind == Kind.MAP ? 1 : 0);
+      after = part(after, kind == Kind.MAP ? 1 : 0);
+    }
+    boolean hadTtl = before instanceof TtlStateFactory.TtlSerializerSnapshot;
+    boolean hasTtl = after instanceof TtlStateFactory.TtlSerializerSnapshot;
+    before = hadTtl ? part(before, 1) : before;
+    after = hasTtl ? part(after, 1) : after;
+    return hadTtl != hasTtl && !verdict(before, after).isIncompatible();
+  }
+
+  private static TypeSerializerSnapshot<?> part(TypeSerializerSnapshot<?> whole, int place) {
+    return ((CompositeTypeSerializerSnapshot<?, ?>) whole).getNestedSerializerSnapshots()[place];
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <T> TypeSerializerSchemaCompatibility<T> verdict(
+      TypeSerializerSnapshot<?> before, TypeSerializerSnapshot<T> after) {
+    return after.resolveSchemaCompatibility((TypeSerializerSnapshot<T>) before);
   }
 
   @SuppressWarnings("unchecked")

@@ -7,10 +7,14 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -42,10 +46,14 @@ final class Transfers {
 
   private Transfers() {}
 
-  /** Runs the action in parallel until it fails, and leaves none running in the end. */
+  /**
+   * Runs the action in parallel until it fails, and leaves none running in the end. An interrupt
+   * is passed on, as only that ends a call that is still opening its stream.
+   */
   static <T> void forEach(Collection<T> items, ThrowingConsumer<T, Exception> action)
       throws Exception {
     AtomicReference<Throwable> failure = new AtomicReference<>();
+    Set<Thread> workers = ConcurrentHashMap.newKeySet();
     List<CompletableFuture<Void>> started = new ArrayList<>(items.size());
     try {
       for (T item : items) {
@@ -54,17 +62,41 @@ final class Transfers {
         }
         started.add(CompletableFuture.runAsync(() -> {
           try {
+            workers.add(Thread.currentThread());
             action.accept(item);
           } catch (Throwable e) {
             failure.compareAndSet(null, e);
+          } finally {
+            synchronized (workers) {
+              workers.remove(Thread.currentThread());
+            }
           }
         }, POOL));
       }
     } finally {
-      started.forEach(CompletableFuture::join);
+      await(CompletableFuture.allOf(started.toArray(new CompletableFuture<?>[0])), workers);
     }
     if (failure.get() != null) {
       ExceptionUtils.rethrowException(failure.get());
+    }
+  }
+
+  /** The pool clears the interrupt of a thread before it gives that other work. */
+  private static void await(CompletableFuture<Void> all, Set<Thread> workers)
+      throws ExecutionException {
+    boolean interrupted = false;
+    while (!all.isDone()) {
+      try {
+        all.get();
+      } catch (InterruptedException e) {
+        interrupted = true;
+        synchronized (workers) {
+          workers.forEach(Thread::interrupt);
+        }
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -81,18 +113,16 @@ final class Transfers {
     }
   }
 
-  /** Links the file if it is on the target's file system, and else downloads it. */
-  static void fetch(StreamStateHandle source, Path target, CloseableRegistry registry)
+  /** Links the file if it is on the target's file system. Else it downloads it, and is false. */
+  static boolean fetch(StreamStateHandle source, Path target, CloseableRegistry registry)
       throws IOException {
-    if (source instanceof FileStateHandle) {
-      URI uri = ((FileStateHandle) source).getFilePath().toUri();
-      if ("file".equals(uri.getScheme()) && link(Paths.get(uri.getPath()), target)) {
-        return;
-      }
+    if (link(source, target)) {
+      return true;
     }
-    try (OutputStream out = Files.newOutputStream(target)) {
+    try (OutputStream out = Files.newOutputStream(target, StandardOpenOption.CREATE_NEW)) {
       download(source, out, registry);
     }
+    return false;
   }
 
   static void download(StreamStateHandle source, OutputStream target, CloseableRegistry registry)
@@ -111,13 +141,24 @@ final class Transfers {
     IOUtils.copyBytes(in, out, BUFFER_BYTES, false);
   }
 
-  static void linkOrCopy(Path from, Path to) throws IOException {
-    if (!link(from, to)) {
+  /** False if it had to copy. */
+  static boolean linkOrCopy(Path from, Path to) throws IOException {
+    boolean isLinked = link(from, to);
+    if (!isLinked) {
       Files.copy(from, to);
     }
+    return isLinked;
   }
 
-  /** Weir's files never change, so a hard link is as good as a copy. */
+  static boolean link(StreamStateHandle source, Path target) {
+    if (!(source instanceof FileStateHandle)) {
+      return false;
+    }
+    URI uri = ((FileStateHandle) source).getFilePath().toUri();
+    return "file".equals(uri.getScheme()) && link(Paths.get(uri.getPath()), target);
+  }
+
+  /** Tables and value files never change, so a hard link is as good as a copy. */
   private static boolean link(Path from, Path to) {
     try {
       Files.createLink(to, from.toRealPath());

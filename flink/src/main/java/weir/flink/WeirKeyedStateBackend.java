@@ -17,10 +17,7 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.memory.OpaqueMemoryResource;
-import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import org.apache.flink.runtime.state.InternalKeyContextImpl;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -34,20 +31,18 @@ import org.apache.flink.runtime.state.SnapshotStrategyRunner;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
-import org.apache.flink.runtime.state.metrics.LatencyTrackingStateConfig;
-import org.apache.flink.runtime.state.metrics.SizeTrackingStateConfig;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.StateMigrationException;
-import weir.jvm.Budget;
 import weir.jvm.NativeBackend;
 import weir.jvm.Scan;
 
 /** The keyed state and timers of one subtask. */
-final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
+final class WeirKeyedStateBackend<K> extends KeyedBackendBase<K> {
   private final NativeBackend nativeBackend;
-  private final OpaqueMemoryResource<Budget> memory;
+  private final SlotBudgets budgets;
+  private final Watch<K> watch;
   private final Keys<K> keys;
   private final Catalog catalog;
   private final KeyListing<K> listing;
@@ -55,43 +50,38 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   private final Map<String, ScannedQueue<?>> queues = new HashMap<>();
   private final AtomicBoolean disposed = new AtomicBoolean();
 
-  /** Takes over the restored backend and the memory, unless it throws. */
+  /** Takes over the restored backend and the budgets, unless it throws. */
   WeirKeyedStateBackend(StateBackend.KeyedStateBackendParameters<K> parameters,
-      Restored<K> restored, OpaqueMemoryResource<Budget> memory,
-      LatencyTrackingStateConfig latencyTracking, SizeTrackingStateConfig sizeTracking)
+      Restored<K> restored, SlotBudgets budgets, Settings settings)
       throws IOException, StateMigrationException {
     // Flink closes the registry in the parameters as soon as the restore is over.
-    super(parameters.getKvStateRegistry(), restored.keys().serializer(),
-        parameters.getEnv().getUserCodeClassLoader().asClassLoader(),
-        parameters.getEnv().getExecutionConfig(), parameters.getTtlTimeProvider(), latencyTracking,
-        sizeTracking, new CloseableRegistry(), new InternalKeyContextImpl<>(
-            parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups()));
-    this.memory = memory;
+    super(parameters, restored.keys().serializer(), settings.config, new CloseableRegistry(),
+        new KeyContext<>(parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups()));
+    this.budgets = budgets;
     nativeBackend = restored.backend();
-    keys = new Keys<>(nativeBackend, keyContext, keySerializer, ttlTimeProvider);
+    // Flink closes the backend from another thread when it cancels the task.
+    cancelStreamRegistry.registerCloseable(nativeBackend::interrupt);
+    DiskBrake brake = budgets.disk() == null
+        ? null
+        : new DiskBrake(nativeBackend, budgets.disk(), settings.deadline());
+    watch = new Watch<>(
+        parameters, keySerializer, nativeBackend, brake == null ? () -> 0 : brake::pausedNanos);
+    keys = new Keys<>(nativeBackend, keyContext, keySerializer, ttlTimeProvider, watch);
+    ((KeyContext<K>) keyContext).tell(keys);
     catalog = new Catalog(restored, userCodeClassLoader, ttlTimeProvider);
     listing = new KeyListing<>(nativeBackend, catalog, keySerializer);
     checkpointer = new Checkpointer(restored, catalog, keyGroupRange,
         parameters.getEnv().getTaskStateManager().createLocalRecoveryConfig());
-    WeirMetrics.register(parameters.getMetricGroup(), nativeBackend, memory.getResourceHandle());
+    WeirMetrics metrics =
+        WeirMetrics.register(parameters.getMetricGroup(), nativeBackend, budgets.memory());
+    if (brake != null) {
+      nativeBackend.beforeEachRequest(brake::onRequest);
+      metrics.addLimit(budgets.disk(), brake);
+    }
   }
 
-  @Override
-  public void setCurrentKey(K key) {
-    super.setCurrentKey(key);
-    keys.onKeySelected();
-  }
-
-  @Override
-  public void setCurrentKeyAndKeyGroup(K key, int group) {
-    super.setCurrentKeyAndKeyGroup(key, group);
-    keys.onKeySelected();
-  }
-
-  @Override
-  public void setCurrentKeyGroupIndex(int group) {
-    super.setCurrentKeyGroupIndex(group);
-    keys.onKeySelected();
+  Keys<K> keys() {
+    return keys;
   }
 
   @Override
@@ -185,7 +175,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     return listing.keys(List.of(state), namespace);
   }
 
-  @Override
+  /** Flink calls it from 2.1 on. */
   public <N> Stream<K> getKeys(List<String> states, N namespace) {
     return listing.keys(states, namespace);
   }
@@ -214,6 +204,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
         .snapshot(checkpoint, timestamp, storage, options);
     // Afterwards, so that this snapshot has what was written since the last, as RocksDB's would.
     nativeBackend.expire(ttlTimeProvider.currentTimestamp());
+    watch.lookIfDue();
     return result;
   }
 
@@ -238,7 +229,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     return true;
   }
 
-  @Override
+  /** Flink asks from 2.2 on. */
   public String getBackendTypeIdentifier() {
     return "weir";
   }
@@ -248,8 +239,7 @@ final class WeirKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   public void dispose() {
     if (!disposed.getAndSet(true)) {
       super.dispose();
-      nativeBackend.close();
-      IOUtils.closeQuietly(memory);
+      IOUtils.closeAllQuietly(watch::logStalls, nativeBackend, checkpointer::close, budgets);
     }
   }
 }

@@ -3,7 +3,6 @@ package weir.flink;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -16,7 +15,7 @@ import weir.jvm.Verb;
 
 final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
     implements InternalListState<K, N, E> {
-  private static final String NULL_ELEMENT = "A ListState cannot hold null.";
+  static final String NULL_ELEMENT = "A ListState cannot hold null.";
 
   private final TypeSerializer<E> elementSerializer;
 
@@ -37,14 +36,7 @@ final class WeirListState<K, N, E> extends WeirState<K, N, List<E>>
 
   private List<E> read(Request request, TypeSerializer<E> ofElement) throws IOException {
     DataInputDeserializer reply = request.send(Verb.GET, id);
-    if (reply == null) {
-      return null;
-    }
-    List<E> elements = new ArrayList<>();
-    while (reply.available() > 0) {
-      elements.add(Pieces.read(reply, ofElement));
-    }
-    return elements;
+    return reply == null ? null : Pieces.readAll(reply, ofElement);
   }
 
   @Override

@@ -96,15 +96,19 @@ final class WeirMapState<K, N, M, V> extends WeirState<K, N, Map<M, V>>
   }
 
   private <T> Iterable<T> view(Function<Map.Entry<M, V>, T> part) throws IOException {
-    Request.Scope scope = request().scope();
-    return () -> new MapIterator<>(keys.spare(), scope, id, types, part);
+    MapPages<M, V> pages = pages(request().scope(), keys.spare(), types);
+    return () -> new MapIterator<>(pages.start(), part);
+  }
+
+  private MapPages<M, V> pages(Request.Copy scope, Request request, MapSerializer<M, V> ownTypes) {
+    return new MapPages<>(() -> scope.enterScope(request), id, ownTypes, Lifetime.ENDLESS);
   }
 
   @Override
   byte[] query(Request request, TypeSerializer<Map<M, V>> ownSerializer) throws IOException {
     MapSerializer<M, V> ownTypes = (MapSerializer<M, V>) ownSerializer;
     Iterator<Map.Entry<M, V>> entries =
-        new MapIterator<>(request, request.scope(), id, ownTypes, entry -> entry);
+        new MapIterator<>(pages(request.scope(), request, ownTypes).start(), entry -> entry);
     if (!entries.hasNext()) {
       return null;
     }

@@ -1,13 +1,9 @@
 package weir.flink;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
-import org.apache.flink.runtime.memory.MemoryManager;
-import org.apache.flink.runtime.memory.OpaqueMemoryResource;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.AbstractManagedMemoryStateBackend;
 import org.apache.flink.runtime.state.AsyncKeyedStateBackend;
@@ -15,27 +11,30 @@ import org.apache.flink.runtime.state.BackendBuildingException;
 import org.apache.flink.runtime.state.ConfigurableStateBackend;
 import org.apache.flink.runtime.state.DefaultOperatorStateBackendBuilder;
 import org.apache.flink.runtime.state.OperatorStateBackend;
-import org.apache.flink.util.ExceptionUtils;
-import org.apache.flink.util.IOUtils;
-import weir.jvm.Budget;
-import weir.jvm.NativeBackend;
-import weir.jvm.NativeLibrary;
 
 /** Keeps keyed state and timers in Weir. Operator state stays on the heap, as with any backend. */
+@SuppressWarnings({"rawtypes", "unchecked"}) // On 1.20, AsyncKeyedStateBackend has no parameter.
 public final class WeirStateBackend extends AbstractManagedMemoryStateBackend
     implements ConfigurableStateBackend {
   private static final long serialVersionUID = 1L;
-  private static final long UNMANAGED_BYTES = 256L << 20;
+
+  private Settings settings = Settings.DEFAULTS;
 
   /** Jobs use {@link WeirStateBackendFactory}. This is for the State Processor API. */
-  public WeirStateBackend() {}
+  public WeirStateBackend() {
+    Lines.checkJar(Lines.RUNNING);
+  }
 
   @Override
   public WeirStateBackend configure(ReadableConfig config, ClassLoader classLoader) {
     WeirStateBackend configured = new WeirStateBackend();
-    configured.latencyTrackingConfigBuilder = latencyTrackingConfigBuilder.configure(config);
-    configured.sizeTrackingConfigBuilder = sizeTrackingConfigBuilder.configure(config);
+    configured.settings = settings.with(config);
     return configured;
+  }
+
+  @Override
+  public boolean useManagedMemory() {
+    return settings.fixedMemory().isEmpty();
   }
 
   @Override
@@ -51,48 +50,21 @@ public final class WeirStateBackend extends AbstractManagedMemoryStateBackend
   @Override
   public <K> AbstractKeyedStateBackend<K> createKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws IOException {
-    Environment env = parameters.getEnv();
-    Path directory = env.getTaskManagerInfo().getTmpWorkingDirectory().toPath();
-    NativeLibrary library = NativeLibrary.load(directory, WeirException::new);
-
-    OpaqueMemoryResource<Budget> memory = null;
-    Restored<K> restored = null;
-    try {
-      memory = lease(library, env.getMemoryManager(), parameters.getManagedMemoryFraction());
-      restored = new Restored<>(parameters, new NativeBackend.Home(
-          directory, parameters.getNumberOfKeyGroups(), memory.getResourceHandle()));
-      MetricGroup metrics = parameters.getMetricGroup();
-      return new WeirKeyedStateBackend<>(parameters, restored, memory,
-          latencyTrackingConfigBuilder.setMetricGroup(metrics).build(),
-          sizeTrackingConfigBuilder.setMetricGroup(metrics).build());
-    } catch (Throwable e) {
-      IOUtils.closeAllQuietly(restored == null ? null : restored.backend(), memory);
-      ExceptionUtils.rethrowIfFatalErrorOrOOM(e);
-      throw new BackendBuildingException(
-          "Cannot open Weir for " + parameters.getOperatorIdentifier() + ".", e);
-    }
-  }
-
-  /** All backends in a slot share its managed memory. Some tools run operators with none. */
-  private static OpaqueMemoryResource<Budget> lease(
-      NativeLibrary library, MemoryManager memory, double fraction) throws Exception {
-    if (fraction > 0 && memory.getMemorySize() > 0) {
-      return memory.getSharedMemoryResourceForManagedMemory(
-          "weir", bytes -> new Budget(library, bytes), fraction);
-    }
-    Budget own = new Budget(library, UNMANAGED_BYTES);
-    return new OpaqueMemoryResource<>(own, UNMANAGED_BYTES, own::close);
+    Lines.fit();
+    // Flink leaves the TaskManager's options out if it is the job that chooses the backend.
+    ReadableConfig ofMachine = parameters.getEnv().getTaskManagerInfo().getConfiguration();
+    return Opener.open(parameters, Settings.DEFAULTS.with(ofMachine).with(settings.config));
   }
 
   @Override
   public boolean supportsAsyncKeyedStateBackend() {
-    return true;
+    return Line.IS_FLINK_2;
   }
 
   @Override
-  public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
+  public <K> AsyncKeyedStateBackend createAsyncKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws IOException {
-    return new AsyncAdaptor<>(createKeyedStateBackend(parameters));
+    return Line.withStateV2(createKeyedStateBackend(parameters), parameters);
   }
 
   @Override

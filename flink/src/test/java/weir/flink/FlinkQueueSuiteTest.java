@@ -1,5 +1,7 @@
 package weir.flink;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Path;
 import org.apache.flink.runtime.state.InternalPriorityQueue;
 import org.apache.flink.runtime.state.InternalPriorityQueueTestBase;
@@ -25,6 +27,24 @@ class FlinkQueueSuiteTest extends InternalPriorityQueueTestBase {
   @Override
   protected InternalPriorityQueue<TestElement> newPriorityQueue(int initialCapacity) {
     return subtask.backend.create("queue", TestElementSerializer.INSTANCE);
+  }
+
+  /** For other tests, which cannot see the suite's elements. */
+  static void fill(Subtask subtask) {
+    InternalPriorityQueue<TestElement> queue =
+        subtask.backend.create("queue", TestElementSerializer.INSTANCE);
+    for (long priority = 0; priority < 50; priority++) {
+      queue.add(new TestElement(priority % 7, priority));
+    }
+  }
+
+  static void check(Subtask subtask) {
+    InternalPriorityQueue<TestElement> queue =
+        subtask.backend.create("queue", TestElementSerializer.INSTANCE);
+    for (long priority = 0; priority < 50; priority++) {
+      assertThat(queue.poll()).isEqualTo(new TestElement(priority % 7, priority));
+    }
+    assertThat(queue.isEmpty()).isTrue();
   }
 
   @Override

@@ -3,6 +3,7 @@ package weir.flink;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
+import org.apache.flink.runtime.state.ttl.OpenTestContext;
 import org.apache.flink.runtime.state.ttl.StateBackendTestContext;
 import org.apache.flink.runtime.state.ttl.TtlStateTestBase;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
@@ -11,7 +12,7 @@ import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 class FlinkTtlSuiteTest extends TtlStateTestBase {
   @Override
   protected StateBackendTestContext createStateBackendTestContext(TtlTimeProvider clock) {
-    return new StateBackendTestContext(clock) {
+    return new OpenTestContext(clock) {
       @Override
       protected StateBackend createStateBackend() {
         return new WeirStateBackend();

@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Restores the handles in tests/flink/fixtures/handles, which {@link #main} wrote with the jar of
  * release 0.1.0. Those stand for what users have stored, so add to them, and replace none.
  */
+@SuppressWarnings("static") // On Flink 1.20, the methods of MetadataV3Serializer are.
 final class ReleasedCheckpointTest {
   private static final Path FIXTURES = Paths.get("../tests/flink/fixtures/handles");
   private static final StringSerializer TEXT = StringSerializer.INSTANCE;
@@ -75,9 +76,9 @@ final class ReleasedCheckpointTest {
   @Test
   void handlesThatCrossAndDoNotTellWhichIsNewerAreRefused() throws Exception {
     Parts parts = new Parts();
-    MetaStream released = new MetaStream(new byte[0], 1, new byte[0], List.of());
-    parts.add(KeyGroupRange.of(0, 63), released);
-    assertThatThrownBy(() -> parts.add(KeyGroupRange.of(43, 85), released))
+    Parts.Restorer unused = groups -> { };
+    parts.add(KeyGroupRange.of(0, 63), 1, unused);
+    assertThatThrownBy(() -> parts.add(KeyGroupRange.of(43, 85), 1, unused))
         .hasMessageContainingAll("[43, 63]", "parallelism");
   }
 
@@ -85,7 +86,7 @@ final class ReleasedCheckpointTest {
     return new TimerHeapInternalTimer<>(KEYS.indexOf(key), key, "n");
   }
 
-  private static KeyedStateHandle[] read(String name) throws IOException {
+  static KeyedStateHandle[] read(String name) throws IOException {
     List<KeyedStateHandle> handles = new ArrayList<>();
     try (DataInputStream in = new DataInputStream(Files.newInputStream(FIXTURES.resolve(name)))) {
       while (in.available() > 0) {
@@ -95,7 +96,7 @@ final class ReleasedCheckpointTest {
     return handles.toArray(new KeyedStateHandle[0]);
   }
 
-  private static void write(Path file, List<KeyedStateHandle> handles) throws IOException {
+  static void write(Path file, List<KeyedStateHandle> handles) throws IOException {
     try (DataOutputStream out = new DataOutputStream(Files.newOutputStream(file))) {
       for (KeyedStateHandle handle : handles) {
         MetadataV3Serializer.INSTANCE.serializeKeyedStateHandleUtil(handle, out);

@@ -1,7 +1,7 @@
 package weir.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SavepointTest {
   @TempDir private Path folder;
 
-  private Subtask.Builder backend(String name) {
+  private Subtask.Builder backend(String name) throws Exception {
     return Subtask.of(name, folder);
   }
 
@@ -67,17 +67,6 @@ class SavepointTest {
     }
   }
 
-  @ParameterizedTest
-  @CsvSource({"heap", "rocksdb"})
-  void checkpointOfAnotherBackendIsRefused(String from) throws Exception {
-    try (Subtask subtask = backend(from).open()) {
-      SampleState.write(subtask);
-      KeyedStateHandle checkpoint = subtask.checkpoint(1);
-      assertThatThrownBy(() -> backend("weir").open(checkpoint))
-          .hasStackTraceContaining("take a canonical savepoint");
-    }
-  }
-
   @Test
   void savepointLeavesOutWhatHasExpired() throws Exception {
     AtomicLong now = new AtomicLong();
@@ -108,6 +97,7 @@ class SavepointTest {
   @ParameterizedTest
   @CsvSource({"checkpoint", "native", "canonical"})
   void subtasksThatMigratedAtDifferentTimesCanBeJoined(String kind) throws Exception {
+    assumeTrue(Subtask.FLINK_SWITCHES_TTLS);
     ValueStateDescriptor<String> before = new ValueStateDescriptor<>("state", Types.STRING);
     ValueStateDescriptor<String> after = new ValueStateDescriptor<>("state", Types.STRING);
     after.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofDays(1)).build());

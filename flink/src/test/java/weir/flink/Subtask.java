@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,6 +36,7 @@ import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.runtime.operators.testutils.MockEnvironment;
+import org.apache.flink.runtime.state.AsyncKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointStorageLocationReference;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
@@ -47,20 +49,18 @@ import org.apache.flink.runtime.state.LocalRecoveryConfig;
 import org.apache.flink.runtime.state.LocalSnapshotDirectoryProviderImpl;
 import org.apache.flink.runtime.state.SharedStateRegistry;
 import org.apache.flink.runtime.state.SnapshotResult;
+import org.apache.flink.runtime.state.Snapshotable;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.runtime.state.TestTaskStateManager;
 import org.apache.flink.runtime.state.filesystem.FsCheckpointStreamFactory;
-import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
-import org.apache.flink.runtime.state.v2.adaptor.AsyncKeyedStateBackendAdaptor;
 import org.apache.flink.runtime.util.TestingTaskManagerRuntimeInfo;
 import org.apache.flink.state.common.ChangelogMaterializationMetricGroup;
 import org.apache.flink.state.common.PeriodicMaterializationManager;
 import org.apache.flink.state.common.PeriodicMaterializationManager.MaterializationTarget;
-import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.apache.flink.streaming.api.operators.StreamOperatorStateHandler;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
@@ -71,12 +71,15 @@ import org.apache.flink.util.concurrent.FutureUtils;
 
 /** A keyed backend with String keys, in the surroundings that a task would give it. */
 public final class Subtask implements Closeable {
+  /** On 1.20, Flink takes a TTL that is switched on or off for an incompatible serializer. */
+  public static final boolean FLINK_SWITCHES_TTLS = Line.IS_FLINK_2;
   static final int GROUPS = 128;
 
   /** How to open one. */
   public static final class Builder {
     private final StateBackend type;
     private final Path folder;
+    private URI storage;
     private int keyGroups = GROUPS;
     private KeyGroupRange range = KeyGroupRange.of(0, GROUPS - 1);
     private long memory = 8 << 20;
@@ -85,6 +88,7 @@ public final class Subtask implements Closeable {
     private boolean logsChanges;
     private boolean async;
     private boolean inline;
+    private boolean compresses;
     private CloseableRegistry cancellation = new CloseableRegistry();
     private LocalRecoveryConfig local = LocalRecoveryConfig.BACKUP_AND_RECOVERY_DISABLED;
 
@@ -92,6 +96,12 @@ public final class Subtask implements Closeable {
     public Builder(StateBackend type, Path folder) {
       this.type = type;
       this.folder = folder;
+      storage = folder.resolve("storage").toUri();
+    }
+
+    Builder storage(URI place) {
+      storage = place;
+      return this;
     }
 
     Builder groups(int count, KeyGroupRange own) {
@@ -137,6 +147,11 @@ public final class Subtask implements Closeable {
       return this;
     }
 
+    Builder compression(boolean enabled) {
+      compresses = enabled;
+      return this;
+    }
+
     /** Closing it cancels the restore. */
     Builder cancellation(CloseableRegistry registry) {
       cancellation = registry;
@@ -155,9 +170,11 @@ public final class Subtask implements Closeable {
   }
 
   final CheckpointableKeyedStateBackend<String> backend;
-  /** Null unless the builder asked for State V2. */
-  final AsyncKeyedStateBackendAdaptor<String> async;
+  /** If the builder asked for State V2, it takes the place of the other. */
+  @SuppressWarnings("rawtypes") // On Flink 1.20 it has no parameter.
+  final AsyncKeyedStateBackend async;
   final Map<String, Gauge<?>> gauges = new ConcurrentHashMap<>();
+  private final int keyGroups;
   private final MockEnvironment env;
   private final CheckpointStreamFactory storage;
   private InternalPriorityQueue<?> timers;
@@ -167,11 +184,19 @@ public final class Subtask implements Closeable {
     return new Builder(new WeirStateBackend(), folder);
   }
 
-  /** The type is "weir", "rocksdb" or "heap". */
-  static Builder of(String type, Path folder) {
-    StateBackend other =
-        type.equals("heap") ? new HashMapStateBackend() : new EmbeddedRocksDBStateBackend(true);
-    return type.equals("weir") ? weir(folder) : new Builder(other, folder);
+  /** The type is "weir", "heap", "forst", "rocksdb", or "rocksdb-full" for full checkpoints. */
+  static Builder of(String type, Path folder) throws Exception {
+    Configuration config = Configuration.fromMap(Map.of(
+        "state.backend.type", type.equals("heap") ? "hashmap" : type.replace("-full", ""),
+        "execution.checkpointing.incremental", String.valueOf(!type.endsWith("-full"))));
+    return type.equals("weir") ? weir(folder) : new Builder(
+        StateBackendLoader.loadStateBackendFromConfig(config, Subtask.class.getClassLoader(), null),
+        folder);
+  }
+
+  static Builder weir(Path folder, Map<String, String> options) {
+    return new Builder(
+        new WeirStateBackend().configure(Configuration.fromMap(options), null), folder);
   }
 
   static StateBackend withChangelog(StateBackend type) throws Exception {
@@ -191,9 +216,9 @@ public final class Subtask implements Closeable {
   /** The job's classes are those of the thread's context. */
   @SuppressWarnings("unchecked")
   private Subtask(Builder from, KeyedStateHandle[] handles) throws Exception {
+    keyGroups = from.keyGroups;
     File work = Files.createDirectories(from.folder.resolve("work")).toFile();
-    org.apache.flink.core.fs.Path files =
-        new org.apache.flink.core.fs.Path(from.folder.resolve("storage").toUri());
+    org.apache.flink.core.fs.Path files = new org.apache.flink.core.fs.Path(from.storage);
     storage = from.inline
         ? new MemCheckpointStreamFactory(Integer.MAX_VALUE)
         : new FsCheckpointStreamFactory(files.getFileSystem(), files, files, 0, 4096);
@@ -204,6 +229,7 @@ public final class Subtask implements Closeable {
         .setManagedMemorySize(from.memory)
         .setUserCodeClassLoader(userCode)
         .build();
+    env.getExecutionConfig().setUseSnapshotCompression(from.compresses);
     env.setCheckpointStorageAccess(
         new JobManagerCheckpointStorage().createCheckpointStorage(new JobID()));
     List<KeyedStateHandle> overlapping = Stream.of(handles)
@@ -218,11 +244,8 @@ public final class Subtask implements Closeable {
               (TypeSerializer<String>) from.keys, from.keyGroups, from.range,
               env.getTaskKvStateRegistry(), from.clock, new GaugeCollector(), overlapping,
               from.cancellation);
-      async = from.async
-          ? (AsyncKeyedStateBackendAdaptor<String>) type.createAsyncKeyedStateBackend(parameters)
-          : null;
-      backend =
-          from.async ? async.getKeyedStateBackend() : type.createKeyedStateBackend(parameters);
+      async = from.async ? type.createAsyncKeyedStateBackend(parameters) : null;
+      backend = from.async ? null : type.createKeyedStateBackend(parameters);
     } catch (Exception e) {
       closeEnvironment();
       throw e;
@@ -231,7 +254,7 @@ public final class Subtask implements Closeable {
 
   public boolean owns(Object key) {
     return backend.getKeyGroupRange()
-        .contains(KeyGroupRangeAssignment.assignToKeyGroup(key, GROUPS));
+        .contains(KeyGroupRangeAssignment.assignToKeyGroup(key, keyGroups));
   }
 
   /** One of the keys that this subtask owns. */
@@ -283,9 +306,11 @@ public final class Subtask implements Closeable {
     return ((Number) gauges.get(name).getValue()).doubleValue();
   }
 
+  @SuppressWarnings("unchecked")
   RunnableFuture<SnapshotResult<KeyedStateHandle>> trigger(long id, SnapshotType type)
       throws Exception {
-    return backend.snapshot(id, 0, storage,
+    Object either = async == null ? backend : async;
+    return ((Snapshotable<SnapshotResult<KeyedStateHandle>>) either).snapshot(id, 0, storage,
         new CheckpointOptions(type, CheckpointStorageLocationReference.getDefault()));
   }
 
@@ -299,6 +324,10 @@ public final class Subtask implements Closeable {
 
   void confirm(long id) throws Exception {
     ((CheckpointListener) backend).notifyCheckpointComplete(id);
+  }
+
+  void abort(long id) throws Exception {
+    ((CheckpointListener) backend).notifyCheckpointAborted(id);
   }
 
   KeyedStateHandle canonicalSavepoint() throws Exception {
@@ -327,8 +356,13 @@ public final class Subtask implements Closeable {
 
   @Override
   public void close() throws IOException {
-    backend.close();
-    backend.dispose();
+    if (async == null) {
+      backend.close();
+      backend.dispose();
+    } else {
+      async.close();
+      async.dispose();
+    }
     closeEnvironment();
   }
 

@@ -2,8 +2,9 @@ package weir.jvm;
 
 /** One limit for the memory of all backends that are opened with it. They may outlive it. */
 public final class Budget extends NativeObject {
-  public Budget(NativeLibrary library, long bytes) {
-    super(library, library.newBudget(bytes));
+  /** They share a pool of at most that many threads, or with zero, of Weir's default. */
+  public Budget(NativeLibrary library, long bytes, int threads) {
+    super(library, library.newBudget(bytes, threads));
   }
 
   public synchronized long used() {

@@ -6,22 +6,53 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** A backend's state at one moment. Its files stay in place until it is closed. */
+/** A backend's state at one moment. Its remote files can be read only while that is open. */
 public final class Cut extends NativeObject {
   /** What there is to store of a cut. */
   public static final class Contents {
     public final byte[] description;
-    /** By their ids. */
-    public final Map<String, Path> files = new LinkedHashMap<>();
+    /** The ids of all its files. */
+    public final Set<String> files = new LinkedHashSet<>();
+    /** Of those that stay on the disk until the cut is closed. With a disk budget, none does. */
+    public final Map<String, Path> paths = new LinkedHashMap<>();
 
     private Contents(ByteBuffer pieces) {
       description = Wire.piece(pieces);
       while (pieces.hasRemaining()) {
-        files.put(Wire.text(pieces), Paths.get(Wire.text(pieces)));
+        String id = Wire.text(pieces);
+        String path = Wire.text(pieces);
+        files.add(id);
+        if (!path.isEmpty()) {
+          paths.put(id, Paths.get(path));
+        }
       }
+    }
+  }
+
+  /** One of its files, which stays on the disk until this is closed. */
+  public static final class LocalFile extends NativeObject {
+    private Path path;
+
+    private LocalFile(NativeLibrary library, long address) {
+      super(library, address);
+    }
+
+    public Path path() {
+      return path;
+    }
+
+    private synchronized void fetch(String id) {
+      path = Paths.get(new String(library.fetchFile(address(), id.getBytes(UTF_8)), UTF_8));
+    }
+
+    @Override
+    void free(long cut) {
+      library.freeCut(cut);
     }
   }
 
@@ -29,14 +60,35 @@ public final class Cut extends NativeObject {
     super(library, address);
   }
 
-  /** Waits until the state is on disk, or fails if the backend is closed first. */
+  /** Waits until the state is in files, or fails if the backend is closed first. */
   public synchronized Contents await() {
     return new Contents(ByteBuffer.wrap(library.awaitCut(address())));
   }
 
-  /** Fails if the disk has damaged the file. */
-  public synchronized void verify(String id) {
-    library.verifyFile(address(), id.getBytes(UTF_8));
+  /** Brings the file to the disk, and fails if it is damaged. Many may be fetched at once. */
+  public LocalFile fetch(String id) {
+    LocalFile file = newFile();
+    try {
+      file.fetch(id);
+      return file;
+    } catch (RuntimeException | Error e) {
+      file.close();
+      throw e;
+    }
+  }
+
+  private synchronized LocalFile newFile() {
+    return new LocalFile(library, library.copyCut(address()));
+  }
+
+  /** Tells the backend where it finds all the files. Call it before any older copy can go. */
+  public synchronized StoredCut storeAt(RemoteFiles place) {
+    return new StoredCut(library, library.storeCut(address(), new RemoteReads(place)));
+  }
+
+  /** Makes all that waits for it or its files fail, now and from now on. It does not wait. */
+  public void cancel() {
+    signal(library::cancelCut);
   }
 
   /** The scan may outlive the cut. */

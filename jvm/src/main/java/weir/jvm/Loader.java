@@ -6,39 +6,73 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.List;
+import java.util.UUID;
 
-/** Loads the native library, and those it needs, from the jar. */
+/**
+ * Loads the native library from the jar, once for each process.
+ *
+ * <p>A job that has Weir in its own jar brings a new class loader with each submission, and a JVM
+ * binds the path of a library to only one of them. The dynamic linker goes by the file, though. So
+ * the library is unpacked once, and each class loader loads a hard link of its own to that.
+ */
 final class Loader {
   private static boolean loaded;
 
   private Loader() {}
 
-  /** Each class loader unpacks its own copy, because a JVM binds a library file to only one. */
   static synchronized void load(Path directory) throws IOException {
     if (loaded) {
       return;
     }
-    List<String> names;
+    List<String> lines;
     try (InputStream list = open("files")) {
-      names = List.of(new String(list.readAllBytes(), UTF_8).split("\n"));
+      lines = List.of(new String(list.readAllBytes(), UTF_8).split("\n"));
     }
-    Path folder = Files.createTempDirectory(Files.createDirectories(directory), "weir-lib-");
+    List<String> names = lines.subList(1, lines.size());
+    Path library = unpacked(lines.get(0), names, directory).resolve(names.get(0));
+    Path own = library.resolveSibling(UUID.randomUUID() + "-" + names.get(0));
     try {
+      linkOrCopy(library, own);
+      System.load(own.toString());
+      loaded = true;
+    } catch (UnsatisfiedLinkError e) {
+      throw new IOException("Cannot load Weir's native library. The jar must be built for this "
+          + "kind of machine, and " + library.getParent() + " must not be mounted noexec.", e);
+    } finally {
+      own.toFile().delete(); // A network file system keeps a file that is in use.
+    }
+  }
+
+  /** A system property is the one place that all class loaders can see. */
+  private static Path unpacked(String build, List<String> names, Path directory)
+      throws IOException {
+    String property = ("weir.library." + build).intern();
+    synchronized (property) {
+      String known = System.getProperty(property);
+      if (known != null && Files.exists(Paths.get(known, names.get(0)))) {
+        return Paths.get(known);
+      }
+      Path folder = Files.createTempDirectory(Files.createDirectories(directory), "libweir-")
+          .toAbsolutePath();
+      folder.toFile().deleteOnExit();
       for (String name : names) {
+        folder.resolve(name).toFile().deleteOnExit();
         try (InputStream library = open(name)) {
           Files.copy(library, folder.resolve(name));
         }
       }
-      System.load(folder.resolve(names.get(0)).toAbsolutePath().toString());
-      loaded = true;
-    } catch (UnsatisfiedLinkError e) {
-      throw new IOException("Cannot load Weir's native library. The jar must be built for this "
-          + "kind of machine, and " + directory + " must not be mounted noexec.", e);
-    } finally {
-      // Failures are passed over, since a network file system keeps the files that are in use.
-      names.forEach(name -> folder.resolve(name).toFile().delete());
-      folder.toFile().delete();
+      System.setProperty(property, folder.toString());
+      return folder;
+    }
+  }
+
+  private static void linkOrCopy(Path from, Path to) throws IOException {
+    try {
+      Files.createLink(to, from);
+    } catch (IOException | UnsupportedOperationException e) {
+      Files.copy(from, to);
     }
   }
 

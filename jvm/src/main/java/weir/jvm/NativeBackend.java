@@ -2,9 +2,12 @@ package weir.jvm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -12,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.IntConsumer;
 
 /**
  * A weir::Backend, whose engine names each key's group and judges expiry itself. Once it has run
@@ -26,16 +30,21 @@ public final class NativeBackend extends NativeObject {
   /** The bytes of a request, and of a reply, that can cross without an allocation. */
   private static final int DIRECT_BYTES = 32 << 10;
 
-  /** Where and with what memory backends are opened. The budget must be open meanwhile. */
+  /** Where and within what limits backends are opened. The budgets must be open meanwhile. */
   public static final class Home {
-    private final Path directory;
+    public final Path directory;
     private final int keyGroups;
     private final Budget budget;
+    private final DiskBudget disk;
+    private final Duration deadline;
 
-    public Home(Path directory, int keyGroups, Budget budget) {
+    /** The disk may be null. The deadline is for a remote read, and for room on that disk. */
+    public Home(Path directory, int keyGroups, Budget budget, DiskBudget disk, Duration deadline) {
       this.directory = directory;
       this.keyGroups = keyGroups;
       this.budget = budget;
+      this.disk = disk;
+      this.deadline = deadline;
     }
 
     /**
@@ -44,10 +53,29 @@ public final class NativeBackend extends NativeObject {
      */
     public NativeBackend open(
         int firstGroup, int lastGroup, List<byte[]> descriptions, Fetcher fetcher) {
+      return open(firstGroup, lastGroup, descriptions,
+          (ids, paths) -> fetch(fetcher, ByteBuffer.wrap(ids), ByteBuffer.wrap(paths)), null);
+    }
+
+    /**
+     * The same, but it serves at once, and gets its files in the background. They must stay until a
+     * later cut that was {@linkplain Cut#storeAt stored} is complete.
+     */
+    public NativeBackend serve(
+        int firstGroup, int lastGroup, List<byte[]> descriptions, RemoteFiles files) {
+      return open(firstGroup, lastGroup, descriptions, null, new RemoteReads(files));
+    }
+
+    public ScratchFolder newScratchFolder() throws IOException {
+      return new ScratchFolder(budget.library, Files.createDirectories(directory));
+    }
+
+    private NativeBackend open(int firstGroup, int lastGroup, List<byte[]> descriptions,
+        NativeLibrary.Callback fetch, RemoteReads reads) {
       return new NativeBackend(budget.library, budget.library.open(
           directory.toString().getBytes(UTF_8), UUID.randomUUID().toString().getBytes(UTF_8),
-          keyGroups, firstGroup, lastGroup + 1, budget.share(), descriptions.toArray(new byte[0][]),
-          (ids, paths) -> fetch(fetcher, ByteBuffer.wrap(ids), ByteBuffer.wrap(paths))));
+          keyGroups, firstGroup, lastGroup + 1, budget.share(), disk == null ? 0 : disk.share(),
+          deadline.toMillis(), descriptions.toArray(new byte[0][]), fetch, reads));
     }
 
     private static byte[] fetch(Fetcher fetcher, ByteBuffer ids, ByteBuffer paths)
@@ -68,6 +96,7 @@ public final class NativeBackend extends NativeObject {
 
   final ByteBuffer memory;
   private final Set<Scan> scans = new HashSet<>();
+  private IntConsumer onRequest;
 
   private NativeBackend(NativeLibrary library, long address) {
     super(library, address);
@@ -93,7 +122,20 @@ public final class NativeBackend extends NativeObject {
     library.drop(address(), name.getBytes(UTF_8));
   }
 
-  synchronized <R> R execute(Verb verb, int state, long number, Exchange<R> exchange, int end) {
+  /** The listener gets each request's size, on its thread, and may take its time. Set it first. */
+  public void beforeEachRequest(IntConsumer listener) {
+    onRequest = listener;
+  }
+
+  <R> R execute(Verb verb, int state, long number, Exchange<R> exchange, int end) {
+    if (onRequest != null) {
+      onRequest.accept(end);
+    }
+    return send(verb, state, number, exchange, end);
+  }
+
+  private synchronized <R> R send(
+      Verb verb, int state, long number, Exchange<R> exchange, int end) {
     long backend = address();
     byte[] large = null;
     if (end <= DIRECT_BYTES) {
@@ -143,6 +185,14 @@ public final class NativeBackend extends NativeObject {
 
   public synchronized boolean isBeingScanned() {
     return !scans.stream().allMatch(Scan::isClosed);
+  }
+
+  /**
+   * Makes a call fail that waits for a store or for the disk, so that the backend can be closed,
+   * which is all that it is good for then. It does not wait.
+   */
+  public void interrupt() {
+    signal(library::interrupt);
   }
 
   @Override

@@ -21,8 +21,9 @@ public final class NativeLibrary {
   }
 
   /**
-   * The first call unpacks the library into the directory. Each failure in native code is thrown
-   * as what {@code exceptions} makes of its message, since engines recover from their own types.
+   * The first call in a process unpacks the library into the directory. Each failure in native
+   * code is thrown as what {@code exceptions} makes of its message, since engines recover from
+   * their own types.
    */
   public static NativeLibrary load(Path directory, Function<String, RuntimeException> exceptions)
       throws IOException {
@@ -35,15 +36,42 @@ public final class NativeLibrary {
     return exceptions.apply(new String(message, UTF_8));
   }
 
-  native long newBudget(long bytes);
+  /** Of Weir, such as "0.1.0". */
+  public String version() {
+    return new String(versionText(), UTF_8);
+  }
+
+  private native byte[] versionText();
+
+  native long newFolder(byte[] parent);
+
+  native byte[] folderPath(long folder);
+
+  native void freeFolder(long folder);
+
+  native long newBudget(long bytes, int threads);
 
   native long budgetUsed(long budget);
 
   native void freeBudget(long budget);
 
-  /** {@code fetch} gets the ids of the files that are needed, and their paths, as pieces. */
+  native long newDisk(long bytes);
+
+  native long diskUsed(long disk);
+
+  native long diskPinned(long disk);
+
+  native void freeDisk(long disk);
+
+  /**
+   * {@code disk} may be zero. Unless there are {@code reads}, {@code fetch} gets the ids of the
+   * files that are needed, and their paths, as pieces.
+   */
   native long open(byte[] directory, byte[] name, int keyGroups, int firstGroup, int endGroup,
-      long budget, byte[][] descriptions, Callback fetch);
+      long budget, long disk, long deadlineMillis, byte[][] descriptions, Callback fetch,
+      RemoteReads reads);
+
+  native void interrupt(long backend);
 
   native void freeBackend(long backend);
 
@@ -73,12 +101,23 @@ public final class NativeLibrary {
 
   native long snapshot(long backend);
 
-  /** Returns pieces: the description, and then the id and path of each file. */
+  /** Returns pieces: the description, and then the id and path, if any, of each file. */
   native byte[] awaitCut(long cut);
 
-  native void verifyFile(long cut, byte[] id);
+  native void cancelCut(long cut);
+
+  native long copyCut(long cut);
+
+  /** Returns its path, where it stays until this copy of the cut is freed. */
+  native byte[] fetchFile(long cut, byte[] id);
 
   native void freeCut(long cut);
+
+  native long storeCut(long cut, RemoteReads reads);
+
+  native void settleStoredCut(long stored, boolean isComplete);
+
+  native void freeStoredCut(long stored);
 
   native long scanCut(long cut, byte[][] stateNames, boolean withValues);
 

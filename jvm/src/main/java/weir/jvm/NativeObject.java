@@ -1,6 +1,7 @@
 package weir.jvm;
 
 import java.io.Closeable;
+import java.util.function.LongConsumer;
 
 /**
  * Owns an object in C++. Subclasses use it only while they hold the monitor, so any thread may
@@ -8,6 +9,7 @@ import java.io.Closeable;
  */
 public abstract class NativeObject implements Closeable {
   final NativeLibrary library;
+  private final Object signalling = new Object();
   private long address;
 
   NativeObject(NativeLibrary library, long address) {
@@ -28,10 +30,21 @@ public abstract class NativeObject implements Closeable {
     return address == 0;
   }
 
+  /** For a brief, thread-safe call that must not wait for the monitor. Not once it is closed. */
+  final void signal(LongConsumer call) {
+    synchronized (signalling) {
+      if (address != 0) {
+        call.accept(address);
+      }
+    }
+  }
+
   @Override
   public final synchronized void close() {
     long object = address;
-    address = 0;
+    synchronized (signalling) {
+      address = 0;
+    }
     if (object != 0) {
       free(object);
     }

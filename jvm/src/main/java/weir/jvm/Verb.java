@@ -16,5 +16,10 @@ public enum Verb {
   /** Replies with a number of a map's keys and values as pieces, starting at the map key. */
   SCAN,
   /** Removes the first timer, and replies with the next. */
-  POP
+  POP,
+  /**
+   * Prefetches for the requests in the payload, which may be of any states, and then runs them.
+   * jvm/native/batch.h has the format.
+   */
+  BATCH
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
@@ -29,7 +30,7 @@ class NativeBackendTest {
   }
 
   /** Sends payloads for the empty key of group 0. */
-  private static final class Sender extends Exchange<byte[]> {
+  static final class Sender extends Exchange<byte[]> {
     private byte[] request;
 
     Sender(NativeBackend backend) {
@@ -72,8 +73,8 @@ class NativeBackendTest {
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    budget = new Budget(NativeLibrary.load(folder, EngineException::new), 8 << 20);
-    home = new NativeBackend.Home(folder, 4, budget);
+    budget = new Budget(NativeLibrary.load(folder, EngineException::new), 8 << 20, 0);
+    home = new NativeBackend.Home(folder, 4, budget, null, Duration.ofMinutes(1));
     backend = home.open(0, 3, List.of(), files -> { });
     sender = new Sender(backend);
     value = declare(backend, "value", NONE);
@@ -113,7 +114,7 @@ class NativeBackendTest {
 
       try (NativeBackend restored = home.open(0, 0, descriptions, files -> {
         for (String id : files.keySet()) {
-          Files.copy(contents.files.get(id), files.get(id));
+          Files.copy(contents.paths.get(id), files.get(id));
         }
       })) {
         int state = declare(restored, "value", NONE);

@@ -1,21 +1,23 @@
 package weir.flink.differential;
 
 import java.util.Collection;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackend;
+import org.apache.flink.contrib.streaming.state.RocksDBOptionsFactory;
 import org.apache.flink.runtime.state.StateBackend;
-import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
-import org.apache.flink.state.rocksdb.RocksDBOptionsFactory;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.DBOptions;
 import weir.flink.WeirStateBackend;
 
 /** The two backends, and how their jobs differ where RocksDB's would fail. */
+@SuppressWarnings("deprecation") // Flink 1.20 has RocksDB's backend only in that package.
 enum Backend {
   WEIR,
   ROCKSDB;
 
-  StateBackend create() {
+  StateBackend create(Configuration options) {
     if (this == WEIR) {
-      return new WeirStateBackend();
+      return new WeirStateBackend().configure(options, Backend.class.getClassLoader());
     }
     EmbeddedRocksDBStateBackend backend = new EmbeddedRocksDBStateBackend(true);
     backend.setRocksDBOptions(new NoCompactions());

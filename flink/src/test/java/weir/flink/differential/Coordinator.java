@@ -1,7 +1,7 @@
 package weir.flink.differential;
 
 import java.io.IOException;
-import java.nio.file.Path;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.JobID;
@@ -21,6 +21,7 @@ import org.apache.flink.runtime.state.filesystem.FsCheckpointStorageAccess;
 final class Coordinator {
   final CheckpointStorageAccess storage;
   private final List<Snapshot> pending = new ArrayList<>();
+  private final Backend backend;
   private final boolean mayLogChanges;
   private boolean deletes;
   private SharedStateRegistry registry = new SharedStateRegistryImpl();
@@ -31,10 +32,11 @@ final class Coordinator {
   /** Owns the files of a snapshot that was restored and not claimed, until the next completes. */
   private SharedStateRegistry formerOwner;
 
-  Coordinator(Backend backend, Program program, Path folder) throws IOException {
+  Coordinator(Backend backend, Program program, URI folder) throws IOException {
+    this.backend = backend;
     deletes = backend.survivesDeletions();
     mayLogChanges = program.mayLogChanges;
-    storage = new FsCheckpointStorageAccess(new org.apache.flink.core.fs.Path(folder.toUri()),
+    storage = new FsCheckpointStorageAccess(new org.apache.flink.core.fs.Path(folder),
         null, new JobID(), program.inlineBytes, 4096 + program.inlineBytes);
   }
 
@@ -111,7 +113,8 @@ final class Coordinator {
     claimed = claim ? snapshot : null;
     formerOwner = claim ? null : registry;
     registry = new SharedStateRegistryImpl();
-    if (claim) {
+    // On Flink 1.20, RocksDB refers to its source again if it hears of no later checkpoint.
+    if (claim || backend == Backend.ROCKSDB) {
       snapshot.register(registry);
     }
   }

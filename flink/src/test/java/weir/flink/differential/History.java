@@ -7,6 +7,8 @@ import java.util.List;
 /** One seed: a program, a few runs of it, and a last look at everything. */
 final class History {
   private final Dice dice;
+  /** Where the files are changes nothing else in a history. */
+  private final Dice storageDice;
   private final List<UserCode> releases;
   private final Program program;
   private final Lockstep both;
@@ -18,7 +20,8 @@ final class History {
   History(long seed, List<UserCode> releases, Path folder) throws IOException {
     this.releases = releases;
     dice = new Dice(seed);
-    program = new Program(dice);
+    storageDice = new Dice(~seed);
+    program = new Program(dice, storageDice.oneOf(Storage.Kind.values()));
     both = new Lockstep(seed, program, folder);
 
     Accesses accesses = new Accesses(dice);
@@ -59,6 +62,9 @@ final class History {
   private void takeSteps(int count) {
     for (int step = 0; step < count; step++) {
       steps.draw().run();
+      if (program.storage == Storage.Kind.LIMITED_DISK && storageDice.oneIn(30)) {
+        both.perform("crowd the files off the disk", Job::crowdOutFiles);
+      }
     }
   }
 }

@@ -11,6 +11,7 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
+import weir.flink.Exports;
 
 /** The program on one backend. */
 final class Job {
@@ -20,6 +21,7 @@ final class Job {
   }
 
   final Backend backend;
+  final Storage storage;
   final Coordinator coordinator;
   final List<Instance> instances = new ArrayList<>();
   private final Path folder;
@@ -31,13 +33,16 @@ final class Job {
     this.backend = backend;
     folder = root.resolve(backend.name());
     scopes = program.scopes;
-    coordinator = new Coordinator(backend, program, folder.resolve("checkpoints"));
+    storage = new Storage(backend == Backend.WEIR ? program.storage : Storage.Kind.LOCAL,
+        folder.resolve("checkpoints"));
+    coordinator = new Coordinator(backend, program, storage.checkpoints);
   }
 
   /** Restores the latest snapshot, with an instance from each of the key groups to the next. */
   void start(Run run, NavigableSet<Integer> firstGroups, TtlTimeProvider clock, boolean preferLocal)
       throws Exception {
-    slot = new Slot(backend, run, clock, folder.resolve("work"), coordinator.storage);
+    slot = new Slot(
+        backend, storage.options(), run, clock, folder.resolve("work"), coordinator.storage);
     Snapshot latest = coordinator.latest();
     for (int first : firstGroups) {
       int end = Objects.requireNonNullElse(firstGroups.higher(first), scopes.keyGroups);
@@ -51,12 +56,24 @@ final class Job {
     }
   }
 
+  Snapshot export(Snapshot savepoint) throws Exception {
+    return new Snapshot(savepoint.id, List.of(Exports.canonical(
+        savepoint.handlesFor(KeyGroupRange.of(0, scopes.keyGroups - 1), false), scopes.keyGroups,
+        folder)));
+  }
+
   void stop() throws Exception {
     coordinator.abortAll();
     instances.clear();
     if (slot != null) {
       slot.close();
       slot = null;
+    }
+  }
+
+  void crowdOutFiles() throws Exception {
+    if (storage.kind == Storage.Kind.LIMITED_DISK) {
+      slot.overfillDisk();
     }
   }
 

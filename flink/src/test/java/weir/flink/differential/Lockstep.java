@@ -108,6 +108,6 @@ final class Lockstep implements AutoCloseable {
   @Override
   public void close() {
     Thread.currentThread().setContextClassLoader(getClass().getClassLoader());
-    IOUtils.closeAllQuietly(weir::stop, rocksDb::stop);
+    IOUtils.closeAllQuietly(weir::stop, rocksDb::stop, weir.storage, rocksDb.storage);
   }
 }

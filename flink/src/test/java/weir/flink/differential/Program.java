@@ -3,6 +3,7 @@ package weir.flink.differential;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import weir.flink.Subtask;
 
 /** What stays the same throughout a history. */
 final class Program {
@@ -22,8 +23,10 @@ final class Program {
   final boolean recoversLocally;
   /** Smaller files are kept inside their handles. */
   final int inlineBytes;
+  final Storage.Kind storage;
 
-  Program(Dice dice) {
+  Program(Dice dice, Storage.Kind storage) {
+    this.storage = storage;
     scopes = new Scopes(dice);
     for (int count = dice.between(2, 5); states.size() < count; ) {
       states.add(new StateSpec(dice, states.size()));
@@ -32,15 +35,16 @@ final class Program {
     parallelisms = dice.oneIn(2) ? List.of(1, 2, 3) : List.of(1, 2);
     distinctValues = dice.oneOf(3, 10, 1000);
     mayLogChanges = dice.oneIn(4);
-    switchesTtls =
-        !mayLogChanges && states.stream().anyMatch(state -> state.mayExpire) && dice.oneIn(2);
+    switchesTtls = !mayLogChanges && states.stream().anyMatch(state -> state.mayExpire)
+        && dice.oneIn(2) && Subtask.FLINK_SWITCHES_TTLS;
     recoversLocally = !mayLogChanges && dice.oneIn(4);
     inlineBytes = dice.oneOf(0, 20 << 10);
   }
 
   @Override
   public String toString() {
-    return scopes + (recoversLocally ? ", local recovery" : "") + states.stream()
+    String files = ", files " + storage + (recoversLocally ? " with local recovery" : "");
+    return scopes + files + states.stream()
         .map(state -> ", " + state + " of " + (state.mapKeys == null ? "" : state.mapKeys + " to ")
             + state.values)
         .collect(Collectors.joining());

@@ -25,7 +25,8 @@ final class Restarts {
         .with(3, this::failOver)
         .with(1, () -> upgrade(false, claim -> keepSavepoint(SavepointFormatType.NATIVE, claim)))
         .with(1, () -> upgrade(false, claim -> keepSavepoint(SavepointFormatType.CANONICAL, claim)))
-        .with(1, () -> upgrade(false, this::swapSavepoints));
+        .with(1, () -> upgrade(false, this::swapSavepoints))
+        .with(1, () -> upgrade(false, this::swapNativeSavepoints));
   }
 
   void restart() {
@@ -91,6 +92,22 @@ final class Restarts {
         job, job.coordinator.savepoint(SavepointFormatType.CANONICAL, job.instances)));
     both.perform("swap the backends' savepoints" + describe(claim), job -> job.coordinator
         .startFrom(savepoints.get(job == both.weir ? both.rocksDb : both.weir), claim));
+  }
+
+  /** Weir reads RocksDB's own files, and RocksDB what the tool makes of Weir's. */
+  private void swapNativeSavepoints(boolean claim) {
+    both.splitRocksDbLikeWeir();
+    checkpoints.prepareSavepoint(SavepointFormatType.CANONICAL);
+    // This leaves each state with one serializer, without which the tool refuses.
+    both.perform("take and delete a savepoint: CANONICAL",
+        job -> job.coordinator.savepoint(SavepointFormatType.CANONICAL, job.instances).discard());
+    Map<Job, Snapshot> savepoints = new HashMap<>();
+    both.perform("take a savepoint: NATIVE", job -> savepoints.put(
+        job, job.coordinator.savepoint(SavepointFormatType.NATIVE, job.instances)));
+    both.perform("swap the backends' native savepoints" + describe(claim),
+        job -> job.coordinator.startFrom(job == both.weir
+            ? savepoints.get(both.rocksDb)
+            : both.weir.export(savepoints.get(both.weir)), claim));
   }
 
   private static String describe(boolean claim) {

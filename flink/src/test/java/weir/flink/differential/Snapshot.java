@@ -51,6 +51,19 @@ final class Snapshot {
     }
   }
 
+  /** A canonical savepoint that is stored already. */
+  Snapshot(long id, List<KeyedStateHandle> handles) {
+    this.id = id;
+    canonical = true;
+    state = stateOf(handles);
+  }
+
+  private static OperatorSubtaskState stateOf(List<KeyedStateHandle> handles) {
+    return OperatorSubtaskState.builder()
+        .setManagedKeyedState(new StateObjectCollection<>(handles))
+        .build();
+  }
+
   /** Does nothing the second time. The job manager registers copies, as it gets them by RPC. */
   void upload(SharedStateRegistry registry) throws Exception {
     if (state != null) {
@@ -64,9 +77,7 @@ final class Snapshot {
         localCopies.put(groups, result.getTaskLocalSnapshot());
       }
     }
-    state = OperatorSubtaskState.builder()
-        .setManagedKeyedState(new StateObjectCollection<>(handles))
-        .build();
+    state = stateOf(handles);
     register(registry);
   }
 

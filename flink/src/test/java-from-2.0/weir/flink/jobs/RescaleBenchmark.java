@@ -17,6 +17,7 @@ import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackendLoader;
 import weir.flink.Subtask;
+import weir.flink.WeirOptions;
 
 /** Restores a checkpoint of two subtasks into three, one after the other, from a local disk. */
 final class RescaleBenchmark {
@@ -46,9 +47,14 @@ final class RescaleBenchmark {
     KeyedStateHandle[] ours = benchmark.fill(weir);
     double linking = benchmark.restore("weir", weir, ours);
     Stream.of(ours).forEach(RescaleBenchmark::hidePaths);
-    double downloading = benchmark.restore("weir, no links", weir, ours);
+    Configuration copies = new Configuration(weir).set(WeirOptions.DOWNLOAD_FIRST, true);
+    double downloading = benchmark.restore("weir, no links", copies, ours);
     Configuration rocksdb = Backend.ROCKSDB.configuration();
     KeyedStateHandle[] checkpoint = benchmark.fill(rocksdb);
+    double byDefault = benchmark.restore("rocksdb default", rocksdb, checkpoint);
+    double movingIn = benchmark.restore("weir, moving in", weir, checkpoint);
+    double joining = benchmark.restore("rocksdb default, on 1", rocksdb, checkpoint, 1)
+        / benchmark.restore("weir, moving in, on 1", weir, checkpoint, 1);
     rocksdb.setString("state.backend.rocksdb.rescaling.use-delete-files-in-range", "true");
     double copying = benchmark.restore("rocksdb", rocksdb, checkpoint);
     rocksdb.setString("state.backend.rocksdb.use-ingest-db-restore-mode", "true");
@@ -56,6 +62,8 @@ final class RescaleBenchmark {
     double better = Math.min(copying, ingesting);
     Benchmark.print("Weir's speed over the better mode: %.2fx; with no links %.2fx%n",
         better / linking, better / downloading);
+    Benchmark.print("Moving in, over RocksDB's default rescale: %.2fx; on one subtask %.2fx%n",
+        byDefault / movingIn, joining);
     System.exit(0);
   }
 
@@ -97,15 +105,20 @@ final class RescaleBenchmark {
 
   private double restore(String name, Configuration config, KeyedStateHandle[] checkpoint)
       throws Exception {
+    return restore(name, config, checkpoint, 3);
+  }
+
+  private double restore(String name, Configuration config, KeyedStateHandle[] checkpoint,
+      int parallelism) throws Exception {
     long bestNanos = Long.MAX_VALUE;
     long cpuMillis = 0;
     for (int round = 0; round < ROUNDS; round++) {
       long nanos = 0;
       long cpu = 0;
-      for (int index = 0; index < 3; index++) {
+      for (int index = 0; index < parallelism; index++) {
         long start = System.nanoTime();
         Duration cpuBefore = JobRunner.cpuTime();
-        try (Subtask subtask = open(config, index, 3, checkpoint)) {
+        try (Subtask subtask = open(config, index, parallelism, checkpoint)) {
           nanos += System.nanoTime() - start;
           cpu += JobRunner.cpuTime().minus(cpuBefore).toMillis();
           checkSample(subtask);
@@ -116,7 +129,7 @@ final class RescaleBenchmark {
         cpuMillis = cpu;
       }
     }
-    Benchmark.print("%-14s %7.2f (%5.1f)%n", name, bestNanos / 1e9, cpuMillis / 1e3);
+    Benchmark.print("%-21s %7.2f (%5.1f)%n", name, bestNanos / 1e9, cpuMillis / 1e3);
     return bestNanos / 1e9;
   }
 

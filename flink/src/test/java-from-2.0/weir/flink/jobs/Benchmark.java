@@ -45,6 +45,8 @@ final class Benchmark {
     for (Part part : choose(Part.class, args[2])) {
       if (part == Part.RESCALE) {
         benchmark.inNewJvm(RescaleBenchmark.class).forEach(System.out::println);
+      } else if (part == Part.S3_RESCALE || part == Part.S3_SKEWED) {
+        benchmark.compareOnS3(part);
       } else {
         benchmark.compare(part);
       }
@@ -53,7 +55,7 @@ final class Benchmark {
     System.exit(benchmark.agreed ? 0 : 1);
   }
 
-  private enum Part { RESIDENT, LARGE, RESCALE }
+  enum Part { RESIDENT, LARGE, RESCALE, S3_RESCALE, S3_SKEWED }
 
   private static <E extends Enum<E>> List<E> choose(Class<E> type, String names) {
     List<E> all = List.of(type.getEnumConstants());
@@ -91,6 +93,25 @@ final class Benchmark {
         printRatios(nameOf(peer) + ", CPU", theirs, weir, run -> run.cpuSeconds);
       });
     }
+  }
+
+  /** ForSt is made for State V2, and RocksDB lacks it. Each job checks its own results. */
+  private void compareOnS3(Part part) throws Exception {
+    print("%n%s%n", RemoteBenchmark.heading(part, Double.parseDouble(scale)));
+    for (Backend backend : backends) {
+      if (backend == Backend.WEIR || backend == Backend.ROCKSDB && part == Part.S3_RESCALE) {
+        runOnS3(part, backend, false);
+      }
+      if (backend == Backend.WEIR || backend == Backend.FORST) {
+        runOnS3(part, backend, true);
+      }
+    }
+  }
+
+  private void runOnS3(Part part, Backend backend, boolean async) throws Exception {
+    List<String> lines =
+        inNewJvm(RemoteBenchmark.class, part.name(), backend.name(), Boolean.toString(async));
+    print("%-14s %s%n", nameOf(backend) + (async ? ", V2" : ""), lines.get(lines.size() - 1));
   }
 
   private void printTimes(int job, Collection<List<JobRunner.Measurement>> runs) {
