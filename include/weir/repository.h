@@ -40,6 +40,9 @@ struct RepositoryOptions {
   // Backends read remote files from the newest snapshot that is published here, and need no older
   // one. Turn it off for a root of savepoints, which may be deleted while the job runs.
   bool serves_backends = true;
+  // A root on the backends' file system takes hard links to their files in place of copies. That
+  // halves the space and the writes, but damage to a working file is then the snapshot's too.
+  bool links_files = false;
   // For a root on S3.
   S3Options s3;
 };
@@ -61,6 +64,9 @@ class Snapshot {
   static Result<Snapshot> Load(std::string_view uri, const RepositoryOptions& options = {});
 
   const SnapshotInfo& info() const;
+
+  // The operator's states, each once, and so the host's data. It reads no file.
+  Result<std::vector<StateDescriptor>> States(std::string_view operator_id) const;
 
   // For Backend::Restore(). All instances of the operator may share it, and it may outlive this.
   //

@@ -62,8 +62,8 @@ std::optional<UnfinishedUpload> AsUpload(const ObjectInfo& file) {
 
 class DirectoryStore final : public ObjectStore {
  public:
-  DirectoryStore(std::string root, FileSystem& file_system)
-      : ObjectStore(std::move(root)), file_system_(file_system) {}
+  DirectoryStore(std::string root, FileSystem& file_system, bool links_files)
+      : ObjectStore(std::move(root)), file_system_(file_system), links_files_(links_files) {}
 
  private:
   enum class IfTaken { kReplace, kFail };
@@ -106,6 +106,7 @@ class DirectoryStore final : public ObjectStore {
 
   Status DoUpload(const LocalFile& local, std::string_view name,
                   const std::stop_token& cancel) override {
+    if (links_files_ && Link(local, PathOf(name), cancel).ok()) return {};
     WEIR_ASSIGN_OR_RETURN(CheckedRange bytes, CheckedRange::Open(file_system_, local));
     const auto copy = [&](File& file) {
       return bytes.ReadAll(std::bind_front(&File::WriteAt, &file), cancel);
@@ -195,6 +196,16 @@ class DirectoryStore final : public ObjectStore {
                  Printable(path));
   }
 
+  // If the cause of a failure matters, the copy that follows meets it too.
+  Status Link(const LocalFile& local, const std::string& path, const std::stop_token& cancel) {
+    WEIR_ASSIGN_OR_RETURN(const auto file, file_system_.OpenFile(local.path));
+    WEIR_RETURN_IF_ERROR(file->Sync());
+    WEIR_RETURN_IF_ERROR(ReadBack(local, cancel));
+    WEIR_RETURN_IF_ERROR(CreateDirectories(ParentOf(path)));
+    WEIR_RETURN_IF_ERROR(file_system_.Link(local.path, path));
+    return SyncParents(path);
+  }
+
   Status ReadBack(const LocalFile& file, const std::stop_token& cancel) {
     WEIR_ASSIGN_OR_RETURN(CheckedRange bytes, CheckedRange::Open(file_system_, file));
     return bytes.ReadAll([](std::uint64_t, std::string_view) { return Status(); }, cancel);
@@ -254,13 +265,14 @@ class DirectoryStore final : public ObjectStore {
   }
 
   FileSystem& file_system_;
+  const bool links_files_;
   std::atomic<bool> root_is_synced_ = false;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ObjectStore>> OpenDirectoryStore(std::string_view path,
-                                                        FileSystem& file_system) {
+                                                        FileSystem& file_system, bool links_files) {
   if (path.empty() || path.find('\0') != std::string_view::npos) {
     return Error(StatusCode::kInvalidArgument, "{} is not a path", Quote(path));
   }
@@ -275,7 +287,7 @@ Result<std::unique_ptr<ObjectStore>> OpenDirectoryStore(std::string_view path,
   if (file_system.OpenFile(root).ok()) {
     return Error(StatusCode::kInvalidArgument, "{} is a file, not a directory", Quote(path));
   }
-  return std::make_unique<DirectoryStore>(root, file_system);
+  return std::make_unique<DirectoryStore>(root, file_system, links_files);
 }
 
 }  // namespace weir

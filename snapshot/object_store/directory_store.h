@@ -9,6 +9,6 @@ namespace weir {
 
 // Keeps each object as a file below `path`, which need not exist yet.
 Result<std::unique_ptr<ObjectStore>> OpenDirectoryStore(std::string_view path,
-                                                        FileSystem& file_system);
+                                                        FileSystem& file_system, bool links_files);
 
 }  // namespace weir

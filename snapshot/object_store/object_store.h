@@ -180,6 +180,8 @@ struct ObjectStoreOptions {
   FileSystem* file_system = nullptr;
   // What is set here prevails over `s3` and the environment.
   S3Options from_host;
+  // A directory takes an upload as a hard link, where it can.
+  bool links_files = false;
 };
 
 // Opens a path, a file:// URI or s3://bucket/prefix, which Flink also spells s3a:// and s3p://.

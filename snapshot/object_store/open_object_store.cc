@@ -45,12 +45,12 @@ Result<std::unique_ptr<ObjectStore>> OpenObjectStore(std::string_view uri,
                                                      const ObjectStoreOptions& options) {
   FileSystem& file_system = options.file_system ? *options.file_system : FileSystem::Posix();
   const std::string scheme = SchemeOf(uri);
-  if (scheme.empty()) return OpenDirectoryStore(uri, file_system);
+  if (scheme.empty()) return OpenDirectoryStore(uri, file_system, options.links_files);
   const std::string_view rest = uri.substr(scheme.size() + 1);
   if (IsS3(scheme)) return OpenS3Store(rest, options, file_system);
   if (scheme == "file") {
     WEIR_ASSIGN_OR_RETURN(const std::string path, PathOfFileUri(rest));
-    return OpenDirectoryStore(path, file_system);
+    return OpenDirectoryStore(path, file_system, options.links_files);
   }
   // The rest is not shown, because it may hold a password.
   return Error(StatusCode::kInvalidArgument,

@@ -1,5 +1,8 @@
 #include "weir/repository.h"
 
+#include <set>
+#include <utility>
+
 #include "base/error.h"
 #include "snapshot/repository/attempt.h"
 #include "snapshot/repository/stored_snapshot.h"
@@ -11,6 +14,22 @@ Result<Snapshot> Snapshot::Load(std::string_view uri, const RepositoryOptions& o
 }
 
 const SnapshotInfo& Snapshot::info() const { return stored_->info; }
+
+Result<std::vector<StateDescriptor>> Snapshot::States(std::string_view operator_id) const {
+  return CatchOutOfMemory([&]() -> Result<std::vector<StateDescriptor>> {
+    WEIR_ASSIGN_OR_RETURN(const std::vector<Part> parts, stored_->Parts(operator_id));
+    std::vector<StateDescriptor> states;
+    std::set<std::pair<std::string_view, std::string_view>> names;
+    const auto add = [&](const StateDescriptor& state) {
+      if (names.emplace(state.owner, state.name).second) states.push_back(state);
+    };
+    for (const Part& part : parts) {
+      for (const StoredState& state : part.states) add(state.descriptor);
+      for (const StoredOperatorState& state : part.operator_states) add(state.descriptor);
+    }
+    return states;
+  });
+}
 
 Result<RestoreSource> Snapshot::Source(std::string_view operator_id, std::stop_token cancel) const {
   return CatchOutOfMemory([&]() -> Result<RestoreSource> {

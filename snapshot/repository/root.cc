@@ -32,6 +32,7 @@ Result<std::shared_ptr<Root>> Root::Open(std::string_view uri, const RepositoryO
   ObjectStoreOptions store_options = seams.store;
   store_options.deadline = options.deadline;
   store_options.from_host = options.s3;
+  store_options.links_files = options.links_files;
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<ObjectStore> store, OpenObjectStore(uri, store_options));
   return std::shared_ptr<Root>(new Root(std::move(store), options, seams));
 }
