@@ -154,11 +154,12 @@ class Storage final : private MemoryPool::Tenant {
   // Higher than the suffix of any row that a list without a tail has now.
   std::string SuffixOfNextFragment() const;
 
-  // Visits the live members of a scope from `from` on, or down from the one before it. It works on
-  // copies, so `visit` may use the storage, and overwrite the bytes of `from`. The scan of a list
-  // stops at its tail, which `list` finds.
+  // Visits the live members of a scope from `from` up to the suffix `end`, or from the one before
+  // `from` down to and including `end`. It works on copies, so `visit` may use the storage, and
+  // overwrite the bytes of `from`. The scan of a list stops at its tail, which `list` finds.
   Status ForEachMember(const Space& space, const RowKey& from, Direction direction,
-                       MemberVisitor visit, const RowKey* list = nullptr);
+                       std::optional<std::string_view> end, MemberVisitor visit,
+                       const RowKey* list = nullptr);
 
   // Whether memory has all members of the key's scope, so that a scan needs no file.
   bool HasAllMembers(const Space& space, const RowKey& key);

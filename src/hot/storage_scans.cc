@@ -88,7 +88,8 @@ struct Storage::Batch {
   std::size_t count = 0;
   std::size_t max_rows = 0;
   std::size_t max_bytes = 0;
-  std::optional<std::string> next;  // The key with which the scan goes on.
+  std::optional<std::string_view> end;  // The suffix at which the scan ends.
+  std::optional<std::string> next;      // The key with which it goes on.
 };
 
 // Caches rows from `from` up to the suffix `until`, and makes the set cover as far as it got.
@@ -148,8 +149,12 @@ Status Storage::ReadForwards(const Space& space, MemberSet& members, const RowKe
                               runs_into_cover ? std::optional(cover.low) : std::nullopt,
                               batch.max_rows, list));
   }
-  if (const auto high = members.cover().high) batch.next = std::string(from.scope()).append(*high);
+  const auto is_past = [&](std::string_view suffix) { return batch.end && suffix >= *batch.end; };
+  if (const auto high = members.cover().high; high && !is_past(*high)) {
+    batch.next = std::string(from.scope()).append(*high);
+  }
   members.ForEachFrom(from.bytes, [&](HotRow& member) {
+    if (is_past(member.key().substr(from.scope_size))) return false;
     if (batch.next && member.key() >= *batch.next) return false;
     if (batch.Add(member, members)) return true;
     batch.next = member.key();
@@ -176,10 +181,11 @@ Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowK
     WEIR_RETURN_IF_ERROR(
         Load(space, members, WithBytes(before, *start), suffix, SIZE_MAX, nullptr));
   }
-  if (const auto low = members.cover().low; !low.empty())
-    batch.next = std::string(scope).append(low);
+  const std::string_view end = batch.end.value_or("");
+  if (const auto low = members.cover().low; low > end) batch.next = std::string(scope).append(low);
   std::string_view last = before.bytes;
   members.ForEachBefore(before.bytes, [&](HotRow& member) {
+    if (member.key().substr(scope.size()) < end) return false;
     if (batch.next && member.key() < *batch.next) return false;
     if (batch.Add(member, members)) {
       last = member.key();
@@ -197,9 +203,10 @@ bool Storage::HasAllMembers(const Space& space, const RowKey& key) {
 }
 
 Status Storage::ForEachMember(const Space& space, const RowKey& from, Direction direction,
-                              MemberVisitor visit, const RowKey* list) {
+                              std::optional<std::string_view> end, MemberVisitor visit,
+                              const RowKey* list) {
   // The buffer is lent, not shared, because `visit` may start a scan of its own.
-  Batch batch{std::move(spare_rows_)};
+  Batch batch{.rows = std::move(spare_rows_), .end = end};
   const absl::Cleanup give_back = [&] {
     if (batch.rows.capacity() <= kMaxSpareBytes) spare_rows_ = std::move(batch.rows);
   };

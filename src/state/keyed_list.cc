@@ -107,8 +107,8 @@ Status KeyedList::ForEachFragment(Locator& locator, const auto& visit) {
       return true;
     };
     WEIR_RETURN_IF_ERROR(storage_.ForEachMember(space_, own.Member(id_, Tag::kMember, {}),
-                                                Storage::Direction::kForwards, visit_member,
-                                                &list));
+                                                Storage::Direction::kForwards, std::nullopt,
+                                                visit_member, &list));
   }
   WEIR_ASSIGN_OR_RETURN(const std::optional<Row> row, read({newest.data(), newest.size()}));
   return more && row ? visit(end, *row).status() : Status();

@@ -69,22 +69,29 @@ Status KeyedMap::ForEach(std::string_view from, std::optional<std::string_view> 
   const bool forwards = direction == Storage::Direction::kForwards;
   WEIR_RETURN_IF_ERROR(CheckKey(forwards ? from : to.value_or("")));
   WEIR_RETURN_IF_ERROR(Begin());
-  const std::optional<std::string> end(forwards ? to : from);
-  // Under a TTL each entry needs a look-up of its own, and `visit` may change the current key.
+  // Side rows lie behind the entries.
+  std::string end(1, static_cast<char>(forwards && !to ? Tag::kValue : Tag::kMember));
+  end += forwards ? to.value_or("") : from;
+  // An entry that is to be judged or refreshed needs a look-up of its own, and `visit` may change
+  // the current key.
   std::optional<Locator> locator;
-  if (ttl()) locator = context_.locator;
+  if (ttl() && (!context_.clocks.host_checks_expiry || RefreshesOnRead())) {
+    locator = context_.locator;
+  }
   std::string value;
 
-  // Side rows lie behind the entries.
   const RowKey start = forwards || to
                            ? context_.locator.Member(id_, Tag::kMember, forwards ? from : *to)
                            : context_.locator.Member(id_, Tag::kValue, {});
   return storage_.ForEachMember(
-      space_, start, direction, [&](std::string_view suffix, std::string_view row) -> Result<bool> {
+      space_, start, direction, end,
+      [&](std::string_view suffix, std::string_view row) -> Result<bool> {
         const std::string_view map_key = suffix.substr(1);
-        if (suffix[0] != static_cast<char>(Tag::kMember)) return false;
-        if (end && (map_key < *end) != forwards) return false;
-        if (!locator) return visit(map_key, PlainPayload(row));
+        if (!ttl()) return visit(map_key, PlainPayload(row));
+        if (!locator) {
+          WEIR_ASSIGN_OR_RETURN(const std::optional<Row> stored, ParseLive(row));
+          return !stored || visit(map_key, stored->payload);
+        }
         WEIR_RETURN_IF_ERROR(CheckOpen());
         const Cell entry = locator->Entry(id_, map_key);
         WEIR_ASSIGN_OR_RETURN(const auto live, Read(entry));
