@@ -10,6 +10,7 @@
   <modules>
     <module>jvm</module>
     <module>flink</module>
+    <module>kafka-streams</module>
   </modules>
 
   <properties>

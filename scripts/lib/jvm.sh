@@ -19,9 +19,9 @@ use_java() {
   export JAVA_HOME
 }
 
-# Builds the JNI library in the ordinary build directory, and gathers what the jar must carry.
-build_native() {
-  local target=$WEIR_ROOT/jvm/target lz4=
+# Adds the JNI libraries to the ordinary build directory.
+configure_native() {
+  local lz4=
   use_java
   use_toolchain
   configure
@@ -34,6 +34,12 @@ build_native() {
     grep -qxF "WEIR_LZ4_ARCHIVE:FILEPATH=$lz4" "$WEIR_BUILD_DIR/CMakeCache.txt"; } ||
     cmake -S "$WEIR_ROOT" -B "$WEIR_BUILD_DIR" --log-level=WARNING -DWEIR_BUILD_JNI=ON \
       "-DWEIR_LZ4_ARCHIVE:FILEPATH=$lz4" >&2
+}
+
+# Builds the library of jvm/, and gathers what the jar must carry.
+build_native() {
+  local target=$WEIR_ROOT/jvm/target
+  configure_native
   build weir_jni
   rm -rf "$target/native" "$target/classes/weir/jvm/native" "$target/classes/META-INF"
   cmake --install "$WEIR_BUILD_DIR" --component jvm --strip --prefix "$target/native" >/dev/null

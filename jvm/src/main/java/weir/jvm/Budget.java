@@ -17,7 +17,7 @@ public final class Budget extends NativeObject {
   }
 
   @Override
-  void free(long budget) {
+  protected void free(long budget) {
     library.freeBudget(budget);
   }
 }

@@ -51,7 +51,7 @@ public final class Cut extends NativeObject {
     }
 
     @Override
-    void free(long cut) {
+    protected void free(long cut) {
       library.freeCut(cut);
     }
   }
@@ -97,7 +97,7 @@ public final class Cut extends NativeObject {
   }
 
   @Override
-  void free(long cut) {
+  protected void free(long cut) {
     library.freeCut(cut);
   }
 }

@@ -24,7 +24,7 @@ public final class DiskBudget extends NativeObject {
   }
 
   @Override
-  void free(long disk) {
+  protected void free(long disk) {
     library.freeDisk(disk);
   }
 }

@@ -7,36 +7,39 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 
 /**
- * Loads the native library from the jar, once for each process.
+ * Loads a native library from the jar, once for each process.
  *
  * <p>A job that has Weir in its own jar brings a new class loader with each submission, and a JVM
  * binds the path of a library to only one of them. The dynamic linker goes by the file, though. So
  * the library is unpacked once, and each class loader loads a hard link of its own to that.
  */
-final class Loader {
-  private static boolean loaded;
+public final class Loader {
+  private static final Set<Class<?>> LOADED = new HashSet<>();
 
   private Loader() {}
 
-  static synchronized void load(Path directory) throws IOException {
-    if (loaded) {
+  /** The library lies in the folder "native" beside its owner, and is unpacked below the other. */
+  public static synchronized void load(Class<?> owner, Path directory) throws IOException {
+    if (LOADED.contains(owner)) {
       return;
     }
     List<String> lines;
-    try (InputStream list = open("files")) {
+    try (InputStream list = open(owner, "files")) {
       lines = List.of(new String(list.readAllBytes(), UTF_8).split("\n"));
     }
     List<String> names = lines.subList(1, lines.size());
-    Path library = unpacked(lines.get(0), names, directory).resolve(names.get(0));
+    Path library = unpacked(owner, lines.get(0), names, directory).resolve(names.get(0));
     Path own = library.resolveSibling(UUID.randomUUID() + "-" + names.get(0));
     try {
       linkOrCopy(library, own);
       System.load(own.toString());
-      loaded = true;
+      LOADED.add(owner);
     } catch (UnsatisfiedLinkError e) {
       throw new IOException("Cannot load Weir's native library. The jar must be built for this "
           + "kind of machine, and " + library.getParent() + " must not be mounted noexec.", e);
@@ -46,7 +49,7 @@ final class Loader {
   }
 
   /** A system property is the one place that all class loaders can see. */
-  private static Path unpacked(String build, List<String> names, Path directory)
+  private static Path unpacked(Class<?> owner, String build, List<String> names, Path directory)
       throws IOException {
     String property = ("weir.library." + build).intern();
     synchronized (property) {
@@ -59,7 +62,7 @@ final class Loader {
       folder.toFile().deleteOnExit();
       for (String name : names) {
         folder.resolve(name).toFile().deleteOnExit();
-        try (InputStream library = open(name)) {
+        try (InputStream library = open(owner, name)) {
           Files.copy(library, folder.resolve(name));
         }
       }
@@ -76,8 +79,8 @@ final class Loader {
     }
   }
 
-  private static InputStream open(String name) throws IOException {
-    InputStream resource = Loader.class.getResourceAsStream("native/" + name);
+  private static InputStream open(Class<?> owner, String name) throws IOException {
+    InputStream resource = owner.getResourceAsStream("native/" + name);
     if (resource == null) {
       throw new IOException("The jar lacks native/" + name + ". Build it with Weir's scripts.");
     }

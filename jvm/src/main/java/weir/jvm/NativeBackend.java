@@ -196,7 +196,7 @@ public final class NativeBackend extends NativeObject {
   }
 
   @Override
-  void free(long backend) {
+  protected void free(long backend) {
     scans.forEach(Scan::close);
     library.freeBackend(backend);
   }

@@ -27,7 +27,7 @@ public final class NativeLibrary {
    */
   public static NativeLibrary load(Path directory, Function<String, RuntimeException> exceptions)
       throws IOException {
-    Loader.load(directory);
+    Loader.load(NativeLibrary.class, directory);
     return new NativeLibrary(exceptions);
   }
 

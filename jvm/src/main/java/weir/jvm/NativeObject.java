@@ -1,52 +1,11 @@
 package weir.jvm;
 
-import java.io.Closeable;
-import java.util.function.LongConsumer;
-
-/**
- * Owns an object in C++. Subclasses use it only while they hold the monitor, so any thread may
- * close it at any time, and later use is an exception rather than a crash.
- */
-public abstract class NativeObject implements Closeable {
+/** A handle to an object of the {@link NativeLibrary}. */
+public abstract class NativeObject extends Handle {
   final NativeLibrary library;
-  private final Object signalling = new Object();
-  private long address;
 
   NativeObject(NativeLibrary library, long address) {
+    super(address);
     this.library = library;
-    this.address = address;
-  }
-
-  abstract void free(long object);
-
-  final long address() {
-    if (address == 0) {
-      throw new IllegalStateException("Weir's " + getClass().getSimpleName() + " is closed.");
-    }
-    return address;
-  }
-
-  final synchronized boolean isClosed() {
-    return address == 0;
-  }
-
-  /** For a brief, thread-safe call that must not wait for the monitor. Not once it is closed. */
-  final void signal(LongConsumer call) {
-    synchronized (signalling) {
-      if (address != 0) {
-        call.accept(address);
-      }
-    }
-  }
-
-  @Override
-  public final synchronized void close() {
-    long object = address;
-    synchronized (signalling) {
-      address = 0;
-    }
-    if (object != 0) {
-      free(object);
-    }
   }
 }

@@ -69,7 +69,7 @@ public final class Scan extends NativeObject {
   }
 
   @Override
-  void free(long scan) {
+  protected void free(long scan) {
     library.freeScan(scan);
   }
 }

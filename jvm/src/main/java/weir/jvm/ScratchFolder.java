@@ -15,7 +15,7 @@ public final class ScratchFolder extends NativeObject {
   }
 
   @Override
-  void free(long folder) {
+  protected void free(long folder) {
     library.freeFolder(folder);
   }
 }

@@ -20,7 +20,7 @@ public final class StoredCut extends NativeObject {
   }
 
   @Override
-  void free(long stored) {
+  protected void free(long stored) {
     library.freeStoredCut(stored);
   }
 }

@@ -1,0 +1,80 @@
+package weir.kafka;
+
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.function.Function;
+import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.errors.InvalidStateStoreException;
+import org.apache.kafka.streams.state.KeyValueIterator;
+
+/** An iterator that holds nothing in native code: each page is a scan of its own. */
+class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
+  interface Pages {
+    /** Runs under the store's monitor. */
+    Page next(int limit);
+
+    default void close() {}
+  }
+
+  /** Pages start short, as a scan may stop early, and then double. */
+  private static final int FIRST_LIMIT = 32;
+  private static final int LAST_LIMIT = 1024;
+
+  private final WeirStore store;
+  private final Pages pages;
+  private final Function<Entry, K> keyOf;
+  private Page page = new Page(List.of(), false);
+  private int index;
+  private int limit = FIRST_LIMIT;
+  private boolean isClosed;
+
+  PagedIterator(WeirStore store, Pages pages, Function<Entry, K> keyOf) {
+    store.checkOpen();
+    this.store = store;
+    this.pages = pages;
+    this.keyOf = keyOf;
+  }
+
+  @Override
+  public final boolean hasNext() {
+    store.checkOpen();
+    if (isClosed) {
+      throw new InvalidStateStoreException("An iterator of store " + store.name() + " is closed");
+    }
+    while (index == page.entries.size() && !page.isLast) {
+      page = nextPage();
+      index = 0;
+      limit = Math.min(2 * limit, LAST_LIMIT);
+    }
+    return index < page.entries.size();
+  }
+
+  private Page nextPage() {
+    synchronized (store) {
+      try {
+        return pages.next(limit);
+      } catch (Natives.Failure e) {
+        throw store.fail(e);
+      }
+    }
+  }
+
+  @Override
+  public final K peekNextKey() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    return keyOf.apply(page.entries.get(index));
+  }
+
+  @Override
+  public final KeyValue<K, byte[]> next() {
+    return KeyValue.pair(peekNextKey(), page.entries.get(index++).value);
+  }
+
+  @Override
+  public final void close() {
+    isClosed = true;
+    pages.close();
+  }
+}

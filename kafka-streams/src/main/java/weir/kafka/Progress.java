@@ -1,0 +1,70 @@
+package weir.kafka;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/** How far an open store has come in its changelog, and whether it holds anything beyond that. */
+final class Progress {
+  /** What a store starts from counts as so many writes, which other roots may lack. */
+  static final long WRITES_OF_SNAPSHOT = 1;
+
+  private Map<TopicPartition, Long> offsets;
+  private long currentAt;
+  private long writes;
+  private long committedWrites;
+  private boolean hasReplayed;
+  private boolean isInDoubt;
+
+  Progress(Description start, boolean hasSnapshot) {
+    offsets = start.offsets();
+    currentAt = start.number(Description.CURRENT_AT, System.currentTimeMillis());
+    writes = hasSnapshot ? WRITES_OF_SNAPSHOT : 0;
+    committedWrites = writes;
+  }
+
+  void countReplayed() {
+    ++writes;
+    hasReplayed = true;
+    isInDoubt = false;
+  }
+
+  /** A write that the application makes is in a transaction that may yet be aborted. */
+  void countWritten() {
+    ++writes;
+    isInDoubt = true;
+  }
+
+  void commit(Map<TopicPartition, Long> changelogOffsets) {
+    offsets = new HashMap<>(changelogOffsets);
+    offsets.values().removeIf(offset -> offset == null || offset < 0);
+    committedWrites = writes;
+  }
+
+  /**
+   * When the store last had all of its changelog, so that later deletions are no older. One that is
+   * being restored is still behind, and a standby is taken to keep up.
+   */
+  long currentAt(boolean isStandby) {
+    if (isInDoubt || isStandby && hasReplayed) {
+      currentAt = System.currentTimeMillis();
+    }
+    return currentAt;
+  }
+
+  Map<TopicPartition, Long> offsets() {
+    return offsets;
+  }
+
+  long writes() {
+    return writes;
+  }
+
+  boolean isInDoubt() {
+    return isInDoubt;
+  }
+
+  boolean hasUncommittedWrites() {
+    return writes > committedWrites;
+  }
+}

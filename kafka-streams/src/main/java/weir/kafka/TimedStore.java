@@ -1,0 +1,133 @@
+package weir.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.metrics.Sensor;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.errors.ProcessorStateException;
+import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
+import org.apache.kafka.streams.processor.internals.metrics.TaskMetrics;
+import org.apache.kafka.streams.state.internals.WithRetentionPeriod;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What window and session stores share: entries by key, time and rank, that expire by the latest
+ * time that the store has seen. The edges of expiry are those of Kafka's RocksDB stores.
+ */
+abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
+  private static final Logger LOG = LoggerFactory.getLogger(TimedStore.class);
+
+  private long streamTime;
+  /** The start of the oldest period that has not expired. */
+  private long keptFrom;
+  private Sensor dropped;
+
+  TimedStore(Layout layout) {
+    super(layout);
+  }
+
+  @Override
+  public final long retentionPeriod() {
+    return layout.retention;
+  }
+
+  @Override
+  void resume(Description description, InternalProcessorContext<?, ?> opener) {
+    streamTime = description.number(Description.STREAM_TIME, -1);
+    keptFrom = Long.MIN_VALUE;
+    dropped = TaskMetrics.droppedRecordsSensor(
+        Thread.currentThread().getName(), opener.taskId().toString(), opener.metrics());
+  }
+
+  @Override
+  void describe(Description description) {
+    description.setNumber(Description.STREAM_TIME, streamTime);
+  }
+
+  /** False if the time has expired. */
+  final boolean write(NativeStore store, byte[] key, long time, long rank, byte[] value) {
+    if (time > streamTime || keptFrom == Long.MIN_VALUE) {
+      streamTime = Math.max(streamTime, time);
+      if (startOfKept() > keptFrom) {
+        keptFrom = startOfKept();
+        store.expireBefore(keptFrom);
+      }
+    }
+    if (time < keptFrom) {
+      return false;
+    }
+    store.put(key, time, rank, value);
+    return true;
+  }
+
+  private long startOfKept() {
+    return (streamTime - layout.retention) / layout.period * layout.period;
+  }
+
+  /** The same for the application's writes. */
+  final synchronized boolean put(Bytes key, long time, long rank, byte[] value) {
+    byte[] bytes = requireNonNull(key, "key cannot be null").get();
+    try {
+      return write(entriesToWrite(), bytes, time, rank, value);
+    } catch (Natives.Failure e) {
+      throw fail(e);
+    }
+  }
+
+  /** In the words of Kafka's stores, for which operators may have alerts. */
+  final synchronized void countDropped() {
+    dropped.record();
+    LOG.warn("Skipping record for expired segment.");
+  }
+
+  final synchronized byte[] get(Bytes key, long time, long rank) {
+    try {
+      NativeStore store = entries();
+      return time < firstVisible() ? null : store.get(key.get(), time, rank);
+    } catch (Natives.Failure e) {
+      throw fail(e);
+    }
+  }
+
+  /** A window is emitted when the next one starts, so such stores show one millisecond more. */
+  private long firstVisible() {
+    boolean showsMore = layout.emitsOnClose && layout.kind == Layout.Kind.WINDOW;
+    return streamTime - layout.retention + (showsMore ? 0 : 1);
+  }
+
+  /** For the visible entries of the keys from the first to the last, of which null is open. */
+  final synchronized TimedQuery select(
+      Bytes first, Bytes last, long earliest, long latest, boolean backwards) {
+    TimedQuery query = new TimedQuery();
+    query.firstKey = first == null ? null : first.get();
+    query.lastKey = last == null ? null : last.get();
+    query.earliest = Math.max(earliest, firstVisible());
+    query.latest = latest;
+    query.backwards = backwards;
+    return query;
+  }
+
+  /** Each page sees the writes that came before it. */
+  final PagedIterator.Pages pagesOf(TimedQuery query) {
+    return limit -> {
+      long earliest = Math.max(Math.max(query.earliest, startOfKept()), 0);
+      Page page = entries().scan(query, earliest, Math.min(query.latest, streamTime), limit);
+      if (!page.isLast) {
+        Entry last = page.entries.get(page.entries.size() - 1);
+        query.after = new Entry(last.key.clone(), last.time, last.rank, null);
+      }
+      return page;
+    };
+  }
+
+  /** The last bytes of a changelog's key hold its times. */
+  final ByteBuffer timesOf(byte[] changelogKey, int size) {
+    if (changelogKey.length < size) {
+      throw new ProcessorStateException("The changelog of store " + name() + " has a key of "
+          + changelogKey.length + " bytes, so it was not written by a store of this kind");
+    }
+    return ByteBuffer.wrap(changelogKey, changelogKey.length - size, size);
+  }
+}

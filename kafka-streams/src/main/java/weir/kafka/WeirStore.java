@@ -1,0 +1,327 @@
+package weir.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.InvalidStateStoreException;
+import org.apache.kafka.streams.errors.ProcessorStateException;
+import org.apache.kafka.streams.errors.StreamsException;
+import org.apache.kafka.streams.errors.TaskCorruptedException;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.StateStoreContext;
+import org.apache.kafka.streams.processor.internals.ChangelogRecordDeserializationHelper;
+import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
+import org.apache.kafka.streams.processor.internals.ProcessorContextUtils;
+import org.apache.kafka.streams.processor.internals.RecordBatchingStateRestoreCallback;
+import org.apache.kafka.streams.processor.internals.RecordCollector;
+import org.apache.kafka.streams.query.FailureReason;
+import org.apache.kafka.streams.query.Position;
+import org.apache.kafka.streams.query.PositionBound;
+import org.apache.kafka.streams.query.Query;
+import org.apache.kafka.streams.query.QueryConfig;
+import org.apache.kafka.streams.query.QueryResult;
+import org.apache.kafka.streams.state.internals.OffsetCheckpoint;
+import org.apache.kafka.streams.state.internals.StoreQueryUtils;
+
+/**
+ * The life of a store of any kind: opening, restoring, committing, failing and closing. Its monitor
+ * guards all of it, so any thread may read while another writes.
+ */
+abstract class WeirStore implements StateStore {
+  private static final String NO_READ_COMMITTED = "Weir's stores have no READ_COMMITTED view: "
+      + "query them with READ_UNCOMMITTED, or read the changelog or an output topic";
+
+  final Layout layout;
+  private volatile boolean isOpen;
+  private InternalProcessorContext<?, ?> context;
+  private Setting setting;
+  private Snapshots snapshots;
+  private SharedByKey.Share<Budget> budget;
+  private NativeStore entries;
+  private Progress progress;
+  private volatile Position position = Position.emptyPosition();
+  private boolean cutsBetweenCommits;
+  private boolean isDiscarded;
+  private Natives.Failure failure;
+
+  WeirStore(Layout layout) {
+    this.layout = layout;
+  }
+
+  /** Takes up what {@link #describe} has recorded. */
+  abstract void resume(Description description, InternalProcessorContext<?, ?> opener);
+
+  abstract void describe(Description description);
+
+  /** Applies a record of the changelog. */
+  abstract void restore(byte[] key, byte[] value);
+
+  @Override
+  public final synchronized void init(StateStoreContext storeContext, StateStore root) {
+    close();
+    context = ProcessorContextUtils.asInternalProcessorContext(storeContext);
+    setting = new Setting(layout, context);
+    isDiscarded = false;
+    failure = null;
+    Natives natives = Natives.load(Paths.get(System.getProperty("java.io.tmpdir")));
+    snapshots = new Snapshots(setting, natives);
+    try {
+      budget = setting.isSurvey ? null : Budget.share(natives, setting.config.memory);
+      snapshots.start(snapshot -> open(natives, snapshot));
+    } catch (RuntimeException e) {
+      release();
+      throw e;
+    }
+    isOpen = true;
+    // Without transactional stores, Streams commits a store only when it hands the task over.
+    cutsBetweenCommits = snapshots.checksCommits() && !setting.isTransactional;
+    if (!setting.isSurvey) {
+      StoreMetrics metrics = new StoreMetrics(context.metrics(), setting);
+      metrics.addCounts(this::count);
+      metrics.addBudget(budget.value);
+      metrics.addSnapshots(snapshots);
+    }
+    context.register(root, (RecordBatchingStateRestoreCallback) this::restoreBatch);
+  }
+
+  private void open(Natives natives, Snapshot snapshot) {
+    Description description = snapshot == null ? new Description(layout) : snapshot.description;
+    if (!setting.isSurvey) {
+      entries = NativeStore.open(
+          natives, layout, setting.folder.resolve("work"), budget.value, snapshot);
+    }
+    progress = new Progress(description, snapshot != null);
+    position = description.position();
+    if (entries != null) {
+      resume(description, context);
+    }
+  }
+
+  /**
+   * Streams stops a thread whose restore callback throws. So a failure is kept for the store's next
+   * use or commit, from which Streams does recover.
+   */
+  private synchronized void restoreBatch(Collection<ConsumerRecord<byte[], byte[]>> records) {
+    boolean hasPositions =
+        setting.isSet(StreamsConfig.InternalConfig.IQ_CONSISTENCY_OFFSET_VECTOR_ENABLED);
+    checkOpen();
+    try {
+      for (ConsumerRecord<byte[], byte[]> record : records) {
+        ChangelogRecordDeserializationHelper.applyChecksAndUpdatePosition(
+            record, hasPositions, position);
+        progress.countReplayed();
+        restore(record.key(), record.value());
+      }
+    } catch (Natives.Failure e) {
+      failure = e;
+    }
+  }
+
+  /** For a caller that holds the monitor, and passes any Natives.Failure to {@link #fail}. */
+  final NativeStore entries() {
+    checkOpen();
+    if (failure != null) {
+      throw failure;
+    }
+    return entries;
+  }
+
+  /** The same for a write of the application. Streams logs each once it has been made. */
+  final NativeStore entriesToWrite() {
+    NativeStore store = entries();
+    if (cutsBetweenCommits && snapshots.isDue(context.currentSystemTimeMs())) {
+      cutBetweenCommits();
+    }
+    progress.countWritten();
+    StoreQueryUtils.updatePosition(position, context);
+    return store;
+  }
+
+  final void checkOpen() {
+    if (!isOpen) {
+      throw new InvalidStateStoreException("Store " + layout.name + " is currently closed");
+    }
+  }
+
+  /** What to throw. Streams answers it by closing the task, and rebuilding its stores. */
+  final StreamsException fail(Natives.Failure cause) {
+    String message = "Weir failed in " + setting + ": " + cause.getMessage();
+    ProcessorStateException failed = new ProcessorStateException(message, cause);
+    if (cause.isRefusal()) {
+      return failed;
+    }
+    failure = cause;
+    return setting.topic == null || setting.isGlobal
+        ? failed
+        : new TaskCorruptedException(Set.of(setting.task), failed);
+  }
+
+  /** Any offset makes a snapshot, as long as all the writes up to it are committed in the end. */
+  private void cutBetweenCommits() {
+    RecordCollector collector = ((RecordCollector.Supplier) context).recordCollector();
+    if (setting.logsToInput() || !progress.isInDoubt() || !snapshots.lag(progress.writes())) {
+      return;
+    }
+    collector.flush();
+    TopicPartition partition = new TopicPartition(setting.topic, setting.task.partition());
+    Long offset = collector.offsets().get(partition);
+    if (offset != null) {
+      cut(Map.of(partition, offset));
+    }
+  }
+
+  @Override
+  public final synchronized void commit(Map<TopicPartition, Long> changelogOffsets) {
+    if (!isOpen || setting.isSurvey || isDiscarded || isMigration()) {
+      return;
+    }
+    // This is how Streams says that a store is corrupt.
+    if (changelogOffsets.isEmpty() && setting.topic != null && !setting.isGlobal) {
+      isDiscarded = true;
+      cutsBetweenCommits = false;
+      progress.commit(Map.of());
+      snapshots.discard();
+      return;
+    }
+    try {
+      entries();
+      progress.commit(changelogOffsets);
+      if (snapshots.isDue(System.currentTimeMillis())) {
+        cutAtCommit();
+      }
+    } catch (Natives.Failure e) {
+      throw fail(e);
+    }
+  }
+
+  /** Streams hands a store the offsets in a former store's checkpoint, as if it had that data. */
+  private boolean isMigration() {
+    return !progress.hasUncommittedWrites()
+        && Files.exists(setting.taskFolder().resolve(".checkpoint"));
+  }
+
+  private void cutAtCommit() {
+    boolean canResume = setting.topic == null || !progress.offsets().isEmpty();
+    if (canResume && snapshots.lag(progress.writes())) {
+      cut(progress.offsets());
+    }
+  }
+
+  private void cut(Map<TopicPartition, Long> offsets) {
+    Description description = new Description(layout);
+    description.setOffsets(offsets);
+    description.setNumber(Description.CURRENT_AT, progress.currentAt(setting.isStandby()));
+    description.setPosition(position);
+    describe(description);
+    snapshots.take(entries, description, progress.writes(), progress.isInDoubt());
+  }
+
+  @Override
+  public final synchronized Long committedOffset(TopicPartition partition) {
+    checkOpen();
+    Long offset = progress.offsets().get(partition);
+    // Here null would make Streams wipe the task's other stores, although this one is only empty.
+    if (offset == null && setting.isExactlyOnce && !setting.isTransactional && !setting.isGlobal) {
+      return OffsetCheckpoint.OFFSET_UNKNOWN;
+    }
+    return offset;
+  }
+
+  @Override
+  public final synchronized void close() {
+    if (!isOpen) {
+      return;
+    }
+    isOpen = false;
+    try {
+      if (entries != null && failure == null && !isDiscarded) {
+        save();
+      }
+    } finally {
+      release();
+    }
+  }
+
+  private void save() {
+    // At least once allows a write to be made again, and without a changelog it could be lost.
+    boolean keepsAll = setting.topic == null && !setting.isExactlyOnce;
+    try {
+      if (keepsAll || !progress.hasUncommittedWrites()) {
+        cutAtCommit();
+      }
+    } catch (Natives.Failure e) {
+      throw new ProcessorStateException("Weir could not save " + setting, e);
+    }
+    snapshots.finish();
+  }
+
+  private void release() {
+    snapshots.stop();
+    if (entries != null) {
+      entries.close();
+      entries = null;
+    }
+    if (budget != null) {
+      budget.close();
+    }
+  }
+
+  private synchronized long count(NativeStore.Count count) {
+    return entries == null ? 0 : entries.count(count);
+  }
+
+  /** Without transactional stores, Kafka's own show all writes at either level. */
+  final void checkIsolation(IsolationLevel level) {
+    if (hidesUncommittedWrites(requireNonNull(level, "isolationLevel cannot be null"))) {
+      throw new UnsupportedOperationException(NO_READ_COMMITTED);
+    }
+  }
+
+  private synchronized boolean hidesUncommittedWrites(IsolationLevel level) {
+    checkOpen();
+    return level == IsolationLevel.READ_COMMITTED && setting.isTransactional;
+  }
+
+  @Override
+  public final synchronized <R> QueryResult<R> query(
+      Query<R> query, PositionBound bound, QueryConfig config) {
+    if (isOpen && hidesUncommittedWrites(config.getIsolationLevel())) {
+      return QueryResult.forFailure(FailureReason.UNKNOWN_QUERY_TYPE, NO_READ_COMMITTED);
+    }
+    return StoreQueryUtils.handleBasicQueries(query, bound, config, this, position, context);
+  }
+
+  @Override
+  public final Position getPosition() {
+    return position;
+  }
+
+  @Override
+  public final String name() {
+    return layout.name;
+  }
+
+  @Override
+  public final boolean isOpen() {
+    return isOpen;
+  }
+
+  @Override
+  public final boolean persistent() {
+    return true;
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Streams still asks, and the default is false.
+  public final boolean managesOffsets() {
+    return true;
+  }
+}
