@@ -10,6 +10,17 @@ else()
       -L${weir_runtime_dir} -Wl,-rpath,${weir_runtime_dir} -Wl,-rpath-link,${weir_runtime_dir})
 endif()
 
+cmake_path(GET weir_runtime_dir PARENT_PATH weir_conda)
+if(NOT EXISTS "${weir_conda}/conda-meta")
+  set(weir_conda "")
+endif()
+set(weir_take_along "
+  set(conda [[${weir_conda}]])
+  set(compiler [[${CMAKE_CXX_COMPILER}]])
+  set(nm [[${CMAKE_NM}]])
+  set(strip [[${CMAKE_STRIP}]])
+  include([[${CMAKE_CURRENT_LIST_DIR}/take_along.cmake]])")
+
 add_library(weir_shared SHARED $<TARGET_OBJECTS:weir>)
 add_library(weir::shared ALIAS weir_shared)
 add_dependencies(weir_shared weir)

@@ -1,29 +1,37 @@
-# Copies the shared libraries that ${library} needs, except the C library's, under the names by
-# which it asks for them. `files` has a line that tells this build from others, and then lists them
-# all for the class that unpacks them.
-if(POLICY CMP0207)
-  cmake_policy(SET CMP0207 NEW)
-endif()
-file(GET_RUNTIME_DEPENDENCIES MODULES ${library} RESOLVED_DEPENDENCIES_VAR needed
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+# Puts the shared libraries that ${library} needs beside its installed copy in ${folder}. `files` has
+# a line that tells this build from others, and then lists them all for the class that unpacks them.
 
-function(copy_debian_copyright name)
-  execute_process(COMMAND dpkg-query --search "*/${name}" OUTPUT_VARIABLE owner ERROR_QUIET)
-  string(REGEX MATCH "^[^:]+" package "${owner}")
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(READ /usr/share/doc/${package}/copyright text)
-    file(WRITE ${CMAKE_INSTALL_PREFIX}/META-INF/licenses/${package}/copyright "${text}")
-  endif()
+# Libraries that a process has loaded would take the place of these, by their names or those of their
+# symbols, and these the place of later ones. So both get names that nothing else has.
+function(make_private main)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE paths)
+  dynamic_symbols(symbols --defined-only ${paths})
+  list(FILTER symbols EXCLUDE REGEX ":$")
+  list(TRANSFORM symbols REPLACE "^([^@]+).*" "\\1 weir_\\1\n")
+  list(REMOVE_DUPLICATES symbols)
+  file(WRITE ${folder}/symbols ${symbols})
+  set(replacements "")
+  foreach(name IN LISTS ARGN)
+    list(APPEND replacements --replace-needed ${name} weir-${name})
+    execute_process(COMMAND ${patchelf} --set-soname weir-${name} ${folder}/${name}
+                    COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
+  foreach(change "${replacements}" "--rename-dynamic-symbols;${folder}/symbols")
+    execute_process(COMMAND ${patchelf} ${change} ${folder}/${main} ${paths}
+                    COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
+  foreach(name IN LISTS ARGN)
+    file(RENAME ${folder}/${name} ${folder}/weir-${name})
+  endforeach()
+  file(REMOVE ${folder}/symbols)
 endfunction()
 
-set(folder ${CMAKE_INSTALL_PREFIX}/weir/jvm/native)
+cmake_path(GET library FILENAME main)
+take_along(names ${library} ${folder} ${CMAKE_INSTALL_PREFIX}/META-INF/licenses)
+if(names AND patchelf)
+  make_private(${main} ${names})
+  list(TRANSFORM names PREPEND weir-)
+endif()
 file(SHA256 ${library} build)
-set(lines ${build} libweir_jni.so)
-foreach(path IN LISTS needed)
-  get_filename_component(name ${path} NAME)
-  execute_process(COMMAND ${strip} -o ${folder}/${name} ${path} COMMAND_ERROR_IS_FATAL ANY)
-  copy_debian_copyright(${name})
-  list(APPEND lines ${name})
-endforeach()
-list(JOIN lines "\n" text)
+string(JOIN "\n" text ${build} ${main} ${names})
 file(WRITE ${folder}/files "${text}\n")

@@ -1,17 +1,17 @@
-# A JVM may have loaded an older C++ runtime, and another RocksDB. So all that the library needs but
-# the C library is linked in, and hidden.
+# A JVM may have loaded another RocksDB. So all that conda has as archives is linked into ${target},
+# and hidden.
 
 cmake_path(GET ROCKSDB_LIBRARY PARENT_PATH libraries)
 cmake_path(GET libraries PARENT_PATH prefix)
 set(archives ${libraries}/librocksdb.a ${WEIR_LZ4_ARCHIVE} ${libraries}/libxxhash.a)
-target_sources(weir_jni PRIVATE fmt_inside.cc)
-target_link_options(weir_jni PRIVATE -static-libstdc++ -static-libgcc)
+target_sources(${target} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/fmt_inside.cc)
 
 foreach(package rocksdb lz4-c xxhash fmt libabseil)
   list(APPEND licences ${prefix}/licences/${package})
 endforeach()
 cmake_path(GET WEIR_LZ4_ARCHIVE PARENT_PATH extras)
 list(APPEND licences ${extras}/../licences/leveldb ${prefix}/share/licenses/libstdc++)
+set(patchelf ${extras}/../bin/patchelf)
 
 # RocksDB refers to codecs that Weir never selects: it only writes with it, and only LZ4.
 execute_process(COMMAND ${CMAKE_NM} --undefined-only --format=just-symbols ${libraries}/librocksdb.a
@@ -22,5 +22,5 @@ list(REMOVE_DUPLICATES undefined)
 list(TRANSFORM undefined APPEND " = WeirAbsentCodec\\;\n")
 string(JOIN "" script ${undefined})
 file(CONFIGURE OUTPUT absent_codecs.ld CONTENT "${script}")
-target_sources(weir_jni PRIVATE absent_codecs.cc)
+target_sources(${target} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/absent_codecs.cc)
 list(APPEND archives ${CMAKE_CURRENT_BINARY_DIR}/absent_codecs.ld)
