@@ -486,7 +486,7 @@ TEST_F(CApi, NoExceptionCrossesItAndTheBackendThenRefuses) {
   EXPECT_TRUE(Fails(weir_value_clear(value), WEIR_OUT_OF_MEMORY, "restore"));
 }
 
-TEST_F(CApi, Case33UseAfterCloseIsAnError) {
+TEST_F(CApi, UseAfterCloseIsAnError) {
   weir_value* value = Value();
   weir_backend_close(backend);
   weir_backend_close(backend);

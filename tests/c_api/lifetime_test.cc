@@ -89,7 +89,7 @@ class Lifetime : public ::testing::Test {
   BackendOptions options{.directory = directory / "work", .memory = budget};
 };
 
-TEST_F(Lifetime, Case33AThousandBackendsLeaveNothingBehind) {
+TEST_F(Lifetime, AThousandBackendsLeaveNothingBehind) {
   {
     const auto backend = Must(Backend::Open(options));
     Fill(*backend);
@@ -124,7 +124,7 @@ TEST_F(Lifetime, Case33AThousandBackendsLeaveNothingBehind) {
   EXPECT_LE(budget.used(), budget.capacity() / 2);
 }
 
-TEST_F(Lifetime, Case33UseAfterCloseIsAnError) {
+TEST_F(Lifetime, UseAfterCloseIsAnError) {
   const auto backend = Must(Backend::Open(options));
   const RawMapState map = Fill(*backend);
   const auto value = Must(RawValueState::Declare(*backend, {.name = "value"}));

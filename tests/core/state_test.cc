@@ -287,7 +287,7 @@ TEST_F(State, LoadNamesTheHottestKeys) {
   EXPECT_GE(load.groups[Xxh3KeyGroup("busy", 128)].operations, 50'000U);
 }
 
-TEST(Neighbours, Case27NoOperationTouchesAKeyWithTheSamePrefix) {
+TEST(Neighbours, NoOperationTouchesAKeyWithTheSamePrefix) {
   using namespace std::string_literals;
   std::vector<std::tuple<KeyGroup, std::string, std::string>> scopes;
   for (const KeyGroup group : {255, 256, 32767}) {

@@ -7,7 +7,7 @@
 namespace weir::test {
 namespace {
 
-TEST(LargeState, Case28AListEightTimesTheBudgetKeepsItsOrder) {
+TEST(LargeState, AListEightTimesTheBudgetKeepsItsOrder) {
   constexpr std::uint64_t kElements = 64 << 10;
   const MemoryBudget budget(8 * kMiB);
   const std::string padding = Noise(1016, 1);
@@ -68,7 +68,7 @@ TEST(SharedBudget, PuttingAndClearingOneKeyCounts) {
   EXPECT_GT(job[0].metrics().drains, 1U);
 }
 
-TEST(SharedBudget, Case32IdleBackendsNeverBlockOthers) {
+TEST(SharedBudget, IdleBackendsNeverBlockOthers) {
   const MemoryBudget budget(32 * kMiB);
   const TempDir dir;
   const std::string value = Noise(2'000, 1);
@@ -159,11 +159,11 @@ class FailingDisk : public testing::Test {
   bool latches_ = true;
 };
 
-TEST_F(FailingDisk, Case29AScanIsNeverShort) {
+TEST_F(FailingDisk, AScanIsNeverShort) {
   FailEachCall(kRead, [&] { return CountEntries(); });
 }
 
-TEST_F(FailingDisk, Case29AReadIsNeverAbsent) {
+TEST_F(FailingDisk, AReadIsNeverAbsent) {
   FailEachCall(kRead, [&]() -> Result<int> {
     int found = 0;
     for (int i = 0; i < 2 * kEntries; ++i) {
@@ -174,7 +174,7 @@ TEST_F(FailingDisk, Case29AReadIsNeverAbsent) {
   });
 }
 
-TEST_F(FailingDisk, Case29ClearNeverHidesItsFailure) {
+TEST_F(FailingDisk, ClearNeverHidesItsFailure) {
   FailEachCall(kRead, [&]() -> Result<int> {
     WEIR_RETURN_IF_ERROR(map_->Clear());
     WEIR_RETURN_IF_ERROR(job_[0].Compact());
@@ -182,7 +182,7 @@ TEST_F(FailingDisk, Case29ClearNeverHidesItsFailure) {
   });
 }
 
-TEST_F(FailingDisk, Case29ARefillLosesNoTimer) {
+TEST_F(FailingDisk, ARefillLosesNoTimer) {
   FailEachCall(kRead, [&]() -> Result<int> {
     job_[0].AdvanceClock(kEvent, INT64_MAX);
     WEIR_ASSIGN_OR_RETURN(const std::size_t fired, timers_->Fire([](auto) { return Status(); }));
@@ -190,7 +190,7 @@ TEST_F(FailingDisk, Case29ARefillLosesNoTimer) {
   });
 }
 
-TEST_F(FailingDisk, Case29CompactionLosesNothing) {
+TEST_F(FailingDisk, CompactionLosesNothing) {
   for (const auto call : {kRead, FailingFiles::Call::kWrite}) {
     FailEachCall(call, [&]() -> Result<int> {
       WEIR_RETURN_IF_ERROR(map_->Put(Encoded(0), "to drain"));
@@ -200,7 +200,7 @@ TEST_F(FailingDisk, Case29CompactionLosesNothing) {
   }
 }
 
-TEST_F(FailingDisk, Case29ARescaleOrAnExportIsWholeOrFails) {
+TEST_F(FailingDisk, ARescaleOrAnExportIsWholeOrFails) {
   latches_ = false;
   FailEachCall(kRead, [&]() -> Result<int> {
     const TempDir dir;

@@ -147,7 +147,7 @@ TEST(Timers, RegisteringThemAgainAddsNothingToASnapshot) {
   EXPECT_EQ(FireAll(job[0], 10).size(), 10U);
 }
 
-TEST(Timers, Case11FilesAndDescriptionsLevelOff) {
+TEST(Timers, FilesAndDescriptionsLevelOff) {
   TestJob job(1, {}, {.threads = false});
   std::size_t files[2] = {};
   std::size_t bytes[2] = {};
@@ -162,7 +162,7 @@ TEST(Timers, Case11FilesAndDescriptionsLevelOff) {
   EXPECT_LE(bytes[1], bytes[0] + bytes[0] / 4);
 }
 
-TEST(Timers, Case17FiredOnesLeaveNothingToWadeThrough) {
+TEST(Timers, FiredOnesLeaveNothingToWadeThrough) {
   constexpr std::int64_t kTimers = 200'000;
   TestJob job(1, {.memory = MemoryBudget(8 * kMiB)});
   job[0].PauseCompaction(true);
@@ -181,7 +181,7 @@ TEST(Timers, Case17FiredOnesLeaveNothingToWadeThrough) {
   EXPECT_EQ(job[0].metrics().disk_reads, first.disk_reads);
 }
 
-TEST(Timers, Case17AnEmptyMapIgnoresItsClearedNeighbour) {
+TEST(Timers, AnEmptyMapIgnoresItsClearedNeighbour) {
   TestJob job(1, {.key_groups = 1});
   job[0].PauseCompaction(true);
   auto map = Must(RawMapState::Declare(job[job.Enter("b")], {.name = "m"}));
@@ -200,7 +200,7 @@ TEST(Timers, Case17AnEmptyMapIgnoresItsClearedNeighbour) {
   EXPECT_EQ(job[0].metrics().disk_reads, reads);
 }
 
-TEST(Timers, Case18EachFiresOnceWhateverTheCallbackDoes) {
+TEST(Timers, EachFiresOnceWhateverTheCallbackDoes) {
   // With so many groups and so little memory, a group loads only a few timers at a time.
   TestJob job(1, {.key_groups = 1'024, .key_hash = KeyHash::kHost, .memory = MemoryBudget(1)});
   const auto key_of = [](int i) { return std::string(i * 37 % 200, 'k') + std::to_string(i); };
@@ -230,7 +230,7 @@ TEST(Timers, Case18EachFiresOnceWhateverTheCallbackDoes) {
   EXPECT_EQ(std::multiset(fired.begin(), fired.end()), expected);
 }
 
-TEST(Timers, Case19ExtremeTimesFireInNumericOrder) {
+TEST(Timers, ExtremeTimesFireInNumericOrder) {
   const Times times = {INT64_MIN, -1, 0, 1, INT64_MAX};
   TestJob job;
   for (const std::size_t i : {3, 0, 4, 2, 1}) {
@@ -245,7 +245,7 @@ TEST(Timers, Case19ExtremeTimesFireInNumericOrder) {
   EXPECT_EQ(FireAll(job[0], INT64_MAX), Times());
 }
 
-TEST(Timers, Case20ABurstStopsOnItsBudgetAndTheRestSurvives) {
+TEST(Timers, ABurstStopsOnItsBudgetAndTheRestSurvives) {
   constexpr std::int64_t kTimers = 200'000;
   TestJob job(1, {.memory = MemoryBudget(8 * kMiB)});
   RegisterMany(job[0], 0, kTimers);

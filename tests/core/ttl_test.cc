@@ -79,7 +79,7 @@ TEST_F(Expiry, ReadsRefreshOnlyIfAsked) {
   EXPECT_EQ(refreshing.Count("x"), 0);
 }
 
-TEST_F(Expiry, Case19ATtlOnTheLargestTimeDoesNotOverflow) {
+TEST_F(Expiry, ATtlOnTheLargestTimeDoesNotOverflow) {
   const AllKinds states(At(INT64_MIN + 1), Ttl{INT64_MAX, kEvent});
   states.Write("first");
   At(-1);
@@ -91,7 +91,7 @@ TEST_F(Expiry, Case19ATtlOnTheLargestTimeDoesNotOverflow) {
   EXPECT_EQ(states.Count("last"), 5);
 }
 
-TEST_F(Expiry, Case22ARewrittenKeyLivesToItsNewDeadline) {
+TEST_F(Expiry, ARewrittenKeyLivesToItsNewDeadline) {
   for (const std::int64_t start : {0, 100}) {
     AllKinds(At(start), Ttl{10}).Write("x");
     ASSERT_OK(job_[0].Flush());
@@ -117,7 +117,7 @@ TEST_F(Expiry, CompactionKeepsWhatAnEarlierSnapshotNeeds) {
   EXPECT_EQ(AllKinds(At(9), Ttl{10}).Count("x"), 5);
 }
 
-TEST_F(Expiry, Case23DataLeavesTheDiskUnreadAndUndeclared) {
+TEST_F(Expiry, DataLeavesTheDiskUnreadAndUndeclared) {
   for (const TimeDomain domain : {kEvent, kProcessing}) {
     const std::int64_t start = domain == kEvent ? 0 : 100;
     const AllKinds states(At(start), Ttl{10, domain});
@@ -133,7 +133,7 @@ TEST_F(Expiry, Case23DataLeavesTheDiskUnreadAndUndeclared) {
   }
 }
 
-TEST_F(Expiry, Case24TtlGoesOnLongerAndOffWheneverCompactionRan) {
+TEST_F(Expiry, TtlGoesOnLongerAndOffWheneverCompactionRan) {
   for (const bool compact : {false, true}) {
     job_.Restore(TestJob().Snapshot(), 1);
     // Each change is first made by a run that dies before its next snapshot.
@@ -170,7 +170,7 @@ TEST_F(Expiry, Case24TtlGoesOnLongerAndOffWheneverCompactionRan) {
   }
 }
 
-TEST_F(Expiry, Case26ASkippedWriteKeepsItsEntryAlive) {
+TEST_F(Expiry, ASkippedWriteKeepsItsEntryAlive) {
   const RawWriteFilter filter = {.skip_equal_bytes = true};
   const AllKinds states(At(0), Ttl{10});
   const std::string a = Noise(100, 1);

@@ -78,6 +78,35 @@ TEST_F(Restore, AUriNamesARootOrOneSnapshotWhereverItIsMoved) {
   EXPECT_LT(job.Save(moved.Claiming(moved.Load())).uploaded_bytes, first.bytes / 2);
 }
 
+TEST_F(Restore, ASnapshotShowsEachStateOfAllPartsOnceWithoutItsFiles) {
+  Operator job(3);
+  job.Fill(30);
+  for (const auto& backend : job.backends) {
+    TimersOf(*backend);
+    ASSERT_OK(ListOf(*backend, Redistribution::kSplit).Append("7"));
+  }
+  Must(RawMapState::Declare(*job.backends[1], {.owner = "join", .name = "value"}));
+  Must(RawListState::Declare(*job.backends[2], {.name = "rows", .host_data = "the host's"}));
+  job.Save(repository_);
+  fs::remove_all(place_.uri + "/data");
+
+  using Shown = std::tuple<std::string, std::string, StateKind, std::string>;
+  std::multiset<Shown> shown;
+  for (const StateDescriptor& state : Must(place_.Load().States("default"))) {
+    shown.emplace(state.owner, state.name, state.kind, state.host_data);
+  }
+  EXPECT_EQ(shown, (std::multiset<Shown>{{"", "value", StateKind::kValue, ""},
+                                         {"", "timers", StateKind::kEventTimers, ""},
+                                         {"", "offsets", StateKind::kSplitList, ""},
+                                         {"join", "value", StateKind::kMap, ""},
+                                         {"", "rows", StateKind::kList, "the host's"}}));
+}
+
+TEST_F(Restore, AskingForTheStatesOfAnUnknownOperatorNamesTheKnownOnes) {
+  Operator().Save(repository_);
+  EXPECT_ERROR(place_.Load().States("other"), kNotFound, "no operator 'other'", "'default'");
+}
+
 TEST_F(Restore, LinksOnlyTheFilesOfItsOwnGroups) {
   Operator job(4);
   job.Fill(100);
@@ -91,7 +120,7 @@ TEST_F(Restore, LinksOnlyTheFilesOfItsOwnGroups) {
   EXPECT_EQ(links, (std::multiset<std::uintmax_t>{1, 1, 2, 2}));
 }
 
-TEST_F(Restore, Case7ADamagedOrMissingFileIsRefusedByName) {
+TEST_F(Restore, ADamagedOrMissingFileIsRefusedByName) {
   Operator job;
   job.Fill(50);
   job.Save(repository_);
@@ -135,7 +164,7 @@ TEST(ManifestFormat, IsAsDocumentedAndRefusesEveryPrefix) {
   }
 }
 
-TEST_F(Restore, Case8ExactlyTheWritesBeforeTheBarrierSurviveAKill) {
+TEST_F(Restore, ExactlyTheWritesBeforeTheBarrierSurviveAKill) {
   RunAndKill([&] {
     auto job = std::make_unique<Operator>(1, nullptr, in_work_);
     Backend& backend = *job->backends[0];
@@ -158,7 +187,7 @@ TEST_F(Restore, Case8ExactlyTheWritesBeforeTheBarrierSurviveAKill) {
   EXPECT_EQ(Must(ListOf(*job->backends[0], Redistribution::kSplit).Get()), Items{"before"});
 }
 
-TEST_F(Restore, Case25And30AFlushedWriteIsGoneAfterAKillAndCountsAsAChange) {
+TEST_F(Restore, AFlushedWriteIsGoneAfterAKillAndCountsAsAChange) {
   const RawWriteFilter filter = {.clock = 0, .skip_equal_bytes = true};
   {
     Operator job;
@@ -177,7 +206,7 @@ TEST_F(Restore, Case25And30AFlushedWriteIsGoneAfterAKillAndCountsAsAChange) {
   EXPECT_EQ(Must(job->values[0].Put("15", filter, 100)), WriteOutcome::kWritten);
 }
 
-TEST_F(Restore, Case10OperatorsInOneDirectoryAndSnapshotStayApart) {
+TEST_F(Restore, OperatorsInOneDirectoryAndSnapshotStayApart) {
   BackendOptions other = in_work_;
   other.operator_id = "../other";
   {
@@ -200,7 +229,7 @@ TEST_F(Restore, Case10OperatorsInOneDirectoryAndSnapshotStayApart) {
   EXPECT_EQ(Rescaled(2, other)->Get("k"), "b");
 }
 
-TEST_F(Restore, Case12DeletedKeysStayDeletedThroughRescales) {
+TEST_F(Restore, DeletedKeysStayDeletedThroughRescales) {
   auto job = std::make_unique<Operator>();
   job->Fill(200);
   int round = 0;
@@ -251,7 +280,7 @@ TEST_F(Restore, PartsThatDisagreeAboutAFileAreRefused) {
   EXPECT_ERROR(Backend::Restore(in_work_, source), kCorruption, "disagree about file");
 }
 
-TEST_F(Restore, Case13GroupsThatWereGivenAwayLeaveTheDisk) {
+TEST_F(Restore, GroupsThatWereGivenAwayLeaveTheDisk) {
   Operator whole;
   for (int key = 0; key < 4000; ++key) {
     whole.Put(std::to_string(key), Noise(1000, key));
@@ -278,7 +307,7 @@ TEST_F(Restore, Case13GroupsThatWereGivenAwayLeaveTheDisk) {
   EXPECT_EQ(timers, 4000);
 }
 
-TEST_F(Restore, Case14EachMismatchIsRefusedBeforeAnyWrite) {
+TEST_F(Restore, EachMismatchIsRefusedBeforeAnyWrite) {
   Operator job(3);
   job.Fill(30);
   job.Save(repository_);
@@ -296,7 +325,7 @@ TEST_F(Restore, Case14EachMismatchIsRefusedBeforeAnyWrite) {
   EXPECT_FALSE(fs::exists(in_work_.directory));
 }
 
-TEST_F(Restore, Case15AGrowingUnionListIsRefusedAndARewrittenOneStays) {
+TEST_F(Restore, AGrowingUnionListIsRefusedAndARewrittenOneStays) {
   in_work_.max_union_bytes = 100'000;
   for (const bool clears : {true, false}) {
     auto job = std::make_unique<Operator>(8);
@@ -317,7 +346,7 @@ TEST_F(Restore, Case15AGrowingUnionListIsRefusedAndARewrittenOneStays) {
                "x 8 instances", "split list");
 }
 
-TEST_F(Restore, Case16EachItemOfASplitListLandsExactlyOnce) {
+TEST_F(Restore, EachItemOfASplitListLandsExactlyOnce) {
   const Items all = {"a", "", "a", "b", "", "c", "d", "e", "a", "f", "g", "h", "i"};
   const auto list = [](Backend& backend, std::size_t count) {
     return Must(OperatorListState::Declare(backend, {.name = std::to_string(count)},

@@ -58,7 +58,7 @@ TEST_P(Snapshots, AreCompleteOnlyWithThePartsOfOtherProcesses) {
   EXPECT_EQ(place_.Restored(), job.written);
 }
 
-TEST_P(Snapshots, Case1AFileOfAnotherHistoryIsNeverTakenAsUploaded) {
+TEST_P(Snapshots, AFileOfAnotherHistoryIsNeverTakenAsUploaded) {
   for (const int keys : {5, 0}) {
     Operator first;
     first.Fill(keys);
@@ -75,7 +75,7 @@ TEST_P(Snapshots, Case1AFileOfAnotherHistoryIsNeverTakenAsUploaded) {
   }
 }
 
-TEST_P(Snapshots, Case2APausedSnapshotKeepsTheFilesThatItReuses) {
+TEST_P(Snapshots, APausedSnapshotKeepsTheFilesThatItReuses) {
   Operator job;
   job.Fill(50);
   const Repository repository = place_.Open({.retain = 0});
@@ -92,7 +92,7 @@ TEST_P(Snapshots, Case2APausedSnapshotKeepsTheFilesThatItReuses) {
   EXPECT_EQ(place_.Restored(2), job.written);
 }
 
-TEST_P(Snapshots, Case2ASnapshotPastItsGracePeriodIsNeverPublished) {
+TEST_P(Snapshots, ASnapshotPastItsGracePeriodIsNeverPublished) {
   Operator job;
   job.Fill(5);
   const Repository repository = place_.Open({.retain = 1});
@@ -107,7 +107,7 @@ TEST_P(Snapshots, Case2ASnapshotPastItsGracePeriodIsNeverPublished) {
   EXPECT_EQ(place_.Listed(), Ids{3});
 }
 
-TEST_P(Snapshots, Case4NoticesMayComeLateTwiceOrNever) {
+TEST_P(Snapshots, NoticesMayComeLateTwiceOrNever) {
   Operator job;
   job.Fill(20);
   const Repository repository = place_.Open({.retain = 2});
@@ -133,7 +133,7 @@ TEST_P(Snapshots, Case4NoticesMayComeLateTwiceOrNever) {
   EXPECT_EQ(place_.Restored(5), job.written);
 }
 
-TEST_P(Snapshots, Case5AnUnclaimedSnapshotStaysUntouchedAndIsNotNeeded) {
+TEST_P(Snapshots, AnUnclaimedSnapshotStaysUntouchedAndIsNotNeeded) {
   Operator a;
   a.Fill(30);
   a.Save(place_.Open());
@@ -158,7 +158,7 @@ TEST_P(Snapshots, Case5AnUnclaimedSnapshotStaysUntouchedAndIsNotNeeded) {
   EXPECT_EQ(elsewhere.Restored(), a.written);
 }
 
-TEST_P(Snapshots, Case6AClaimedSnapshotIsNotUploadedAgainEvenAfterARescale) {
+TEST_P(Snapshots, AClaimedSnapshotIsNotUploadedAgainEvenAfterARescale) {
   Operator first(2);
   first.Fill(2000, 1000);
   const SnapshotInfo whole = first.Save(place_.Open());
@@ -193,7 +193,7 @@ class OnDisk : public testing::Test {
   Operator job_;
 };
 
-TEST_F(OnDisk, Case3OnlyTheDeadAttemptsFilesGo) {
+TEST_F(OnDisk, OnlyTheDeadAttemptsFilesGo) {
   job_.Fill(10);
   job_.Upload(place_.Open());  // Its process ends here.
   const std::string torn = place_.uri + "/" + DataName(1, {1, 2}) + ".ab.weir-upload";
@@ -230,7 +230,7 @@ TEST_F(OnDisk, Case3OnlyTheDeadAttemptsFilesGo) {
   EXPECT_EQ(place_.Restored(), live.written);
 }
 
-TEST_F(OnDisk, Case7ADamagedLocalFileFailsItsSnapshotAlone) {
+TEST_F(OnDisk, ADamagedLocalFileFailsItsSnapshotAlone) {
   const Repository repository = place_.Open({.retain = 1});
   job_.Save(repository);
   job_.Fill(50);
@@ -241,6 +241,43 @@ TEST_F(OnDisk, Case7ADamagedLocalFileFailsItsSnapshotAlone) {
   EXPECT_ERROR(snapshot.Publish(), kCorruption, "snapshot 2", cut.files()[0].path);
   EXPECT_EQ(place_.Listed(), Ids{1});
   EXPECT_TRUE(place_.Names("data/").empty());
+}
+
+TEST_F(OnDisk, LinkedFilesAreTheBackendsOwnAndOthersAreCopies) {
+  job_.Fill(50);
+  const Cut cut = Must(Must(job_.backends[0]->Snapshot()).Wait());
+  const std::string working = cut.files().at(0).path;
+  for (const bool links_files : {false, true}) {
+    const Place place = {directory_ / (links_files ? "linked" : "copied")};
+    job_.Save(place.Open({.links_files = links_files}));
+    const std::string stored = place.uri + "/" + place.Names("data/").at(0);
+    EXPECT_EQ(std::filesystem::equivalent(working, stored), links_files);
+  }
+}
+
+TEST_F(OnDisk, ADamagedLocalFileIsNotLinked) {
+  job_.Fill(50);
+  const Cut cut = Must(Must(job_.backends[0]->Snapshot()).Wait());
+  FlipByte(cut.files().at(0).path);
+  const PendingSnapshot snapshot = Must(place_.Open({.links_files = true}).Begin({"default"}));
+  job_.AddTo(snapshot);
+  EXPECT_ERROR(snapshot.Publish(), kCorruption, cut.files()[0].path);
+  EXPECT_TRUE(place_.Listed().empty());
+  EXPECT_TRUE(place_.Names("data/").empty());
+}
+
+TEST_F(OnDisk, LinkedFilesOutliveCompactionAndTheirBackend) {
+  job_.Fill(50);
+  job_.Save(place_.Open({.links_files = true}));
+  const Contents saved = job_.written;
+  const std::string stored = place_.uri + "/" + place_.Names("data/").at(0);
+  EXPECT_EQ(std::filesystem::hard_link_count(stored), 2);
+
+  job_.Fill(50, 100, 1);
+  job_.Compact();
+  job_.backends[0]->Close();
+  EXPECT_EQ(std::filesystem::hard_link_count(stored), 1);
+  EXPECT_EQ(place_.Restored(), saved);
 }
 
 TEST_F(OnDisk, AFileThatWasLostIsUploadedAgain) {
@@ -277,7 +314,7 @@ TEST_F(OnDisk, ToolsWriteSnapshotsThatShareNothing) {
   EXPECT_EQ(place_.Restored(2), job_.written);
 }
 
-TEST_F(OnAMock, Case2ExpiryAtAnyPointOfASnapshotLeavesItWhole) {
+TEST_F(OnAMock, ExpiryAtAnyPointOfASnapshotLeavesItWhole) {
   Operator job;
   job.Fill(10);
   Operator empty;
@@ -302,7 +339,7 @@ TEST_F(OnAMock, Case2ExpiryAtAnyPointOfASnapshotLeavesItWhole) {
   }
 }
 
-TEST_F(OnAMock, Case3SnapshotsAtAnyPointOfACollectionStayWhole) {
+TEST_F(OnAMock, SnapshotsAtAnyPointOfACollectionStayWhole) {
   Operator job;
   job.Fill(10);
   for (int n = 0;; ++n) {
@@ -367,7 +404,7 @@ TEST_F(OnAMock, RacingJobsGetIdsOfTheirOwn) {
   EXPECT_EQ(place_.Listed().size(), 3);
 }
 
-TEST_F(OnAMock, Case9SnapshotAndRestoreOutlastThrottlingAndCutBodies) {
+TEST_F(OnAMock, SnapshotAndRestoreOutlastThrottlingAndCutBodies) {
   s3_.SetFaults({.slow_downs = 0.3, .cut_bodies = 0.1, .max_connections = 4, .page_size = 3});
   Operator job(4);
   job.Fill(100);
@@ -375,7 +412,7 @@ TEST_F(OnAMock, Case9SnapshotAndRestoreOutlastThrottlingAndCutBodies) {
   EXPECT_EQ(place_.Restored(0, 2), job.written);
 }
 
-TEST_F(OnAMock, Case9AnOutageEndsInAnErrorOrByCancelling) {
+TEST_F(OnAMock, AnOutageEndsInAnErrorOrByCancelling) {
   Operator job;
   job.Fill(10);
   const PendingSnapshot hasty = Must(place_.Open({.deadline = 300ms}).Begin({"default"}));

@@ -30,7 +30,7 @@ class S3Store : public S3Fixture {
   void GetPastTheProbe() { Must(store_->Create("earlier", "")); }
 };
 
-TEST_F(S3Store, Case9TransfersFinishDespiteThrottlingCutBodiesAndFourConnections) {
+TEST_F(S3Store, TransfersFinishDespiteThrottlingCutBodiesAndFourConnections) {
   mock_.SetFaults({.slow_downs = 0.3,
                    .cut_bodies = 0.1,
                    .lost_replies = 0.05,
@@ -49,7 +49,7 @@ TEST_F(S3Store, Case9TransfersFinishDespiteThrottlingCutBodiesAndFourConnections
   EXPECT_GT(store_->counters().retries, 50);
 }
 
-TEST_F(S3Store, Case9AnOutageEndsInAClearErrorAfterBackingOff) {
+TEST_F(S3Store, AnOutageEndsInAClearErrorAfterBackingOff) {
   for (const Outage outage : {Outage::kHangUp, Outage::kSilence, Outage::kSlowDown}) {
     mock_.SetFaults({.outage = outage});
     mock_.ClearLog();
@@ -60,7 +60,7 @@ TEST_F(S3Store, Case9AnOutageEndsInAClearErrorAfterBackingOff) {
   }
 }
 
-TEST_F(S3Store, Case9CancellingEndsEveryKindOfWait) {
+TEST_F(S3Store, CancellingEndsEveryKindOfWait) {
   // With one connection, some callers wait for it, and the others for a reply or a retry.
   for (const Outage outage : {Outage::kSilence, Outage::kSlowDown}) {
     mock_.SetFaults({.outage = outage});
@@ -79,13 +79,13 @@ TEST_F(S3Store, Case9CancellingEndsEveryKindOfWait) {
   }
 }
 
-TEST_F(S3Store, Case9ABodyThatIsAlwaysCutIsNoProgress) {
+TEST_F(S3Store, ABodyThatIsAlwaysCutIsNoProgress) {
   ASSERT_OK(store_->Create("a", bytes_));
   mock_.SetFaults({.cut_bodies = 1});
   EXPECT_ERROR(Open(200ms)->Read("a", kNoLimit), kIoError, "deadline");
 }
 
-TEST_F(S3Store, Case9WaitingBehindWorkThatAdvancesIsNoOutage) {
+TEST_F(S3Store, WaitingBehindWorkThatAdvancesIsNoOutage) {
   mock_.Intercept([](const ServerRequest&, const MockS3::Serve& serve) {
     std::this_thread::sleep_for(40ms);
     return serve();

@@ -163,7 +163,7 @@ TEST(Salting, RelievesTheBusiestOfEightInstances) {
   EXPECT_LT(after, 0.2);
 }
 
-TEST(Salting, Case34HotKeysAreNamedAndResultsSurviveRescaleAndUnsalting) {
+TEST(Salting, HotKeysAreNamedAndResultsSurviveRescaleAndUnsalting) {
   using Longest = Max<std::string>;
   using Results = std::map<std::pair<std::string, std::int64_t>, std::string>;
   std::mt19937_64 random(34);
@@ -207,7 +207,7 @@ TEST(Salting, Case34HotKeysAreNamedAndResultsSurviveRescaleAndUnsalting) {
   EXPECT_EQ(CountEntries(salted.job), 0U);
 }
 
-TEST(Salting, Case34WhatDependsOnOrderIsRefusedWithTheReason) {
+TEST(Salting, WhatDependsOnOrderIsRefusedWithTheReason) {
   TestJob job(1, {.key_hash = KeyHash::kHost});
   const WindowOptions tumbling{.shape = WindowShape::Tumbling(10)};
   EXPECT_ERROR(PartialWindows<IdList>::Declare(job[0], tumbling, kIgnore), kInvalidArgument,

@@ -154,7 +154,7 @@ TEST(Windows, AllowedLatenessGivesTheWholeResultAgainUntilTheClosing) {
   EXPECT_EQ(CountEntries(windows.job), 0U);
 }
 
-TEST(Windows, Case19ExtremeTimesFireInOrderAtTheFinalWatermark) {
+TEST(Windows, ExtremeTimesFireInOrderAtTheFinalWatermark) {
   const std::vector<Event> events = {
       {"k", INT64_MAX}, {"k", 1}, {"k", INT64_MIN}, {"k", 0}, {"k", -1}};
   for (const Shape shape :
@@ -179,7 +179,7 @@ TEST(Windows, Case19ExtremeTimesFireInOrderAtTheFinalWatermark) {
   }
 }
 
-TEST(Windows, Case21UntouchedWindowsCloseOnceAfterARescale) {
+TEST(Windows, UntouchedWindowsCloseOnceAfterARescale) {
   std::vector<Event> events;
   events.reserve(600);
   for (int i = 0; i < 600; ++i) events.push_back({std::to_string(i % 200), i % 70});
@@ -217,7 +217,7 @@ std::uint64_t Work(const Backend& backend) {
   return backend.load().total.operations + metrics.disk_reads + metrics.rows_skipped;
 }
 
-TEST(Windows, Case31ClosingManyWindowsKeepsMemoryAndCostFlat) {
+TEST(Windows, ClosingManyWindowsKeepsMemoryAndCostFlat) {
   constexpr int kRounds = 10;
   constexpr int kPerRound = 10'000;
   const MemoryBudget budget(4 << 20);

@@ -163,7 +163,7 @@ class CheckpointTest {
   }
 
   @Test
-  void testCase5JobThatClaimsNothingOutlivesTheCheckpointItStartedFrom() throws Exception {
+  void testJobThatClaimsNothingOutlivesTheCheckpointItStartedFrom() throws Exception {
     KeyedStateHandle foreign;
     try (Subtask subtask = Subtask.weir(folder).open()) {
       SampleState.write(subtask);

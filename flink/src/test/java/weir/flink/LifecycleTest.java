@@ -119,7 +119,7 @@ class LifecycleTest {
   }
 
   @Test
-  void testCase33RestartsLeakNothing() throws Exception {
+  void testRestartsLeakNothing() throws Exception {
     KeyedStateHandle intact;
     KeyedStateHandle incomplete;
     try (Subtask subtask = Subtask.weir(folder).open()) {
