@@ -3,15 +3,22 @@ package weir.kafka;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
+import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import org.apache.kafka.streams.state.KeyValueIterator;
+import org.apache.kafka.streams.state.internals.InMemoryKeyValueStore;
 
 /** An iterator that holds nothing in native code: each page is a scan of its own. */
 class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
   interface Pages {
     /** Runs under the store's monitor. */
     Page next(int limit);
+
+    /** Kafka's window and session stores end a scan when they close, where the others throw. */
+    default boolean endsWithStore() {
+      return true;
+    }
 
     default void close() {}
   }
@@ -35,8 +42,18 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
     this.keyOf = keyOf;
   }
 
+  /** Such a range is empty. Kafka's own store is asked for it, as that logs the usual warning. */
+  static void warnIfInverted(Bytes first, Bytes last) {
+    if (first != null && last != null && first != last && first.compareTo(last) > 0) {
+      new InMemoryKeyValueStore("").range(first, last).close();
+    }
+  }
+
   @Override
   public final boolean hasNext() {
+    if (!store.isOpen() && pages.endsWithStore()) {
+      return false;
+    }
     store.checkOpen();
     if (isClosed) {
       throw new InvalidStateStoreException("An iterator of store " + store.name() + " is closed");

@@ -99,6 +99,11 @@ final class StableRange implements PagedIterator.Pages {
   }
 
   @Override
+  public boolean endsWithStore() {
+    return false;
+  }
+
+  @Override
   public void close() {
     synchronized (store) {
       open.remove(this);

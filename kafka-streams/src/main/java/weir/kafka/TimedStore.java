@@ -76,10 +76,9 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     }
   }
 
-  /** In the words of Kafka's stores, for which operators may have alerts. */
-  final synchronized void countDropped() {
+  final synchronized void countDropped(long time) {
     dropped.record();
-    LOG.warn("Skipping record for expired segment.");
+    LOG.warn("Store {} drops a record at {}: it keeps nothing before {}", name(), time, keptFrom);
   }
 
   final synchronized byte[] get(Bytes key, long time, long rank) {
@@ -100,6 +99,7 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   /** For the visible entries of the keys from the first to the last, of which null is open. */
   final synchronized TimedQuery select(
       Bytes first, Bytes last, long earliest, long latest, boolean backwards) {
+    PagedIterator.warnIfInverted(first, last);
     TimedQuery query = new TimedQuery();
     query.firstKey = first == null ? null : first.get();
     query.lastKey = last == null ? null : last.get();

@@ -163,6 +163,7 @@ class WeirKeyValueStore extends WeirStore implements KeyValueStore<Bytes, byte[]
   }
 
   private KeyValueIterator<Bytes, byte[]> between(Bytes first, Bytes last, boolean backwards) {
+    PagedIterator.warnIfInverted(first, last);
     return scan(first == null ? LOWEST_KEY : first.get().clone(),
         last == null ? null : StableRange.successor(last.get()), backwards);
   }

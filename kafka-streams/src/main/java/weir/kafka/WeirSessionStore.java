@@ -34,7 +34,7 @@ class WeirSessionStore extends TimedStore implements SessionStore<Bytes, byte[]>
   @Override
   public void put(Windowed<Bytes> session, byte[] aggregate) {
     if (!put(session.key(), session.window().end(), session.window().start(), aggregate)) {
-      countDropped();
+      countDropped(session.window().end());
     }
   }
 

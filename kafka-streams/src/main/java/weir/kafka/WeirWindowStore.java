@@ -68,7 +68,7 @@ class WeirWindowStore extends TimedStore implements WindowStore<Bytes, byte[]> {
   @Override
   public synchronized void put(Bytes key, byte[] value, long start) {
     if ((value != null || !layout.retainsDuplicates) && !put(key, start, takeRank(), value)) {
-      countDropped();
+      countDropped(start);
     }
   }
 

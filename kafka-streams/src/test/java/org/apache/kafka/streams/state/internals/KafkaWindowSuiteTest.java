@@ -8,10 +8,13 @@ import weir.kafka.WeirStores;
 
 /** Kafka's suite for window stores. */
 public class KafkaWindowSuiteTest extends AbstractWindowBytesStoreTest {
+  /** Some tests open a second store beside the first. */
+  private int stores;
+
   @Override
   <K, V> WindowStore<K, V> buildWindowStore(
       long retention, long size, boolean retainDuplicates, Serde<K> keys, Serde<V> values) {
-    return Stores.windowStoreBuilder(WeirStores.persistentWindowStore("windows",
+    return Stores.windowStoreBuilder(WeirStores.persistentWindowStore("windows" + ++stores,
         Duration.ofMillis(retention), Duration.ofMillis(size), retainDuplicates), keys, values)
         .build();
   }
