@@ -138,7 +138,7 @@ class DifferentialTest {
     Clock clock = new Clock(seed, kind == 3 ? 1 : 5_000);
     DslWindowParams params = new DslWindowParams("store", Duration.ofMillis(clock.retention),
         Duration.ofSeconds(5), kind == 1, strategy(kind >= 2), kind == 3, DslStoreFormat.PLAIN);
-    boolean hasPrefixKeys = kind == 0 || kind == 2;
+    boolean hasPrefixKeys = kind == 0 || kind == 3;
     try (var twins = new Twins<>(folder, seed, hasPrefixKeys, s -> s.windowStore(params).get())) {
       for (int step = 0; step < STEPS; ++step) {
         clock.tick();
