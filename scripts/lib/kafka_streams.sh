@@ -27,3 +27,8 @@ run_program() {
   java -cp "$WEIR_KAFKA_JAR:$WEIR_KAFKA_TARGET/test-classes:$(<"$WEIR_KAFKA_TARGET/classpath.txt")" \
     -XX:+UseSerialGC "$@"
 }
+
+# Needs build_programs.
+run_demo() {
+  run_program -Xmx1g -XX:TieredStopAtLevel=1 -Dlog.level=error weir.kafka.cluster.Demo
+}

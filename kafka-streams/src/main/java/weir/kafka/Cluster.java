@@ -122,15 +122,14 @@ final class Cluster implements AutoCloseable {
   /** Waits until no transaction up to the offset is open. The broker ends one that stalls. */
   private boolean awaitStable(TopicPartition partition, long offset, BooleanSupplier isCancelled) {
     ListOffsetsOptions stable = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-    for (long pause = POLL.toMillis(); !isCancelled.getAsBoolean(); pause += pause < 200 ? 20 : 0) {
+    for (long pause = POLL.toMillis(); true; pause += pause < 200 ? 20 : 0) {
       long end = ask(admin -> admin.listOffsets(Map.of(partition, OffsetSpec.latest()), stable)
           .partitionResult(partition)).offset();
-      if (end > offset) {
-        return true;
+      if (end > offset || isCancelled.getAsBoolean()) {
+        return end > offset;
       }
       Utils.sleep(pause);
     }
-    return false;
   }
 
   private boolean isVisible(TopicPartition partition, long offset) {

@@ -2,6 +2,7 @@ package weir.kafka;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** How far an open store has come in its changelog, and whether it holds anything beyond that. */
@@ -13,7 +14,7 @@ final class Progress {
   private long currentAt;
   private long writes;
   private long committedWrites;
-  private boolean hasReplayed;
+  private long lastReplayed = -1;
   private boolean isInDoubt;
 
   Progress(Description start, boolean hasSnapshot) {
@@ -23,9 +24,9 @@ final class Progress {
     committedWrites = writes;
   }
 
-  void countReplayed() {
+  void countReplayed(ConsumerRecord<?, ?> record) {
     ++writes;
-    hasReplayed = true;
+    lastReplayed = record.offset();
     isInDoubt = false;
   }
 
@@ -33,6 +34,12 @@ final class Progress {
   void countWritten() {
     ++writes;
     isInDoubt = true;
+  }
+
+  /** False if the application has written, and the changelog has not moved on. */
+  boolean isCoveredBy(Map<TopicPartition, Long> changelogOffsets) {
+    return !isInDoubt || !hasUncommittedWrites() || changelogOffsets.entrySet().stream().allMatch(
+        at -> at.getValue() > Math.max(lastReplayed, offsets.getOrDefault(at.getKey(), -1L)));
   }
 
   void commit(Map<TopicPartition, Long> changelogOffsets) {
@@ -46,7 +53,7 @@ final class Progress {
    * being restored is still behind, and a standby is taken to keep up.
    */
   long currentAt(boolean isStandby) {
-    if (isInDoubt || isStandby && hasReplayed) {
+    if (isInDoubt || isStandby && lastReplayed >= 0) {
       currentAt = System.currentTimeMillis();
     }
     return currentAt;

@@ -43,15 +43,17 @@ final class Publisher {
 
   private final Root root;
   private final Executor threads;
+  private final Runnable afterFirst;
   private long collectorFailures;
   private Job waiting;
   private boolean isScheduled;
   private boolean isWorking;
   private volatile boolean isClosed;
 
-  /** It owns the root. */
-  Publisher(Root root, boolean isLocal) {
+  /** It owns the root. The last argument runs in the background, after the first snapshot. */
+  Publisher(Root root, boolean isLocal, Runnable afterFirst) {
     this.root = root;
+    this.afterFirst = afterFirst;
     threads = isLocal ? LOCAL : REMOTE;
   }
 
@@ -83,8 +85,8 @@ final class Publisher {
     return awaitWhile(() -> isScheduled, patience);
   }
 
-  boolean isClosed() {
-    return isClosed;
+  synchronized boolean isIdle() {
+    return !isScheduled;
   }
 
   /** Gives up what is under way. It does not wait for that to end. */
@@ -164,7 +166,9 @@ final class Publisher {
       bytes.addAndGet(root.publish(cut));
       savedWrites = job.writes;
       lastFailure = null;
-      published.incrementAndGet();
+      if (published.getAndIncrement() == 0) {
+        afterFirst.run();
+      }
       noticeCollectorFailures();
     } catch (RuntimeException e) {
       lastFailure = e;

@@ -5,6 +5,7 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.processor.TaskId;
 import org.apache.kafka.streams.processor.internals.GlobalStreamThread;
 import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
+import org.apache.kafka.streams.processor.internals.ProcessorContextUtils;
 import org.apache.kafka.streams.processor.internals.StateDirectory;
 import org.apache.kafka.streams.processor.internals.StreamThread;
 import org.apache.kafka.streams.processor.internals.Task;
@@ -26,6 +27,8 @@ final class Setting {
   final boolean isSurvey;
   final boolean isExactlyOnce;
   final boolean isTransactional;
+  /** The thread that runs the task while it is active. */
+  final Thread opener = Thread.currentThread();
   private final InternalProcessorContext<?, ?> context;
 
   Setting(Layout layout, InternalProcessorContext<?, ?> context) {
@@ -50,6 +53,10 @@ final class Setting {
     return context.stateDir().toPath().toAbsolutePath();
   }
 
+  Path workFolder() {
+    return folder.resolve("work");
+  }
+
   Path localRoot() {
     return folder.resolve("snapshots");
   }
@@ -59,7 +66,7 @@ final class Setting {
    * which alone can bring a snapshot up to date, and for a global store, which no instance owns.
    */
   String remoteRoot() {
-    if (config.snapshots.isEmpty() || topic == null || isGlobal || isSurvey) {
+    if (config.snapshots.isEmpty() || !canBeRebuilt() || isSurvey) {
       return null;
     }
     return String.join("/", config.snapshots.replaceFirst("/$", ""), context.applicationId(),
@@ -68,7 +75,12 @@ final class Setting {
 
   /** Whether the changelog is a topic that the application reads, and does not write. */
   boolean logsToInput() {
-    return !topic.endsWith(layout.name + "-changelog");
+    return !topic.equals(ProcessorContextUtils.changelogFor(context, layout.name, true));
+  }
+
+  /** Whether Streams can fill the store again while it runs. */
+  boolean canBeRebuilt() {
+    return topic != null && !isGlobal;
   }
 
   boolean isStandby() {
@@ -80,8 +92,7 @@ final class Setting {
     if (topic == null) {
       return null;
     }
-    Thread thread = Thread.currentThread();
-    return thread instanceof StreamThread || thread instanceof GlobalStreamThread
+    return opener instanceof StreamThread || opener instanceof GlobalStreamThread
         ? Cluster.changelog(context, topic)
         : (Changelog) context.appConfigs().get(CHANGELOG);
   }

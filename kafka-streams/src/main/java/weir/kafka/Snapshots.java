@@ -1,6 +1,7 @@
 package weir.kafka;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -29,7 +30,7 @@ final class Snapshots {
   private final Changelog changelog;
   private final Root localRoot;
   private final Root remoteRoot;
-  private String remoteOrigin;
+  private volatile boolean awaitsTransactions = true;
   private long dueAt;
 
   Snapshots(Setting setting, Natives natives) {
@@ -42,8 +43,8 @@ final class Snapshots {
       throw new ConfigException("Cannot use " + WeirConfig.SNAPSHOTS + ": " + e.getMessage());
     }
     localRoot = new Root(natives, setting.localRoot().toString(), name, true, setting.config);
-    local = new Publisher(localRoot, true);
-    remote = uri == null ? null : new Publisher(remoteRoot, false);
+    local = new Publisher(localRoot, true, new FormerFiles(setting)::remove);
+    remote = uri == null ? null : new Publisher(remoteRoot, false, () -> {});
     changelog = setting.openChangelog();
     // Stores that open together should not all drain together.
     double share = 0.5 + ThreadLocalRandom.current().nextDouble(0.5);
@@ -52,11 +53,14 @@ final class Snapshots {
 
   /** Calls {@code open} with snapshots until it succeeds, and at last with null. */
   void start(Consumer<Snapshot> open) {
+    if (!setting.isSurvey) {
+      // Whatever a failure has left there, even a file in the way, is of no use.
+      delete(Files.isDirectory(setting.folder) ? setting.workFolder() : setting.folder);
+    }
     Start start = new Start(setting, changelog);
     try (Snapshot near = start.local(localRoot);
         Snapshot far = remote == null ? null : start.remote(remoteRoot, near)) {
       if (tryToOpen(far, open, start)) {
-        remoteOrigin = far.identity();
         remote.savedWrites = Progress.WRITES_OF_SNAPSHOT;
       } else if (tryToOpen(near, open, start)) {
         local.savedWrites = Progress.WRITES_OF_SNAPSHOT;
@@ -133,7 +137,7 @@ final class Snapshots {
   }
 
   private boolean isCommitted(Map.Entry<TopicPartition, Long> offset) {
-    return changelog.isCommitted(offset.getKey(), offset.getValue(), local::isClosed);
+    return changelog.isCommitted(offset.getKey(), offset.getValue(), () -> !awaitsTransactions);
   }
 
   private boolean addTopicId(Description description) {
@@ -147,20 +151,26 @@ final class Snapshots {
     }
   }
 
-  /** For a store that Streams is about to rebuild. Nothing is published after this. */
-  void discard() {
-    if (remoteOrigin != null) {
-      Start.distrust(remoteRoot.uri, remoteOrigin);
+  /** For a store that is to be rebuilt. Nothing is published after this. */
+  void discard(boolean failedWhileDownloading) {
+    if (failedWhileDownloading && remoteRoot != null) {
+      Start.distrust(remoteRoot);
     }
     stop();
-    delete(setting.localRoot());
+    if (Files.exists(setting.localRoot())) {
+      delete(setting.localRoot());
+    }
   }
 
-  /** Lets what is under way finish. The store must be open, as it drains the cuts. */
-  void finish() {
+  /**
+   * Lets what is under way finish. The store must be open, as it drains the cuts. Streams aborts an
+   * open transaction only after it has closed the stores, so that cannot be waited for.
+   */
+  void finish(boolean isInTransaction) {
+    awaitsTransactions = !isInTransaction;
     if (setting.topic != null) {
       await(local, SLOW_MACHINE);
-      await(remote, Start.SLOW_STORE);
+      await(remote, Backoff.ofSnapshots(setting.config));
       return;
     }
     local.awaitIdle(Publisher.FOR_EVER);
@@ -178,6 +188,7 @@ final class Snapshots {
 
   /** Streams may wipe the folder or open it again as soon as this returns. */
   void stop() {
+    awaitsTransactions = false;
     local.close();
     if (remote != null) {
       remote.close();

@@ -1,6 +1,5 @@
 package weir.kafka;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -9,17 +8,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.streams.errors.ProcessorStateException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds the snapshot from which a store starts, and refuses those that do not fit. */
 final class Start {
-  static final Backoff SLOW_STORE = new Backoff();
   private static final Logger LOG = LoggerFactory.getLogger(Start.class);
   /** With no more of the changelog to replay, no other snapshot is worth its download. */
   private static final long SHORT_TAIL = 100_000;
-  /** By root, the snapshot from which a store had started when it failed. */
+  /** Stands for whichever snapshot the next start finds. */
+  private static final String NEWEST = "";
+  /** By root, the snapshot that is thought to have a damaged file. */
   private static final Map<String, String> DISTRUSTED = new ConcurrentHashMap<>();
 
   private final Setting setting;
@@ -32,9 +33,12 @@ final class Start {
     this.changelog = changelog;
   }
 
-  /** Else a damaged file would fail the store again each time that Streams revives it. */
-  static void distrust(String root, String identity) {
-    DISTRUSTED.put(root, identity);
+  /**
+   * Else a damaged file would fail the store again each time that Streams revives it. The store may
+   * have published since it started, and so have passed the file on.
+   */
+  static void distrust(Root root) {
+    DISTRUSTED.put(root.uri, NEWEST);
   }
 
   /** Null if it has none that fits. */
@@ -49,14 +53,16 @@ final class Start {
     if (localTail <= SHORT_TAIL) {
       return null;
     }
-    if (SLOW_STORE.isOn()) {
+    Backoff backoff = Backoff.ofSnapshots(setting.config);
+    if (backoff.isOn()) {
       refuse(root.uri, "the store did not answer a moment ago");
       return null;
     }
     Instant asked = Instant.now();
     Snapshot remote = newestIfFit(root, false);
-    if (remote == null && Duration.between(asked, Instant.now()).compareTo(Root.DEADLINE) >= 0) {
-      SLOW_STORE.start();
+    // Retries end somewhat before their deadline.
+    if (remote == null && Instant.now().isAfter(asked.plus(Root.DEADLINE.dividedBy(2)))) {
+      backoff.start();
     }
     if (remote != null && localTail - tail <= SHORT_TAIL) {
       remote.close();
@@ -85,8 +91,9 @@ final class Start {
     if (snapshot == null) {
       return null;
     }
+    DISTRUSTED.replace(root.uri, NEWEST, snapshot.identity());
     Optional<String> misfit = snapshot.identity().equals(DISTRUSTED.get(root.uri))
-        ? Optional.of("the store failed after it had started from there")
+        ? Optional.of("the store failed before it had all the files from there")
         : snapshot.description.conflictWith(setting.layout)
             .or(() -> misfitWithChangelog(snapshot.description, isLocal));
     if (misfit.isEmpty()) {
@@ -115,6 +122,9 @@ final class Start {
     } catch (InterruptException e) {
       throw e;
     } catch (KafkaException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        return Optional.of("the topic " + setting.topic + " is gone, or is being made anew");
+      }
       // Streams trusts its own stores' local files without asking.
       String reason = "it cannot be checked against " + setting.topic + ": " + e.getMessage();
       if (isLocal) {

@@ -15,6 +15,7 @@ import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import org.apache.kafka.streams.errors.ProcessorStateException;
 import org.apache.kafka.streams.errors.StreamsException;
 import org.apache.kafka.streams.errors.TaskCorruptedException;
+import org.apache.kafka.streams.errors.TaskMigratedException;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.processor.internals.ChangelogRecordDeserializationHelper;
@@ -30,12 +31,15 @@ import org.apache.kafka.streams.query.QueryConfig;
 import org.apache.kafka.streams.query.QueryResult;
 import org.apache.kafka.streams.state.internals.OffsetCheckpoint;
 import org.apache.kafka.streams.state.internals.StoreQueryUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The life of a store of any kind: opening, restoring, committing, failing and closing. Its monitor
  * guards all of it, so any thread may read while another writes.
  */
 abstract class WeirStore implements StateStore {
+  private static final Logger LOG = LoggerFactory.getLogger(WeirStore.class);
   private static final String NO_READ_COMMITTED = "Weir's stores have no READ_COMMITTED view: "
       + "query them with READ_UNCOMMITTED, or read the changelog or an output topic";
 
@@ -51,6 +55,8 @@ abstract class WeirStore implements StateStore {
   private boolean cutsBetweenCommits;
   private boolean isDiscarded;
   private Natives.Failure failure;
+  /** The thread that has just failed to restore a batch, until it has been told. */
+  private volatile Thread failedRestorer;
 
   WeirStore(Layout layout) {
     this.layout = layout;
@@ -71,6 +77,7 @@ abstract class WeirStore implements StateStore {
     setting = new Setting(layout, context);
     isDiscarded = false;
     failure = null;
+    failedRestorer = null;
     Natives natives = Natives.load(Paths.get(System.getProperty("java.io.tmpdir")));
     snapshots = new Snapshots(setting, natives);
     try {
@@ -78,11 +85,12 @@ abstract class WeirStore implements StateStore {
       snapshots.start(snapshot -> open(natives, snapshot));
     } catch (RuntimeException e) {
       release();
-      throw e;
+      throw e instanceof Natives.Failure ? withSetting(e) : e;
     }
     isOpen = true;
     // Without transactional stores, Streams commits a store only when it hands the task over.
-    cutsBetweenCommits = snapshots.checksCommits() && !setting.isTransactional;
+    cutsBetweenCommits =
+        snapshots.checksCommits() && !setting.isTransactional && !setting.logsToInput();
     if (!setting.isSurvey) {
       StoreMetrics metrics = new StoreMetrics(context.metrics(), setting);
       metrics.addCounts(this::count);
@@ -95,8 +103,7 @@ abstract class WeirStore implements StateStore {
   private void open(Natives natives, Snapshot snapshot) {
     Description description = snapshot == null ? new Description(layout) : snapshot.description;
     if (!setting.isSurvey) {
-      entries = NativeStore.open(
-          natives, layout, setting.folder.resolve("work"), budget.value, snapshot);
+      entries = NativeStore.open(natives, layout, setting.workFolder(), budget.value, snapshot);
     }
     progress = new Progress(description, snapshot != null);
     position = description.position();
@@ -105,10 +112,7 @@ abstract class WeirStore implements StateStore {
     }
   }
 
-  /**
-   * Streams stops a thread whose restore callback throws. So a failure is kept for the store's next
-   * use or commit, from which Streams does recover.
-   */
+  /** Streams stops a thread whose restore callback throws, so {@link #persistent} does that. */
   private synchronized void restoreBatch(Collection<ConsumerRecord<byte[], byte[]>> records) {
     boolean hasPositions =
         setting.isSet(StreamsConfig.InternalConfig.IQ_CONSISTENCY_OFFSET_VECTOR_ENABLED);
@@ -117,11 +121,15 @@ abstract class WeirStore implements StateStore {
       for (ConsumerRecord<byte[], byte[]> record : records) {
         ChangelogRecordDeserializationHelper.applyChecksAndUpdatePosition(
             record, hasPositions, position);
-        progress.countReplayed();
+        progress.countReplayed(record);
         restore(record.key(), record.value());
       }
     } catch (Natives.Failure e) {
-      failure = e;
+      noteFailure(e);
+      if (e.isRefusal() || !setting.canBeRebuilt()) {
+        throw withSetting(e);
+      }
+      failedRestorer = Thread.currentThread();
     }
   }
 
@@ -151,25 +159,49 @@ abstract class WeirStore implements StateStore {
     }
   }
 
-  /** What to throw. Streams answers it by closing the task, and rebuilding its stores. */
+  /** What to throw. Where a changelog allows it, Streams answers by rebuilding the store. */
   final StreamsException fail(Natives.Failure cause) {
-    String message = "Weir failed in " + setting + ": " + cause.getMessage();
-    ProcessorStateException failed = new ProcessorStateException(message, cause);
-    if (cause.isRefusal()) {
+    noteFailure(cause);
+    ProcessorStateException failed = withSetting(cause);
+    if (cause.isRefusal() || !setting.canBeRebuilt()) {
       return failed;
     }
-    failure = cause;
-    return setting.topic == null || setting.isGlobal
-        ? failed
+    if (Thread.currentThread() != setting.opener) {
+      return new InvalidStateStoreException(failed.getMessage(), cause);
+    }
+    // For a corrupt task, Streams commits the open transaction, with that task's output but without
+    // its input offsets. For a migrated one it aborts, and joins the group again.
+    return setting.isExactlyOnce
+        ? new TaskMigratedException(failed.getMessage(), cause)
         : new TaskCorruptedException(Set.of(setting.task), failed);
+  }
+
+  /** Streams recovers from no exception of a commit or a close, so the next use reports it. */
+  private void failWithoutUse(Natives.Failure cause) {
+    noteFailure(cause);
+    if (!setting.canBeRebuilt()) {
+      throw withSetting(cause);
+    }
+  }
+
+  private void noteFailure(Natives.Failure cause) {
+    if (failure == null && !cause.isRefusal()) {
+      failure = cause;
+      LOG.warn("Weir failed in {}: {}", setting, cause.getMessage());
+    }
+  }
+
+  private ProcessorStateException withSetting(RuntimeException cause) {
+    return new ProcessorStateException(
+        "Weir failed in " + setting + ": " + cause.getMessage(), cause);
   }
 
   /** Any offset makes a snapshot, as long as all the writes up to it are committed in the end. */
   private void cutBetweenCommits() {
-    RecordCollector collector = ((RecordCollector.Supplier) context).recordCollector();
-    if (setting.logsToInput() || !progress.isInDoubt() || !snapshots.lag(progress.writes())) {
+    if (!progress.isInDoubt() || !snapshots.local.isIdle()) {
       return;
     }
+    RecordCollector collector = ((RecordCollector.Supplier) context).recordCollector();
     collector.flush();
     TopicPartition partition = new TopicPartition(setting.topic, setting.task.partition());
     Long offset = collector.offsets().get(partition);
@@ -184,11 +216,15 @@ abstract class WeirStore implements StateStore {
       return;
     }
     // This is how Streams says that a store is corrupt.
-    if (changelogOffsets.isEmpty() && setting.topic != null && !setting.isGlobal) {
+    if (changelogOffsets.isEmpty() && setting.canBeRebuilt()) {
       isDiscarded = true;
       cutsBetweenCommits = false;
       progress.commit(Map.of());
-      snapshots.discard();
+      snapshots.discard(false);
+      return;
+    }
+    // Streams also commits a store whose writes it has yet to log, as those of a processor's init.
+    if (snapshots.checksCommits() && !progress.isCoveredBy(changelogOffsets)) {
       return;
     }
     try {
@@ -198,7 +234,7 @@ abstract class WeirStore implements StateStore {
         cutAtCommit();
       }
     } catch (Natives.Failure e) {
-      throw fail(e);
+      failWithoutUse(e);
     }
   }
 
@@ -242,7 +278,9 @@ abstract class WeirStore implements StateStore {
     }
     isOpen = false;
     try {
-      if (entries != null && failure == null && !isDiscarded) {
+      if (failure != null && setting.topic != null) {
+        snapshots.discard(count(NativeStore.Count.REMOTE_BYTES) > 0);
+      } else if (entries != null && failure == null && !isDiscarded) {
         save();
       }
     } finally {
@@ -258,9 +296,9 @@ abstract class WeirStore implements StateStore {
         cutAtCommit();
       }
     } catch (Natives.Failure e) {
-      throw new ProcessorStateException("Weir could not save " + setting, e);
+      failWithoutUse(e);
     }
-    snapshots.finish();
+    snapshots.finish(progress.hasUncommittedWrites());
   }
 
   private void release() {
@@ -314,8 +352,16 @@ abstract class WeirStore implements StateStore {
     return isOpen;
   }
 
+  /**
+   * Streams asks this after each batch that it has restored. It is the only call on that thread
+   * whose exception makes Streams rebuild the task, and not stop.
+   */
   @Override
   public final boolean persistent() {
+    if (failedRestorer == Thread.currentThread()) {
+      failedRestorer = null;
+      throw new TaskCorruptedException(Set.of(setting.task), withSetting(failure));
+    }
     return true;
   }
 
