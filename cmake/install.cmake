@@ -18,16 +18,7 @@ install(TARGETS weir_shared EXPORT weir-shared-targets
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 if(TARGET weir-tool AND weir_runtime_dir)
-  # The tool goes to machines that lack this environment, so it takes along all but the C library.
-  set(tool_libraries ${CMAKE_INSTALL_LIBDIR}/weir)
-  file(RELATIVE_PATH from_tool ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/weir)
-  set_target_properties(weir-tool PROPERTIES INSTALL_RPATH $ORIGIN/${from_tool})
-  install(TARGETS weir-tool RUNTIME_DEPENDENCY_SET tool_needs)
-  install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
-  install(RUNTIME_DEPENDENCY_SET tool_needs DESTINATION ${tool_libraries}
-          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so"
-          DIRECTORIES ${weir_runtime_dir})
-  install(DIRECTORY ${dependency_prefix}/licences ${AVRO_INCLUDE_DIR}/licences TYPE DOC OPTIONAL)
+  include(cmake/portable_tool.cmake)
 elseif(TARGET weir-tool)
   install(TARGETS weir-tool)
 endif()

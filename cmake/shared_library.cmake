@@ -10,6 +10,8 @@ else()
       -L${weir_runtime_dir} -Wl,-rpath,${weir_runtime_dir} -Wl,-rpath-link,${weir_runtime_dir})
 endif()
 
+# The environment's folder, if they are conda's, and the code with which an install rule gets
+# take_along().
 cmake_path(GET weir_runtime_dir PARENT_PATH weir_conda)
 if(NOT EXISTS "${weir_conda}/conda-meta")
   set(weir_conda "")

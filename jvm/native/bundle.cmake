@@ -1,8 +1,9 @@
-# Puts the shared libraries that ${library} needs beside its installed copy in ${folder}. `files` has
-# a line that tells this build from others, and then lists them all for the class that unpacks them.
+# Puts the shared libraries that ${library} needs beside its installed copy in ${folder}. `files`
+# has a line that tells this build from others, and then lists them all for the class that unpacks
+# them.
 
-# Libraries that a process has loaded would take the place of these, by their names or those of their
-# symbols, and these the place of later ones. So both get names that nothing else has.
+# Libraries that a process has loaded would take the place of these, by their names or by those of
+# their symbols. So both get names that nothing else has.
 function(make_private main)
   list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE paths)
   dynamic_symbols(symbols --defined-only ${paths})

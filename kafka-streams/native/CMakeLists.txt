@@ -11,6 +11,6 @@ endif()
 set(jvm ${PROJECT_SOURCE_DIR}/jvm/native)
 add_library(weir_kafka_jni MODULE root_jni.cc store_jni.cc ${jvm}/java.cc)
 target_include_directories(weir_kafka_jni PRIVATE ${jvm})
-# Conda has pugixml and Abseil only as shared libraries, and exceptions pass between them and Weir. So
-# they all share one C++ runtime, which lies beside them in the jar.
+# Conda has pugixml and Abseil only as shared libraries, and exceptions pass between them and Weir.
+# So they all share one C++ runtime, which lies beside them in the jar.
 weir_jni_library(weir_kafka_jni kafka weir_kafka_stores)

@@ -45,6 +45,17 @@ build_native() {
   cmake --install "$WEIR_BUILD_DIR" --component jvm --strip --prefix "$target/native" >/dev/null
 }
 
+# Tells the tests of a jar's library where their tools are, and with conda, what it must do without.
+export_for_library_tests() {
+  local cache=$WEIR_BUILD_DIR/CMakeCache.txt old_runtime
+  WEIR_READELF=$(sed -n 's/^CMAKE_READELF:FILEPATH=//p' "$cache")
+  export WEIR_READELF
+  [[ $WEIR_TOOLCHAIN == conda ]] || return 0
+  old_runtime=$(conda_environment "$WEIR_ROOT/jvm/src/test/environment.yml") || exit 1
+  WEIR_CONDA=$(conda_environment "$WEIR_ROOT/environment.yml")
+  export WEIR_CONDA WEIR_OLD_LIBSTDCXX=$old_runtime/lib/libstdc++.so.6
+}
+
 # Runs Maven on the named module and those it depends on.
 maven() {
   MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \

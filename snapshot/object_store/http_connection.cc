@@ -21,11 +21,12 @@ const char* SystemCertificates() {
   static const char* const kFile = []() -> const char* {
     const char* own = curl_version_info(CURLVERSION_NOW)->cainfo;
     if (own == nullptr || access(own, R_OK) == 0) return nullptr;
-    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",
-                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    constexpr std::array kUsual = {"/etc/ssl/certs/ca-certificates.crt",
+                                   "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
+    for (const char* file : kUsual) {
       if (access(file, R_OK) == 0) return file;
     }
-    return nullptr;
+    return kUsual.front();  // For the error to name.
   }();
   return kFile;
 }
@@ -157,8 +158,11 @@ class CurlConnection final : public HttpConnection {
     attempt.traffic.connections = connections;
     attempt.traffic.requests = std::max<std::uint64_t>(attempt.traffic.requests, 1);
     if (code != CURLE_OK && attempt.status.ok()) {
-      attempt.status = {StatusCode::kIoError,
-                        reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(code)};
+      attempt.status = Error(StatusCode::kIoError, "{}{}",
+                             reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(code),
+                             code == CURLE_SSL_CACERT_BADFILE
+                                 ? "; set AWS_CA_BUNDLE to a file of certificates to trust"
+                                 : "");
       attempt.transient = IsTransient(code);
     }
     curl_multi_remove_handle(multi_.get(), easy_.get());

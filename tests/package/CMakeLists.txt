@@ -18,6 +18,13 @@ if(WEIR_INSTALL AND TARGET enrichment)
   endforeach()
 endif()
 
+if(WEIR_INSTALL AND TARGET weir-tool AND weir_conda)
+  add_test(NAME Package.ToolRunsElsewhere
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tool_test.sh ${PROJECT_BINARY_DIR} ${weir_conda})
+  set_tests_properties(Package.ToolRunsElsewhere PROPERTIES
+    LABELS package TIMEOUT 600 RESOURCE_LOCK package SKIP_RETURN_CODE 77)
+endif()
+
 if(WEIR_INSTALL)
   add_test(NAME Package.Symbols
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols_test.sh $<TARGET_FILE:weir_shared>

@@ -32,10 +32,6 @@ from_tarball() {
   tar -xzf tarball/weir-*.tar.gz -C prefix --strip-components=1
   test -f prefix/share/doc/weir/LICENSE
   prefix/bin/weir --version
-  if ldd prefix/bin/weir | grep '=> /' | grep -vE "=> ($work/prefix|(/usr)?/lib)"; then
-    echo "the tool needs these, which another machine lacks" >&2
-    return 1
-  fi
   local options=(-S project -Dweir_ROOT="$work/prefix" -DCMAKE_C_COMPILER="$cc")
   cmake "${options[@]}" -B out -DCMAKE_CXX_COMPILER="$cxx"
   cmake --build out
