@@ -14,15 +14,17 @@ function(dynamic_symbols out option)
   set(${out} ${symbols} PARENT_SCOPE)
 endfunction()
 
-# Writes a library whose functions, those of libcurl's imports that match, all return `result`.
-function(write_stand_in path pattern result)
+# Writes a library from the C in `source`. Libcurl's other imports that match return `result`.
+function(write_stand_in path pattern result source)
   dynamic_symbols(symbols --undefined-only ${conda}/lib/libcurl.so)
   list(FILTER symbols INCLUDE REGEX "${pattern}")
-  set(source "")
   set(options "")
   foreach(symbol IN LISTS symbols)
     string(REGEX MATCH "^([^@]+)@?(.*)" symbol ${symbol})
-    string(APPEND source "long ${CMAKE_MATCH_1}(void) { return ${result}; }\n")
+    string(FIND "${source}" " ${CMAKE_MATCH_1}(" place)
+    if(place EQUAL -1)
+      string(APPEND source "long ${CMAKE_MATCH_1}(void) { return ${result}; }\n")
+    endif()
     if(CMAKE_MATCH_2)
       file(WRITE ${path}.map "${CMAKE_MATCH_2} { global: *; };")
       set(options -Wl,--version-script=${path}.map)
@@ -88,8 +90,18 @@ function(take_along out binary folder licences)
   if(conda AND libcurl.so.4 IN_LIST names)
     # Weir has no use for cookies or Kerberos, which would bring 35 MB of ICU and code under the
     # LGPL. libcurl is told that there is no list of public suffixes, and GSS_S_UNAVAILABLE.
-    write_stand_in(${folder}/libpsl.so.5 "^psl_" 0)
-    write_stand_in(${folder}/libgssapi_krb5.so.2 "^(gss|GSS)_" "16 << 16")
+    write_stand_in(${folder}/libpsl.so.5 "^psl_" 0 "")
+    write_stand_in(${folder}/libgssapi_krb5.so.2 "^(gss|GSS)_" "16 << 16" [[
+      /* libcurl asks again until this succeeds. */
+      struct text { unsigned long size; const char* bytes; };
+      int gss_display_status(void* minor, int code, int kind, void* mechanism, int* more,
+                             struct text* text) {
+        static const char reason[] = "this build has no Kerberos";
+        *text = (struct text){sizeof reason - 1, reason};
+        *more = 0;
+        return 0;
+      }
+    ]])
     list(APPEND names libpsl.so.5 libgssapi_krb5.so.2)
   endif()
   if(conda AND names)

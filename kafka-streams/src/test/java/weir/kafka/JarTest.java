@@ -12,7 +12,10 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -147,6 +150,27 @@ class JarTest {
       environment.put("AWS_CA_BUNDLE", "certificate.pem");
       assertThat(output(application(server.url))).contains(TlsServer.REFUSAL);
       assertThat(server.signatures).isNotEmpty().allMatch(text -> text.contains("=GIVEN/"));
+    }
+  }
+
+  @Test
+  void saysThatItLacksKerberosToAProxyThatAsksForIt() throws Exception {
+    assumeStandsAlone();
+    try (ServerSocket proxy = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"))) {
+      environment.putAll(Map.of("AWS_ACCESS_KEY_ID", "GIVEN", "AWS_SECRET_ACCESS_KEY", "secret",
+          "https_proxy", "socks5h://127.0.0.1:" + proxy.getLocalPort(), "no_proxy", "none"));
+      new Thread(() -> {
+        while (!proxy.isClosed()) {
+          try (Socket client = proxy.accept()) {
+            client.getOutputStream().write(new byte[] {5, 1}); // SOCKS 5, with GSS-API.
+            client.getInputStream().readAllBytes();
+          } catch (IOException e) {
+            // The client or the test has ended.
+          }
+        }
+      }).start();
+      assertThat(output(application("https://s3.localhost:" + proxy.getLocalPort())))
+          .contains("this build has no Kerberos", DONE);
     }
   }
 
