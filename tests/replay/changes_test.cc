@@ -130,12 +130,15 @@ TEST_F(ChangesTest, EveryFilterAgreesWithAPlainMapOnBothStores) {
   for (const std::string filter : {"none", "content", "time", "both"}) {
     const Model model(changes, filter == "content" || filter == "both",
                       filter == "time" || filter == "both");
+    std::vector<std::pair<std::int64_t, std::int64_t>> bytes;
     for (const std::string store : {"--snapshot-every 2m", "--write-through"}) {
       SCOPED_TRACE(filter + " " + store);
       const std::string report = Replay(job + store + " --output out.jsonl --filter " + filter);
       for (const auto& [name, count] : model.counts) EXPECT_EQ(Field(report, name), count) << name;
       EXPECT_TRUE(Read("out.jsonl") == model.output);
+      bytes.emplace_back(Field(report, "bytes_offered"), Field(report, "bytes_accepted"));
     }
+    EXPECT_EQ(bytes.front(), bytes.back()) << filter;
   }
 }
 

@@ -21,15 +21,19 @@ struct LoadSubject {
 
 void BaselineJob::Instance::Count(const Event& event, std::size_t value_bytes,
                                   WriteOutcome outcome) {
-  const std::size_t bytes = event.key.size() + value_bytes;
   load.CountOperation(LoadSubject{event});
-  load.CountBytes(LoadSubject{event}, bytes);
+  CountBytes(event, value_bytes, outcome == WriteOutcome::kWritten);
   if (outcome == WriteOutcome::kWritten) {
     ++outcomes.written;
-    bytes_accepted += bytes;
   } else {
     ++(outcome == WriteOutcome::kStale ? outcomes.skipped_stale : outcomes.skipped_unchanged);
   }
+}
+
+void BaselineJob::Instance::CountBytes(const Event& event, std::size_t value_bytes, bool accepted) {
+  const std::size_t bytes = event.key.size() + value_bytes;
+  load.CountBytes(LoadSubject{event}, bytes);
+  if (accepted) bytes_accepted += bytes;
 }
 
 void BaselineJob::Instance::CountClear(const Event& event) {

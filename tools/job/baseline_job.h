@@ -24,6 +24,7 @@ class BaselineJob final : public StreamJob {
 
     // Counts a write as a backend does.
     void Count(const Event& event, std::size_t value_bytes, WriteOutcome outcome);
+    void CountBytes(const Event& event, std::size_t value_bytes, bool accepted);
     void CountClear(const Event& event);
 
     const std::uint32_t index;

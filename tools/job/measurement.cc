@@ -41,6 +41,7 @@ std::uint64_t DigestOf(std::string_view key, std::string_view value) {
 
 void Measurement::Add(const Metrics& metrics, const Load& load, KeyGroupRange groups) {
   for (const StateMetrics& state : metrics.states) {
+    if (state.name == kCleared) continue;
     written += state.written;
     skipped_unchanged += state.skipped_unchanged;
     skipped_stale += state.skipped_stale;

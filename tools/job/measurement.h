@@ -12,6 +12,10 @@
 
 namespace weir::tool {
 
+// The state that has, for each cleared key, the time up to which a time filter skips its rows. Its
+// writes are no outcomes of events.
+inline constexpr std::string_view kCleared = "cleared";
+
 // Of one result. Their sum does not depend on their order.
 std::uint64_t DigestOf(std::string_view key, std::string_view value);
 

@@ -12,8 +12,6 @@ namespace weir::tool {
 namespace {
 
 constexpr std::string_view kRows = "latest";
-// For each cleared key, the time up to which a time filter skips its rows.
-constexpr std::string_view kCleared = "cleared";
 
 class LatestTask final : public RowTask {
  public:
@@ -50,7 +48,7 @@ class LatestTask final : public RowTask {
 
   Result<HandedOverRow> HandOver(const StateEntry& entry) {
     if (entry.state->name == kCleared) {
-      return HandedOverRow{.refreshed = entry.time, .accepted = DecodeTime(entry.value)};
+      return HandedOverRow{.refreshed = entry.time, .accepted = DecodeFilterTime(entry.value)};
     }
     HandedOverRow row = {.value = std::string(entry.value), .refreshed = entry.time};
     if (!earlier_times_) return row;
@@ -110,19 +108,13 @@ class LatestTask final : public RowTask {
     if (!cleared_) return {};
     const std::optional<std::int64_t> stale_up_to = StaleUpToAfter(event);
     if (!stale_up_to) return cleared_->Clear();
-    NoteOwnWrite();
     return cleared_->Put(Encoded(*stale_up_to));
-  }
-
-  static std::optional<std::int64_t> DecodeTime(std::optional<std::string_view> stored) {
-    std::int64_t time = 0;
-    return stored && Decode(*stored, time) ? std::optional(time) : std::nullopt;
   }
 
   Result<std::optional<std::int64_t>> ClearedTime() const {
     if (!cleared_) return std::optional<std::int64_t>();
     WEIR_ASSIGN_OR_RETURN(const std::optional<std::string_view> stored, cleared_->Get());
-    return DecodeTime(stored);
+    return DecodeFilterTime(stored);
   }
 
   Result<std::optional<std::int64_t>> AcceptedTime(std::string_view key) {

@@ -107,6 +107,7 @@ class BaselineLatestTask final : public RowTask {
   void RememberClear(const Event& event) {
     if (const std::optional<std::int64_t> stale_up_to = StaleUpToAfter(event)) {
       Put(kAcceptedTimes, {Encoded(*stale_up_to), std::max(event.time, event.watermark)});
+      instance_.CountBytes(event, sizeof *stale_up_to, /*accepted=*/true);
     } else {
       db_.Delete(kAcceptedTimes, key_);
     }
@@ -114,8 +115,7 @@ class BaselineLatestTask final : public RowTask {
 
   std::optional<std::int64_t> AcceptedTime() {
     const std::optional<Stamped> stored = ChecksTime(filter_) ? Get(kAcceptedTimes) : std::nullopt;
-    std::int64_t accepted = 0;
-    return stored && Decode(stored->value, accepted) ? std::optional(accepted) : std::nullopt;
+    return stored ? DecodeFilterTime(stored->value) : std::nullopt;
   }
 
   bool IsStale(const Event& event) {

@@ -12,7 +12,7 @@ void RowCounts::AddTo(Measurement& measurement) const {
     measurement.removals->moved += moved;
   }
   measurement.skipped_stale += stale;
-  measurement.written -= own_writes;
+  measurement.bytes_offered += stale_bytes;
   measurement.volatile_columns = changes.VolatileColumns(measurement);
 }
 
@@ -33,7 +33,7 @@ void RowTask::AddTo(RowCounts& counts) const {
   counts.deleted += counts_.deleted;
   counts.moved += counts_.moved;
   counts.stale += counts_.stale;
-  counts.own_writes += counts_.own_writes;
+  counts.stale_bytes += counts_.stale_bytes;
   counts.changes.Merge(counts_.changes);
 }
 
@@ -56,6 +56,7 @@ std::optional<std::int64_t> RowTask::StaleUpToAfter(const Event& clear) {
 bool RowTask::SkipsRowOfClearedKey(const Event& event, std::int64_t stale_up_to) {
   if (FilterTimeOf(event) > stale_up_to) return false;
   ++counts_.stale;
+  counts_.stale_bytes += event.key.size() + event.value.size();
   counts_.changes.NextRow();
   return true;
 }

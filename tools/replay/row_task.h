@@ -19,8 +19,8 @@ struct RowCounts {
 
   std::uint64_t deleted = 0;
   std::uint64_t moved = 0;
-  std::uint64_t stale = 0;       // Events that no store's filter saw.
-  std::uint64_t own_writes = 0;  // Which the store counted, but which are no rows.
+  std::uint64_t stale = 0;        // Events that no store's filter saw.
+  std::uint64_t stale_bytes = 0;  // Of the rows among them.
   ChangeTally changes;
 };
 
@@ -52,7 +52,6 @@ class RowTask : public Task {
   static std::optional<std::int64_t> StaleUpToAfter(const Event& clear);
   bool SkipsRowOfClearedKey(const Event& event, std::int64_t stale_up_to);
 
-  void NoteOwnWrite() { ++counts_.own_writes; }
   void NoteWritten(const Event& event);
   void NoteCleared(const Event& event);
   Status FlushRows() { return output_.Write(rows_); }

@@ -12,6 +12,11 @@ std::int64_t FilterTimeOf(const Event& event) {
   return nanoseconds + (event.time - near) * 1000 + event.nanoseconds / 1000;
 }
 
+std::optional<std::int64_t> DecodeFilterTime(std::optional<std::string_view> stored) {
+  std::int64_t time = 0;
+  return stored && Decode(*stored, time) ? std::optional(time) : std::nullopt;
+}
+
 EarlierTimes::EarlierTimes(const PipelineContext& context, const RowCodec& codec)
     : in_milliseconds_(!context.bookmark.only_nanoseconds),
       column_(*context.reader.selected().time),

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "tools/replay/pipeline.h"
 #include "tools/replay/row_codec.h"
@@ -13,6 +15,9 @@ namespace weir::tool {
 // 2252 on a step is a microsecond, so that dates such as 9999-12-31 keep their order.
 inline constexpr std::uint8_t kFilterClock = 1;
 std::int64_t FilterTimeOf(const Event& event);
+
+// Such a time as a state keeps it, if it has one.
+std::optional<std::int64_t> DecodeFilterTime(std::optional<std::string_view> stored);
 
 // The times that a restored snapshot holds, and that this clock may not know.
 class EarlierTimes {
