@@ -6,5 +6,6 @@ target_link_libraries(weir_dump_entry PUBLIC weir weir_internal)
 
 add_subdirectory(commands)
 add_subdirectory(flink)
+add_subdirectory(kafka)
 add_subdirectory(query)
 add_subdirectory(rewrite)

@@ -12,8 +12,9 @@
 namespace weir {
 namespace {
 
-constexpr std::array<std::string_view, 9> kKindNames = {
-    "value", "list", "map", "reducing", "aggregating", "timer", "split", "union", "broadcast"};
+constexpr std::array<std::string_view, 12> kKindNames = {
+    "key-value", "window",      "session", "value", "list",  "map",
+    "reducing",  "aggregating", "timer",   "split", "union", "broadcast"};
 
 void AppendMember(std::string_view lead, std::string_view json, std::string& out) {
   out.append(lead).append(json);
@@ -55,17 +56,32 @@ std::string_view NameOf(EntryKind kind) { return kKindNames[static_cast<std::siz
 std::optional<EntryKind> EntryKindNamed(std::string_view name) {
   const auto* found = std::ranges::find(kKindNames, name);
   if (found == kKindNames.end()) return std::nullopt;
-  return static_cast<EntryKind>(found - kKindNames.begin());
+  const auto kind = static_cast<EntryKind>(found - kKindNames.begin());
+  return IsKafkas(kind) ? std::nullopt : std::optional(kind);  // No line names these.
+}
+
+void AppendRecord(const DumpEntry& entry, std::string& out) {
+  AppendMember(R"("value":)", entry.value, out);
+  if (!entry.record_timestamp.empty())
+    AppendMember(R"(,"timestamp":)", entry.record_timestamp, out);
+  if (!entry.headers.empty()) AppendMember(R"(,"headers":)", entry.headers, out);
 }
 
 void AppendDumpLine(const DumpEntry& entry, std::string& out) {
-  AppendAllButValue(entry, out);
-  if (entry.kind != EntryKind::kTimer) AppendMember(R"(,"value":)", entry.value, out);
+  if (IsKafkas(entry.kind)) {
+    AppendJsonString(entry.operator_name, out += R"({"store":)");
+    AppendMember(R"(,"key":)", entry.key, out);
+    if (entry.kind != EntryKind::kKeyValue) AppendMember(R"(,"window":)", entry.name_space, out);
+    AppendRecord(entry, out += ',');
+  } else {
+    AppendAllButValue(entry, out);
+    if (entry.kind != EntryKind::kTimer) AppendMember(R"(,"value":)", entry.value, out);
+  }
   out += kDumpLineEnd;
 }
 
 void AppendDumpLineBeforeValue(const DumpEntry& entry, std::string& out) {
-  WEIR_CHECK(entry.kind != EntryKind::kTimer);
+  WEIR_CHECK(entry.kind != EntryKind::kTimer && !IsKafkas(entry.kind));
   AppendAllButValue(entry, out);
   out += R"(,"value":)";
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// One line of `weir dump`, whether it comes from a Weir snapshot or from a Flink savepoint.
+// One line of `weir dump`, from a Weir snapshot, a Flink savepoint or a Kafka Streams store.
 
 #include <cstdint>
 #include <optional>
@@ -9,8 +9,11 @@
 
 namespace weir {
 
-// The keyed kinds come first.
+// The keyed kinds come first, and among them those of Kafka's stores.
 enum class EntryKind : std::uint8_t {
+  kKeyValue,
+  kWindow,
+  kSession,
   kValue,
   kList,
   kMap,
@@ -22,6 +25,7 @@ enum class EntryKind : std::uint8_t {
   kBroadcast,
 };
 
+inline bool IsKafkas(EntryKind kind) { return kind <= EntryKind::kSession; }
 inline bool IsKeyed(EntryKind kind) { return kind <= EntryKind::kTimer; }
 
 // "value", "list" and so on.
@@ -47,13 +51,20 @@ struct DumpEntry {
   std::string filter_times;
   // What Flink calls an operator that has only an id for a name. It identifies nothing.
   std::string operator_title;
+  // An entry of Kafka's has its store for an operator, and its window for a namespace. These two
+  // are JSON text, or empty if the store does not keep them.
+  std::string record_timestamp;
+  std::string headers;
 };
 
 // Appends a JSON object, with the members that count, and a newline.
 void AppendDumpLine(const DumpEntry& entry, std::string& out);
 
+// The value of an entry of Kafka's, and its timestamp and headers, as members of an open object.
+void AppendRecord(const DumpEntry& entry, std::string& out);
+
 // For a list too large to hold: the line up to where its value begins. The caller goes on with the
-// value and kDumpLineEnd. REQUIRES: the entry is not a timer.
+// value and kDumpLineEnd. REQUIRES: the entry is no timer, and none of Kafka's.
 void AppendDumpLineBeforeValue(const DumpEntry& entry, std::string& out);
 inline constexpr std::string_view kDumpLineEnd = "}\n";
 

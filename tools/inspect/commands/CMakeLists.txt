@@ -7,10 +7,12 @@ target_sources(weir-tool PRIVATE
   import.cc
   inspect.cc
   inspection_json.cc
+  inspection_kafka.cc
   inspection_tables.cc
   patch.cc
   query.cc
   rescale.cc
+  roots_below.cc
   shared.cc
   verify.cc
   writing.cc)

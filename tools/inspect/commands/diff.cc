@@ -13,13 +13,16 @@ struct Options {
   std::string before;
   std::string after;
   query::Paths paths = query::Paths::kNearby;
+  kafka::Serdes serdes;
   bool json = false;
 };
 
 Status Diff(const Options& options) {
   ProgressBar bar("diff", /*streams_output=*/true);
-  WEIR_ASSIGN_OR_RETURN(const auto before, OpenSource(options.before, bar, options.paths));
-  WEIR_ASSIGN_OR_RETURN(const auto after, OpenSource(options.after, bar, options.paths));
+  WEIR_ASSIGN_OR_RETURN(const auto before,
+                        OpenSource(options.before, bar, options.paths, options.serdes));
+  WEIR_ASSIGN_OR_RETURN(const auto after,
+                        OpenSource(options.after, bar, options.paths, options.serdes));
   WEIR_ASSIGN_OR_RETURN(const query::Scratch scratch, query::Scratch::Create());
   const auto printer = NewDiffPrinter(options.json, [&](std::string_view name) {
     return after->TitleOf(name).empty() ? before->TitleOf(name) : after->TitleOf(name);
@@ -41,6 +44,7 @@ Command DiffCommand() {
   command.flags.Text("B", "", "The same for the later one, at any parallelism", options->after)
       .required = true;
   command.flags.Switch("--json", "Print a line of JSON for each difference", options->json);
+  AddSerdeFlags(command.flags, options->serdes);
   AddFollowPathsFlag(command.flags, options->paths);
   command.run = [options] { return Diff(*options); };
   return command;

@@ -34,6 +34,11 @@ std::vector<std::pair<std::string_view, std::string>> DetailsOf(const Difference
                          std::to_string(keyed ? entry.key_group : entry.subtask));
   }
   if (difference.aspect != Aspect::kEntry) return members;
+  if (IsKafkas(entry.kind)) {
+    members.emplace_back("key", entry.key);
+    if (entry.kind != EntryKind::kKeyValue) members.emplace_back("window", entry.name_space);
+    return members;
+  }
   if (keyed) members.insert(members.end(), {{"key", entry.key}, {"namespace", entry.name_space}});
   if (!entry.user_key.empty()) members.emplace_back("user_key", entry.user_key);
   if (entry.kind == EntryKind::kTimer)
@@ -54,6 +59,7 @@ class Printer : public DiffPrinter {
     constexpr std::size_t kLongestList = 4 << 20;
     most_held_ = difference.entry.kind == EntryKind::kList ? kLongestList : SIZE_MAX;
     holds_ = difference.change == query::Change::kChanged && difference.aspect == Aspect::kEntry;
+    holds_records_ = IsKafkas(difference.entry.kind);
     for (std::string& value : held_) value.clear();
     const DumpEntry& entry = difference.entry;
     return Print(HeadOf(difference, titles_ ? titles_(entry.operator_name) : entry.operator_title));
@@ -89,6 +95,11 @@ class Printer : public DiffPrinter {
     return {};
   }
 
+  // A record of Kafka's has the value as a member, beside its timestamp and headers.
+  std::string_view PathOf(const ChangedField& field) const {
+    return holds_records_ ? field.path.substr(field.path.find('.') + 1) : field.path;
+  }
+
  private:
   virtual std::string HeadOf(const Difference& difference, std::string_view title) = 0;
   virtual std::string_view LeadOf(Side side) const = 0;
@@ -97,6 +108,7 @@ class Printer : public DiffPrinter {
 
   const Titles titles_;
   bool holds_ = false;
+  bool holds_records_ = false;
   std::size_t most_held_ = 0;
   Side side_ = Side::kBefore;
   std::array<std::string, 2> held_;
@@ -137,7 +149,7 @@ class JsonPrinter final : public Printer {
     bool first = true;
     WEIR_RETURN_IF_ERROR(query::ForEachChangedField(before, after, [&](const ChangedField& field) {
       std::string text = std::exchange(first, false) ? R"({"field":)" : R"(,{"field":)";
-      AppendJsonString(field.path, text);
+      AppendJsonString(PathOf(field), text);
       if (!field.before.empty()) text.append(LeadOf(Side::kBefore)).append(field.before);
       if (!field.after.empty()) text.append(LeadOf(Side::kAfter)).append(field.after);
       return Print(text += '}');
@@ -166,7 +178,8 @@ class TextPrinter final : public Printer {
       text += fmt::format("({}) ", NameOf(difference.aspect));
     text += Printable(entry.operator_name);
     if (!title.empty()) text += " (" + Printable(title) + ')';
-    if (difference.aspect < Aspect::kOperator) text += ' ' + Printable(entry.state);
+    if (difference.aspect < Aspect::kOperator && !IsKafkas(entry.kind))
+      text += ' ' + Printable(entry.state);
     for (const auto& [name, json] : DetailsOf(difference)) {
       if (name != "namespace" || json != "null") text += fmt::format(" {}={}", name, json);
     }
@@ -176,9 +189,9 @@ class TextPrinter final : public Printer {
     return side == Side::kBefore ? "\n    before " : "\n    after  ";
   }
   Status PrintFields(std::string_view before, std::string_view after) const override {
-    return query::ForEachChangedField(before, after, [](const ChangedField& field) {
+    return query::ForEachChangedField(before, after, [&](const ChangedField& field) {
       const auto shown = [](std::string_view json) { return json.empty() ? "(none)" : json; };
-      return Print(fmt::format("\n    {}: {} -> {}", Printable(field.path), shown(field.before),
+      return Print(fmt::format("\n    {}: {} -> {}", Printable(PathOf(field)), shown(field.before),
                                shown(field.after)));
     });
   }

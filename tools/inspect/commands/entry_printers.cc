@@ -20,7 +20,7 @@ class LinePrinter final : public EntryPrinter {
  public:
   Status Begin(const DumpEntry& entry) override {
     text_.clear();
-    if (entry.kind == EntryKind::kTimer) {
+    if (entry.kind == EntryKind::kTimer || IsKafkas(entry.kind)) {
       AppendDumpLine(entry, text_);
       text_.resize(text_.size() - kDumpLineEnd.size());
       return {};

@@ -10,6 +10,7 @@
 #include "tools/common/units.h"
 #include "tools/input/arguments.h"
 #include "tools/inspect/commands/commands.h"
+#include "tools/inspect/commands/roots_below.h"
 #include "tools/inspect/commands/writing.h"
 #include "tools/inspect/rewrite/delete.h"
 
@@ -144,7 +145,7 @@ Command GcCommand() {
                "If it is still running, it fails, and no other is harmed",
                options->grace_period, input::ParseDuration);
   AddJsonFlag(flags, options->json);
-  command.run = [options] { return Collect(*options); };
+  command.run = [options] { return ListingRootsBelow(options->uri, Collect(*options)); };
   return command;
 }
 
@@ -171,7 +172,7 @@ Command DeleteCommand() {
                deletion.idle, input::ParseDuration);
   flags.Switch("--dry-run", "Only list what would be removed", deletion.dry_run);
   AddJsonFlag(flags, options->json);
-  command.run = [options] { return Delete(*options); };
+  command.run = [options] { return ListingRootsBelow(options->uri, Delete(*options)); };
   return command;
 }
 

@@ -106,7 +106,7 @@ void Write(const Comparison& comparison, JsonWriter& json) {
 Status Import(const Options& options) {
   ProgressBar bar("import");
   WEIR_ASSIGN_OR_RETURN(const auto like, query::Source::Open(options.like));
-  WEIR_RETURN_IF_ERROR(like->RequireParts());
+  WEIR_RETURN_IF_ERROR(like->RequireRewritableParts());
 
   rewrite::Imported imported;
   std::vector<Comparison> comparisons;

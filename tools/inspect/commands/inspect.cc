@@ -15,6 +15,7 @@ struct Options {
   bool filters = false;
   bool keys = false;
   query::Paths paths = query::Paths::kNearby;
+  kafka::Serdes serdes;
   bool json = false;
 };
 
@@ -36,8 +37,12 @@ Result<std::vector<ListedSnapshot>> ListSnapshots(const query::Source& source) {
 
 Status Inspect(const Options& options) {
   ProgressBar bar("inspect");
-  WEIR_ASSIGN_OR_RETURN(const auto source, OpenSource(options.uri, bar, options.paths));
+  WEIR_ASSIGN_OR_RETURN(const auto source,
+                        OpenSource(options.uri, bar, options.paths, options.serdes));
   Inspection inspection{.source = *source, .filters = options.filters, .keys = options.keys};
+  if (source->is_kafka_store()) {
+    WEIR_ASSIGN_OR_RETURN(inspection.store, source->ReadKafkaStore());
+  }
   WEIR_ASSIGN_OR_RETURN(inspection.snapshots, ListSnapshots(*source));
   WEIR_ASSIGN_OR_RETURN(inspection.summary, query::Summarize(*source));
   if (options.keys) {
@@ -81,6 +86,7 @@ Command InspectCommand() {
                        options->filters);
   command.flags.Switch(
       "--keys", "Read all keyed state, to count the live keys and name the largest", options->keys);
+  AddSerdeFlags(command.flags, options->serdes);
   AddJsonFlag(command.flags, options->json);
   AddFollowPathsFlag(command.flags, options->paths);
   command.run = [options] { return Inspect(*options); };

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "tools/common/json_writer.h"
 #include "tools/inspect/query/summary.h"
 
 namespace weir::tool {
@@ -18,11 +20,16 @@ struct Inspection {
   std::vector<ListedSnapshot> snapshots;  // Of the source's root, oldest first.
   query::Summary summary;
   bool filters = false;
-  bool keys = false;  // The summary has counted them.
+  bool keys = false;                  // The summary has counted them.
+  std::optional<kafka::Store> store;  // If the source is one.
 };
 
 Status PrintAsTables(const Inspection& inspection);
 Status PrintAsJson(const Inspection& inspection);
+
+// REQUIRES: inspection.store
+std::string DescribeKafkaStore(const Inspection& inspection);
+void WriteKafkaStore(const Inspection& inspection, JsonWriter& json);
 
 std::string_view NameOf(KeyHash hash);
 std::string_view NameOf(TimeDomain domain);

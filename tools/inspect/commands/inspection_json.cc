@@ -124,17 +124,22 @@ Status PrintAsJson(const Inspection& inspection) {
   JsonWriter json;
   json.BeginObject().Key("uri").String(source.uri());
   const char* format = source.savepoint() != nullptr ? "flink-savepoint" : "weir";
+  if (inspection.store) format = "kafka-streams";
   json.Key("format").String(source.flink_files() != nullptr ? "flink-checkpoint" : format);
   json.Key("files_total").Number(source.stats().files_total);
   json.Key("bytes_total").Number(source.stats().bytes_total);
   json.Key("value_files_total").Number(inspection.summary.value_files);
   json.Key("value_bytes_total").Number(inspection.summary.value_file_bytes);
   WriteAll("snapshots", inspection.snapshots, json);
-  json.Key("operators").BeginArray();
-  for (const query::OperatorSummary& op : inspection.summary.operators) {
-    WriteOperator(op, inspection.keys, json);
+  if (inspection.store) {
+    WriteKafkaStore(inspection, json.Key("store"));
+  } else {
+    json.Key("operators").BeginArray();
+    for (const query::OperatorSummary& op : inspection.summary.operators) {
+      WriteOperator(op, inspection.keys, json);
+    }
+    json.EndArray();
   }
-  json.EndArray();
   if (inspection.filters) {
     json.Key("files").BeginArray();
     WEIR_RETURN_IF_ERROR(query::ForEachFile(source, [&](const query::FileSummary& file) {

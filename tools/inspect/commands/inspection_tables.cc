@@ -175,6 +175,14 @@ std::string DescribeOperator(const OperatorSummary& op, bool keys) {
          HotKeysTable(op.hottest_by_bytes, "Offered", FormatBytes);
 }
 
+std::string DescribeOperators(const Inspection& inspection) {
+  std::string text;
+  for (const OperatorSummary& op : inspection.summary.operators) {
+    text += DescribeOperator(op, inspection.keys);
+  }
+  return text + "\nSizes within an operator are before compression.\n";
+}
+
 Status PrintFile(const query::FileSummary& file) {
   TextTable table("llll");
   for (const query::FilterSummary& field : file.filters) {
@@ -214,10 +222,8 @@ Status PrintAsTables(const Inspection& inspection) {
       Printable(source.uri()), FormatBytes(stats.bytes_total),
       FormatCount(stats.files_total, "file"), ValueFilesOf(inspection.summary),
       SnapshotsTable(inspection))));
-  for (const OperatorSummary& op : inspection.summary.operators) {
-    WEIR_RETURN_IF_ERROR(Print(DescribeOperator(op, inspection.keys)));
-  }
-  WEIR_RETURN_IF_ERROR(Print("\nSizes within an operator are before compression.\n"));
+  WEIR_RETURN_IF_ERROR(
+      Print(inspection.store ? DescribeKafkaStore(inspection) : DescribeOperators(inspection)));
   return inspection.filters
              ? query::ForEachFile(source, [](const auto& file) { return PrintFile(file); })
              : Status();

@@ -59,7 +59,7 @@ Result<SnapshotInfo> Write(const Options& options, std::optional<PatchReport>& r
         });
   }
   WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri));
-  WEIR_RETURN_IF_ERROR(source->RequireParts());
+  WEIR_RETURN_IF_ERROR(source->RequireRewritableParts());
   return WriteTo(options.to, bar, [&](rewrite::Draft& draft) -> Status {
     WEIR_ASSIGN_OR_RETURN(report, Apply(*rewrite::PatchSnapshot(*source, draft), options, bar));
     WEIR_ASSIGN_OR_RETURN(const Location named, Locate(options.uri));

@@ -21,6 +21,7 @@ struct Options {
   query::Query query;
   Format format = Format::kJsonLines;
   query::Paths paths = query::Paths::kNearby;
+  kafka::Serdes serdes;
   bool count = false;
   bool stats = false;
   bool no_prune = false;
@@ -66,7 +67,8 @@ Status Run(std::string name, Options& options) {
   for (const query::Condition& condition : options.query.conditions) WarnOfSpaces(condition);
   options.query.prune = !options.no_prune;
   ProgressBar bar(std::move(name), /*streams_output=*/!options.count);
-  WEIR_ASSIGN_OR_RETURN(const auto source, OpenSource(options.uri, bar, options.paths));
+  WEIR_ASSIGN_OR_RETURN(const auto source,
+                        OpenSource(options.uri, bar, options.paths, options.serdes));
   WEIR_ASSIGN_OR_RETURN(const auto printer, PrinterFor(*source, options));
   const Status scanned = query::Scan(*source, options.query, *printer);
   bar.Clear();
@@ -103,7 +105,9 @@ void AddFilterFlags(Flags& flags, query::Query& query) {
                  "Only entries whose field has one of the values; != for none of them, ^= for "
                  "a prefix, and FIELD<V, <=, > and >=. FIELD is a key column, a field of the "
                  "value, a path such as key.0, value.offer.price, user_key or namespace.end, or "
-                 "a timer's timestamp. Under Flink, the step * is any element of an array. Numbers "
+                 "a timer's timestamp. Kafka's stores have key, value, window.start, window.end, "
+                 "timestamp and headers.NAME. Under Flink and in JSON, the step * is any element "
+                 "of an array. Numbers "
                  "compare as numbers, also where they are stored "
                  "as text; a value in double quotes is compared with text as text",
              .set = [&query](std::string_view text) -> Status {
@@ -121,6 +125,7 @@ Command WithFlags(Command command) {
   Flags& flags = command.flags;
   AddUriArgument(flags, "URI", Reads::kSavepointsToo, options->uri);
   AddFilterFlags(flags, options->query);
+  AddSerdeFlags(flags, options->serdes);
   flags.Switch("--count", "Print only the number of entries", options->count);
   flags.Parsed("--format", "FORMAT",
                "jsonl, the default; or table or csv, for one state in flat columns",
@@ -146,7 +151,8 @@ Command DumpCommand() {
        .summary = "Print every entry of a snapshot as a line of JSON, or a state as CSV",
        .examples = "  weir dump snaps > state.jsonl\n"
                    "  weir dump s3://bucket/job/snapshots/12 | jq .key\n"
-                   "  weir dump snaps --state latest --format csv > latest.csv\n"});
+                   "  weir dump snaps --state latest --format csv > latest.csv\n"
+                   "  weir dump s3://bucket/app/counts/0 --key-serde string --value-serde long\n"});
 }
 
 Command QueryCommand() {

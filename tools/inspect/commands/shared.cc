@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tools/common/console.h"
+#include "tools/inspect/commands/roots_below.h"
 
 namespace weir::tool {
 
@@ -31,6 +32,16 @@ void AddFollowPathsFlag(Flags& flags, query::Paths& out) {
        }});
 }
 
+void AddSerdeFlags(Flags& flags, kafka::Serdes& out) {
+  flags.Parsed(
+      "--key-serde", "SERDE",
+      "For a Kafka Streams store, what its keys are: string, long, integer, short, double, "
+      "float, boolean, uuid, bytes, byte-array, byte-buffer, void, json, or the name of "
+      "Kafka's class. The default is bytes",
+      out.key, kafka::Serde::Named);
+  flags.Parsed("--value-serde", "SERDE", "The same for its values", out.value, kafka::Serde::Named);
+}
+
 query::Progress ShowOn(ProgressBar& bar) {
   return [&bar](std::string_view step, std::uint64_t done, std::uint64_t total) {
     bar.Update(done, total > 0 ? std::optional(total) : std::nullopt, step);
@@ -46,9 +57,17 @@ void TellWhichCheckpoint(std::string_view given, std::string_view taken) {
 }
 
 Result<std::unique_ptr<query::Source>> OpenSource(std::string_view uri, ProgressBar& bar,
-                                                  query::Paths paths) {
-  WEIR_ASSIGN_OR_RETURN(auto source, query::Source::Open(uri, ShowOn(bar), paths));
-  TellWhichCheckpoint(uri, source->uri());
+                                                  query::Paths paths, const kafka::Serdes& serdes) {
+  auto source = query::Source::Open(uri, ShowOn(bar), paths);
+  if (source.status().code() == StatusCode::kNotFound) {
+    const std::vector<std::string> roots = RootsBelow(uri);
+    if (roots.size() != 1) return ListingRoots(source.status(), roots);
+    PrintNote("taking the one root below it, " + roots.front());
+    source = query::Source::Open(roots.front(), ShowOn(bar), paths);
+  }
+  WEIR_RETURN_IF_ERROR(source.status());
+  TellWhichCheckpoint(uri, (*source)->uri());
+  WEIR_RETURN_IF_ERROR((*source)->UseSerdes(serdes));
   return source;
 }
 

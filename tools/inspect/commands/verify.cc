@@ -6,6 +6,7 @@
 #include "tools/common/console.h"
 #include "tools/common/units.h"
 #include "tools/inspect/commands/commands.h"
+#include "tools/inspect/commands/roots_below.h"
 #include "tools/inspect/commands/shared.h"
 
 namespace weir::tool {
@@ -86,7 +87,7 @@ Command VerifyCommand() {
       .required = true;
   AddJsonFlag(command.flags, options->json);
   AddFollowPathsFlag(command.flags, options->paths);
-  command.run = [options] { return Verify(*options); };
+  command.run = [options] { return ListingRootsBelow(options->uri, Verify(*options)); };
   return command;
 }
 

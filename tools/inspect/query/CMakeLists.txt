@@ -13,6 +13,8 @@ add_library(weir_query STATIC
   flink_verify.cc
   json_form.cc
   json_parts.cc
+  kafka_fields.cc
+  kafka_scan.cc
   key_census.cc
   key_prefix.cc
   keyed_scan.cc
@@ -35,4 +37,5 @@ add_library(weir_query STATIC
   unkeyed_diff.cc
   value_pointers.cc
   verify.cc)
-target_link_libraries(weir_query PUBLIC weir_flink_formats PRIVATE PkgConfig::re2 simdjson::simdjson)
+target_link_libraries(weir_query PUBLIC weir_flink_formats weir_kafka_formats
+                      PRIVATE PkgConfig::re2 simdjson::simdjson)

@@ -89,6 +89,10 @@ class Recorder final : public EntrySink {
     AppendIdentity(entry, placed_.contains(entry.operator_name), key_);
     key_.append({static_cast<char>(Record::kEarlier), static_cast<char>(side_)});
     piece_ = entry.kind == EntryKind::kTimer ? std::string_view() : entry.value;
+    if (IsKafkas(entry.kind)) {
+      AppendRecord(entry, piece_ = "{");
+      piece_ += '}';
+    }
     filter_times_ = entry.filter_times;
     hasher_.reset();
     return {};

@@ -108,16 +108,20 @@ FlatRows::FlatRows(StateLayout layout) {
   };
   add_if(layout.names.size() > 1, state_, Kind::kOther, "state");
   add_if(layout.kinds.size() > 1, kind_, Kind::kOther, "kind");
-  add_if(true, subtask_, Kind::kNumber, "subtask");
-  add_if(std::ranges::any_of(layout.kinds, IsKeyed), key_group_, Kind::kNumber, "key_group");
+  const bool is_kafkas = std::ranges::any_of(layout.kinds, IsKafkas);
+  add_if(!is_kafkas, subtask_, Kind::kNumber, "subtask");
+  add_if(!is_kafkas && std::ranges::any_of(layout.kinds, IsKeyed), key_group_, Kind::kNumber,
+         "key_group");
   AddColumns(key_, std::move(layout.key), "key");
-  AddColumns(name_space_, std::move(layout.name_space), "namespace");
+  AddColumns(name_space_, std::move(layout.name_space), is_kafkas ? "window" : "namespace");
   AddColumns(user_key_, std::move(layout.user_key), "user_key");
   add_if(has(kTimer), timestamp_, Kind::kNumber, "timestamp");
   add_if(has(kList, kSplit, kUnion), index_, Kind::kNumber, "index");
   AddColumns(value_, std::move(layout.value), "value");
   add_if(layout.stamped, stamp_, Kind::kNumber, "ttl_timestamp");
   add_if(layout.has_filter_times, filter_times_, Kind::kOther, "filter_times");
+  add_if(layout.has_record_timestamps, record_timestamp_, Kind::kNumber, "timestamp");
+  add_if(layout.has_headers, headers_, Kind::kOther, "headers");
   NameColumns(layout.key_columns);
   cells_.resize(columns_.size());
 }
@@ -175,6 +179,8 @@ Status FlatRows::Begin(const DumpEntry& entry, Visitor visit) {
     Fill(key_, entry.key);
     Fill(name_space_, entry.name_space);
     Fill(filter_times_, entry.filter_times);
+    Fill(record_timestamp_, entry.record_timestamp);
+    Fill(headers_, entry.headers);
   }
   if (entry.kind == kMap || entry.kind == kBroadcast) Fill(user_key_, entry.user_key);
   if (entry.kind == kSplit || entry.kind == kUnion) FillNumber(index_, entry.index);

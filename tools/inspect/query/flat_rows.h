@@ -51,7 +51,7 @@ class FlatRows {
 
   std::vector<Column> columns_;
   Group state_, kind_, subtask_, key_group_, key_, name_space_, user_key_, timestamp_, index_;
-  Group stamp_, value_, filter_times_;
+  Group stamp_, value_, filter_times_, record_timestamp_, headers_;
   std::vector<std::string_view> cells_;
   std::uint64_t elements_ = 0;
 };

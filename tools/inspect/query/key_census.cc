@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "base/coding.h"
+#include "base/error.h"
 #include "state/entry_reader.h"
 #include "tools/inspect/query/json_form.h"
+#include "tools/inspect/query/kafka_fields.h"
 
 namespace weir::query {
 namespace {
@@ -135,6 +137,19 @@ Status AddPart(Source& source, const Part& part, Census& census) {
   }
 }
 
+Status AddKafkaStore(Source& source, Census& census) {
+  WEIR_ASSIGN_OR_RETURN(const kafka::Store store, source.ReadKafkaStore());
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<const TableSet> tables, source.TablesOf(*store.part));
+  SerdeField field("key", source.serdes().key);
+  std::string key;
+  return store.ForEachEntry(*tables, {}, [&](const kafka::Entry& entry) {
+    const Status read = field.Read(entry.key);
+    if (!read.ok()) return read.WithContext("the entry with key " + Quote(entry.key));
+    field.Show(key);
+    return census.Add(0, key, store.name(), {1, entry.key.size() + entry.stored_value.size()});
+  });
+}
+
 Status AddOperator(const flink::Savepoint& savepoint, const std::string& name, Census& census) {
   std::string key;
   return savepoint.ScanKeyed({name}, [&](const flink::Entry& entry, std::uint64_t bytes) {
@@ -165,6 +180,8 @@ Status CountKeys(Source& source, const Scratch& scratch, Summary& summary) {
       // The summary has the cause of a hidden header already, and a count would be too low.
       if (status.code() == StatusCode::kIncompatible && !summary.incomplete.ok()) continue;
       WEIR_RETURN_IF_ERROR(status);
+    } else if (source.is_kafka_store()) {
+      WEIR_RETURN_IF_ERROR(AddKafkaStore(source, census));
     } else {
       for (const Part& part : source.operators()[i]) {
         WEIR_RETURN_IF_ERROR(AddPart(source, part, census));

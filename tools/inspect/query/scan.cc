@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "tools/inspect/flink/lookup.h"
 #include "tools/inspect/query/json_form.h"
+#include "tools/inspect/query/kafka_scan.h"
 #include "tools/inspect/query/keyed_scan.h"
 #include "tools/inspect/query/savepoint_scan.h"
 
@@ -135,6 +136,7 @@ Status ScanPart(Source& source, const Part& part, Inquiry& inquiry, EntrySink& s
 }
 
 Status ScanParts(Source& source, Inquiry& inquiry, EntrySink& sink) {
+  if (source.is_kafka_store()) return ScanKafkaStore(source, inquiry, sink);
   WEIR_RETURN_IF_ERROR(CheckApplies(source, inquiry));
   for (const OperatorParts& parts : source.operators()) {
     if (!IsAskedFor(inquiry.query(), parts)) continue;
@@ -154,6 +156,7 @@ class LimitedSink final : public EntrySink {
     WEIR_RETURN_IF_ERROR(sink_.End());
     return --left_ > 0 ? Status() : Status(StatusCode::kCancelled, "the limit is reached");
   }
+  void Remark(const std::string& text) override { sink_.Remark(text); }
 
   bool is_full() const { return left_ == 0; }
 

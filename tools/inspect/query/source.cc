@@ -92,7 +92,22 @@ ReadStats Source::stats() const {
   return stats;
 }
 
-Status Source::RequireParts() const {
+Status Source::UseSerdes(const kafka::Serdes& serdes) {
+  serdes_ = serdes;
+  if (is_kafka_store() || (!serdes.key && !serdes.value)) return {};
+  return Error(StatusCode::kInvalidArgument,
+               "{} is not of a Kafka Streams store, so it takes no {}; it knows its own types",
+               Quote(uri_), serdes.key ? "--key-serde" : "--value-serde");
+}
+
+Status Source::RequireRewritableParts() const {
+  if (is_kafka_store()) {
+    return Error(StatusCode::kIncompatible,
+                 "{} is of the Kafka Streams store {}, which must hold just what its changelog "
+                 "does, so it cannot be rescaled, patched, exported or imported. Change the "
+                 "changelog instead, or copy the root as it is",
+                 Quote(uri_), Quote(operators_[0][0].operator_id));
+  }
   if (!savepoint_) return {};
   return Error(StatusCode::kIncompatible,
                "{} is a Flink savepoint, and this works only on a snapshot of Weir's own",

@@ -15,6 +15,8 @@
 #include "snapshot/repository/stored_snapshot.h"
 #include "state/operator_state.h"
 #include "tools/inspect/flink/savepoint.h"
+#include "tools/inspect/kafka/serde.h"
+#include "tools/inspect/kafka/store.h"
 #include "tools/inspect/query/flink_files.h"
 #include "tools/inspect/query/object_reader.h"
 #include "tools/inspect/query/progress.h"
@@ -61,6 +63,15 @@ class Source {
   }
   const StoredSnapshot* stored() const { return stored_ ? &*stored_ : nullptr; }
 
+  // The snapshot of a Kafka Streams store is read in Kafka's terms, and not as the maps that it
+  // has.
+  bool is_kafka_store() const { return kafka::IsStore(operators_); }
+  // REQUIRES: is_kafka_store()
+  Result<kafka::Store> ReadKafkaStore() const { return kafka::Store::Read(operators_[0][0]); }
+  // Fails if one is named, and the source is something else.
+  Status UseSerdes(const kafka::Serdes& serdes);
+  const kafka::Serdes& serdes() const { return serdes_; }
+
   // What Flink calls an operator that has only an id for a name, or else nothing.
   std::string_view TitleOf(std::string_view operator_name) const {
     return savepoint_ ? savepoint_->TitleInPlaceOfUid(operator_name) : std::string_view();
@@ -70,8 +81,9 @@ class Source {
     if (savepoint_ && other.savepoint_) savepoint_->AdoptUids(other.savepoint_->metadata());
   }
 
-  // Fails with kIncompatible for a savepoint, which has none of what follows.
-  Status RequireParts() const;
+  // Fails with kIncompatible for a savepoint, which has none of what follows, and for a store of
+  // Kafka's, whose parts only the store may write.
+  Status RequireRewritableParts() const;
 
   const std::vector<OperatorParts>& operators() const { return operators_; }
   std::vector<StoredFile> Files() const;  // Each once.
@@ -99,6 +111,7 @@ class Source {
   std::optional<StoredSnapshot> stored_;
   std::unique_ptr<ObjectStore> own_store_;  // Unless the snapshot has a root.
   std::optional<flink::Savepoint> savepoint_;
+  kafka::Serdes serdes_;
 
   // What any kind of snapshot with parts has to fill in, before it calls PrepareToRead().
   std::vector<OperatorParts> operators_;

@@ -8,6 +8,7 @@
 #include "serializers/json_text.h"
 #include "tools/inspect/flink/avro_schema.h"
 #include "tools/inspect/query/json_form.h"
+#include "tools/inspect/query/kafka_scan.h"
 #include "tools/inspect/query/scan.h"
 #include "tools/inspect/query/selector.h"
 
@@ -246,6 +247,7 @@ Result<StateLayout> LayoutOfChosenState(const Source& source, const Query& query
   if (query.operator_name) {
     WEIR_ASSIGN_OR_RETURN(only_operator, ResolveOperator(source, *query.operator_name));
   }
+  if (source.is_kafka_store()) return LayoutOfKafkaStore(source);
   Candidates candidates(only_operator, query.state);
   for (const OperatorParts& parts : source.operators()) {
     for (const Part& part : parts) OfferStatesOf(part, query, candidates);

@@ -43,6 +43,8 @@ struct StateLayout {
   Layout value;  // Of a list, one element. Without the stamp of a TTL.
   bool stamped = false;
   bool has_filter_times = false;
+  bool has_record_timestamps = false;
+  bool has_headers = false;
 };
 
 // Of the one state that the query's operator and state leave. If that is none or several, the error

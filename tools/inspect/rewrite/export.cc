@@ -146,7 +146,7 @@ Status Export(Source& source, const ExportOptions& options, Draft& draft) {
                  "{} is Flink's; to make a savepoint of it, add --format flink-canonical",
                  Quote(source.uri()));
   }
-  WEIR_RETURN_IF_ERROR(source.RequireParts());
+  WEIR_RETURN_IF_ERROR(source.RequireRewritableParts());
   for (const std::string& field : options.cluster_by) {
     WEIR_RETURN_IF_ERROR(CheckSomeStateHas(source, field));
   }

@@ -18,7 +18,7 @@ struct Imported {
 // those of another snapshot, none of whose entries is taken.
 class Importer {
  public:
-  // Both must outlive the importer. REQUIRES: like.RequireParts() passes.
+  // Both must outlive the importer. REQUIRES: like.RequireRewritableParts() passes.
   Importer(const Source& like, Draft& draft);
   ~Importer();
 

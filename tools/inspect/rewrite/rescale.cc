@@ -158,7 +158,7 @@ Status RescaleOperator(Source& source, const OperatorParts& from, const Scale& s
 }  // namespace
 
 Result<std::vector<OperatorPlan>> PlanRescale(const Source& source, const Scale& scale) {
-  WEIR_RETURN_IF_ERROR(source.RequireParts());
+  WEIR_RETURN_IF_ERROR(source.RequireRewritableParts());
   std::vector<OperatorPlan> operators;
   for (const OperatorParts& parts : source.operators()) {
     WEIR_ASSIGN_OR_RETURN(const std::vector<NewInstance> instances, PlanInstances(parts, scale));
@@ -185,7 +185,7 @@ Result<std::vector<OperatorPlan>> PlanRescale(const Source& source, const Scale&
 }
 
 Status Rescale(Source& source, const Scale& scale, Draft& draft) {
-  WEIR_RETURN_IF_ERROR(source.RequireParts());
+  WEIR_RETURN_IF_ERROR(source.RequireRewritableParts());
   for (const OperatorParts& parts : source.operators()) {
     WEIR_RETURN_IF_ERROR(RescaleOperator(source, parts, scale, draft));
   }

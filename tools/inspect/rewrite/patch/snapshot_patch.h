@@ -6,7 +6,7 @@
 namespace weir::rewrite {
 
 // Once it is finished, the draft lacks only Draft::TakeRestFrom(). Both must outlive the result.
-// REQUIRES: source.RequireParts() passes.
+// REQUIRES: source.RequireRewritableParts() passes.
 std::unique_ptr<Patch> PatchSnapshot(Source& source, Draft& draft);
 
 }  // namespace weir::rewrite
