@@ -143,7 +143,8 @@ public final class MakeFixtures {
             Setting.CHANGELOG, new Topic())));
     String topic = "shop-" + builder.name() + "-changelog";
     context.addChangelogForStore(builder.name(), topic);
-    context.setRecordContext(new ProcessorRecordContext(NOON, 17, 0, "web.in", new RecordHeaders()));
+    context.setRecordContext(
+        new ProcessorRecordContext(NOON, 17, 0, "web.in", new RecordHeaders()));
     S store = builder.withLoggingDisabled().build();
     store.init(context, store);
     fill.accept(store);
