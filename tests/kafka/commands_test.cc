@@ -7,6 +7,7 @@
 #include "kafka/host.h"
 #include "key_value_store.h"
 #include "replay/helpers.h"
+#include "support/mock_s3.h"
 #include "timed_store.h"
 
 namespace weir::test {
@@ -43,6 +44,20 @@ TEST(KafkaCommands, ListTheRootsBelowAFolder) {
     EXPECT_EQ(result.exit_code, 1);
     EXPECT_TRUE(Holds(result.err, "\n  " + copy / "shop/clicks/0\n  " + copy / "shop/counts/0\n"));
   }
+}
+
+TEST(KafkaCommands, FindAndReadStoresUnderAPrefixOnS3) {
+  const MockS3 server;
+  const S3Location s3 = server.location();
+  const auto bucket = Must(OpenObjectStore(s3.uri, s3.options()));
+  const auto fixtures = Must(OpenObjectStore(WEIR_KAFKA_FIXTURES "/2"));
+  for (const ObjectInfo& file : Must(fixtures->List(""))) {
+    Must(bucket->CreateOwn(file.name, Must(fixtures->Read(file.name, file.size))));
+  }
+  const ToolOptions options = {.environment = s3.environment()};
+  EXPECT_TRUE(Holds(RunTool({"inspect", s3.uri}, options).err, s3.uri + "/shop/visits/0\n"));
+  EXPECT_EQ(MustRunTool({"dump", s3.uri + "/shop/clicks"}, options),
+            MustRunTool({"dump", Fixture("clicks")}));
 }
 
 TEST(KafkaCommands, ReadTheOneRootBelowAFolder) {
