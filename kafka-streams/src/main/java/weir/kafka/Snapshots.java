@@ -58,19 +58,29 @@ final class Snapshots {
       delete(Files.isDirectory(setting.folder) ? setting.workFolder() : setting.folder);
     }
     Start start = new Start(setting, changelog);
-    try (Snapshot near = start.local(localRoot);
-        Snapshot far = remote == null ? null : start.remote(remoteRoot, near)) {
-      if (tryToOpen(far, open, start)) {
-        remote.savedWrites = Progress.WRITES_OF_SNAPSHOT;
-      } else if (tryToOpen(near, open, start)) {
+    try (Snapshot near = start.local(localRoot)) {
+      boolean isOpen = tryRemote(start, near, open);
+      if (!isOpen && tryToOpen(near, open, start)) {
         local.savedWrites = Progress.WRITES_OF_SNAPSHOT;
         return;
-      } else {
+      }
+      // The remote one may have been passed over for the local one, which has now failed.
+      if (!isOpen && !(near != null && tryRemote(start, null, open))) {
         open.accept(null);
       }
     }
     if (!setting.isSurvey) {
       delete(setting.localRoot());
+    }
+  }
+
+  private boolean tryRemote(Start start, Snapshot near, Consumer<Snapshot> open) {
+    try (Snapshot far = remote == null ? null : start.remote(remoteRoot, near)) {
+      boolean isOpen = tryToOpen(far, open, start);
+      if (isOpen) {
+        remote.savedWrites = Progress.WRITES_OF_SNAPSHOT;
+      }
+      return isOpen;
     }
   }
 

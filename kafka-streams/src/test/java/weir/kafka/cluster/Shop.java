@@ -59,7 +59,7 @@ public final class Shop {
     settings.putAll(Map.of("default.key.serde", text, "default.value.serde", text));
     // So that a dead process is soon noticed.
     settings.putAll(Map.of("session.timeout.ms", "6000", "heartbeat.interval.ms", "300",
-        "transaction.timeout.ms", "6000"));
+        "producer.transaction.timeout.ms", "6000"));
     return settings;
   }
 
