@@ -36,10 +36,17 @@ final class Progress {
     isInDoubt = true;
   }
 
-  /** False if the application has written, and the changelog has not moved on. */
-  boolean isCoveredBy(Map<TopicPartition, Long> changelogOffsets) {
-    return !isInDoubt || !hasUncommittedWrites() || changelogOffsets.entrySet().stream().allMatch(
-        at -> at.getValue() > Math.max(lastReplayed, offsets.getOrDefault(at.getKey(), -1L)));
+  /** How many of the application's writes no commit has followed. */
+  long pendingWrites() {
+    return isInDoubt ? writes - committedWrites : 0;
+  }
+
+  /** By how many offsets the changelog has moved on since the last commit or replay. */
+  long advanceTo(Map<TopicPartition, Long> changelogOffsets) {
+    return changelogOffsets.entrySet().stream()
+        .mapToLong(
+            at -> at.getValue() - Math.max(lastReplayed, offsets.getOrDefault(at.getKey(), -1L)))
+        .sum();
   }
 
   void commit(Map<TopicPartition, Long> changelogOffsets) {

@@ -87,6 +87,10 @@ final class Setting {
     return context.taskType() == Task.TaskType.STANDBY;
   }
 
+  boolean isShuttingDown() {
+    return opener instanceof StreamThread && !((StreamThread) opener).state().isAlive();
+  }
+
   /** Null if there is none, or no cluster to ask, as under a test driver. */
   Changelog openChangelog() {
     if (topic == null) {

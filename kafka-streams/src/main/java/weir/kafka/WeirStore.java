@@ -112,7 +112,7 @@ abstract class WeirStore implements StateStore {
     }
   }
 
-  /** Streams stops a thread whose restore callback throws, so {@link #persistent} does that. */
+  /** Streams stops a thread whose restore callback throws, so {@link #persistent} reports it. */
   private synchronized void restoreBatch(Collection<ConsumerRecord<byte[], byte[]>> records) {
     boolean hasPositions =
         setting.isSet(StreamsConfig.InternalConfig.IQ_CONSISTENCY_OFFSET_VECTOR_ENABLED);
@@ -223,8 +223,7 @@ abstract class WeirStore implements StateStore {
       snapshots.discard(false);
       return;
     }
-    // Streams also commits a store whose writes it has yet to log, as those of a processor's init.
-    if (snapshots.checksCommits() && !progress.isCoveredBy(changelogOffsets)) {
+    if (!matchesChangelogAt(changelogOffsets)) {
       return;
     }
     try {
@@ -236,6 +235,22 @@ abstract class WeirStore implements StateStore {
     } catch (Natives.Failure e) {
       failWithoutUse(e);
     }
+  }
+
+  /** Not every commit brings an offset that stands for what the store holds. */
+  private boolean matchesChangelogAt(Map<TopicPartition, Long> changelogOffsets) {
+    if (progress.pendingWrites() == 0 || !setting.canBeRebuilt()) {
+      return true;
+    }
+    long advance = progress.advanceTo(changelogOffsets);
+    // Writes may be yet to be logged, as those of a processor's init.
+    if (snapshots.checksCommits()) {
+      return advance > 0;
+    }
+    // A thread that has lost its task still commits the stores if it shuts down. Nothing has fenced
+    // it, so its last offset may lie beyond records of its successor.
+    return !setting.isShuttingDown() || setting.logsToInput()
+        || advance <= progress.pendingWrites();
   }
 
   /** Streams hands a store the offsets in a former store's checkpoint, as if it had that data. */

@@ -29,6 +29,8 @@ public final class Demo {
   private final String onRocksDb;
   private final long startMs = System.currentTimeMillis() - Duration.ofHours(1).toMillis();
   private int sent;
+  /** The partitions that the victim had. */
+  private List<Integer> moved;
 
   private Demo(Topics topics, Path work, boolean isTransactional) {
     this.topics = topics;
@@ -71,13 +73,13 @@ public final class Demo {
     }
     try (ShopProcess victim = startOnWeir("victim");
         ShopProcess survivor = startOnWeir("survivor")) {
-      List<Integer> moved = killInMidStream(victim, survivor);
+      killInMidStream(victim, survivor);
       send(EVENTS_AFTER_KILL);
       Await.until("the survivor has processed everything", () -> {
         survivor.checkAlive();
         return topics.processed(onWeir, input) == sent;
       });
-      checkRestores(survivor, moved);
+      checkRestores(survivor);
     }
     runOnRocksDb();
     compareOutput();
@@ -105,8 +107,7 @@ public final class Demo {
     topics.producer.flush();
   }
 
-  /** Returns the partitions that the victim had. */
-  private List<Integer> killInMidStream(ShopProcess victim, ShopProcess survivor) throws Exception {
+  private void killInMidStream(ShopProcess victim, ShopProcess survivor) throws Exception {
     Await.until("both processes have tasks", () -> {
       List.of(victim, survivor).forEach(ShopProcess::checkAlive);
       return !victim.partitions().isEmpty() && !survivor.partitions().isEmpty();
@@ -119,17 +120,16 @@ public final class Demo {
       if (sent - topics.processed(onWeir, input) <= 4 * EVENTS_AT_A_TIME) {
         send(EVENTS_AT_A_TIME);
       }
-      List<Integer> partitions = victim.partitions();
-      return sent >= EVENTS_BEFORE_KILL && victim.uploads() > 0 && !partitions.isEmpty()
-          && topics.hasOpenTransaction(new TopicPartition(onWeir, partitions.get(0)));
+      moved = victim.partitions();
+      return sent >= EVENTS_BEFORE_KILL && victim.uploads() > 0 && !moved.isEmpty()
+          && topics.hasOpenTransaction(new TopicPartition(onWeir, moved.get(0)));
     });
     victim.kill();
     Utils.delete(folder.resolve("victim").resolve("state").toFile());
     say("  After %,d events one was killed with SIGKILL, and its folder deleted.", sent);
-    return victim.partitions();
   }
 
-  private void checkRestores(ShopProcess survivor, List<Integer> moved) throws Exception {
+  private void checkRestores(ShopProcess survivor) throws Exception {
     long replayed = 0;
     long logged = 0;
     for (int partition : moved) {

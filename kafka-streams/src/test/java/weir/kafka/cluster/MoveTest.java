@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,5 +106,42 @@ class MoveTest extends WithBroker {
     standby.close();
     assertThat(application.run("empty", 100).replayed()).isZero();
     application.assertExactOutput();
+  }
+
+  /** At least once fences nobody, and Streams commits the stores although its own commit fails. */
+  @Test
+  void anInstanceThatStallsAndShutsDownSavesNothingOfItsFormerTask() throws Exception {
+    application.keepSnapshotsIn(application.folder.resolve("shared"));
+    CompletableFuture<Void> stall = new CompletableFuture<>();
+    CompletableFuture<Void> stalled = new CompletableFuture<>();
+    application.run("stalling", 100);
+    application.topology = builder -> {
+      builder.stream(application.input.topic()).foreach((key, record) -> {
+        if (stalled.complete(null)) {
+          stall.join();
+        }
+      });
+      application.count(builder);
+    };
+    application.settings.putAll(
+        Map.of("max.poll.interval.ms", 5_000, "commit.interval.ms", 600_000));
+    Instance zombie = application.start("stalling");
+    application.settings.remove("max.poll.interval.ms");
+    application.settings.put("commit.interval.ms", 100);
+    try {
+      application.send(1);
+      Await.until("it has stalled", stalled::isDone);
+      application.run("successor", 99);
+      zombie.streams.close(Duration.ZERO);
+    } finally {
+      stall.complete(null);
+    }
+    Await.until("it has shut down", () -> zombie.streams.state().hasCompletedShutdown());
+
+    for (String machine : List.of("empty", "stalling")) {
+      try (Instance next = application.start(machine)) {
+        assertThat(next.store().get("key-99")).as(machine).startsWith("2 2 ");
+      }
+    }
   }
 }
