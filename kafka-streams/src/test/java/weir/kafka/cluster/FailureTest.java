@@ -132,16 +132,15 @@ class FailureTest extends WithBroker {
   }
 
   @Test
-  void uploadsGoOnOnceTheDirectoryIsBack() throws Exception {
+  void uploadsStartAnewOnceTheDirectoryCanBeMadeAgain() throws Exception {
     application.use(Guarantee.EXACTLY_ONCE);
     Path shared = application.folder.resolve("shared");
     application.keepSnapshotsIn(shared);
     try (Instance instance = application.start("machine")) {
       application.processUntilSaved(instance, "uploads-total");
-      Path aside = Folders.replaceByFile(shared);
+      Folders.replaceByFile(shared);
       application.processUntilSaved(instance, "upload-failures-total");
       Files.delete(shared);
-      Files.move(aside, shared);
       application.processUntilSaved(instance, "uploads-total");
       assertThat(instance.restores()).isOne();
     }

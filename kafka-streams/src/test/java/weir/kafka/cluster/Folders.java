@@ -1,14 +1,18 @@
 package weir.kafka.cluster;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -31,20 +35,18 @@ final class Folders {
   }
 
   /** As it is at one moment, and so as a crash would leave it. */
-  static void copy(Path from, Path to) throws Exception {
-    Await.until(from + " is at rest", () -> {
-      Utils.delete(to.toFile());
-      try {
-        List<Path> files = files(from);
+  static void copy(Path from, Path to) {
+    despiteWriters(() -> {
+      List<Path> files;
+      do {
+        Utils.delete(to.toFile());
+        files = files(from);
         for (Path file : files) {
           Path copy = to.resolve(from.relativize(file));
           Files.createDirectories(copy.getParent());
           Files.copy(file, copy);
         }
-        return files.equals(files(from));
-      } catch (NoSuchFileException e) {
-        return false;
-      }
+      } while (!files.equals(files(from)));
     });
   }
 
@@ -56,26 +58,36 @@ final class Folders {
   }
 
   static void cutFilesShort(Path folder) {
-    try {
+    despiteWriters(() -> {
       for (Path file : files(folder)) {
         file.toFile().setWritable(true);
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
           channel.truncate(channel.size() / 10);
         }
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    });
   }
 
-  /** The folder goes aside, to the place that is returned. */
-  static Path replaceByFile(Path folder) {
-    try {
-      Path aside = Files.move(folder, folder.resolveSibling(folder.getFileName() + "-aside"));
+  static void replaceByFile(Path folder) {
+    despiteWriters(() -> {
+      Files.move(folder, folder.resolveSibling("aside-" + UUID.randomUUID()));
       Files.createFile(folder);
-      return aside;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    });
+  }
+
+  private interface Step {
+    void run() throws IOException;
+  }
+
+  /** A store makes and removes files in the background, and the step then starts over. */
+  private static void despiteWriters(Step step) {
+    assertDoesNotThrow(() -> Await.until("the folder is at rest", () -> {
+      try {
+        step.run();
+        return true;
+      } catch (NoSuchFileException | FileAlreadyExistsException e) {
+        return false;
+      }
+    }));
   }
 }
