@@ -48,20 +48,18 @@ Status TimedStore::SegmentScan::ScanSegment(std::int64_t segment) {
   within_.latest = std::min(query_.latest, EndOfInterval(start, layout.segment));
   delivered_.reset();
 
-  const TimeBytes prefix(segment);
-  Span span = {prefix.Before(query_.first_key.value_or("")),
-               query_.last_key ? prefix.Before(*query_.last_key) + '\0'
-                               : TimeBytes::After(segment).Before({})};
+  Span span = {std::string(query_.first_key.value_or(""))};
+  if (query_.last_key) span.to = std::string(*query_.last_key) + '\0';
   if (query_.after && query_.after->time / layout.segment == segment) {
     delivered_ = std::string(query_.after->key).append(TimeBytes(*query_.after, layout).view());
-    span.SkipTo(prefix.Before(*delivered_), query_.backwards);
+    span.SkipTo(*delivered_, query_.backwards);
     WEIR_RETURN_IF_ERROR(LoadPrefixesOf(*delivered_));
   }
 
   Status failure;
-  WEIR_RETURN_IF_ERROR(store_.backend_->SetKey({}));
-  WEIR_RETURN_IF_ERROR(span.Scan(store_.keys_, query_.backwards, [&](std::string_view row, auto) {
-    failure = TakeKey(row.substr(kTimeBytes));
+  WEIR_RETURN_IF_ERROR(store_.EnterSegment(segment));
+  WEIR_RETURN_IF_ERROR(span.Scan(store_.keys_, query_.backwards, [&](std::string_view key, auto) {
+    failure = TakeKey(key);
     return failure.ok() && more_;
   }));
   WEIR_RETURN_IF_ERROR(failure);
@@ -96,8 +94,8 @@ Status TimedStore::SegmentScan::LoadPrefixesOf(std::string_view bytes) {
     const std::string_view key = bytes.substr(0, size);
     if (bytes.substr(size) >= end.view() || !Admits(query_, key)) continue;
     if (query_.backwards && size == bytes.size()) continue;
-    WEIR_RETURN_IF_ERROR(store_.backend_->SetKey({}));
-    WEIR_ASSIGN_OR_RETURN(const auto indexed, store_.keys_.Get(TimeBytes(segment_).Before(key)));
+    WEIR_RETURN_IF_ERROR(store_.EnterSegment(segment_));
+    WEIR_ASSIGN_OR_RETURN(const auto indexed, store_.keys_.Get(key));
     if (indexed) WEIR_RETURN_IF_ERROR(Load(key));
   }
   return {};
@@ -111,7 +109,7 @@ Status TimedStore::SegmentScan::Deliver(std::optional<std::string_view> until) {
     const std::string_view place = *delivered_;
     const std::size_t key_size = place.size() - TimeBytes::SizeIn(store_.layout_);
     const TimedKey key = Decode(place.substr(0, key_size), place.substr(key_size));
-    WEIR_ASSIGN_OR_RETURN(const auto value, store_.Get(key));
+    WEIR_ASSIGN_OR_RETURN(const auto value, store_.Read(key));
     more_ = !value || visit_(key, *value);
   }
   return {};

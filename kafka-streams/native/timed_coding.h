@@ -61,17 +61,17 @@ inline bool Admits(const TimedQuery& query, std::string_view key) {
 struct Span {
   // Leaves those that a scan has yet to reach when it has come to `position`.
   void SkipTo(std::string_view position, bool backwards) {
-    if (backwards && position < to) to = position;
+    if (backwards && (!to || position < *to)) to = position;
     if (!backwards && position >= from) from.assign(position).push_back('\0');
   }
 
   Status Scan(const RawMapState& map, bool backwards, RawMapState::Visitor visit) const {
-    if (from >= to) return {};
+    if (to && from >= *to) return {};
     return backwards ? map.ForEachBackwards(from, to, visit) : map.ForEach(from, to, visit);
   }
 
   std::string from;
-  std::string to;
+  std::optional<std::string> to;
 };
 
 inline Span SpanOfTimes(const TimedQuery& query) {

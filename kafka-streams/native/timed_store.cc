@@ -22,8 +22,8 @@ std::int64_t Finite(std::int64_t time) { return std::clamp<std::int64_t>(time, 0
 }  // namespace
 
 Result<TimedStore> TimedStore::Open(Backend& backend, const TimedLayout& layout) {
-  if (layout.period <= 0 || layout.segment <= 0) {
-    return Status(StatusCode::kInvalidArgument, "a period and a segment must be positive");
+  if (layout.segment <= 0) {
+    return Status(StatusCode::kInvalidArgument, "a segment must be positive");
   }
   WEIR_ASSIGN_OR_RETURN(const auto entries, DeclareExpiring(backend, kEntries));
   WEIR_ASSIGN_OR_RETURN(const auto keys, DeclareExpiring(backend, "keys"));
@@ -34,48 +34,68 @@ Result<TimedStore> TimedStore::Open(Backend& backend, const TimedLayout& layout)
   return TimedStore(backend, layout, entries, keys, times);
 }
 
-Status TimedStore::Enter(std::string_view key, std::int64_t time) const {
-  WEIR_RETURN_IF_ERROR(backend_->SetKey(key));
-  return backend_->SetNamespace(TimeBytes(time / layout_.period).view());
+Status TimedStore::EnterSegment(std::int64_t segment) const {
+  WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
+  return backend_->SetNamespace(TimeBytes(segment).view());
 }
 
-Result<std::optional<std::string_view>> TimedStore::Get(const TimedKey& key) const {
-  WEIR_RETURN_IF_ERROR(Enter(key.key, key.time));
+Result<std::optional<std::string_view>> TimedStore::Read(const TimedKey& key) const {
+  WEIR_RETURN_IF_ERROR(backend_->SetKey(key.key));
   return entries_.Get(TimeBytes(key, layout_).view());
 }
 
-Status TimedStore::Put(const TimedKey& key, std::optional<std::string_view> value) const {
+Result<std::optional<std::string_view>> TimedStore::Get(const TimedKey& key) {
+  WEIR_ASSIGN_OR_RETURN(const auto value, Read(key));
+  if (value) NoteIndexed(key);
+  return value;
+}
+
+Status TimedStore::Put(const TimedKey& key, std::optional<std::string_view> value) {
   const TimeBytes time(key, layout_);
   backend_->SetEventTime(Finite(key.time));
-  WEIR_RETURN_IF_ERROR(Enter(key.key, key.time));
-  WEIR_RETURN_IF_ERROR(value ? entries_.Put(time.view(), *value, skip_unchanged_).status()
-                             : entries_.Remove(time.view()));
+  WEIR_RETURN_IF_ERROR(backend_->SetKey(key.key));
+  WEIR_RETURN_IF_ERROR(value ? entries_.Put(time.view(), *value) : entries_.Remove(time.view()));
   if (key.time < 0) return {};  // No scan reaches it.
 
-  WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
   if (times_) {
     const std::string row = time.Before(key.key);
-    WEIR_RETURN_IF_ERROR(value ? times_->Put(row, {}, skip_unchanged_).status()
-                               : times_->Remove(row));
+    WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
+    WEIR_RETURN_IF_ERROR(value ? times_->Put(row, {}) : times_->Remove(row));
   }
   return value ? IndexKey(key) : Status();
 }
 
-// The row outlives all of the key's entries in the segment.
-Status TimedStore::IndexKey(const TimedKey& key) const {
+// These rows outlive all entries of the segment.
+Status TimedStore::IndexKey(const TimedKey& key) {
+  const std::int64_t segment = key.time / layout_.segment;
+  if (segment == indexed_segment_ && key.key == indexed_key_) return {};
   backend_->SetEventTime(Finite(EndOfInterval(key.time, layout_.segment)));
-  return keys_.Put(TimeBytes(key.time / layout_.segment).Before(key.key), {}, skip_unchanged_)
-      .status();
+  if (segment != listed_segment_) {
+    WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
+    WEIR_RETURN_IF_ERROR(keys_.Put(TimeBytes(segment).view(), {}));
+    listed_segment_ = segment;
+  }
+  WEIR_RETURN_IF_ERROR(EnterSegment(segment));
+  return keys_.Put(key.key, {});
+}
+
+// For a key that has an entry.
+void TimedStore::NoteIndexed(const TimedKey& key) {
+  constexpr std::size_t kMaxRememberedBytes = 256;
+  if (key.time < 0 || key.key.size() > kMaxRememberedBytes) return;
+  indexed_key_ = key.key;
+  indexed_segment_ = key.time / layout_.segment;
 }
 
 void TimedStore::ExpireBefore(std::int64_t time) const {
   backend_->AdvanceClock(TimeDomain::kEventTime, Finite(time));
 }
 
-Status TimedStore::Scan(const TimedQuery& query, Visitor visit) const {
+Status TimedStore::Scan(const TimedQuery& query, Visitor visit) {
   if (query.earliest > query.latest) return {};
   std::size_t left = query.limit;
   const auto visit_some = [&](const TimedKey& key, std::string_view value) {
+    NoteIndexed(key);
     return visit(key, value) && --left > 0;
   };
   if (query.first_key && query.first_key == query.last_key) {
@@ -91,18 +111,11 @@ Status TimedStore::ScanKey(std::string_view key, const TimedQuery& query,
                            std::optional<std::string_view> after, Visitor visit) const {
   Span span = SpanOfTimes(query);
   if (after) span.SkipTo(*after, query.backwards);
-  bool more = true;
-  const auto visit_entry = [&](std::string_view time_bytes, std::string_view value) {
-    const TimedKey found = Decode(key, time_bytes);
-    return more = found.rank > query.highest_rank || visit(found, value);
-  };
-  const std::int64_t first = query.earliest / layout_.period;
-  const std::int64_t last = query.latest / layout_.period;
-  for (std::int64_t i = 0; more && i <= last - first; ++i) {
-    WEIR_RETURN_IF_ERROR(Enter(key, (query.backwards ? last - i : first + i) * layout_.period));
-    WEIR_RETURN_IF_ERROR(span.Scan(entries_, query.backwards, visit_entry));
-  }
-  return {};
+  WEIR_RETURN_IF_ERROR(backend_->SetKey(key));
+  return span.Scan(entries_, query.backwards, [&](std::string_view time, std::string_view value) {
+    const TimedKey found = Decode(key, time);
+    return found.rank > query.highest_rank || visit(found, value);
+  });
 }
 
 Status TimedStore::ScanByTime(const TimedQuery& query, Visitor visit) const {
@@ -118,7 +131,7 @@ Status TimedStore::ScanByTime(const TimedQuery& query, Visitor visit) const {
     const TimedKey key =
         Decode(row.substr(std::min(time_size, row.size())), row.substr(0, time_size));
     if (!Admits(query, key.key) || key.rank > query.highest_rank) return true;
-    const auto value = Get(key);
+    const auto value = Read(key);
     failure = value.status();
     return value.ok() && (!*value || visit(key, **value));
   }));

@@ -1,8 +1,8 @@
 #pragma once
 
-// Windows and sessions. Most reads name one key, so each key has a small map of its own for each
-// period of time: a look-up skips files by their filters, and what it has read stays in memory.
-// Scans over many keys go through an index. docs/formats.md has the states.
+// Windows and sessions. Most reads name one key, so each key has a small map of its own: a look-up
+// skips files by their filters, and what it has read stays in memory. Scans over many keys go
+// through an index. docs/formats.md has the states.
 
 #include <cstdint>
 #include <optional>
@@ -23,7 +23,6 @@ struct TimedKey {
 };
 
 struct TimedLayout {
-  std::int64_t period = 1;   // How much time one map of a key spans.
   std::int64_t segment = 1;  // See Order::kBySegment.
   bool has_ranks = false;    // If not, all are zero.
   bool has_time_index = false;
@@ -41,7 +40,7 @@ struct TimedQuery {
   std::optional<std::string_view> first_key;
   std::optional<std::string_view> last_key;
   std::int64_t earliest = 0;
-  std::int64_t latest = 0;  // Each period up to here costs a look-up, so keep it near the data.
+  std::int64_t latest = INT64_MAX;
   std::int64_t highest_rank = INT64_MAX;
 
   Order order = Order::kBySegment;
@@ -57,15 +56,15 @@ class TimedStore {
 
   static Result<TimedStore> Open(Backend& backend, const TimedLayout& layout);
 
-  Result<std::optional<std::string_view>> Get(const TimedKey& key) const;
+  Result<std::optional<std::string_view>> Get(const TimedKey& key);
 
   // No value removes the entry.
-  Status Put(const TimedKey& key, std::optional<std::string_view> value) const;
+  Status Put(const TimedKey& key, std::optional<std::string_view> value);
 
   // Lets drains and compaction drop the entries before this time. Until they have, reads see them.
   void ExpireBefore(std::int64_t time) const;
 
-  Status Scan(const TimedQuery& query, Visitor visit) const;
+  Status Scan(const TimedQuery& query, Visitor visit);
 
  private:
   class SegmentScan;
@@ -74,8 +73,10 @@ class TimedStore {
              std::optional<RawMapState> times)
       : backend_(&backend), layout_(layout), entries_(entries), keys_(keys), times_(times) {}
 
-  Status Enter(std::string_view key, std::int64_t time) const;
-  Status IndexKey(const TimedKey& key) const;
+  Status EnterSegment(std::int64_t segment) const;
+  Result<std::optional<std::string_view>> Read(const TimedKey& key) const;
+  Status IndexKey(const TimedKey& key);
+  void NoteIndexed(const TimedKey& key);
   Status ScanKey(std::string_view key, const TimedQuery& query,
                  std::optional<std::string_view> after, Visitor visit) const;
   Status ScanByTime(const TimedQuery& query, Visitor visit) const;
@@ -83,9 +84,15 @@ class TimedStore {
   Backend* backend_;
   TimedLayout layout_;
   RawMapState entries_;
-  RawMapState keys_;                  // Segment and key, for each key that had an entry there.
+  // In the namespace of each segment, the keys that have had an entry there. In the empty one, the
+  // segments.
+  RawMapState keys_;
   std::optional<RawMapState> times_;  // Time, rank and key, for each entry.
-  RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true, .only_in_memory = true};
+
+  // What is known to be in `keys_`. A write mostly follows a read of its key.
+  std::string indexed_key_;
+  std::optional<std::int64_t> indexed_segment_;
+  std::optional<std::int64_t> listed_segment_;
 };
 
 }  // namespace weir::kafka

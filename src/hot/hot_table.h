@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "hot/hash_index.h"
 #include "hot/member_set.h"
 #include "lsm/generation.h"
+#include "table/row_rules.h"
 
 namespace weir {
 
@@ -105,6 +107,8 @@ class HotTable {
   // The calls from here to Freeze() are in hot_table_scopes.cc. They take the key of any member or
   // tail of the scope.
 
+  void PrefetchMembers(std::uint32_t scope_hash) const;
+
   // Gives the list a new tail. `tail` is what FindTail() gave, and becomes a member.
   void StartFragment(const Space& space, const RowKey& list, HotRow* tail, const RowPieces& pieces);
   // No fragment from before this generation has so high a number.
@@ -135,6 +139,12 @@ class HotTable {
   bool RetireSome();
   // Drops clean entries that were not read of late. False if it could not free that much.
   bool Evict(std::size_t bytes);
+  struct Swept {
+    std::size_t visited_bytes = 0;
+    std::size_t expired_bytes = 0;
+  };
+  // Goes on through about so many bytes, and drops the values and map entries that have expired.
+  Swept DropExpired(const RowRules& rules, std::size_t bytes, MayBeOnDisk may_be_on_disk);
   // Drops all clean rows of the state.
   void EvictState(StateId state);
   // Moves rows together, and gives the kernel some of what is resident but not used. False if there
@@ -186,14 +196,17 @@ class HotTable {
   HotRow* FindOfScope(const RowKey& member, Role role) const;
   MemberSet MembersAround(const RowKey& member);
   bool WasFrozen(const HotRow& tail) const;
-  void Uncover(MemberSet& members, std::string_view key);
+  void Uncover(MemberSet& members, std::string_view key, bool has_expired);
   [[gnu::cold]] HotRow* UnlessCleared(HotRow* entry);
   bool RetireCleared(std::size_t count);
   void Remove(HotRow* entry);
   void Release(HotRow* entry);
   HotRow* Move(HotRow& entry, std::size_t capacity);
   bool MayEvict(HotRow& entry);
-  void EvictOne(HotRow* entry);
+  bool HasExpired(HotRow& entry, const RowRules& rules);
+  void PrefetchBucketsOf(const HotRow& entry) const;
+  std::span<HotRow*> Prepare(std::span<HotRow*> victims) const;
+  void EvictOne(HotRow* entry, bool has_expired = false);
 
   Arena arena_;
   HashIndex index_;

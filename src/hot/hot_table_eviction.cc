@@ -8,6 +8,12 @@
 #include "hot/hot_table.h"
 
 namespace weir {
+namespace {
+
+// So many rows leave together, and so wait for main memory together.
+constexpr std::size_t kVictims = 16;
+
+}  // namespace
 
 bool HotTable::MayEvict(HotRow& entry) {
   if (!IsClean(entry) || entry.orphan || entry.Holds(lent_.data())) return false;
@@ -22,7 +28,7 @@ bool HotTable::Evict(std::size_t bytes) {
   if (!cleared_.empty()) return false;  // Their members have no anchor in the index.
   const std::size_t before = arena_.used();
   const std::size_t target = before - std::min(before, bytes);
-  std::array<HotRow*, 16> victims;  // Their buckets come from main memory together.
+  std::array<HotRow*, kVictims> victims;
   for (int rounds = 0; rounds < kRounds && arena_.used() > target;) {
     std::size_t count = 0;
     std::size_t freed = 0;
@@ -30,17 +36,12 @@ bool HotTable::Evict(std::size_t bytes) {
       if (block.kind != kRowBlock) return true;
       auto& entry = static_cast<HotRow&>(block);
       if (!MayEvict(entry) || std::exchange(entry.referenced, false)) return true;
-      index_.PrefetchBucket(entry.hash);
-      if (entry.role == Role::kMember || entry.role == Role::kTail)
-        index_.PrefetchBucket(entry.scope_hash());
+      PrefetchBucketsOf(entry);
       victims[count++] = &entry;
       freed += entry.size;
       return count < victims.size() && arena_.used() > target + freed;
     });
-    // Anchors go first, since the eviction of a tail may move one.
-    std::ranges::partition(std::span(victims).first(count),
-                           [](const HotRow* victim) { return victim->role == Role::kAnchor; });
-    for (HotRow* victim : std::span(victims).first(count)) {
+    for (HotRow* victim : Prepare(std::span(victims).first(count))) {
       watch_.Evicted(victim->hash, victim->size, 2 * arena_.resident());
       EvictOne(victim);
     }
@@ -48,6 +49,68 @@ bool HotTable::Evict(std::size_t bytes) {
   }
   index_.Shrink();
   return arena_.used() + bytes <= before;
+}
+
+// An empty set counts once a round has found it unused.
+bool HotTable::HasExpired(HotRow& entry, const RowRules& rules) {
+  if (entry.orphan || !(IsClean(entry) || IsDirty(entry))) return false;
+  if (entry.role == Role::kAnchor) {
+    return MemberSet(arena_, entry).empty() &&
+           rules.CutoffOf(StateOf(entry.key())).first_live != INT64_MIN &&
+           !std::exchange(entry.referenced, false);
+  }
+  const std::string_view row = entry.row();
+  return IsStamped(row) && rules.CutoffOf(StateOf(entry.key())).Expires(StampOf(row)) &&
+         !Row::Parse(row).value_or(Row{.flags = Row::kList}).is_list();
+}
+
+// A clean row is only evicted, so that a later deletion still reaches its copy on disk.
+HotTable::Swept HotTable::DropExpired(const RowRules& rules, std::size_t bytes,
+                                      MayBeOnDisk may_be_on_disk) {
+  Swept swept;
+  std::array<HotRow*, kVictims> batch;
+  for (int rounds = 0; rounds < 2 && swept.visited_bytes < bytes && cleared_.empty();) {
+    std::size_t count = 0;
+    const bool within_round = arena_.Sweep([&](Arena::Block& block) {
+      swept.visited_bytes += block.size;
+      if (block.kind != kRowBlock) return true;
+      if (auto& entry = static_cast<HotRow&>(block); HasExpired(entry, rules)) {
+        PrefetchBucketsOf(entry);
+        batch[count++] = &entry;
+        swept.expired_bytes += entry.size;
+      }
+      return count < batch.size() && swept.visited_bytes < bytes;
+    });
+    for (HotRow* victim : Prepare(std::span(batch).first(count))) {
+      if (IsClean(*victim)) {
+        EvictOne(victim, /*has_expired=*/true);
+      } else {
+        Erase(SpaceOf(StateOf(victim->key())), victim->row_key(), victim, may_be_on_disk);
+      }
+    }
+    rounds += within_round ? 0 : 1;
+  }
+  return swept;
+}
+
+void HotTable::PrefetchBucketsOf(const HotRow& entry) const {
+  index_.PrefetchBucket(entry.hash);
+  if (entry.role == Role::kMember || entry.role == Role::kTail) {
+    index_.PrefetchBucket(entry.scope_hash());
+  }
+}
+
+// A member leaves its set too, which lies two more waits away. Anchors go first, since a row that
+// leaves may move or free one.
+std::span<HotRow*> HotTable::Prepare(std::span<HotRow*> victims) const {
+  for (const HotRow* row : victims) {
+    if (row->is_live_member()) index_.PrefetchEntry(row->scope_hash());
+  }
+  for (const HotRow* row : victims) {
+    if (row->is_live_member()) PrefetchMembers(row->scope_hash());
+  }
+  std::ranges::partition(victims, [](const HotRow* row) { return row->role == Role::kAnchor; });
+  return victims;
 }
 
 void HotTable::EvictState(StateId state) {
@@ -60,13 +123,13 @@ void HotTable::EvictState(StateId state) {
   }
 }
 
-void HotTable::EvictOne(HotRow* entry) {
+void HotTable::EvictOne(HotRow* entry, bool has_expired) {
   HotRow* const anchor = entry->is_live_member() || entry->role == Role::kTail
                              ? FindOfScope(entry->row_key(), Role::kAnchor)
                              : nullptr;
   if (anchor != nullptr) {
     MemberSet members(arena_, *anchor);
-    Uncover(members, entry->key());
+    Uncover(members, entry->key(), has_expired);
     if (entry->role == Role::kMember) members.Remove(*entry);
   } else if (entry->role == Role::kAnchor ? !MemberSet(arena_, *entry).complete()
                                           : !entry->deleted()) {

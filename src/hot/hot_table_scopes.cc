@@ -30,6 +30,12 @@ HotRow* HotTable::FindOfScope(const RowKey& member, Role role) const {
   });
 }
 
+void HotTable::PrefetchMembers(std::uint32_t scope_hash) const {
+  const HotRow* anchor = index_.FindIf(
+      scope_hash, [](const HotRow* entry) { return entry->role == Role::kAnchor; });
+  if (anchor != nullptr) MemberSet::PrefetchRoot(*anchor);
+}
+
 // Until a clear is drained, neither is anything after it, and so none of that has been evicted.
 bool HotTable::KnowsScope(const Space& space, const RowKey& member) const {
   if (!space.spilled) return true;
@@ -69,12 +75,13 @@ void HotTable::SetCover(MemberSet& members, const MemberSet::Cover& cover) {
   members.SetCover({low, high});
 }
 
-// A live row with this key is about to leave memory.
-void HotTable::Uncover(MemberSet& members, std::string_view key) {
+// A live row with this key is about to leave memory. Maps that expire are mostly in the order of
+// time, so the rows after an expired one are those that will be read.
+void HotTable::Uncover(MemberSet& members, std::string_view key, bool has_expired) {
   const std::string_view suffix = key.substr(members.anchor().key_size);
   const MemberSet::Cover cover = members.cover();
   if (!cover.Holds(suffix)) return;
-  if (members.is_read_backwards()) {
+  if (has_expired || members.is_read_backwards()) {
     SetCover(members, {std::string(suffix) + '\0', cover.high});
   } else {
     SetCover(members, {cover.low, suffix});

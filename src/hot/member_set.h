@@ -36,6 +36,12 @@ class MemberSet {
   // Makes a new anchor that of an empty set.
   void Start(bool complete);
 
+  static void PrefetchRoot(const HotRow& anchor) {
+    const auto* root = LoadWord<const char*>(anchor.row().data());
+    __builtin_prefetch(root);
+    if (root != nullptr) __builtin_prefetch(root + 64);
+  }
+
   HotRow& anchor() const { return *anchor_; }
   bool empty() const { return root() == nullptr; }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hot/expiry_schedule.h"
 #include "hot/hot_table.h"
 #include "lsm/lsm.h"
 #include "lsm/scan_trail.h"
@@ -68,7 +69,7 @@ class Storage final : private MemoryPool::Tenant {
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
   enum class Direction { kForwards, kBackwards };
 
-  // `rules` is asked at each freeze. Neither it nor `annex` is used before the first call, or after
+  // `rules` is asked at each freeze, and now and then between. Neither it nor `annex` is used before the first call, or after
   // Close().
   Storage(StorageOptions options, std::vector<TableRef> restored, Annex& annex,
           std::function<std::shared_ptr<const RowRules>()> rules);
@@ -124,6 +125,8 @@ class Storage final : private MemoryPool::Tenant {
 
   // To prefetch from.
   const HashIndex& index() const { return hot_->index(); }
+  // Asks for the root of the set that the member belongs in.
+  void PrefetchMembers(const RowKey& member) const { hot_->PrefetchMembers(member.scope_hash); }
 
   // Whether writing the row again would add nothing to the next drain.
   bool IsDirty(const RowKey& key);
@@ -222,6 +225,7 @@ class Storage final : private MemoryPool::Tenant {
   Usage usage() const;
   Status Maintain();
   void KeepRoomForPeaks(const Usage& now, std::uint64_t work);
+  void DropExpired(std::uint64_t work);
   Status Shrink();
   bool FreeSome(const Usage& now);
   bool IsWorthASweep(const Usage& now) const;
@@ -257,6 +261,7 @@ class Storage final : private MemoryPool::Tenant {
   std::size_t limit_;  // On resident bytes.
   std::size_t scale_;  // For the sizes of buffers. The limit follows the need, so it would lag.
   double peak_beside_arena_ = 0;
+  ExpirySchedule expiry_;
   std::optional<std::uint32_t> vacating_blocked_at_;  // The drained generation, at that time.
 };
 

@@ -30,8 +30,9 @@ Status Storage::Maintain() {
   NoticeDrains();
   const std::size_t max_credit = hot_->RetireSome() ? kCreditWhileRetiring : kMaxCredit;
 
-  const Usage now = usage();
   const auto work = static_cast<std::uint64_t>(last_credit_ - credit_);
+  DropExpired(work);
+  const Usage now = usage();
   share_->SetResident(now.resident);
   // With half as much again, it would drain only for snapshots.
   const auto [granted, promised] =
@@ -51,6 +52,20 @@ Status Storage::Maintain() {
   WEIR_RETURN_IF_ERROR(Shrink());
   share_->SetResident(usage().resident);
   return {};
+}
+
+void Storage::DropExpired(std::uint64_t work) {
+  constexpr std::uint64_t kBytesPerWork = 8;
+  constexpr std::uint64_t kMaxBytes = 256 << 10;
+  const std::size_t used = hot_->arena().used();
+  if (!expiry_.is_running() && !expiry_.IsDue(work, used)) return;
+  const std::shared_ptr<const RowRules> rules = rules_();
+  if (!expiry_.is_running()) expiry_.Begin(rules->cutoffs, used);
+  if (!expiry_.is_running()) return;
+  const auto [visited, expired] =
+      hot_->DropExpired(*rules, std::min(kBytesPerWork * work, kMaxBytes),
+                        [this](std::string_view key) { return MayBeOnDisk(key); });
+  expiry_.Advance(visited, expired);
 }
 
 // What is beside the arena comes and goes with each drain. If rows took its place in between, they

@@ -2,12 +2,14 @@
 
 namespace weir {
 
-Status KeyedMap::Enqueue(std::string_view map_key, std::string_view value) {
+Status KeyedMap::Enqueue(std::string_view map_key, std::optional<std::string_view> value) {
   RowWrites::Write& write = context_.row_writes.Add(*this, context_.locator);
   write.key = write.locator.Entry(id_, map_key).row();
   storage_.index().PrefetchBucket(write.key.hash);
   storage_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its MemberSet.
-  write.set_value(value);
+  write.erases = !value;
+  if (value) write.set_value(*value);
+  if (ttl()) write.stamp = Stamp();
   return context_.row_writes.ApplyIfFull();
 }
 
@@ -16,8 +18,17 @@ void KeyedMap::Prefetch(const RowWrites::Write& write) const {
   storage_.index().PrefetchEntry(write.key.scope_hash);
 }
 
+void KeyedMap::PrefetchFurther(const RowWrites::Write& write) const {
+  storage_.PrefetchMembers(write.key);
+}
+
 Status KeyedMap::Apply(RowWrites::Write& write) {
-  storage_.Put(space_, write.key, RowPieces::Of(kPlainHeader, write.value()));
+  if (write.erases) {
+    storage_.Erase(space_, write.key);
+  } else {
+    const RowHeader header(ttl() ? Row{.flags = Row::kStamped, .stamp = write.stamp} : Row());
+    storage_.Put(space_, write.key, RowPieces::Of(header.bytes(), write.value()));
+  }
   return {};
 }
 
@@ -35,7 +46,7 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
     KeyedMap& map = *state_;
     WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
     WEIR_RETURN_IF_ERROR(map.AdmitWrite(value, map_key.size()));
-    if (map.MayQueue(map_key.size() + value.size())) {
+    if (map.MayQueueChange(map_key.size() + value.size())) {
       WEIR_RETURN_IF_ERROR(map.Enqueue(map_key, value));
     } else {
       WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
@@ -57,10 +68,16 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
 
 Status RawMapState::Remove(std::string_view map_key) const {
   return state_->Call([&] {
-    WEIR_RETURN_IF_ERROR(state_->CheckKey(map_key));
-    WEIR_RETURN_IF_ERROR(state_->Begin());
-    state_->Erase(state_->cell(map_key));
-    return state_->storage_.MakeRoom();
+    KeyedMap& map = *state_;
+    WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
+    WEIR_RETURN_IF_ERROR(map.Admit());
+    if (map.MayQueueChange(map_key.size())) {
+      WEIR_RETURN_IF_ERROR(map.Enqueue(map_key, std::nullopt));
+    } else {
+      WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
+      map.Erase(map.cell(map_key));
+    }
+    return map.storage_.MakeRoom();
   });
 }
 

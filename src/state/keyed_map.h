@@ -12,8 +12,15 @@ class KeyedMap final : public CellState, private RowWrites::Target {
  private:
   friend class RawMapState;
 
-  Status Enqueue(std::string_view map_key, std::string_view value);
+  // Under a TTL that Weir judges itself, a write must first read the entry's stamp.
+  bool MayQueueChange(std::size_t bytes) const {
+    const bool is_blind = !ttl() || context_.clocks.host_checks_expiry;
+    return is_blind && !has_filter_times_ && FitsQueue(bytes);
+  }
+  // No value removes the entry.
+  Status Enqueue(std::string_view map_key, std::optional<std::string_view> value);
   void Prefetch(const RowWrites::Write& write) const override;
+  void PrefetchFurther(const RowWrites::Write& write) const override;
   Status Apply(RowWrites::Write& write) override;
   Status ForEach(std::string_view from, std::optional<std::string_view> to,
                  Storage::Direction direction, RawMapState::Visitor visit);

@@ -114,10 +114,11 @@ class KeyedState {
     return {};
   }
 
-  // A write under a TTL needs the clocks as they are now.
-  bool MayQueue(std::size_t bytes) const {
-    return !ttl() && context_.locator.size() + bytes <= kMaxQueuedBytes;
+  bool FitsQueue(std::size_t bytes) const {
+    return context_.locator.size() + bytes <= kMaxQueuedBytes;
   }
+  // A write under a TTL needs the clocks as they are now.
+  bool MayQueue(std::size_t bytes) const { return !ttl() && FitsQueue(bytes); }
 
   // Room is made last, because the value may have pointed into the storage.
   Status EndWrite() {

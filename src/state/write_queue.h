@@ -30,6 +30,8 @@ class WriteQueue {
    public:
     // Asks for the memory that the index points to.
     virtual void Prefetch(const Write& write) const = 0;
+    // And then for what that points to.
+    virtual void PrefetchFurther(const Write&) const {}
     // It may fail only in a way that stops the storage.
     virtual Status Apply(Write& write) = 0;
 
@@ -55,6 +57,9 @@ class WriteQueue {
     const std::span waiting(writes_.data(), std::exchange(size_, 0));
     WEIR_RETURN_IF_ERROR(storage_.status());
     for (const Write& write : waiting) write.target->Prefetch(write);
+    if (waiting.size() > 1) {
+      for (const Write& write : waiting) write.target->PrefetchFurther(write);
+    }
     for (Write& write : waiting) WEIR_RETURN_IF_ERROR(write.target->Apply(write));
     return {};
   }
@@ -73,6 +78,8 @@ struct RowChange {
   }
 
   RowKey key;
+  bool erases = false;     // These two are only for a map.
+  std::int64_t stamp = 0;  // Under a TTL.
   std::size_t value_size = 0;
   std::array<char, kMaxQueuedBytes> value_bytes;
 };

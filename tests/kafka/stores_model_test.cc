@@ -138,9 +138,7 @@ class TimedModel : public testing::TestWithParam<int> {
     return {std::get<2>(place), std::get<0>(place), std::get<1>(place)};
   }
 
-  std::int64_t kept_from() const {
-    return std::max<std::int64_t>(now_ - kRetention, 0) / layout_.period * layout_.period;
-  }
+  std::int64_t kept_from() const { return std::max<std::int64_t>(now_ - kRetention, 0); }
   std::int64_t AnyTime() { return kept_from() + dice_.Below(now_ + 1 - kept_from()); }
 
   Place AnyPlace() {
@@ -221,8 +219,7 @@ class TimedModel : public testing::TestWithParam<int> {
 
   const int seed_ = GetParam();
   Dice dice_{static_cast<std::uint64_t>(seed_)};
-  const TimedLayout layout_ = {.period = 20,
-                               .segment = std::array{20, 7, 33}[seed_ % 3],
+  const TimedLayout layout_ = {.segment = std::array{20, 7, 33}[seed_ % 3],
                                .has_ranks = seed_ % 2 == 1,
                                .has_time_index = seed_ % 4 >= 2};
   KafkaHost host_;
@@ -253,14 +250,14 @@ TEST_P(TimedModel, AgreesWithAMap) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, TimedModel, testing::Range(0, 8));
 
-// The rows on disk after 60 periods, in each of which 500 keys are written and none is read.
+// The rows on disk after 60 segments, in each of which 500 keys are written and none is read.
 std::uint64_t RowsOnDisk(bool expires) {
-  constexpr std::int64_t kPeriod = 100;
+  constexpr std::int64_t kSegment = 100;
   KafkaHost host;
-  const TimedStore store =
-      Must(TimedStore::Open(host.backend(), {kPeriod, kPeriod, false, /*has_time_index=*/true}));
-  for (std::int64_t time = 0; time < 60 * kPeriod; time += kPeriod) {
-    if (expires) store.ExpireBefore(time - 2 * kPeriod);
+  TimedStore store =
+      Must(TimedStore::Open(host.backend(), {.segment = kSegment, .has_time_index = true}));
+  for (std::int64_t time = 0; time < 60 * kSegment; time += kSegment) {
+    if (expires) store.ExpireBefore(time - 2 * kSegment);
     for (int key = 0; key < 500; ++key) Must(store.Put({std::to_string(key), time}, "value"));
   }
   Must(host.backend().Flush());

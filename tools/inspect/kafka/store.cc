@@ -92,9 +92,7 @@ void ReadTimes(Description& description, Store& store) {
   if (store.kind == EntryKind::kWindow) {
     store.window_size = description.Number("window.ms");
     store.retains_duplicates = description.Text("duplicates") == "true";
-    // These mark a store that emits windows as they close, which keeps them a millisecond longer.
-    shows_more = description.Text("time.index") == "true" ||
-                 description.Text("segment.ms") != description.Text("period.ms");
+    shows_more = description.Text("emits.on.close") == "true";
   }
   const std::int64_t edge = store.stream_time - store.retention;
   store.first_live_time = shows_more || edge == INT64_MAX ? edge : edge + 1;

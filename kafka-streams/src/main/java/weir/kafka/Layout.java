@@ -26,7 +26,7 @@ final class Layout {
   final boolean emitsOnClose;
   /** Whether scans over many keys go by time, in place of by segment and key. */
   final boolean hasTimeIndex;
-  /** Entries expire a period at a time. */
+  /** The time that one of RocksDB's segments spans. */
   final long period;
   /** What Streams' cache must be told, so that it keeps its entries in the store's order. */
   final long segment;
@@ -93,7 +93,7 @@ final class Layout {
     Map<String, String> traits = new TreeMap<>(Map.of("kind", word(kind), "format", word(format)));
     if (kind != Kind.KEY_VALUE) {
       traits.put("retention.ms", Long.toString(retention));
-      traits.put("period.ms", Long.toString(period));
+      traits.put("emits.on.close", Boolean.toString(emitsOnClose));
       traits.put("segment.ms", Long.toString(segment));
       traits.put("time.index", Boolean.toString(hasTimeIndex));
     }

@@ -39,7 +39,7 @@ final class NativeStore extends Handle {
     long source = snapshot == null ? 0 : snapshot.lend();
     if (layout.kind != Layout.Kind.KEY_VALUE) {
       return new NativeStore(natives, natives.openTimed(path, name, budget.lend(), source,
-          layout.period, layout.segment, layout.hasRanks(), layout.hasTimeIndex));
+          layout.segment, layout.hasRanks(), layout.hasTimeIndex));
     }
     long sampled = snapshot == null ? 0 : snapshot.description.number(Description.SAMPLED_KEYS, 0);
     return new NativeStore(
@@ -81,14 +81,15 @@ final class NativeStore extends Handle {
     natives.expireBefore(address(), time);
   }
 
-  /** The times are those of the query, narrowed to where there are entries. */
-  Page scan(TimedQuery query, long earliest, long latest, int limit) {
+  /** It leaves out what lies before the earliest time, which takes the place of the query's. */
+  Page scan(TimedQuery query, long earliest, int limit) {
     Entry after = query.after;
     byte[] afterKey = after == null ? null : after.key;
     send(query.firstKey, query.lastKey, afterKey);
     return page(natives.scanTimed(address(), sizeOf(query.firstKey), sizeOf(query.lastKey),
-        sizeOf(afterKey), earliest, latest, query.highestRank, after == null ? 0 : after.time,
-        after == null ? 0 : after.rank, query.byTime, query.backwards, limit), true);
+        sizeOf(afterKey), earliest, query.latest, query.highestRank,
+        after == null ? 0 : after.time, after == null ? 0 : after.rank, query.byTime,
+        query.backwards, limit), true);
   }
 
   long count(Count count) {

@@ -55,8 +55,8 @@ final class Natives {
   native long openKeyValues(
       byte[] directory, byte[] name, long budget, long snapshot, long sampledKeys);
 
-  native long openTimed(byte[] directory, byte[] name, long budget, long snapshot, long period,
-      long segment, boolean hasRanks, boolean hasTimeIndex);
+  native long openTimed(byte[] directory, byte[] name, long budget, long snapshot, long segment,
+      boolean hasRanks, boolean hasTimeIndex);
 
   native void freeStore(long store);
 

@@ -19,9 +19,12 @@ import org.slf4j.LoggerFactory;
 abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   private static final Logger LOG = LoggerFactory.getLogger(TimedStore.class);
 
+  /** Native code hears of expiry so many times in the course of the retention. */
+  private static final int EXPIRY_STEPS = 64;
+
   private long streamTime;
-  /** The start of the oldest period that has not expired. */
-  private long keptFrom;
+  /** It hears again once the first time that is kept has come to this. */
+  private long nextExpiry;
   private Sensor dropped;
 
   TimedStore(Layout layout) {
@@ -36,7 +39,7 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   @Override
   void resume(Description description, InternalProcessorContext<?, ?> opener) {
     streamTime = description.number(Description.STREAM_TIME, -1);
-    keptFrom = Long.MIN_VALUE;
+    nextExpiry = 0;
     dropped = TaskMetrics.droppedRecordsSensor(
         Thread.currentThread().getName(), opener.taskId().toString(), opener.metrics());
   }
@@ -46,23 +49,28 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     description.setNumber(Description.STREAM_TIME, streamTime);
   }
 
-  /** False if the time has expired. */
+  /** False if the write counts as dropped. */
   final boolean write(NativeStore store, byte[] key, long time, long rank, byte[] value) {
-    if (time > streamTime || keptFrom == Long.MIN_VALUE) {
-      streamTime = Math.max(streamTime, time);
-      if (startOfKept() > keptFrom) {
-        keptFrom = startOfKept();
-        store.expireBefore(keptFrom);
-      }
+    streamTime = Math.max(streamTime, time);
+    long firstKept = firstKept();
+    if (firstKept >= nextExpiry) {
+      store.expireBefore(firstKept);
+      nextExpiry = firstKept + layout.retention / EXPIRY_STEPS + 1;
     }
-    if (time < keptFrom) {
-      return false;
+    if (time < firstKept) {
+      return time >= startOfOldestPeriod();
     }
     store.put(key, time, rank, value);
     return true;
   }
 
-  private long startOfKept() {
+  /** Sessions that have closed are past their retention, and are yet to be emitted. */
+  private long firstKept() {
+    boolean keepsClosed = layout.emitsOnClose && layout.kind == Layout.Kind.SESSION;
+    return keepsClosed ? startOfOldestPeriod() : firstVisible();
+  }
+
+  private long startOfOldestPeriod() {
     return (streamTime - layout.retention) / layout.period * layout.period;
   }
 
@@ -78,7 +86,8 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
 
   final synchronized void countDropped(long time) {
     dropped.record();
-    LOG.warn("Store {} drops a record at {}: it keeps nothing before {}", name(), time, keptFrom);
+    LOG.warn("Store {} drops a record at {}: it keeps nothing before {}", name(), time,
+        firstKept());
   }
 
   final synchronized byte[] get(Bytes key, long time, long rank) {
@@ -112,8 +121,8 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   /** Each page sees the writes that came before it. */
   final PagedIterator.Pages pagesOf(TimedQuery query) {
     return limit -> {
-      long earliest = Math.max(Math.max(query.earliest, startOfKept()), 0);
-      Page page = entries().scan(query, earliest, Math.min(query.latest, streamTime), limit);
+      long earliest = Math.max(Math.max(query.earliest, firstKept()), 0);
+      Page page = entries().scan(query, earliest, limit);
       if (!page.isLast) {
         Entry last = page.entries.get(page.entries.size() - 1);
         query.after = new Entry(last.key.clone(), last.time, last.rank, null);

@@ -48,7 +48,7 @@ class WeirSessionStore extends TimedStore implements SessionStore<Bytes, byte[]>
     return get(key, end, start);
   }
 
-  /** Sessions that have closed are past their retention, so this shows all that are still kept. */
+  /** A store that emits sessions as they close finds them here even past their retention. */
   @Override
   public KeyValueIterator<Windowed<Bytes>, byte[]> findSessions(long earliestEnd, long latestEnd) {
     TimedQuery query = new TimedQuery();

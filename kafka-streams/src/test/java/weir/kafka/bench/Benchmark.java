@@ -43,7 +43,7 @@ public final class Benchmark {
         among(arguments[4]), among(arguments[5]));
     Predicate<String> isPart = among(arguments[3]);
     if (isPart.test("fits")) {
-      benchmark.stores("State that fits", MEMORY, 0.25, ALL);
+      benchmark.stores("State that fits", MEMORY, 0.125, ALL);
     }
     if (isPart.test("spills")) {
       benchmark.stores("Ten times the memory", SMALL_MEMORY, 10, ON_DISK);
@@ -71,8 +71,7 @@ public final class Benchmark {
       if (isCase.test(kind)) {
         int entries = (int) (share * memory / Workload.ENTRY_BYTES);
         Results results = run(StoreTrial.class, contenders, memory, kind, entries);
-        results.print(kind + ", write", "write");
-        results.print(kind + ", read", "read");
+        Stream.of("write", "read", "update").forEach(op -> results.print(kind + ", " + op, op));
       }
     }
   }

@@ -1,60 +1,83 @@
 package weir.kafka.bench;
 
-import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.kafka.streams.processor.StateStore;
 import weir.kafka.Host;
 
-/** The writes and reads of one store of bytes, without Streams' layers above it. */
+/** The writes, reads and updates of one store of bytes, without Streams' layers above it. */
 final class StoreTrial {
   private static final int BATCH = 200;
 
-  private StoreTrial() {}
+  private final Contender contender;
+  private final Workload work;
+  private final Supplier<Host> hosts;
+  private StateStore store;
+
+  private StoreTrial(Contender contender, Workload work, Supplier<Host> hosts) {
+    this.contender = contender;
+    this.work = work;
+    this.hosts = hosts;
+  }
 
   /** The arguments are a folder, a contender, the memory, a kind, and the live entries. */
   public static void main(String[] arguments) {
-    Path folder = Paths.get(arguments[0]);
     Contender contender = Contender.valueOf(arguments[1]);
-    long memory = Long.parseLong(arguments[2]);
     int entries = Integer.parseInt(arguments[4]);
-    Workload work = Workload.of(arguments[3], entries);
-    StateStore store = work.open(contender.suppliers(), contender.host(folder, memory));
-    work.fill();
+    new StoreTrial(contender, Workload.of(arguments[3], entries),
+        () -> contender.host(Paths.get(arguments[0]), Long.parseLong(arguments[2]))).run(entries);
+  }
 
-    long writes = 2L * Math.max(entries, Math.min(4 * entries, 2_000_000));
+  private void run(int entries) {
+    long writes = Math.min(8L * entries, 3_000_000);
+    long warmUp = Math.min(3L * entries, 800_000);
+    open();
+    work.fill();
     Meter meter = new Meter();
     work.writeSome(writes);
-    // Closing makes both save all that they were given.
-    Host.commit(store, writes);
-    if (store.persistent()) {
-      store.close();
-    }
+    save();
     Meter.report("write", meter.cpuSeconds() * 1e9 / writes);
 
-    if (store.persistent()) {
-      store = work.open(contender.suppliers(), contender.host(folder, memory));
-    }
-    work.writeSome(entries / 100);
+    open();
     work.readSome(BATCH);
     Meter.report("checksum", work.checksum);
-    read(work, Math.min(3L * entries, 1_500_000), contender);
+    repeat(work::readSome, warmUp);
     meter = new Meter();
-    long reads = read(work, writes / 5, contender);
+    long reads = repeat(work::readSome, writes / 4);
     Meter.report("read", meter.cpuSeconds() * 1e9 / reads);
+
+    repeat(work::updateSome, warmUp / 4);
+    meter = new Meter();
+    long updates = repeat(work::updateSome, writes / 2);
+    save();
+    Meter.report("update", meter.cpuSeconds() * 1e9 / updates);
     if (store.persistent()) {
       Meter.report("checksum-of-all", work.checksum);
     }
-    store.close();
+  }
+
+  private void open() {
+    if (store == null || store.persistent()) {
+      store = work.open(contender.suppliers(), hosts.get());
+    }
+  }
+
+  /** Closing makes both stores on disk write out all that they were given. */
+  private void save() {
+    Host.commit(store, 0);
+    if (store.persistent()) {
+      store.close();
+    }
   }
 
   /** In memory, a fetch goes through all times of all keys, so there it may stop early. */
-  private static long read(Workload work, long wanted, Contender contender) {
+  private long repeat(LongConsumer batch, long wanted) {
     Meter meter = new Meter();
-    long reads = 0;
-    for (; reads < wanted && (contender != Contender.MEMORY || meter.wallSeconds() < 3);
-        reads += BATCH) {
-      work.readSome(BATCH);
+    long done = 0;
+    for (; done < wanted && (store.persistent() || meter.wallSeconds() < 3); done += BATCH) {
+      batch.accept(BATCH);
     }
-    return reads;
+    return done;
   }
 }

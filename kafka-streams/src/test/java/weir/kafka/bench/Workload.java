@@ -73,6 +73,19 @@ abstract class Workload {
     }
   }
 
+  /** As an aggregation does for each record. */
+  final void updateSome(long count) {
+    for (long i = 0; i < count; ++i, ++writes) {
+      int key = random.nextInt(keys);
+      readToUpdate(key);
+      write(key);
+    }
+  }
+
+  void readToUpdate(int key) {
+    read(key);
+  }
+
   final long now() {
     return EPOCH + writes * RETENTION.toMillis() / writesPerRetention;
   }
@@ -151,6 +164,11 @@ abstract class Workload {
     @Override
     void read(int key) {
       see(store.fetch(key(key), (now() / MINUTE - random.nextInt(4)) * MINUTE));
+    }
+
+    @Override
+    void readToUpdate(int key) {
+      see(store.fetch(key(key), now() / MINUTE * MINUTE));
     }
   }
 
