@@ -14,6 +14,7 @@ add_executable(weir-bench
   lifetime/lifetime_bench.cc
   lifetime/rocksdb_store.cc
   lifetime/weir_store.cc
+  memory_bench.cc
   pruning_bench.cc
   snapshot_bench.cc
   time_bench.cc

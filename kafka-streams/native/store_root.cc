@@ -29,8 +29,8 @@ Result<Repository> StoreRoot::Claim() const {
   return job;
 }
 
-// A cut comes from a commit, by which Kafka has shown whose task it is. So if another process has
-// claimed the job since, this one takes it back.
+// If another process has claimed the job since, this one takes it back. A former owner of the task
+// may do so once more as it closes, which is safe: any cut fits the changelog at its own offset.
 Result<SnapshotInfo> StoreRoot::Publish(const PendingCut& cut) {
   Result<SnapshotInfo> published = PublishAsOwner(cut);
   if (published.status().code() != StatusCode::kFenced) return published;

@@ -14,7 +14,6 @@ build_kafka_native() {
   rm -rf "$WEIR_KAFKA_TARGET"/{native,classes/weir/kafka/native,classes/META-INF}
   cmake --install "$WEIR_BUILD_DIR" --component kafka --strip \
     --prefix "$WEIR_KAFKA_TARGET/native" >/dev/null
-  export_for_library_tests
 }
 
 # Builds the jar, the programs under kafka-streams/src/test, and the list of Kafka's jars.

@@ -1,4 +1,5 @@
 target_sources(weir PRIVATE
+  bucket_array.cc
   forecast.cc
   hash_index.cc
   hot_row.cc

@@ -9,32 +9,21 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kMinBuckets = 64;  // One page.
-constexpr std::uint64_t kStuck = 255;
+constexpr std::size_t kBucketsInAStep = 64;
 
 }  // namespace
 
-HashIndex::HashIndex()
-    : pages_(kMinBuckets * sizeof(Bucket)),
-      buckets_(reinterpret_cast<Bucket*>(pages_.data())),
-      mask_(kMinBuckets - 1) {}
+HashIndex::HashIndex() : array_(kMinBuckets) {}
+
+// At 5.5 of 7 slots.
+bool HashIndex::IsFull() const { return 2 * size_ > 11 * array_.count(); }
 
 void HashIndex::Insert(HotRow* entry) {
-  if (2 * ++size_ > 11 * bucket_count()) Rebuild(2 * bucket_count());  // At 5.5 of 7 slots.
-  Place(entry);
-}
-
-void HashIndex::Place(HotRow* entry) {
-  for (std::size_t number = entry->hash;; number += StepOf(entry->hash)) {
-    Bucket& here = buckets_[number & mask_];
-    if (const std::uint64_t free = ~here.control & kTopBits; free != 0) {
-      const int slot = std::countr_zero(free) / 8;
-      here.control |= TagOf(entry->hash) << (8 * slot);
-      here.entries[slot] = entry;
-      return;
-    }
-    if (here.control >> kOverflowShift != kStuck)
-      here.control += std::uint64_t{1} << kOverflowShift;
+  if (moved_homes_ > 0 || IsFull()) [[unlikely]] {
+    ResizeSome();
   }
+  (HasMoved(entry->hash) ? successor_ : array_).Place(entry);
+  ++size_;
 }
 
 void HashIndex::Replace(const HotRow* entry, HotRow* successor) {
@@ -44,46 +33,38 @@ void HashIndex::Replace(const HotRow* entry, HotRow* successor) {
 }
 
 void HashIndex::Erase(const HotRow* entry) {
+  (HasMoved(entry->hash) ? successor_ : array_).Erase(entry);
   --size_;
-  for (std::size_t number = entry->hash;; number += StepOf(entry->hash)) {
-    Bucket& here = buckets_[number & mask_];
-    for (int slot = 0; slot < kSlots; ++slot) {
-      if (here.entries[slot] != entry) continue;
-      here.entries[slot] = nullptr;
-      here.control &= ~(std::uint64_t{0xFF} << (8 * slot));
-      return;
-    }
-    const std::uint64_t overflow = here.control >> kOverflowShift;
-    WEIR_CHECK(overflow != 0);
-    if (overflow != kStuck) here.control -= std::uint64_t{1} << kOverflowShift;
-  }
 }
 
-void HashIndex::Shrink() {
-  if (bucket_count() > kMinBuckets && 2 * size_ < bucket_count()) {
-    Rebuild(std::max(kMinBuckets, std::bit_ceil(size_ / 2)));
-  }
+void HashIndex::ForEach(FunctionRef<void(HotRow&)> visit) const {
+  array_.ForEach(visit);
+  successor_.ForEach(visit);
 }
 
-void HashIndex::Rebuild(std::size_t count) {
-  constexpr std::size_t kLookAhead = 4;
-  const std::size_t old_count = bucket_count();
-  Pages old_pages = std::exchange(pages_, Pages(count * sizeof(Bucket)));
-  const Bucket* const old = std::exchange(buckets_, reinterpret_cast<Bucket*>(pages_.data()));
-  mask_ = count - 1;
-  for (std::size_t number = 0; number < old_count; ++number) {
-    // The new pages become resident in about the same order, so the peak is little above them.
-    if (number > 0 && number % (kHugePageBytes / sizeof(Bucket)) == 0) {
-      old_pages.NarrowTo(
-          {reinterpret_cast<const char*>(&old[number]), (old_count - number) * sizeof(Bucket)});
-    }
-    for (const HotRow* entry : old[std::min(number + kLookAhead, old_count - 1)].entries) {
-      if (entry != nullptr) __builtin_prefetch(entry);
-    }
-    for (HotRow* entry : old[number].entries) {
-      if (entry != nullptr) Place(entry);
-    }
+bool HashIndex::ResizeSome() {
+  if (moved_homes_ == 0) {
+    const bool is_sparse = 2 * size_ < array_.count() && array_.count() > 2 * kMinBuckets;
+    if (!IsFull() && !is_sparse) return false;
+    // Each insertion takes a step, so only so many can come before the last.
+    const std::size_t most_entries = size_ + array_.count() / kBucketsInAStep;
+    successor_ = BucketArray(std::max(kMinBuckets, most_entries / 3));
   }
+  MoveSome();
+  return true;
+}
+
+void HashIndex::MoveSome() {
+  const std::size_t end = std::min(moved_homes_ + kBucketsInAStep, array_.count());
+  for (; moved_homes_ < end; ++moved_homes_) array_.HandOver(moved_homes_, successor_);
+  if (moved_homes_ < array_.count()) return;
+  array_ = std::exchange(successor_, {});
+  moved_homes_ = 0;
+}
+
+std::size_t HashIndex::bytes() const {
+  const double moved = static_cast<double>(moved_homes_) / static_cast<double>(array_.count());
+  return array_.bytes() + successor_.BytesUpTo(moved);
 }
 
 }  // namespace weir

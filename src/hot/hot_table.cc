@@ -211,8 +211,7 @@ bool HotTable::RetireSome() {
       frozen_.pop_front();
     }
   }
-  index_.Shrink();
-  return done > 0;
+  return done > 0 || index_.ResizeSome();
 }
 
 void HotTable::CheckInvariants() {

@@ -135,7 +135,7 @@ class HotTable {
   std::uint32_t drained_number() const { return drained_number_; }
   std::uint32_t last_frozen_number() const { return active_number_ - 1; }
   // Frees a few dozen of the old versions and deletions that drained generations have left, or of
-  // the rows of a scope that was cleared. False if there are none.
+  // the rows of a scope that was cleared, or resizes the index a little. False if all that is done.
   bool RetireSome();
   // Drops clean entries that were not read of late. False if it could not free that much.
   bool Evict(std::size_t bytes);

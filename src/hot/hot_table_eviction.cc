@@ -47,7 +47,6 @@ bool HotTable::Evict(std::size_t bytes) {
     }
     rounds += within_round ? 0 : 1;
   }
-  index_.Shrink();
   return arena_.used() + bytes <= before;
 }
 
@@ -116,11 +115,9 @@ std::span<HotRow*> HotTable::Prepare(std::span<HotRow*> victims) const {
 void HotTable::EvictState(StateId state) {
   EndLoan();
   RetireCleared(SIZE_MAX);
-  for (std::size_t number = 0; number < index_.bucket_count(); ++number) {
-    for (HotRow* entry : index_.bucket(number).entries) {
-      if (entry != nullptr && StateOf(entry->key()) == state && MayEvict(*entry)) EvictOne(entry);
-    }
-  }
+  index_.ForEach([&](HotRow& entry) {
+    if (StateOf(entry.key()) == state && MayEvict(entry)) EvictOne(&entry);
+  });
 }
 
 void HotTable::EvictOne(HotRow* entry, bool has_expired) {

@@ -69,8 +69,8 @@ class Storage final : private MemoryPool::Tenant {
   using MemberVisitor = FunctionRef<Result<bool>(std::string_view suffix, std::string_view row)>;
   enum class Direction { kForwards, kBackwards };
 
-  // `rules` is asked at each freeze, and now and then between. Neither it nor `annex` is used before the first call, or after
-  // Close().
+  // `rules` is asked at each freeze, and now and then between. Neither it nor `annex` is used
+  // before the first call, or after Close().
   Storage(StorageOptions options, std::vector<TableRef> restored, Annex& annex,
           std::function<std::shared_ptr<const RowRules>()> rules);
   // REQUIRES: it is closed, or was never called.

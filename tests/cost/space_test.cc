@@ -79,6 +79,30 @@ TEST(AJobWithOneSnapshotInEachRun, StillLosesItsGarbage) {
   }
 }
 
+using InAMap = testing::TestWithParam<bool>;
+
+TEST_P(InAMap, EntriesThatExpireUnreadLeaveMemoryAndNeverReachTheDisk) {
+  constexpr std::int64_t kLife = 5'000;
+  MeteredJob job(32 * kMiB);
+  const Ttl ttl = {.duration = kLife, .domain = kEvent};
+  const auto value = Must(RawValueState::Declare(*job, {.name = "value", .ttl = ttl}));
+  const auto map = Must(RawMapState::Declare(*job, {.name = "map", .ttl = ttl}));
+  const std::int64_t end = 100 * kLife;
+  for (std::int64_t time = 0; time < end; ++time) {
+    job->AdvanceClock(kEvent, time);
+    job.SetKey(time);
+    Must(GetParam() ? map.Put("entry", Random(100, time)) : value.Put(Random(100, time)));
+  }
+  EXPECT_EQ(job.written(), 0U);
+  EXPECT_LE(job.metrics().memory_bytes, 8 * kMiB);
+  for (std::int64_t time = end - kLife + 1; time < end; ++time) {
+    job.SetKey(time);
+    ASSERT_EQ(Must(GetParam() ? map.Get("entry") : value.Get()), Random(100, time));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(OrNot, InAMap, testing::Bool());
+
 TEST(RunsThatDieTogether, AreCollectedTogether) {
   constexpr std::uint64_t kRuns = 6;
   MeteredJob job(16 * kMiB);

@@ -78,7 +78,7 @@ class TwoSnapshots : public testing::Test {
  protected:
   TwoSnapshots() {
     const std::string lines = "kind=window\nformat=timestamped\nretention.ms=100\nwindow.ms=10\n";
-    const auto store = Must(kafka::TimedStore::Open(host_.backend(), {1000, 1000}));
+    auto store = Must(kafka::TimedStore::Open(host_.backend(), {.segment = 1000}));
     const auto put = [&](const char* key, int start, char timestamp, const char* value) {
       Must(store.Put({key, start}, std::string(7, '\0') + timestamp + value));
     };

@@ -110,7 +110,7 @@ TEST(KafkaDump, ShowsBytesWithoutASerde) {
 
 TEST(KafkaDump, HasTheStoresEdgeOfExpiry) {
   KafkaHost host;
-  const auto store = Must(kafka::TimedStore::Open(host.backend(), {1000, 1000}));
+  auto store = Must(kafka::TimedStore::Open(host.backend(), {.segment = 1000}));
   for (const int start : {399, 400, 401, 500}) Must(store.Put({"k", start}, ""));
   const auto count_with = [&](const std::string& more) {
     host.Save("kind=window\nretention.ms=100\nwindow.ms=10\nstream.time=500\n" + more);
@@ -185,7 +185,7 @@ TEST(KafkaQuery, ReadsLittleForOneKey) {
   KafkaHost plain;
   KafkaHost timed;
   auto values = Must(kafka::KeyValueStore::Open(plain.backend(), 0));
-  const auto windows = Must(kafka::TimedStore::Open(timed.backend(), {1000, 1000}));
+  auto windows = Must(kafka::TimedStore::Open(timed.backend(), {.segment = 1000}));
   std::mt19937_64 random(1);
   for (int key = 0; key < 20'000; ++key) {
     std::string value;

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.errors.ProcessorStateException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,18 +26,35 @@ final class FormerFiles {
     this.setting = setting;
   }
 
+  private Optional<Path> find() {
+    String name = setting.layout.name;
+    Path task = setting.taskFolder();
+    Optional<Path> folder = setting.layout.kind == Layout.Kind.KEY_VALUE
+        ? Optional.of(task.resolve("rocksdb").resolve(name))
+        : Optional.of(task.resolve(name)).filter(unused -> !SHARED_FOLDERS.contains(name));
+    return folder.filter(Files::isDirectory);
+  }
+
+  /** For a store that is about to start empty. */
+  void checkThatNoneIsTheOnlyCopy() {
+    if (setting.topic == null && !setting.isSurvey) {
+      find().ifPresent(folder -> {
+        throw new ProcessorStateException("Weir cannot take over " + setting + " from RocksDB, as "
+            + "it has no changelog. Give it a supplier from Stores to keep it there, or delete "
+            + folder + " to start it empty.");
+      });
+    }
+  }
+
   /** They stay unless Streams itself keeps the changelog, as they may be the only full copy. */
   void remove() {
     if (!setting.canBeRebuilt() || setting.logsToInput()) {
       return;
     }
-    String name = setting.layout.name;
-    Path task = setting.taskFolder();
     try {
-      if (setting.layout.kind == Layout.Kind.KEY_VALUE) {
-        remove(task.resolve("rocksdb").resolve(name));
-      } else if (!SHARED_FOLDERS.contains(name)) {
-        remove(task.resolve(name));
+      Optional<Path> folder = find();
+      if (folder.isPresent()) {
+        remove(folder.get());
       }
     } catch (IOException e) {
       LOG.warn("Weir could not remove the RocksDB files of {}: {}", setting, e.toString());
@@ -44,10 +63,8 @@ final class FormerFiles {
 
   /** All at once, since a crash must not leave a store with its offset but part of its data. */
   private void remove(Path folder) throws IOException {
-    if (Files.isDirectory(folder)) {
-      Path doomed = setting.workFolder().resolve("former");
-      Utils.delete(Files.move(folder, doomed, StandardCopyOption.ATOMIC_MOVE).toFile());
-      LOG.info("Weir has a snapshot of {}, and has removed {}", setting, folder);
-    }
+    Path doomed = setting.workFolder().resolve("former");
+    Utils.delete(Files.move(folder, doomed, StandardCopyOption.ATOMIC_MOVE).toFile());
+    LOG.info("Weir has a snapshot of {}, and has removed {}", setting, folder);
   }
 }

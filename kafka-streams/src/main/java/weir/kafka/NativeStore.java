@@ -20,6 +20,7 @@ final class NativeStore extends Handle {
   private static final int USUAL_BYTES = 16 << 10;
   /** After so many calls that the usual memory would have served, a larger one is given back. */
   private static final int SMALL_CALLS_TO_SHRINK = 256;
+  private static final ByteBuffer NO_MEMORY = ByteBuffer.allocate(0);
 
   private final Natives natives;
   private ByteBuffer memory;
@@ -81,13 +82,12 @@ final class NativeStore extends Handle {
     natives.expireBefore(address(), time);
   }
 
-  /** It leaves out what lies before the earliest time, which takes the place of the query's. */
-  Page scan(TimedQuery query, long earliest, int limit) {
+  Page scan(TimedQuery query, int limit) {
     Entry after = query.after;
     byte[] afterKey = after == null ? null : after.key;
     send(query.firstKey, query.lastKey, afterKey);
     return page(natives.scanTimed(address(), sizeOf(query.firstKey), sizeOf(query.lastKey),
-        sizeOf(afterKey), earliest, query.latest, query.highestRank,
+        sizeOf(afterKey), query.earliest, query.latest, query.highestRank,
         after == null ? 0 : after.time, after == null ? 0 : after.rank, query.byTime,
         query.backwards, limit), true);
   }
@@ -112,8 +112,8 @@ final class NativeStore extends Handle {
     if (size > USUAL_BYTES) {
       smallCalls = 0;
     }
-    if (size > memory.capacity()) {
-      replaceMemory(store, size);
+    if (size > memory.capacity() || memory == NO_MEMORY) {
+      replaceMemory(store, Math.max(size, USUAL_BYTES));
     } else if (memory.capacity() > USUAL_BYTES && ++smallCalls > SMALL_CALLS_TO_SHRINK) {
       replaceMemory(store, USUAL_BYTES);
     }
@@ -134,7 +134,7 @@ final class NativeStore extends Handle {
   }
 
   private void replaceMemory(long store, int size) {
-    memory = ByteBuffer.allocate(0); // If the call fails, the former one may be gone.
+    memory = NO_MEMORY; // If the call fails, the former one may be gone.
     memory = natives.memory(store, size);
   }
 

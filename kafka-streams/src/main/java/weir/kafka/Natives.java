@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import org.apache.kafka.streams.errors.ProcessorStateException;
 import weir.jvm.Loader;
 
@@ -26,10 +26,10 @@ final class Natives {
 
   private Natives() {}
 
-  /** The first call in a process unpacks the library below the directory. */
-  static Natives load(Path directory) {
+  /** The first call in a process unpacks the library. */
+  static Natives load() {
     try {
-      Loader.load(Natives.class, directory);
+      Loader.load(Natives.class, Paths.get(System.getProperty("java.io.tmpdir")));
     } catch (IOException e) {
       throw new ProcessorStateException(e.getMessage(), e);
     }

@@ -28,6 +28,7 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
   private static final int LAST_LIMIT = 1024;
 
   private final WeirStore store;
+  private final Object opening;
   private final Pages pages;
   private final Function<Entry, K> keyOf;
   private Page page = new Page(List.of(), false);
@@ -36,8 +37,8 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
   private boolean isClosed;
 
   PagedIterator(WeirStore store, Pages pages, Function<Entry, K> keyOf) {
-    store.checkOpen();
     this.store = store;
+    opening = store.opening();
     this.pages = pages;
     this.keyOf = keyOf;
   }
@@ -51,13 +52,10 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
 
   @Override
   public final boolean hasNext() {
-    if (!store.isOpen() && pages.endsWithStore()) {
+    if (!store.isStillIn(opening) && pages.endsWithStore()) {
       return false;
     }
-    store.checkOpen();
-    if (isClosed) {
-      throw new InvalidStateStoreException("An iterator of store " + store.name() + " is closed");
-    }
+    checkOpen();
     while (index == page.entries.size() && !page.isLast) {
       page = nextPage();
       index = 0;
@@ -66,8 +64,18 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
     return index < page.entries.size();
   }
 
+  private void checkOpen() {
+    if (!store.isStillIn(opening)) {
+      throw new InvalidStateStoreException("Store " + store.name() + " has been closed");
+    }
+    if (isClosed) {
+      throw new InvalidStateStoreException("An iterator of store " + store.name() + " is closed");
+    }
+  }
+
   private Page nextPage() {
     synchronized (store) {
+      checkOpen();
       try {
         return pages.next(limit);
       } catch (Natives.Failure e) {

@@ -15,7 +15,7 @@ final class Progress {
   private long writes;
   private long committedWrites;
   private long lastReplayed = -1;
-  private boolean isInDoubt;
+  private boolean endsWithOwnWrite;
 
   Progress(Description start, boolean hasSnapshot) {
     offsets = start.offsets();
@@ -27,18 +27,19 @@ final class Progress {
   void countReplayed(ConsumerRecord<?, ?> record) {
     ++writes;
     lastReplayed = record.offset();
-    isInDoubt = false;
+    endsWithOwnWrite = false;
   }
 
   /** A write that the application makes is in a transaction that may yet be aborted. */
-  void countWritten() {
-    ++writes;
-    isInDoubt = true;
+  void countWritten(int count, long now) {
+    writes += count;
+    currentAt = Math.max(currentAt, now);
+    endsWithOwnWrite = true;
   }
 
   /** How many of the application's writes no commit has followed. */
   long pendingWrites() {
-    return isInDoubt ? writes - committedWrites : 0;
+    return endsWithOwnWrite ? writes - committedWrites : 0;
   }
 
   /** By how many offsets the changelog has moved on since the last commit or replay. */
@@ -60,7 +61,7 @@ final class Progress {
    * being restored is still behind, and a standby is taken to keep up.
    */
   long currentAt(boolean isStandby) {
-    if (isInDoubt || isStandby && lastReplayed >= 0) {
+    if (isStandby && lastReplayed >= 0) {
       currentAt = System.currentTimeMillis();
     }
     return currentAt;
@@ -74,8 +75,9 @@ final class Progress {
     return writes;
   }
 
-  boolean isInDoubt() {
-    return isInDoubt;
+  /** Whether the last write was the application's, and not a record of the changelog. */
+  boolean endsWithOwnWrite() {
+    return endsWithOwnWrite;
   }
 
   boolean hasUncommittedWrites() {

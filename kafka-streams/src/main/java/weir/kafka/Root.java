@@ -1,6 +1,7 @@
 package weir.kafka;
 
 import java.time.Duration;
+import org.apache.kafka.common.config.ConfigException;
 import weir.jvm.Handle;
 
 /** Where one store's snapshots are. Its calls wait for the disk or the network. */
@@ -19,6 +20,15 @@ final class Root extends Handle {
     this.uri = uri;
     this.natives = natives;
     this.storeName = storeName;
+  }
+
+  /** Below weir.snapshots. It checks the settings, and asks nothing of the place. */
+  static Root remote(Natives natives, String uri, String storeName, WeirConfig config) {
+    try {
+      return new Root(natives, uri, storeName, false, config);
+    } catch (Natives.Failure e) {
+      throw new ConfigException("Cannot use " + WeirConfig.SNAPSHOTS + ": " + e.getMessage());
+    }
   }
 
   /** Null if there is none. */

@@ -9,7 +9,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.errors.ProcessorStateException;
 import org.slf4j.Logger;
@@ -32,16 +31,14 @@ final class Snapshots {
   private final Root remoteRoot;
   private volatile boolean awaitsTransactions = true;
   private long dueAt;
+  /** As the snapshot has it from which the store started, perhaps unchecked. */
+  private String startingTopicId = "";
 
   Snapshots(Setting setting, Natives natives) {
     this.setting = setting;
     String name = setting.layout.name;
     String uri = setting.remoteRoot();
-    try {
-      remoteRoot = uri == null ? null : new Root(natives, uri, name, false, setting.config);
-    } catch (Natives.Failure e) {
-      throw new ConfigException("Cannot use " + WeirConfig.SNAPSHOTS + ": " + e.getMessage());
-    }
+    remoteRoot = uri == null ? null : Root.remote(natives, uri, name, setting.config);
     localRoot = new Root(natives, setting.localRoot().toString(), name, true, setting.config);
     local = new Publisher(localRoot, true, new FormerFiles(setting)::remove);
     remote = uri == null ? null : new Publisher(remoteRoot, false, () -> {});
@@ -66,6 +63,7 @@ final class Snapshots {
       }
       // The remote one may have been passed over for the local one, which has now failed.
       if (!isOpen && !(near != null && tryRemote(start, null, open))) {
+        new FormerFiles(setting).checkThatNoneIsTheOnlyCopy();
         open.accept(null);
       }
     }
@@ -94,6 +92,7 @@ final class Snapshots {
       start.refuse(snapshot.uri, e.getMessage());
       return false;
     }
+    startingTopicId = snapshot.description.topicId();
     if (!setting.isSurvey) {
       LOG.info("Weir starts {} from {}, at {}", setting, snapshot.uri,
           snapshot.description.offsets());
@@ -151,14 +150,20 @@ final class Snapshots {
   }
 
   private boolean addTopicId(Description description) {
+    String id;
     try {
-      description.setTopicId(changelog == null ? "" : changelog.topicId());
-      return true;
+      id = changelog == null ? "" : changelog.topicId();
     } catch (KafkaException e) {
       LOG.warn("Weir keeps a snapshot of {} on this machine only, as it lacks the id of {}: {}",
           setting, setting.topic, e.getMessage());
+      description.setTopicId(startingTopicId);
       return false;
     }
+    if (changelog != null && !startingTopicId.isEmpty() && !startingTopicId.equals(id)) {
+      throw new Natives.Failure("it started from a snapshot of a former topic " + setting.topic);
+    }
+    description.setTopicId(id);
+    return true;
   }
 
   /** For a store that is to be rebuilt. Nothing is published after this. */

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.kafka.streams.errors.InvalidStateStoreException;
 
 /**
  * A range of a key-value store as it was when the scan began, as RocksDB shows it. Else a processor
@@ -14,7 +13,7 @@ import org.apache.kafka.streams.errors.InvalidStateStoreException;
  * to be read leaves the former value here. The store's monitor guards it.
  */
 final class StableRange implements PagedIterator.Pages {
-  /** An iterator that nobody closes must not fill the heap. */
+  /** It must not fill the heap. Beyond this, it shows the latest values, as stores in memory do. */
   private static final long MOST_FORMER_BYTES = 32 << 20;
   private static final int BYTES_PER_ENTRY = 80;
 
@@ -43,7 +42,7 @@ final class StableRange implements PagedIterator.Pages {
     return Arrays.copyOf(key, key.length + 1);
   }
 
-  /** False if it has given up, and needs to hear no more. */
+  /** False if it has given up on former values, and needs to hear no more. */
   boolean beforeWrite(byte[] key) {
     boolean isAhead = Arrays.compareUnsigned(key, from) >= 0
         && (to == null || Arrays.compareUnsigned(key, to) < 0);
@@ -64,11 +63,6 @@ final class StableRange implements PagedIterator.Pages {
 
   @Override
   public Page next(int limit) {
-    if (!open.contains(this)) {
-      throw new InvalidStateStoreException("An iterator of store " + store.name() + " has ended, "
-          + "as the store was closed, or more than " + (MOST_FORMER_BYTES >> 20)
-          + " MiB changed ahead of it");
-    }
     Page page = store.entries().scan(from, to, backwards, limit);
     NavigableMap<byte[], byte[]> passed = former;
     if (page.isLast) {

@@ -25,6 +25,9 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   private long streamTime;
   /** It hears again once the first time that is kept has come to this. */
   private long nextExpiry;
+  /** What it has last heard. */
+  private long expiredBefore;
+  private int openScans;
   private Sensor dropped;
 
   TimedStore(Layout layout) {
@@ -40,6 +43,7 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
   void resume(Description description, InternalProcessorContext<?, ?> opener) {
     streamTime = description.number(Description.STREAM_TIME, -1);
     nextExpiry = 0;
+    expiredBefore = 0;
     dropped = TaskMetrics.droppedRecordsSensor(
         Thread.currentThread().getName(), opener.taskId().toString(), opener.metrics());
   }
@@ -54,7 +58,10 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     streamTime = Math.max(streamTime, time);
     long firstKept = firstKept();
     if (firstKept >= nextExpiry) {
-      store.expireBefore(firstKept);
+      // A scan of RocksDB's stores loses its entries only with their whole segment.
+      long edge = openScans > 0 ? Math.min(firstKept, startOfOldestPeriod()) : firstKept;
+      expiredBefore = Math.max(expiredBefore, edge);
+      store.expireBefore(expiredBefore);
       nextExpiry = firstKept + layout.retention / EXPIRY_STEPS + 1;
     }
     if (time < firstKept) {
@@ -74,11 +81,12 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     return (streamTime - layout.retention) / layout.period * layout.period;
   }
 
-  /** The same for the application's writes. */
+  /** The same for the application's writes. Duplicates cannot be deleted. */
   final synchronized boolean put(Bytes key, long time, long rank, byte[] value) {
     byte[] bytes = requireNonNull(key, "key cannot be null").get();
     try {
-      return write(entriesToWrite(), bytes, time, rank, value);
+      NativeStore store = entriesToWrite(1);
+      return value == null && layout.retainsDuplicates || write(store, bytes, time, rank, value);
     } catch (Natives.Failure e) {
       throw fail(e);
     }
@@ -118,17 +126,45 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     return query;
   }
 
+  /** It leaves out later times, or a processor that writes ahead of it might never end. */
+  final synchronized PagedIterator.Pages pagesOf(TimedQuery query) {
+    query.earliest = Math.max(query.earliest, firstKept());
+    query.latest = Math.min(query.latest, streamTime);
+    return new Scan(query);
+  }
+
   /** Each page sees the writes that came before it. */
-  final PagedIterator.Pages pagesOf(TimedQuery query) {
-    return limit -> {
-      long earliest = Math.max(Math.max(query.earliest, firstKept()), 0);
-      Page page = entries().scan(query, earliest, limit);
-      if (!page.isLast) {
+  private final class Scan implements PagedIterator.Pages {
+    private final TimedQuery query;
+    private boolean hasEnded;
+
+    Scan(TimedQuery query) {
+      this.query = query;
+      ++openScans;
+    }
+
+    @Override
+    public Page next(int limit) {
+      query.earliest = Math.max(query.earliest, expiredBefore);
+      Page page = entries().scan(query, limit);
+      if (page.isLast) {
+        close();
+      } else {
         Entry last = page.entries.get(page.entries.size() - 1);
         query.after = new Entry(last.key.clone(), last.time, last.rank, null);
       }
       return page;
-    };
+    }
+
+    @Override
+    public void close() {
+      if (!hasEnded) {
+        synchronized (TimedStore.this) {
+          hasEnded = true;
+          --openScans;
+        }
+      }
+    }
   }
 
   /** The last bytes of a changelog's key hold its times. */

@@ -78,7 +78,7 @@ class WeirKeyValueStore extends WeirStore implements KeyValueStore<Bytes, byte[]
   public synchronized void put(Bytes key, byte[] value) {
     byte[] bytes = bytesOf(key);
     try {
-      write(entriesToWrite(), bytes, value);
+      write(entriesToWrite(1), bytes, value);
     } catch (Natives.Failure e) {
       throw fail(e);
     }
@@ -98,7 +98,7 @@ class WeirKeyValueStore extends WeirStore implements KeyValueStore<Bytes, byte[]
   public synchronized void putAll(List<KeyValue<Bytes, byte[]>> pairs) {
     pairs.forEach(pair -> bytesOf(pair.key));
     try {
-      NativeStore store = entriesToWrite();
+      NativeStore store = entriesToWrite(pairs.size());
       pairs.forEach(pair -> write(store, pair.key.get(), pair.value));
     } catch (Natives.Failure e) {
       throw fail(e);

@@ -3,7 +3,6 @@ package weir.kafka;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -44,7 +43,8 @@ abstract class WeirStore implements StateStore {
       + "query them with READ_UNCOMMITTED, or read the changelog or an output topic";
 
   final Layout layout;
-  private volatile boolean isOpen;
+  /** Null while it is closed. Streams may open the same store again, with other entries. */
+  private volatile Object opening;
   private InternalProcessorContext<?, ?> context;
   private Setting setting;
   private Snapshots snapshots;
@@ -78,7 +78,7 @@ abstract class WeirStore implements StateStore {
     isDiscarded = false;
     failure = null;
     failedRestorer = null;
-    Natives natives = Natives.load(Paths.get(System.getProperty("java.io.tmpdir")));
+    Natives natives = Natives.load();
     snapshots = new Snapshots(setting, natives);
     try {
       budget = setting.isSurvey ? null : Budget.share(natives, setting.config.memory);
@@ -87,7 +87,7 @@ abstract class WeirStore implements StateStore {
       release();
       throw e instanceof Natives.Failure ? withSetting(e) : e;
     }
-    isOpen = true;
+    opening = new Object();
     // Without transactional stores, Streams commits a store only when it hands the task over.
     cutsBetweenCommits =
         snapshots.checksCommits() && !setting.isTransactional && !setting.logsToInput();
@@ -142,21 +142,33 @@ abstract class WeirStore implements StateStore {
     return entries;
   }
 
-  /** The same for a write of the application. Streams logs each once it has been made. */
-  final NativeStore entriesToWrite() {
+  /** The same for writes of the application. Streams logs each once all have been made. */
+  final NativeStore entriesToWrite(int count) {
     NativeStore store = entries();
-    if (cutsBetweenCommits && snapshots.isDue(context.currentSystemTimeMs())) {
+    long now = context.currentSystemTimeMs();
+    if (cutsBetweenCommits && snapshots.isDue(now)) {
       cutBetweenCommits();
     }
-    progress.countWritten();
+    progress.countWritten(count, now);
     StoreQueryUtils.updatePosition(position, context);
     return store;
   }
 
   final void checkOpen() {
-    if (!isOpen) {
+    opening();
+  }
+
+  /** Stands for the time until the store is next closed. */
+  final Object opening() {
+    Object current = opening;
+    if (current == null) {
       throw new InvalidStateStoreException("Store " + layout.name + " is currently closed");
     }
+    return current;
+  }
+
+  final boolean isStillIn(Object earlier) {
+    return opening == earlier;
   }
 
   /** What to throw. Where a changelog allows it, Streams answers by rebuilding the store. */
@@ -198,7 +210,7 @@ abstract class WeirStore implements StateStore {
 
   /** Any offset makes a snapshot, as long as all the writes up to it are committed in the end. */
   private void cutBetweenCommits() {
-    if (!progress.isInDoubt() || !snapshots.local.isIdle()) {
+    if (!progress.endsWithOwnWrite() || !snapshots.local.isIdle()) {
       return;
     }
     RecordCollector collector = ((RecordCollector.Supplier) context).recordCollector();
@@ -212,7 +224,7 @@ abstract class WeirStore implements StateStore {
 
   @Override
   public final synchronized void commit(Map<TopicPartition, Long> changelogOffsets) {
-    if (!isOpen || setting.isSurvey || isDiscarded || isMigration()) {
+    if (!isOpen() || setting.isSurvey || isDiscarded || isMigration()) {
       return;
     }
     // This is how Streams says that a store is corrupt.
@@ -272,7 +284,7 @@ abstract class WeirStore implements StateStore {
     description.setNumber(Description.CURRENT_AT, progress.currentAt(setting.isStandby()));
     description.setPosition(position);
     describe(description);
-    snapshots.take(entries, description, progress.writes(), progress.isInDoubt());
+    snapshots.take(entries, description, progress.writes(), progress.endsWithOwnWrite());
   }
 
   @Override
@@ -288,10 +300,10 @@ abstract class WeirStore implements StateStore {
 
   @Override
   public final synchronized void close() {
-    if (!isOpen) {
+    if (!isOpen()) {
       return;
     }
-    isOpen = false;
+    opening = null;
     try {
       if (failure != null && setting.topic != null) {
         snapshots.discard(count(NativeStore.Count.REMOTE_BYTES) > 0);
@@ -346,7 +358,7 @@ abstract class WeirStore implements StateStore {
   @Override
   public final synchronized <R> QueryResult<R> query(
       Query<R> query, PositionBound bound, QueryConfig config) {
-    if (isOpen && hidesUncommittedWrites(config.getIsolationLevel())) {
+    if (isOpen() && hidesUncommittedWrites(config.getIsolationLevel())) {
       return QueryResult.forFailure(FailureReason.UNKNOWN_QUERY_TYPE, NO_READ_COMMITTED);
     }
     return StoreQueryUtils.handleBasicQueries(query, bound, config, this, position, context);
@@ -364,7 +376,7 @@ abstract class WeirStore implements StateStore {
 
   @Override
   public final boolean isOpen() {
-    return isOpen;
+    return opening != null;
   }
 
   /**

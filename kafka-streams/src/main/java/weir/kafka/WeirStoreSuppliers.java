@@ -17,7 +17,10 @@ public final class WeirStoreSuppliers implements DslStoreSuppliers {
   /** A wrong setting fails here, before the application starts. */
   @Override
   public void configure(Map<String, ?> settings) {
-    new WeirConfig(settings);
+    WeirConfig config = new WeirConfig(settings);
+    if (!config.snapshots.isEmpty()) {
+      Root.remote(Natives.load(), config.snapshots, "", config).close();
+    }
   }
 
   @Override

@@ -67,7 +67,7 @@ class WeirWindowStore extends TimedStore implements WindowStore<Bytes, byte[]> {
 
   @Override
   public synchronized void put(Bytes key, byte[] value, long start) {
-    if ((value != null || !layout.retainsDuplicates) && !put(key, start, takeRank(), value)) {
+    if (!put(key, start, takeRank(), value)) {
       countDropped(start);
     }
   }
@@ -129,9 +129,15 @@ class WeirWindowStore extends TimedStore implements WindowStore<Bytes, byte[]> {
     return backwardFetchAll(0, Long.MAX_VALUE);
   }
 
+  /** It leaves out the duplicates that are written later. */
+  private synchronized PagedIterator.Pages pagesUpToNow(TimedQuery query) {
+    query.highestRank = layout.retainsDuplicates ? nextRank - 1 : 0;
+    return pagesOf(query);
+  }
+
   private WindowStoreIterator<byte[]> starts(Bytes key, long from, long to, boolean backwards) {
     requireNonNull(key, "key cannot be null");
-    return new Starts(this, pagesOf(select(key, key, from, to, backwards)));
+    return new Starts(this, pagesUpToNow(select(key, key, from, to, backwards)));
   }
 
   private KeyValueIterator<Windowed<Bytes>, byte[]> allWindows(
@@ -142,7 +148,7 @@ class WeirWindowStore extends TimedStore implements WindowStore<Bytes, byte[]> {
   }
 
   private KeyValueIterator<Windowed<Bytes>, byte[]> windows(TimedQuery query) {
-    return new PagedIterator<>(this, pagesOf(query), entry -> {
+    return new PagedIterator<>(this, pagesUpToNow(query), entry -> {
       long end = entry.time + Math.min(layout.windowSize, Long.MAX_VALUE - entry.time);
       return new Windowed<>(Bytes.wrap(entry.key), new TimeWindow(entry.time, end));
     });

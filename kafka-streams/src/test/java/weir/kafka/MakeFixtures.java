@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
@@ -32,37 +31,6 @@ public final class MakeFixtures {
   private static final long MINUTE = 60_000;
   private static final Duration RETENTION = Duration.ofMinutes(10);
   private static final Duration WINDOW = Duration.ofMinutes(1);
-
-  /** A store that starts empty asks only for the id. */
-  private static final class Topic implements Changelog {
-    @Override
-    public String topicId() {
-      return "q1Sh-9_ISia_zwGINzRvyQ";
-    }
-
-    @Override
-    public Extent extent(TopicPartition partition) {
-      throw new UnsupportedOperationException("the folder must be empty");
-    }
-
-    @Override
-    public long keepsDeletionsMs() {
-      return Long.MAX_VALUE;
-    }
-
-    @Override
-    public long nextInput(TopicPartition partition) {
-      return 0;
-    }
-
-    @Override
-    public boolean isCommitted(TopicPartition partition, long offset, BooleanSupplier isCancelled) {
-      return true;
-    }
-
-    @Override
-    public void close() {}
-  }
 
   private final String folder;
 
@@ -140,7 +108,7 @@ public final class MakeFixtures {
     InternalMockProcessorContext<?, ?> context = new InternalMockProcessorContext<>(task.toFile(),
         new StreamsConfig(Map.of(StreamsConfig.APPLICATION_ID_CONFIG, "shop",
             StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, "localhost:9092", WeirConfig.SNAPSHOTS, folder,
-            Setting.CHANGELOG, new Topic())));
+            Setting.CHANGELOG, new FakeChangelog())));
     String topic = "shop-" + builder.name() + "-changelog";
     context.addChangelogForStore(builder.name(), topic);
     context.setRecordContext(

@@ -11,10 +11,12 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.TaskCorruptedException;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.internals.ProcessorRecordContext;
 import org.apache.kafka.streams.query.Position;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.Stores;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -121,6 +123,39 @@ class RestartTest {
     put(1);
     reopenWithoutChangelog();
     assertThat(store.get(KEY)).containsExactly(1);
+  }
+
+  @Test
+  void withoutAChangelogItDoesNotStartEmptyInPlaceOfRocksDb() {
+    KeyValueStore<Bytes, byte[]> rocks = Stores.persistentKeyValueStore("store").get();
+    rocks.init(new Host(folder).context, rocks);
+    rocks.put(KEY, new byte[] {1});
+    rocks.close();
+    assertThatThrownBy(this::reopenWithoutChangelog).hasMessageContaining("no changelog")
+        .hasMessageContaining(folder.resolve("rocksdb/store").toString());
+    rocks = Stores.persistentKeyValueStore("store").get();
+    rocks.init(new Host(folder).context, rocks);
+    assertThat(rocks.get(KEY)).containsExactly(1);
+    rocks.close();
+  }
+
+  @Test
+  void snapshotThatCouldNotBeCheckedDoesNotPassAsOneOfANewTopic() {
+    FakeChangelog changelog = new FakeChangelog();
+    Object[] settings = {Setting.CHANGELOG, changelog, WeirConfig.SNAPSHOT_INTERVAL_MS, 0};
+    new Host(folder, settings).open(store);
+    put(1);
+    Host.commit(store, 1);
+    store.close();
+
+    changelog.id = null;
+    reopen(new Host(folder, settings));
+    put(2);
+    changelog.id = "another";
+    Host.commit(store, 2);
+    assertThatThrownBy(() -> put(3)).isInstanceOf(TaskCorruptedException.class);
+    reopen(new Host(folder, settings));
+    assertThat(store.get(KEY)).isNull();
   }
 
   @Test

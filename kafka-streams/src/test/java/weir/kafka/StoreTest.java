@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -127,14 +128,43 @@ class StoreTest {
   }
 
   @Test
-  void iteratorThatIsLeftOpenGivesUpBeforeItFillsTheHeap() {
+  void iteratorWithTooMuchChangedAheadOfItGoesOnWithTheLatestValues() {
     KeyValueStore<Bytes, byte[]> store = keyValues(new Host(folder));
     IntStream.range(0, 400).forEach(i -> store.put(key(i), new byte[100 << 10]));
-    KeyValueIterator<Bytes, byte[]> forgotten = store.all();
+    KeyValueIterator<Bytes, byte[]> slow = store.all();
     IntStream.range(0, 400).forEach(i -> store.put(key(i), new byte[1]));
-    assertThatThrownBy(forgotten::hasNext).isInstanceOf(InvalidStateStoreException.class)
-        .hasMessageContaining("32 MiB changed ahead of it");
-    assertThat(Utils.toList(store.all())).hasSize(400);
+    assertThat(Utils.toList(slow)).hasSize(400).allMatch(entry -> entry.value.length == 1);
+  }
+
+  @Test
+  void iteratorDoesNotGoOnInAStoreThatWasOpenedAgain() {
+    KeyValueStore<Bytes, byte[]> store = keyValues(new Host(folder));
+    KeyValueIterator<Bytes, byte[]> former = store.all();
+    store.close();
+    new Host(folder).open(store).put(key(1), key(1).get());
+    assertThatThrownBy(former::hasNext).isInstanceOf(InvalidStateStoreException.class);
+  }
+
+  private WindowStore<Bytes, byte[]> windows(Host host, boolean retainsDuplicates) {
+    return open(host, WeirStores.persistentWindowStore(
+        "windows", Duration.ofMinutes(2), Duration.ofMinutes(1), retainsDuplicates));
+  }
+
+  @Test
+  void processorThatAddsDuplicatesAheadOfItsIteratorGetsToTheEnd() {
+    WindowStore<Bytes, byte[]> store = windows(new Host(folder), true);
+    IntStream.range(0, 100).forEach(i -> store.put(key(1), key(i).get(), 5));
+    store.fetch(key(1), 5, 5).forEachRemaining(entry -> store.put(key(1), entry.value, 5));
+    assertThat(Utils.toList(store.fetch(key(1), 5, 5))).hasSize(200);
+  }
+
+  @Test
+  void processorThatRollsUpWindowsSeesAllThatItsWritesLetExpire() {
+    WindowStore<Bytes, byte[]> store = windows(new Host(folder), false);
+    IntStream.range(0, 500).forEach(i -> store.put(key(i), key(i).get(), MINUTE));
+    store.all().forEachRemaining(entry -> store.put(entry.key.key(), entry.value, 3 * MINUTE + 9));
+    assertThat(Utils.toList(store.all())).hasSize(500)
+        .allMatch(entry -> entry.key.window().start() == 3 * MINUTE + 9);
   }
 
   /** The owner keeps the sum of all values at zero, so a scan that mixes two moments shows. */
@@ -177,8 +207,7 @@ class StoreTest {
   @Test
   void expiredWindowsLeaveTheDiskUnread() {
     Host host = new Host(folder, WeirConfig.MEMORY, "2m");
-    WindowStore<Bytes, byte[]> store = open(host, WeirStores.persistentWindowStore(
-        "windows", Duration.ofMinutes(2), Duration.ofMinutes(1), false));
+    WindowStore<Bytes, byte[]> store = windows(host, false);
     int minuteBytes = 5_000 * 200;
     for (int minute = 0; minute < 60; ++minute) {
       for (int i = 0; i < 5_000; ++i) {
@@ -193,8 +222,7 @@ class StoreTest {
 
   @Test
   void duplicatesOfALaterRunReplaceNone() {
-    WindowStore<Bytes, byte[]> store = open(new Host(folder), WeirStores.persistentWindowStore(
-        "windows", Duration.ofMinutes(2), Duration.ofMinutes(1), true));
+    WindowStore<Bytes, byte[]> store = windows(new Host(folder), true);
     store.put(key(1), key(1).get(), 5);
     Host.commit(store, 0);
     store.close();
@@ -236,6 +264,8 @@ class StoreTest {
   void wrongSettingIsNamed(String name, String value, String hint) {
     assertThatThrownBy(() -> keyValues(new Host(folder, name, value)))
         .isInstanceOf(ConfigException.class).hasMessageContaining(name).hasMessageContaining(hint);
+    assertThatThrownBy(() -> new WeirStoreSuppliers().configure(Map.of(name, value)))
+        .isInstanceOf(ConfigException.class).hasMessageContaining(hint);
   }
 
   @ParameterizedTest

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "hot/hot_row.h"
+#include "runtime/pages.h"
+#include "weir/function_ref.h"
+
+namespace weir {
+
+// A hash table of rows with a fixed number of buckets, each a cache line. Buckets are in the order
+// of the hashes, so the rows can be handed to another array from one end to the other.
+class BucketArray {
+ public:
+  static constexpr int kSlots = 7;
+
+  BucketArray() = default;
+  // It may have a few more.
+  explicit BucketArray(std::size_t count);
+
+  std::size_t count() const { return count_; }
+  std::size_t HomeOf(std::uint32_t hash) const { return hash * count_ >> 32; }
+  void Prefetch(std::size_t home) const { __builtin_prefetch(&buckets()[home]); }
+
+  // Offers `matches` the rows that may have this hash.
+  HotRow** FindSlot(std::size_t home, std::uint32_t hash, const auto& matches) const {
+    const std::uint64_t wanted = TagOf(hash) * kLowBits;
+    std::size_t number = home;
+    do {
+      Bucket& here = buckets()[number];
+      const std::uint64_t difference = here.control ^ wanted;
+      for (std::uint64_t hits = (difference - kLowBits) & ~difference & here.control & kTopBits;
+           hits != 0; hits &= hits - 1) {
+        HotRow*& slot = here.rows[std::countr_zero(hits) / 8];
+        if (matches(slot)) [[likely]] {
+          return &slot;
+        }
+      }
+      if (here.overflow() == 0) break;
+      number = Next(number);
+    } while (number != home);
+    return nullptr;
+  }
+
+  // REQUIRES: it is not full.
+  void Place(HotRow* row);
+  // REQUIRES: the row is here.
+  void Erase(const HotRow* row);
+  // `visit` may erase and replace rows.
+  void ForEach(FunctionRef<void(HotRow&)> visit) const;
+
+  // Moves the rows whose home this is. REQUIRES: those of all lower homes have gone.
+  void HandOver(std::size_t home, BucketArray& successor);
+
+  // The memory that it has not given back.
+  std::size_t bytes() const { return pages_.size() - released_bytes_; }
+  // The memory that it takes while its rows have only the lowest `share` of the hashes.
+  std::size_t BytesUpTo(double share) const;
+
+ private:
+  static constexpr std::uint64_t kLowBits = 0x0001010101010101;
+  static constexpr std::uint64_t kTopBits = kLowBits << 7;
+  static constexpr int kOverflowShift = 56;
+
+  struct alignas(64) Bucket {
+    std::uint64_t overflow() const { return control >> kOverflowShift; }
+    void CountOverflow(int change);
+
+    // Byte i has 7 bits of the hash of rows[i] under a set top bit, or is 0 if the slot is free.
+    // The top byte counts the rows that found this bucket full and went on; at 255 it sticks.
+    std::uint64_t control;
+    std::array<HotRow*, kSlots> rows;
+  };
+
+  static std::uint64_t TagOf(std::uint32_t hash) { return static_cast<std::uint8_t>(hash | 0x80); }
+  Bucket* buckets() const { return reinterpret_cast<Bucket*>(pages_.data()); }
+  std::size_t Next(std::size_t number) const { return number + 1 < count_ ? number + 1 : 0; }
+  void ReleaseBefore(std::size_t end);
+
+  Pages pages_;
+  std::size_t count_ = 0;
+  std::size_t released_bytes_ = 0;
+};
+
+}  // namespace weir
