@@ -47,8 +47,8 @@ struct BackendOptions {
   std::uint64_t max_union_bytes = std::uint64_t{256} << 20;
 
   // For a host that keeps timestamps in its values and judges their age itself, as Flink does.
-  // A TTL then only frees the disk: reads return an expired entry until a drain or compaction has
-  // removed it, and these leave alone a state that is restored but not yet declared.
+  // A TTL then only frees space: reads return an expired entry until it has been removed, and none
+  // is removed from a state that is restored but not yet declared.
   bool host_checks_expiry = false;
 
   // Without one, all files come to the local disk and stay there.

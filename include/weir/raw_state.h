@@ -140,6 +140,10 @@ class RawMapState {
                            const RawWriteFilter& filter,
                            std::optional<std::int64_t> event_time = {}) const;
 
+  // As with a filter of `skip_equal_bytes` and `only_in_memory`. It tells no outcome, and so can
+  // wait for main memory together with the writes that follow.
+  Status PutIfChanged(std::string_view map_key, std::string_view value) const;
+
   Status Remove(std::string_view map_key) const;
 
   // Streams the entries from `from` up to, but not including, `to`, until `visit` returns false.

@@ -186,7 +186,7 @@ Result<bool> Dispatcher::Apply(const RawMapState& map, const Request& request, R
     case Verb::kGet:
       return ReplyWith(map.Get(request.map_key), reply);
     case Verb::kPut:
-      return Done(map.Put(request.map_key, request.payload, skip_unchanged_).status());
+      return Done(map.PutIfChanged(request.map_key, request.payload));
     case Verb::kAdd:
       return Done(map.Put(request.map_key, request.payload));
     case Verb::kRemove:

@@ -28,8 +28,7 @@ Status KeyValueStore::Put(std::string_view key, std::optional<std::string_view> 
     WEIR_ASSIGN_OR_RETURN(const auto former, entries_.Get(key));
     change = int{value.has_value()} - int{former.has_value()};
   }
-  WEIR_RETURN_IF_ERROR(value ? entries_.Put(key, *value, skip_unchanged_).status()
-                             : entries_.Remove(key));
+  WEIR_RETURN_IF_ERROR(value ? entries_.PutIfChanged(key, *value) : entries_.Remove(key));
   sampled_keys_ += change;
   return {};
 }

@@ -36,7 +36,6 @@ class KeyValueStore {
 
   RawMapState entries_;
   std::int64_t sampled_keys_;
-  RawWriteFilter skip_unchanged_ = {.skip_equal_bytes = true, .only_in_memory = true};
 };
 
 }  // namespace weir::kafka

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <tuple>
+#include <tuple>
 
 #include "backend/cut_contents.h"
 #include "backend/instance.h"
@@ -224,6 +225,8 @@ void Backend::PauseCompaction(bool paused) {
 
 Metrics Backend::metrics() const {
   const Gate::Pass pass(instance_->storage.gate());
+  // Queued writes are counted as they are applied. A failure stays for the next call to report.
+  std::ignore = instance_->storage.Call([&] { return instance_->context.row_writes.Apply(); });
   Metrics metrics = instance_->storage.metrics();
   metrics.states = instance_->catalog.metrics();
   metrics.bytes_offered = instance_->context.load.total().bytes;

@@ -2,13 +2,13 @@
 
 namespace weir {
 
-Status KeyedMap::Enqueue(std::string_view map_key, std::optional<std::string_view> value) {
+Status KeyedMap::Enqueue(RowChange::Kind kind, std::string_view map_key, std::string_view value) {
   RowWrites::Write& write = context_.row_writes.Add(*this, context_.locator);
   write.key = write.locator.Entry(id_, map_key).row();
   storage_.index().PrefetchBucket(write.key.hash);
   storage_.index().PrefetchBucket(write.key.scope_hash);  // A new entry joins its MemberSet.
-  write.erases = !value;
-  if (value) write.set_value(*value);
+  write.kind = kind;
+  write.set_value(value);
   if (ttl()) write.stamp = Stamp();
   return context_.row_writes.ApplyIfFull();
 }
@@ -23,12 +23,22 @@ void KeyedMap::PrefetchFurther(const RowWrites::Write& write) const {
 }
 
 Status KeyedMap::Apply(RowWrites::Write& write) {
-  if (write.erases) {
+  if (write.kind == RowChange::Kind::kErase) {
     storage_.Erase(space_, write.key);
-  } else {
-    const RowHeader header(ttl() ? Row{.flags = Row::kStamped, .stamp = write.stamp} : Row());
-    storage_.Put(space_, write.key, RowPieces::Of(header.bytes(), write.value()));
+    return {};
   }
+  if (write.kind == RowChange::Kind::kPutIfChanged) {
+    std::string_view row;
+    storage_.GetIfInMemory(write.key, row);
+    if (!row.empty() && PlainPayload(row) == write.value()) {
+      ++metrics_.skipped_unchanged;
+      return {};
+    }
+    const std::size_t map_key_size = write.key.bytes.size() - write.key.scope_size - 1;
+    CountWritten(write.locator.key().size() + map_key_size + write.value_size);
+  }
+  const RowHeader header(ttl() ? Row{.flags = Row::kStamped, .stamp = write.stamp} : Row());
+  storage_.Put(space_, write.key, RowPieces::Of(header.bytes(), write.value()));
   return {};
 }
 
@@ -47,7 +57,7 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
     WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
     WEIR_RETURN_IF_ERROR(map.AdmitWrite(value, map_key.size()));
     if (map.MayQueueChange(map_key.size() + value.size())) {
-      WEIR_RETURN_IF_ERROR(map.Enqueue(map_key, value));
+      WEIR_RETURN_IF_ERROR(map.Enqueue(RowChange::Kind::kPut, map_key, value));
     } else {
       WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
       WEIR_RETURN_IF_ERROR(map.Write(map.cell(map_key), value));
@@ -66,13 +76,29 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
   });
 }
 
+[[gnu::flatten]] Status RawMapState::PutIfChanged(std::string_view map_key,
+                                                  std::string_view value) const {
+  return state_->Call([&] {
+    KeyedMap& map = *state_;
+    WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
+    WEIR_RETURN_IF_ERROR(map.AdmitWrite(value, map_key.size()));
+    if (map.MayQueue(map_key.size() + value.size())) {
+      WEIR_RETURN_IF_ERROR(map.Enqueue(RowChange::Kind::kPutIfChanged, map_key, value));
+      return map.storage_.MakeRoom();
+    }
+    WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
+    const RawWriteFilter filter = {.skip_equal_bytes = true, .only_in_memory = true};
+    return map.WriteFiltered(map.cell(map_key), value, filter, {}).status();
+  });
+}
+
 Status RawMapState::Remove(std::string_view map_key) const {
   return state_->Call([&] {
     KeyedMap& map = *state_;
     WEIR_RETURN_IF_ERROR(map.CheckKey(map_key));
     WEIR_RETURN_IF_ERROR(map.Admit());
     if (map.MayQueueChange(map_key.size())) {
-      WEIR_RETURN_IF_ERROR(map.Enqueue(map_key, std::nullopt));
+      WEIR_RETURN_IF_ERROR(map.Enqueue(RowChange::Kind::kErase, map_key, {}));
     } else {
       WEIR_RETURN_IF_ERROR(map.context_.row_writes.Apply());
       map.Erase(map.cell(map_key));

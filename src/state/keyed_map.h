@@ -17,8 +17,7 @@ class KeyedMap final : public CellState, private RowWrites::Target {
     const bool is_blind = !ttl() || context_.clocks.host_checks_expiry;
     return is_blind && !has_filter_times_ && FitsQueue(bytes);
   }
-  // No value removes the entry.
-  Status Enqueue(std::string_view map_key, std::optional<std::string_view> value);
+  Status Enqueue(RowChange::Kind kind, std::string_view map_key, std::string_view value);
   void Prefetch(const RowWrites::Write& write) const override;
   void PrefetchFurther(const RowWrites::Write& write) const override;
   Status Apply(RowWrites::Write& write) override;

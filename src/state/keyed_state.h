@@ -122,9 +122,12 @@ class KeyedState {
 
   // Room is made last, because the value may have pointed into the storage.
   Status EndWrite() {
-    ++metrics_.written;
-    context_.bytes_accepted += offered_;
+    CountWritten(offered_);
     return storage_.MakeRoom();
+  }
+  void CountWritten(std::size_t bytes) {
+    ++metrics_.written;
+    context_.bytes_accepted += bytes;
   }
 
   const std::optional<Ttl>& ttl() const { return descriptor_.ttl; }

@@ -71,6 +71,8 @@ class WriteQueue {
 
 // A map's entry, or a list's element.
 struct RowChange {
+  enum class Kind : std::uint8_t { kPut, kPutIfChanged, kErase };
+
   std::string_view value() const { return {value_bytes.data(), value_size}; }
   void set_value(std::string_view bytes) {
     MoveBytes(bytes, value_bytes.data());
@@ -78,7 +80,7 @@ struct RowChange {
   }
 
   RowKey key;
-  bool erases = false;     // These two are only for a map.
+  Kind kind = Kind::kPut;  // These two are only for a map.
   std::int64_t stamp = 0;  // Under a TTL.
   std::size_t value_size = 0;
   std::array<char, kMaxQueuedBytes> value_bytes;

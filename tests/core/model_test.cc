@@ -122,7 +122,11 @@ class StateModel : public testing::TestWithParam<int> {
   void UseMap(const Handles& state, const ModelScope& scope) {
     ModelMap& map = model_.Map("map", scope);
     const std::string key = RandomName(80);
-    if (const auto roll = Below(100); roll < 55) {
+    if (const auto roll = Below(100); roll < 20) {
+      const std::string value = RandomValue();
+      ASSERT_OK(state.map.PutIfChanged(key, value));
+      model_.Put(map, key, value, {.skip_equal_bytes = true});
+    } else if (roll < 55) {
       const std::string value = RandomValue();
       const RawWriteFilter filter = RandomFilter();
       ASSERT_EQ(Must(state.map.Put(key, value, filter, model_.event_time)),

@@ -151,5 +151,26 @@ TEST(AWriteThatIsComparedOnlyInMemory, ReadsNoFile) {
   EXPECT_EQ(job.file_reads(), before);
 }
 
+TEST(AMapsPutIfChanged, IsCountedAndWritesOnlyChanges) {
+  MeteredJob job(8 * kMiB);
+  const RawMapState map = job.Map("m");
+  job.SetKey(1);
+  const auto put_all = [&](std::uint64_t seed) {
+    for (std::uint64_t size = 0; size < 1000; ++size) {
+      Must(map.PutIfChanged(Encoded(size), Random(size, size % 10 == 9 ? seed : 0)));
+    }
+  };
+  put_all(1);
+  job.Snapshot();
+  const Metrics before = job.metrics();
+  put_all(2);
+  const Metrics after = job.metrics();
+  EXPECT_EQ(after.states[0].written, 1100U);
+  EXPECT_EQ(after.states[0].skipped_unchanged, 900U);
+  EXPECT_EQ(before.bytes_accepted, before.bytes_offered);
+  job.Snapshot();
+  EXPECT_LT(job.metrics().bytes_to_rocksdb - before.bytes_to_rocksdb, before.bytes_to_rocksdb / 5);
+}
+
 }  // namespace
 }  // namespace weir::test

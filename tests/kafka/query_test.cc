@@ -117,7 +117,7 @@ TEST(KafkaDump, HasTheStoresEdgeOfExpiry) {
     return CountOf({"query", host.uri()});
   };
   EXPECT_EQ(count_with(""), 2);
-  EXPECT_EQ(count_with("time.index=true\n"), 3);
+  EXPECT_EQ(count_with("emits.on.close=true\n"), 3);
   EXPECT_EQ(count_with("retention.ms=9223372036854775807\n"), 4);
 }
 
