@@ -116,8 +116,8 @@ JNIEXPORT jlong Java_weir_kafka_Natives_openKeyValues(JNIEnv* env, jobject nativ
 
 JNIEXPORT jlong Java_weir_kafka_Natives_openTimed(JNIEnv* env, jobject natives,
                                                   jbyteArray directory, jbyteArray name,
-                                                  jlong budget, jlong snapshot, jlong segment, jboolean has_ranks,
-                                                  jboolean has_time_index) {
+                                                  jlong budget, jlong snapshot, jlong segment,
+                                                  jboolean has_ranks, jboolean has_time_index) {
   const TimedLayout layout = {segment, has_ranks == JNI_TRUE, has_time_index == JNI_TRUE};
   return Open(env, natives, directory, name, budget, snapshot,
               [&](Backend& backend) { return TimedStore::Open(backend, layout); });

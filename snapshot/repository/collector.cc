@@ -24,7 +24,7 @@ namespace {
 
 using TimePoint = std::chrono::system_clock::time_point;
 
-constexpr int kSurveyTries = 100;
+constexpr int kInventoryTries = 100;
 
 struct Holders {
   std::vector<SnapshotId> decided;
@@ -36,7 +36,7 @@ struct Holders {
   std::vector<ObjectInfo> ended_leases;
 };
 
-struct Survey {
+struct Inventory {
   std::vector<ObjectInfo> data;
   std::vector<UnfinishedUpload> unfinished;
   Holders holders;
@@ -106,7 +106,7 @@ Result<std::optional<Holders>> TryToReadHolders(Root& root, const std::stop_toke
 }
 
 Result<Holders> ReadHolders(Root& root, const std::stop_token& cancel) {
-  for (int i = 0; i < kSurveyTries; ++i) {
+  for (int i = 0; i < kInventoryTries; ++i) {
     WEIR_ASSIGN_OR_RETURN(std::optional<Holders> holders, TryToReadHolders(root, cancel));
     if (holders) return *std::move(holders);
   }
@@ -126,24 +126,24 @@ Status ListUnfinished(ObjectStore& store, std::vector<UnfinishedUpload>& all,
   return {};
 }
 
-Result<Survey> TakeSurvey(Root& root, Setbacks& setbacks, const std::stop_token& cancel) {
+Result<Inventory> TakeInventory(Root& root, Setbacks& setbacks, const std::stop_token& cancel) {
   ObjectStore& store = root.store();
-  Survey survey;
-  WEIR_ASSIGN_OR_RETURN(survey.data, OnlyOurs(store.List(kDataFolder, cancel)));
+  Inventory inventory;
+  WEIR_ASSIGN_OR_RETURN(inventory.data, OnlyOurs(store.List(kDataFolder, cancel)));
   setbacks.Try("list unfinished uploads",
-               [&] { return ListUnfinished(store, survey.unfinished, cancel); });
-  WEIR_ASSIGN_OR_RETURN(survey.holders, ReadHolders(root, cancel));
-  WEIR_ASSIGN_OR_RETURN(survey.claims, OnlyOurs(store.List(kOwnerFolder, cancel)));
-  for (const ObjectInfo& claim : survey.claims) {
+               [&] { return ListUnfinished(store, inventory.unfinished, cancel); });
+  WEIR_ASSIGN_OR_RETURN(inventory.holders, ReadHolders(root, cancel));
+  WEIR_ASSIGN_OR_RETURN(inventory.claims, OnlyOurs(store.List(kOwnerFolder, cancel)));
+  for (const ObjectInfo& claim : inventory.claims) {
     const Owner owner = OwnerInName(claim.name).value();
-    survey.latest_epochs[owner.job] = std::max(survey.latest_epochs[owner.job], owner.epoch);
+    inventory.latest_epochs[owner.job] = std::max(inventory.latest_epochs[owner.job], owner.epoch);
   }
-  return survey;
+  return inventory;
 }
 
-bool IsFormer(const Survey& survey, const Owner& owner) {
-  const auto latest = survey.latest_epochs.find(owner.job);
-  return latest != survey.latest_epochs.end() && latest->second > owner.epoch;
+bool IsFormer(const Inventory& inventory, const Owner& owner) {
+  const auto latest = inventory.latest_epochs.find(owner.job);
+  return latest != inventory.latest_epochs.end() && latest->second > owner.epoch;
 }
 
 bool IsPastGrace(const Root& root, TimePoint alive_at) {
@@ -165,27 +165,27 @@ std::vector<SnapshotId> ChooseExpired(const Holders& holders, const CollectionRu
   return {expired.begin(), expired.end()};
 }
 
-std::vector<SnapshotId> ChooseAbandoned(const Root& root, const Survey& survey,
+std::vector<SnapshotId> ChooseAbandoned(const Root& root, const Inventory& inventory,
                                         const CollectionRules& rules) {
   std::set<SnapshotId> alive;
-  for (const auto* objects : {&survey.data, &survey.holders.pending}) {
+  for (const auto* objects : {&inventory.data, &inventory.holders.pending}) {
     for (const ObjectInfo& object : *objects) {
       if (!IsPastGrace(root, object.modified)) alive.insert(IdOf(object));
     }
   }
-  for (const UnfinishedUpload& upload : survey.unfinished) {
+  for (const UnfinishedUpload& upload : inventory.unfinished) {
     if (upload.alive_at && !IsPastGrace(root, *upload.alive_at)) alive.insert(IdOf(upload));
   }
   std::vector<SnapshotId> abandoned;
-  for (const auto& [id, pins] : survey.holders.running) {
+  for (const auto& [id, pins] : inventory.holders.running) {
     if (rules.dropped.contains(id) || !alive.contains(id)) abandoned.push_back(id);
   }
   return abandoned;
 }
 
 // Fills in what has no holder.
-void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
-  const Holders& holders = survey.holders;
+void FindGarbage(const Root& root, const Inventory& inventory, CollectionPlan& plan) {
+  const Holders& holders = inventory.holders;
   std::set<std::string> held;
   const auto hold = [&](const DataObjects& files) {
     for (const auto& [hash, object] : files) held.insert(DataName(object.uploader, hash));
@@ -209,7 +209,7 @@ void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
     const bool has_ended = !holders.decided.empty() && IdOf(object) <= holders.decided.back();
     if (has_ended && !holders.running.contains(IdOf(object))) plan.garbage.push_back(object);
   }
-  for (const ObjectInfo& object : survey.data) {
+  for (const ObjectInfo& object : inventory.data) {
     const SnapshotId id = IdOf(object);
     if (id > unknown_up_to && !holders.running.contains(id) && !held.contains(object.name)) {
       plan.garbage.push_back(object);
@@ -220,10 +220,10 @@ void FindGarbage(const Root& root, const Survey& survey, CollectionPlan& plan) {
       plan.garbage.push_back({OutcomeName(id)});
     }
   }
-  for (const ObjectInfo& claim : survey.claims) {
-    if (IsFormer(survey, OwnerInName(claim.name).value())) plan.garbage.push_back(claim);
+  for (const ObjectInfo& claim : inventory.claims) {
+    if (IsFormer(inventory, OwnerInName(claim.name).value())) plan.garbage.push_back(claim);
   }
-  for (const UnfinishedUpload& upload : survey.unfinished) {
+  for (const UnfinishedUpload& upload : inventory.unfinished) {
     // Only a file is sure to have an intent before its upload starts.
     const bool is_dead = upload.name.starts_with(kDataFolder) ||
                          (upload.alive_at && IsPastGrace(root, *upload.alive_at));
@@ -289,12 +289,13 @@ Status DeleteGarbage(Root& root, CollectionPlan& plan, Setbacks& setbacks,
   return CheckCancelled(cancel);
 }
 
-CollectionPlan ChooseEndings(const Root& root, const Survey& survey, const CollectionRules& rules) {
-  CollectionPlan plan = {.abandoned = ChooseAbandoned(root, survey, rules)};
-  if (rules.owner && IsFormer(survey, *rules.owner)) {
+CollectionPlan ChooseEndings(const Root& root, const Inventory& inventory,
+                             const CollectionRules& rules) {
+  CollectionPlan plan = {.abandoned = ChooseAbandoned(root, inventory, rules)};
+  if (rules.owner && IsFormer(inventory, *rules.owner)) {
     plan.failures.push_back(Fenced(root));
   } else {
-    plan.expired = ChooseExpired(survey.holders, rules);
+    plan.expired = ChooseExpired(inventory.holders, rules);
   }
   return plan;
 }
@@ -310,9 +311,9 @@ std::uint64_t CollectionPlan::bytes() const {
 Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel) {
   Setbacks setbacks(root);
-  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, setbacks, cancel));
-  CollectionPlan plan = ChooseEndings(root, survey, rules);
-  Holders& holders = survey.holders;
+  WEIR_ASSIGN_OR_RETURN(Inventory inventory, TakeInventory(root, setbacks, cancel));
+  CollectionPlan plan = ChooseEndings(root, inventory, rules);
+  Holders& holders = inventory.holders;
   for (const SnapshotId id : plan.expired) {
     holders.outcomes.erase(id);
     holders.damaged.erase(id);
@@ -322,7 +323,7 @@ Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
     holders.damaged.erase(id);
     holders.decided.insert(std::ranges::upper_bound(holders.decided, id), id);
   }
-  FindGarbage(root, survey, plan);
+  FindGarbage(root, inventory, plan);
   setbacks.AppendTo(plan.failures);
   return plan;
 }
@@ -330,14 +331,14 @@ Result<CollectionPlan> PlanCollection(Root& root, const CollectionRules& rules,
 Result<CollectionPlan> CollectGarbage(Root& root, const CollectionRules& rules,
                                       const std::stop_token& cancel) {
   Setbacks setbacks(root);
-  WEIR_ASSIGN_OR_RETURN(Survey survey, TakeSurvey(root, setbacks, cancel));
-  CollectionPlan plan = ChooseEndings(root, survey, rules);
+  WEIR_ASSIGN_OR_RETURN(Inventory inventory, TakeInventory(root, setbacks, cancel));
+  CollectionPlan plan = ChooseEndings(root, inventory, rules);
   if (!plan.expired.empty() || !plan.abandoned.empty()) {
     EndSnapshots(root, rules, plan, setbacks, cancel);
     // Until they ended, those snapshots could pass their files on to others.
-    WEIR_ASSIGN_OR_RETURN(survey, TakeSurvey(root, setbacks, cancel));
+    WEIR_ASSIGN_OR_RETURN(inventory, TakeInventory(root, setbacks, cancel));
   }
-  FindGarbage(root, survey, plan);
+  FindGarbage(root, inventory, plan);
   WEIR_RETURN_IF_ERROR(DeleteGarbage(root, plan, setbacks, cancel));
   if (!rules.owner) {  // A job has done this along with its own probe.
     setbacks.Try("clean up after writers", [&] { return root.store().RemoveLeftovers(cancel); });

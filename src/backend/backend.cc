@@ -2,7 +2,6 @@
 
 #include <set>
 #include <tuple>
-#include <tuple>
 
 #include "backend/cut_contents.h"
 #include "backend/instance.h"

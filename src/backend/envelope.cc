@@ -7,6 +7,7 @@
 #include "base/coding.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "table/row.h"
 
 namespace weir {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 constexpr std::size_t kMagicBytes = 4;
 constexpr std::size_t kHeaderBytes = 12;
 constexpr std::size_t kChecksumBytes = 16;
-constexpr std::size_t kMaxLz4Ratio = 255;
 
 std::string ChecksumOf(std::string_view bytes) {
   const ContentHash hash = ContentHash::Of(bytes);

@@ -27,7 +27,8 @@ class ExpirySchedule {
     work_ = 0;
     is_running_ = std::ranges::any_of(cutoffs, [&](const auto& state) {
       const auto last = cutoffs_.find(state.first);
-      return state.second.first_live > (last != cutoffs_.end() ? last->second : Cutoff()).first_live;
+      return state.second.first_live >
+             (last != cutoffs_.end() ? last->second : Cutoff()).first_live;
     });
     if (!is_running_) return;
     cutoffs_ = cutoffs;

@@ -31,8 +31,8 @@ HotRow* HotTable::FindOfScope(const RowKey& member, Role role) const {
 }
 
 void HotTable::PrefetchMembers(std::uint32_t scope_hash) const {
-  const HotRow* anchor = index_.FindIf(
-      scope_hash, [](const HotRow* entry) { return entry->role == Role::kAnchor; });
+  const HotRow* anchor =
+      index_.FindIf(scope_hash, [](const HotRow* entry) { return entry->role == Role::kAnchor; });
   if (anchor != nullptr) MemberSet::PrefetchRoot(*anchor);
 }
 

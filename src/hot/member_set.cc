@@ -26,7 +26,7 @@ struct Item {
   };
 };
 
-struct Probe {
+struct SoughtKey {
   KeyChunk chunk;
   std::string_view key;
 };
@@ -245,7 +245,7 @@ class MemberSet::Tree {
   }
 
   Arena& arena_;
-  const Probe probe_;
+  const SoughtKey probe_;
 };
 
 void MemberSet::Start(bool complete) {

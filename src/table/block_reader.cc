@@ -14,7 +14,6 @@ namespace {
 
 constexpr char kUncompressed = 0;
 constexpr char kLz4 = 4;
-constexpr std::uint64_t kMaxLz4Ratio = 255;
 
 // footer = kind of checksum u8 | two handles, padded to 40 bytes | version u32 | magic u64
 constexpr std::size_t kFooterBytes = 53;
@@ -29,7 +28,7 @@ bool HasItsChecksum(std::string_view block, const char* trailer) {
 }
 
 // Unlike resize(), it neither clears nor copies what an earlier block has used.
-char* RoomFor(std::size_t size, BulkVector<char>& buffer) {
+char* AmpleRoomFor(std::size_t size, BulkVector<char>& buffer) {
   if (buffer.size() < size) buffer = BulkVector<char>(size + std::min<std::size_t>(size / 4, 4096));
   return buffer.data();
 }
@@ -40,7 +39,7 @@ std::optional<Block> Decompress(std::string_view block, BulkVector<char>& buffer
   if (size == 0 || size > std::min<std::uint64_t>(kMaxLz4Ratio * block.size(), INT32_MAX)) {
     return std::nullopt;
   }
-  char* const plain = RoomFor(size, buffer);
+  char* const plain = AmpleRoomFor(size, buffer);
   const int made = LZ4_decompress_safe(in.rest().data(), plain, static_cast<int>(in.rest().size()),
                                        static_cast<int>(size));
   return made == static_cast<int>(size) ? Block::Parse({plain, size}) : std::nullopt;
@@ -79,7 +78,7 @@ Result<Block> BlockReader::ReadOnce(const TableFile& file, BlockHandle handle,
   if (handle.offset < stored_offset_ || handle.end() > stored_offset_ + stored_size_) {
     const std::size_t size = std::clamp(ahead_to, handle.end(), file.size) - handle.offset;
     stored_size_ = 0;
-    WEIR_RETURN_IF_ERROR(file.source->ReadAt(handle.offset, {RoomFor(size, stored_), size}));
+    WEIR_RETURN_IF_ERROR(file.source->ReadAt(handle.offset, {AmpleRoomFor(size, stored_), size}));
     stored_offset_ = handle.offset;
     stored_size_ = size;
   }

@@ -110,6 +110,9 @@ inline void AppendElement(const ListElement& element, bool stamped, std::string&
 
 // For buffers that are kept from call to call, and that one huge value must not leave huge.
 inline constexpr std::size_t kLargeRowBytes = 64 << 10;
+
+// No LZ4 block unpacks to more than so many times its size.
+inline constexpr std::uint64_t kMaxLz4Ratio = 255;
 inline void ReleaseIfLarge(std::string& buffer) {
   if (buffer.capacity() > kLargeRowBytes) std::string().swap(buffer);
 }

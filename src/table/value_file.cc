@@ -8,12 +8,12 @@
 
 #include "base/error.h"
 #include "table/list_elements.h"
+#include "table/row.h"
 
 namespace weir {
 namespace {
 
 constexpr std::size_t kBufferBytes = 128 << 10;
-constexpr std::uint64_t kMaxLz4Ratio = 255;
 constexpr std::uint64_t kValuesPerTry = 16;
 constexpr std::size_t kMaxTracks = 128;
 constexpr std::size_t kMaxAheadBytes = 32 << 10;
@@ -24,7 +24,7 @@ std::uint32_t ChecksumOf(std::string_view stored) {
   return static_cast<std::uint32_t>(Hash64(stored));
 }
 
-char* RoomFor(std::size_t size, BulkVector<char>& buffer) {
+char* ExactRoomFor(std::size_t size, BulkVector<char>& buffer) {
   if (buffer.size() < size) buffer = BulkVector<char>(size);
   return buffer.data();
 }
@@ -147,12 +147,12 @@ Result<std::string_view> ValueReader::Read(const FileSource& file, const StoredF
     return damaged("is beyond its end");
   }
   const RowHeader header(pointer.row);
-  char* const row = RoomFor(header.bytes().size() + pointer.size, row_);
+  char* const row = ExactRoomFor(header.bytes().size() + pointer.size, row_);
   char* const payload = row + header.bytes().copy(row, header.bytes().size());
   const bool compressed = pointer.stored_size < pointer.size;
   WEIR_ASSIGN_OR_RETURN(const char* stored, ReadAhead(file, identity, pointer));
   if (stored == nullptr) {
-    char* const place = compressed ? RoomFor(pointer.stored_size, stored_) : payload;
+    char* const place = compressed ? ExactRoomFor(pointer.stored_size, stored_) : payload;
     WEIR_RETURN_IF_ERROR(file.ReadAt(pointer.offset, {place, pointer.stored_size}));
     stored = place;
   } else if (!compressed) {

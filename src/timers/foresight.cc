@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-using Kind = StateRead::Kind;
+using ReadKind = StateRead::Kind;
 
 // It looks again when half of them have fired, so reads are under way all the time.
 constexpr std::size_t kTimersAhead = 96;
@@ -71,10 +71,10 @@ bool Foresight::Missed(std::string_view stored_key, Read read) {
   const bool is_own = row->name_space == name_space_;
   const bool is_entry = row->tag == Tag::kMember || !row->suffix.empty();
   Learn({.state = row->state,
-         .kind = read == Read::kList  ? Kind::kList
-                 : read == Read::kMap ? Kind::kMap
-                 : is_entry           ? Kind::kEntry
-                                      : Kind::kValue,
+         .kind = read == Read::kList  ? ReadKind::kList
+                 : read == Read::kMap ? ReadKind::kMap
+                 : is_entry           ? ReadKind::kEntry
+                                      : ReadKind::kValue,
          .name_space = is_own ? std::nullopt : std::optional<std::string>(row->name_space),
          .map_key = std::string(row->suffix),
          .with_side_row = read == Read::kRow && row->tag == Tag::kSide,
@@ -90,9 +90,9 @@ void Foresight::Learn(Habit seen) {
   bool is_news = seen.is_trusted;
   if (known != habits_.end()) {
     // If the entries differ from timer to timer, the start of the map is the best guess.
-    if (seen.kind == Kind::kEntry &&
-        (known->kind == Kind::kMap || known->map_key != seen.map_key)) {
-      seen.kind = Kind::kMap;
+    if (seen.kind == ReadKind::kEntry &&
+        (known->kind == ReadKind::kMap || known->map_key != seen.map_key)) {
+      seen.kind = ReadKind::kMap;
     }
     seen.with_side_row |= known->with_side_row;
     seen.is_trusted |= known->is_trusted || known->last_lesson != lessons_;

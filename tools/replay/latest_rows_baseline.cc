@@ -14,7 +14,7 @@
 namespace weir::tool {
 namespace {
 
-constexpr int kRows = 0;
+constexpr int kRowFamily = 0;
 constexpr int kAcceptedTimes = 1;
 
 class BaselineLatestTask final : public RowTask {
@@ -43,7 +43,7 @@ class BaselineLatestTask final : public RowTask {
 
   Status ClearKeys(KeyTest test, Event event) {
     Status status;
-    db_.Scan(kRows, "", "", [&](std::string_view key, std::string_view stored) {
+    db_.Scan(kRowFamily, "", "", [&](std::string_view key, std::string_view stored) {
       key_ = key;
       event.key = key.substr(db_.group_bytes());
       event.group = db_.GroupOf(key);
@@ -62,7 +62,7 @@ class BaselineLatestTask final : public RowTask {
 
   // Adds the keys and rows that are alive.
   void AddKeysTo(Measurement& measurement) {
-    db_.Scan(kRows, "", "", [&](std::string_view key, std::string_view stored) {
+    db_.Scan(kRowFamily, "", "", [&](std::string_view key, std::string_view stored) {
       if (const auto row = Live(stored))
         measurement.AddKey(key.substr(db_.group_bytes()), row->value);
       return true;
@@ -78,13 +78,13 @@ class BaselineLatestTask final : public RowTask {
   void Restore(std::string_view handed_over) {
     HandedOverRow row;
     WEIR_CHECK(Decode(handed_over, row));
-    if (row.value) Put(kRows, {*row.value, row.refreshed});
+    if (row.value) Put(kRowFamily, {*row.value, row.refreshed});
     if (row.accepted) Put(kAcceptedTimes, {Encoded(*row.accepted), row.refreshed});
   }
 
   void Offer(Event event) {
     std::string filled;
-    if (const auto stored = event.input == kPartialRow ? Get(kRows) : std::nullopt) {
+    if (const auto stored = event.input == kPartialRow ? Get(kRowFamily) : std::nullopt) {
       filled = codec().FillUnavailable(event.value, stored->value);
       event.value = filled;
     }
@@ -96,9 +96,9 @@ class BaselineLatestTask final : public RowTask {
   }
 
   void Clear(const Event& event) {
-    if (event.input == kMoveOut && !Get(kRows)) return;
+    if (event.input == kMoveOut && !Get(kRowFamily)) return;
     if (SkipsDelete(event, AcceptedTime())) return;
-    db_.Delete(kRows, key_);
+    db_.Delete(kRowFamily, key_);
     if (ChecksTime(filter_)) RememberClear(event);
     instance_.CountClear(event);
     NoteCleared(event);
@@ -125,16 +125,16 @@ class BaselineLatestTask final : public RowTask {
 
   WriteOutcome PutIfChanged(const Event& event, bool judges) {
     const bool compares = ChecksContent(filter_);
-    const std::optional<Stamped> stored = compares || ttl_ ? Get(kRows) : std::nullopt;
+    const std::optional<Stamped> stored = compares || ttl_ ? Get(kRowFamily) : std::nullopt;
     const bool is_unchanged =
         compares && stored &&
         (judges ? IsUnchanged(stored->value, event.value) : stored->value == event.value);
     const std::int64_t refreshed =
         std::max({event.time, event.watermark, stored ? stored->refreshed : INT64_MIN});
     if (!is_unchanged) {
-      Put(kRows, {event.value, refreshed});
+      Put(kRowFamily, {event.value, refreshed});
     } else if (ttl_ && refreshed > stored->refreshed) {
-      Put(kRows, {stored->value, refreshed});
+      Put(kRowFamily, {stored->value, refreshed});
     }
     if (ChecksTime(filter_)) Put(kAcceptedTimes, {Encoded(FilterTimeOf(event)), refreshed});
     return is_unchanged ? WriteOutcome::kUnchanged : WriteOutcome::kWritten;
@@ -228,8 +228,8 @@ class BaselineLatestRows final : public Pipeline {
     const RowCodec earlier = std::exchange(codec_, RowCodec(context_.reader));
     const std::string added = codec_.FieldsAddedSince(earlier);
     return job_.ForEachInstance([&](BaselineJob::Instance& instance) {
-      instance.db.Scan(kRows, "", "", [&](std::string_view key, std::string_view stored) {
-        instance.db.Put(kRows, key, std::string(stored) + added);
+      instance.db.Scan(kRowFamily, "", "", [&](std::string_view key, std::string_view stored) {
+        instance.db.Put(kRowFamily, key, std::string(stored) + added);
         return true;
       });
       return Status();

@@ -9,7 +9,7 @@
 namespace weir::tool {
 namespace {
 
-struct Options {
+struct DiffFlags {
   std::string before;
   std::string after;
   query::Paths paths = query::Paths::kNearby;
@@ -17,7 +17,7 @@ struct Options {
   bool json = false;
 };
 
-Status Diff(const Options& options) {
+Status Diff(const DiffFlags& options) {
   ProgressBar bar("diff", /*streams_output=*/true);
   WEIR_ASSIGN_OR_RETURN(const auto before,
                         OpenSource(options.before, bar, options.paths, options.serdes));
@@ -34,7 +34,7 @@ Status Diff(const Options& options) {
 }  // namespace
 
 Command DiffCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<DiffFlags>();
   Command command = {.name = "diff",
                      .summary = "List what was added, changed and removed from A to B",
                      .examples =

@@ -18,7 +18,7 @@ using query::ChangedField;
 using query::Difference;
 using query::Side;
 
-std::string_view NameOf(Aspect aspect) {
+std::string_view NameOfAspect(Aspect aspect) {
   static constexpr std::array<std::string_view, 5> kNames = {"entry", "order", "declaration",
                                                              "operator", "unnamed"};
   return kNames[static_cast<int>(aspect)];
@@ -127,7 +127,7 @@ class JsonPrinter final : public Printer {
     std::string text =
         fmt::format(R"({{"change":"{}")", kNames[static_cast<int>(difference.change)]);
     if (difference.aspect != Aspect::kEntry) {
-      text += fmt::format(R"(,"aspect":"{}")", NameOf(difference.aspect));
+      text += fmt::format(R"(,"aspect":"{}")", NameOfAspect(difference.aspect));
     }
     AppendJsonString(entry.operator_name, text += R"(,"operator":)");
     if (!title.empty()) AppendJsonString(title, text += R"(,"operator_name":)");
@@ -175,7 +175,7 @@ class TextPrinter final : public Printer {
     ++counts_[static_cast<int>(difference.change)];
     std::string text = {kSigns[static_cast<int>(difference.change)], ' '};
     if (difference.aspect != Aspect::kEntry)
-      text += fmt::format("({}) ", NameOf(difference.aspect));
+      text += fmt::format("({}) ", NameOfAspect(difference.aspect));
     text += Printable(entry.operator_name);
     if (!title.empty()) text += " (" + Printable(title) + ')';
     if (difference.aspect < Aspect::kOperator && !IsKafkas(entry.kind))

@@ -12,31 +12,31 @@
 namespace weir::tool {
 namespace {
 
-enum class Format { kWeir, kFlinkCanonical };
+enum class ExportFormat { kWeir, kFlinkCanonical };
 
-struct Options {
+struct ExportFlags {
   std::string uri;
   std::string to;
-  Format format = Format::kWeir;
+  ExportFormat format = ExportFormat::kWeir;
   rewrite::ExportOptions layout;
   query::Paths paths = query::Paths::kNearby;
   bool json = false;
 };
 
-Result<Format> ParseFormat(std::string_view text) {
-  if (text == "weir") return Format::kWeir;
-  if (text == "flink-canonical") return Format::kFlinkCanonical;
+Result<ExportFormat> ParseExportFormat(std::string_view text) {
+  if (text == "weir") return ExportFormat::kWeir;
+  if (text == "flink-canonical") return ExportFormat::kFlinkCanonical;
   return Error(StatusCode::kInvalidArgument, "{} is neither weir nor flink-canonical", Quote(text));
 }
 
-Result<SnapshotInfo> WriteSnapshot(const Options& options, ProgressBar& bar) {
+Result<SnapshotInfo> WriteSnapshot(const ExportFlags& options, ProgressBar& bar) {
   WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
   return WriteTo(options.to, bar, [&](rewrite::Draft& draft) {
     return rewrite::Export(*source, options.layout, draft);
   });
 }
 
-Result<SnapshotInfo> WriteSavepoint(const Options& options, ProgressBar& bar) {
+Result<SnapshotInfo> WriteSavepoint(const ExportFlags& options, ProgressBar& bar) {
   if (!options.layout.cluster_by.empty() || options.layout.file_entries) {
     return Status(StatusCode::kInvalidArgument,
                   "a canonical savepoint has one layout, so --format flink-canonical takes neither "
@@ -47,9 +47,9 @@ Result<SnapshotInfo> WriteSavepoint(const Options& options, ProgressBar& bar) {
                           [](auto& draft) { return rewrite::ExportCanonical(draft); });
 }
 
-Status Export(const Options& options) {
+Status Export(const ExportFlags& options) {
   ProgressBar bar("export");
-  const auto write = options.format == Format::kWeir ? WriteSnapshot : WriteSavepoint;
+  const auto write = options.format == ExportFormat::kWeir ? WriteSnapshot : WriteSavepoint;
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written, write(options, bar));
   if (!options.json) return Print(DescribeWritten(written));
   JsonWriter json;
@@ -60,7 +60,7 @@ Status Export(const Options& options) {
 }  // namespace
 
 Command ExportCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ExportFlags>();
   Command command = {
       .name = "export",
       .summary = "Write a compacted copy of a snapshot, or a canonical savepoint for Flink",
@@ -75,7 +75,7 @@ Command ExportCommand() {
       "--format", "FORMAT",
       "weir, the default, or flink-canonical: URI is then a checkpoint or native savepoint "
       "of Weir's Flink backend, and --to a new folder",
-      options->format, ParseFormat);
+      options->format, ParseExportFormat);
   AddFollowPathsFlag(flags, options->paths);
   flags.Parsed(
       "--cluster-by", "FIELDS",

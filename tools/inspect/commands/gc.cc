@@ -17,7 +17,7 @@
 namespace weir::tool {
 namespace {
 
-struct Options {
+struct GcFlags {
   std::string uri;
   std::optional<std::chrono::milliseconds> grace_period;
   bool dry_run = false;
@@ -89,7 +89,7 @@ Status Report(const CollectionPlan& plan, bool dry_run, bool json) {
   return {plan.failures.front().code(), "some garbage may remain"};
 }
 
-Status Collect(const Options& options) {
+Status Collect(const GcFlags& options) {
   RepositoryOptions settings;
   if (options.grace_period) {
     settings.grace_period = std::chrono::ceil<std::chrono::seconds>(*options.grace_period);
@@ -128,7 +128,7 @@ Status Delete(DeleteOptions& options) {
 }  // namespace
 
 Command GcCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<GcFlags>();
   Command command = {.name = "gc",
                      .summary = "Remove the files that no snapshot and no running job needs",
                      .examples =

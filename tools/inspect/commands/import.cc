@@ -13,7 +13,7 @@
 namespace weir::tool {
 namespace {
 
-struct Options {
+struct ImportFlags {
   std::string file;
   input::TextEncoding encoding;
   std::string like;
@@ -53,7 +53,7 @@ std::unique_ptr<query::Source> OpenSuperseded(const std::string& to, const query
 }
 
 Result<std::vector<Comparison>> CheckChanges(query::Source& like, const rewrite::Draft& draft,
-                                             bool input_is_empty, const Options& options) {
+                                             bool input_is_empty, const ImportFlags& options) {
   const std::unique_ptr<query::Source> superseded = OpenSuperseded(options.to, like);
   std::vector<Comparison> comparisons;
   for (query::Source* earlier : {&like, superseded.get()}) {
@@ -103,7 +103,7 @@ void Write(const Comparison& comparison, JsonWriter& json) {
   json.EndArray().EndObject();
 }
 
-Status Import(const Options& options) {
+Status Import(const ImportFlags& options) {
   ProgressBar bar("import");
   WEIR_ASSIGN_OR_RETURN(const auto like, query::Source::Open(options.like));
   WEIR_RETURN_IF_ERROR(like->RequireRewritableParts());
@@ -142,7 +142,7 @@ Status Import(const Options& options) {
 }  // namespace
 
 Command ImportCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ImportFlags>();
   Command command = {.name = "import",
                      .summary = "Make a snapshot of the lines of a dump, such as an edited one",
                      .examples =

@@ -10,7 +10,7 @@
 namespace weir::tool {
 namespace {
 
-struct Options {
+struct InspectFlags {
   std::string uri;
   bool filters = false;
   bool keys = false;
@@ -35,7 +35,7 @@ Result<std::vector<ListedSnapshot>> ListSnapshots(const query::Source& source) {
   return snapshots;
 }
 
-Status Inspect(const Options& options) {
+Status Inspect(const InspectFlags& options) {
   ProgressBar bar("inspect");
   WEIR_ASSIGN_OR_RETURN(const auto source,
                         OpenSource(options.uri, bar, options.paths, options.serdes));
@@ -74,7 +74,7 @@ std::string FormatUtc(std::chrono::system_clock::time_point time) {
 }
 
 Command InspectCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<InspectFlags>();
   Command command = {.name = "inspect",
                      .summary = "Show a snapshot's operators, states, sizes, timers and hot keys",
                      .examples =

@@ -67,7 +67,7 @@ void WriteOffsets(const std::vector<kafka::Offset>& offsets, JsonWriter& json) {
   json.EndArray();
 }
 
-std::string LargestKeysTable(const query::OperatorSummary& op) {
+std::string LargestRecordKeysTable(const query::OperatorSummary& op) {
   if (op.largest_keys.empty()) return "";
   TextTable table("rrl");
   table.Add({"Size", "Entries", "Largest keys"});
@@ -105,7 +105,7 @@ std::string DescribeKafkaStore(const Inspection& inspection) {
   return fmt::format(
       "\nKafka Streams store {}\n{}{}\nSizes within a store are before compression. Stored rows "
       "include overwritten, deleted and expired ones.\n",
-      Quote(store.name()), table.ToString("  "), LargestKeysTable(op));
+      Quote(store.name()), table.ToString("  "), LargestRecordKeysTable(op));
 }
 
 void WriteKafkaStore(const Inspection& inspection, JsonWriter& json) {

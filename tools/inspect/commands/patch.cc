@@ -15,7 +15,7 @@ namespace {
 
 using rewrite::PatchReport;
 
-struct Options {
+struct PatchFlags {
   std::string uri;
   std::string file;
   std::string to;
@@ -27,7 +27,7 @@ struct Options {
   bool json = false;
 };
 
-Result<PatchReport> Apply(rewrite::Patch& patch, const Options& options, ProgressBar& bar) {
+Result<PatchReport> Apply(rewrite::Patch& patch, const PatchFlags& options, ProgressBar& bar) {
   for (const std::string& name : options.dropped_operators) {
     WEIR_RETURN_IF_ERROR(patch.DropOperator(name));
   }
@@ -48,7 +48,7 @@ Result<PatchReport> Apply(rewrite::Patch& patch, const Options& options, Progres
   return std::move(patch.report());
 }
 
-Result<SnapshotInfo> Write(const Options& options, std::optional<PatchReport>& report) {
+Result<SnapshotInfo> Write(const PatchFlags& options, std::optional<PatchReport>& report) {
   ProgressBar bar("patch");
   if (IsFlinks(options.uri)) {
     WEIR_ASSIGN_OR_RETURN(const auto source, OpenFlinks(options.uri, options.paths));
@@ -107,7 +107,7 @@ Status PrintAsJson(const PatchReport& report, const SnapshotInfo& written) {
   return Print(json.EndArray().EndObject().TakeLine());
 }
 
-Status Patch(const Options& options) {
+Status Patch(const PatchFlags& options) {
   std::optional<PatchReport> report;
   WEIR_ASSIGN_OR_RETURN(const SnapshotInfo written, Write(options, report));
   WEIR_CHECK(report.has_value());
@@ -132,7 +132,7 @@ void AddRepeatable(Flags& flags, std::string name, std::string help,
 }  // namespace
 
 Command PatchCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<PatchFlags>();
   Command command = {
       .name = "patch",
       .summary = "Set or delete some entries, or drop a state or an operator, and keep all else",

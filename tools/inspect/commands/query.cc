@@ -16,7 +16,7 @@ namespace {
 
 enum class Format { kJsonLines, kTable, kCsv };
 
-struct Options {
+struct QueryFlags {
   std::string uri;
   query::Query query;
   Format format = Format::kJsonLines;
@@ -53,7 +53,7 @@ void WarnOfSpaces(const query::Condition& condition) {
 }
 
 Result<std::unique_ptr<EntryPrinter>> PrinterFor(const query::Source& source,
-                                                 const Options& options) {
+                                                 const QueryFlags& options) {
   if (options.count) return PrintCount();
   if (options.format == Format::kJsonLines) return PrintJsonLines();
   WEIR_ASSIGN_OR_RETURN(query::StateLayout layout,
@@ -63,7 +63,7 @@ Result<std::unique_ptr<EntryPrinter>> PrinterFor(const query::Source& source,
   return PrintCsv(std::move(layout), options.no_formula_guard ? kOff : kOn);
 }
 
-Status Run(std::string name, Options& options) {
+Status Run(std::string name, QueryFlags& options) {
   for (const query::Condition& condition : options.query.conditions) WarnOfSpaces(condition);
   options.query.prune = !options.no_prune;
   ProgressBar bar(std::move(name), /*streams_output=*/!options.count);
@@ -79,7 +79,7 @@ Status Run(std::string name, Options& options) {
   return {};
 }
 
-Status Check(const Options& options) {
+Status Check(const QueryFlags& options) {
   if (options.no_formula_guard && options.format != Format::kCsv) {
     return {StatusCode::kInvalidArgument, "--no-formula-guard goes only with --format csv"};
   }
@@ -121,7 +121,7 @@ void AddFilterFlags(Flags& flags, query::Query& query) {
 
 // The two commands differ only in what they are called.
 Command WithFlags(Command command) {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<QueryFlags>();
   Flags& flags = command.flags;
   AddUriArgument(flags, "URI", Reads::kSavepointsToo, options->uri);
   AddFilterFlags(flags, options->query);

@@ -17,7 +17,7 @@ namespace {
 using rewrite::InstancePlan;
 using rewrite::OperatorPlan;
 
-struct Options {
+struct RescaleFlags {
   std::string uri;
   rewrite::Scale scale;
   std::string to;
@@ -93,7 +93,7 @@ Status PrintOutcome(const std::optional<SnapshotInfo>& written, JsonWriter* json
   return Print(json->EndObject().TakeLine());
 }
 
-Status RescaleSnapshot(const Options& options, ProgressBar& bar) {
+Status RescaleSnapshot(const RescaleFlags& options, ProgressBar& bar) {
   WEIR_ASSIGN_OR_RETURN(const auto source, query::Source::Open(options.uri, ShowOn(bar)));
   WEIR_ASSIGN_OR_RETURN(const auto plans, rewrite::PlanRescale(*source, options.scale));
   std::optional<SnapshotInfo> written;
@@ -112,7 +112,7 @@ Status RescaleSnapshot(const Options& options, ProgressBar& bar) {
   return PrintOutcome(written, &json.EndArray());
 }
 
-Status RescaleFlinks(const Options& options, ProgressBar& bar) {
+Status RescaleFlinks(const RescaleFlags& options, ProgressBar& bar) {
   if (!options.scale.key_groups || options.scale.parallelism) {
     return {StatusCode::kInvalidArgument,
             "Flink restores at any parallelism up to the maximum, so for its state give only "
@@ -146,7 +146,7 @@ Status RescaleFlinks(const Options& options, ProgressBar& bar) {
   return PrintOutcome(written, nullptr);
 }
 
-Status Rescale(const Options& options) {
+Status Rescale(const RescaleFlags& options) {
   ProgressBar bar("rescale");
   return (IsFlinks(options.uri) ? RescaleFlinks : RescaleSnapshot)(options, bar);
 }
@@ -154,7 +154,7 @@ Status Rescale(const Options& options) {
 }  // namespace
 
 Command RescaleCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<RescaleFlags>();
   Command command = {
       .name = "rescale",
       .summary = "Plan a change of parallelism or key groups, and write the result",

@@ -12,7 +12,7 @@
 namespace weir::tool {
 namespace {
 
-struct Options {
+struct VerifyFlags {
   std::string uri;
   query::Paths paths = query::Paths::kNearby;
   bool json = false;
@@ -58,7 +58,7 @@ std::string AsText(const query::Verdict& verdict) {
   return text;
 }
 
-Status Verify(const Options& options) {
+Status Verify(const VerifyFlags& options) {
   ProgressBar bar("verify");
   WEIR_ASSIGN_OR_RETURN(const query::Verdict verdict,
                         query::Verify(options.uri, ShowOn(bar), options.paths));
@@ -73,7 +73,7 @@ Status Verify(const Options& options) {
 }  // namespace
 
 Command VerifyCommand() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<VerifyFlags>();
   Command command = {.name = "verify",
                      .summary = "Check every checksum, and name what is damaged or missing",
                      .examples =

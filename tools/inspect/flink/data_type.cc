@@ -16,7 +16,7 @@ namespace {
 
 using enum Encoding;
 
-constexpr int kMaxDepth = 64;
+constexpr int kMaxTypeDepth = 64;
 constexpr std::uint32_t kCompositeMagic = 911108;
 constexpr std::uint32_t kNestedMagic = 1333245;
 constexpr std::uint32_t kNestedVersion = 1;
@@ -27,7 +27,7 @@ class SnapshotReader {
   SnapshotReader(Input& in, int depth, SqlTypes& sql) : in_(in), depth_(depth), sql_(sql) {}
 
   DataType Read() {
-    in_.Expect(depth_ < kMaxDepth, "serializers nest too deep");
+    in_.Expect(depth_ < kMaxTypeDepth, "serializers nest too deep");
     class_name_ = in_.Text();
     const std::uint32_t version = in_.Count();
     if (IsDamagedName(class_name_, version)) {
@@ -99,7 +99,7 @@ class SnapshotReader {
     const std::uint32_t padding = name == "Nullable" ? in_.ListSize() : 0;
 
     // These hold two copies of their parts, so few may lie within each other.
-    if (name == "StreamElement" || name == "NFAState") depth_ += kMaxDepth / 4;
+    if (name == "StreamElement" || name == "NFAState") depth_ += kMaxTypeDepth / 4;
     std::vector<DataType> parts = Nested();
     if (row_has_kind) return {kRow, Generic(name, parts), DataType::kVariable, std::move(parts)};
     if (name == "Nullable" && parts.size() == 1) {

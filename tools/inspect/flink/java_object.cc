@@ -28,14 +28,14 @@ enum class Tag : std::uint8_t {
 };
 
 // Far above what types need. They bound the stack and the memory.
-constexpr int kMaxDepth = 500;
+constexpr int kMaxObjectDepth = 500;
 constexpr std::size_t kMaxClasses = 1000;
 constexpr std::size_t kMaxFields = 1000;
 constexpr std::size_t kMaxItems = 1 << 20;
 
 constexpr char kCustomData = '*';
 
-const JavaObject kNothing;
+const JavaObject kAbsent;
 
 // Zero for an object or array.
 std::uint64_t PrimitiveBytes(char type_code) {
@@ -68,20 +68,20 @@ class ObjectReader {
   std::string_view ReadName() { return objects_.emplace_back().text = in_.Text(); }
 
   bool MayGoOn(int depth) {
-    in_.Expect(depth < kMaxDepth, "a Java object nests too deep");
+    in_.Expect(depth < kMaxObjectDepth, "a Java object nests too deep");
     in_.Expect(++items_ < kMaxItems, kTooComplex);
     return in_.ok();
   }
 
   const JavaObject& ReadItem(Tag tag, int depth) {
-    if (!MayGoOn(depth)) return kNothing;
+    if (!MayGoOn(depth)) return kAbsent;
     switch (tag) {
       case Tag::kNull:
         break;
       case Tag::kReference: {
         const std::size_t handle = in_.Number<std::uint32_t>() - kFirstHandle;
         in_.Expect(handle < handles_.size(), "a Java object refers to nothing");
-        return in_.ok() ? *handles_[handle] : kNothing;
+        return in_.ok() ? *handles_[handle] : kAbsent;
       }
       case Tag::kClassDescription:
         ReadClass(tag, depth);
@@ -104,7 +104,7 @@ class ObjectReader {
       default:
         in_.Expect(false, "a Java object holds an unknown tag");
     }
-    return kNothing;
+    return kAbsent;
   }
 
   const JavaObject& ReadInstance(Tag tag, int depth) {
@@ -131,7 +131,7 @@ class ObjectReader {
     if (field.type_code == kCustomData) {
       for (Tag tag = NextTag(); tag != Tag::kEndOfBlocks && in_.ok(); tag = NextTag()) {
         const JavaObject& item = ReadItem(tag, depth);
-        if (&item != &kNothing) object.elements.push_back(&item);
+        if (&item != &kAbsent) object.elements.push_back(&item);
       }
     } else if (field.type_code == 'I') {
       JavaObject& number = objects_.emplace_back();
@@ -186,7 +186,7 @@ class ObjectReader {
 
 const JavaObject& JavaObject::operator[](std::string_view field) const {
   const auto found = std::ranges::find(fields, field, [](const auto& pair) { return pair.first; });
-  return found == fields.end() ? kNothing : *found->second;
+  return found == fields.end() ? kAbsent : *found->second;
 }
 
 const JavaObject& JavaHeap::Read(Input& in) {

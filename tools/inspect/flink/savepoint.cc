@@ -169,10 +169,10 @@ class SubtaskReader {
   Status hidden_;
 };
 
-class Scanner final : public SubtaskReader {
+class SavepointScanner final : public SubtaskReader {
  public:
-  Scanner(const Directory& directory, BackendFiles* files, const Selection& selection,
-          Visitor visit)
+  SavepointScanner(const Directory& directory, BackendFiles* files, const Selection& selection,
+                   Visitor visit)
       : SubtaskReader(directory, files), selection_(selection), visit_(visit) {}
 
   Status Scan(const OperatorMetadata& op, const SubtaskMetadata& subtask) {
@@ -378,15 +378,15 @@ Result<std::vector<OperatorSummary>> Savepoint::Describe(Detail detail) const {
 }
 
 Status Savepoint::Scan(const Selection& selection, Visitor visit) const {
-  return Scanner(directory_, files_, selection, visit).ScanAll(metadata_);
+  return SavepointScanner(directory_, files_, selection, visit).ScanAll(metadata_);
 }
 
 Status Savepoint::ScanKeyed(const Selection& selection, SizedVisitor visit) const {
-  Scanner* scanning = nullptr;
+  SavepointScanner* scanning = nullptr;
   const auto measure = [&](const Entry& entry) {
     return IsKeyed(entry.state->kind) ? visit(entry, scanning->StoredBytes()) : Status();
   };
-  Scanner scanner(directory_, files_, selection, measure);
+  SavepointScanner scanner(directory_, files_, selection, measure);
   scanning = &scanner;
   return scanner.ScanAll(metadata_);
 }

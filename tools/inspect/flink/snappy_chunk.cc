@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 
+#include "tools/inspect/flink/binary_layout.h"
+
 namespace weir::flink {
 namespace {
 
@@ -28,14 +30,6 @@ std::uint32_t MaskedCrc32c(std::string_view bytes) {
   return std::rotr(Crc32c(bytes), 15) + 0xA282EAD8;
 }
 
-std::uint32_t LittleEndian(std::string_view bytes) {
-  std::uint32_t number = 0;
-  for (std::size_t i = bytes.size(); i-- > 0;) {
-    number = number << 8 | static_cast<unsigned char>(bytes[i]);
-  }
-  return number;
-}
-
 bool Uncompress(std::string_view data, std::string& plain) {
   std::size_t size = 0;
   return snappy::GetUncompressedLength(data.data(), data.size(), &size) && size <= kMaxPlainBytes &&
@@ -51,7 +45,8 @@ std::uint32_t Crc32c(std::string_view bytes) {
 }
 
 ChunkHeader ParseChunkHeader(std::string_view bytes) {
-  return {static_cast<std::uint8_t>(bytes[0]), LittleEndian(bytes.substr(1))};
+  return {static_cast<std::uint8_t>(bytes[0]),
+          static_cast<std::uint32_t>(LittleEndian(bytes.substr(1)))};
 }
 
 Status DecodeChunk(ChunkHeader header, std::string_view body, std::string& plain) {

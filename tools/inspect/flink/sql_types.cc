@@ -14,7 +14,7 @@ namespace {
 
 using enum Encoding;
 
-constexpr int kMaxDepth = 32;
+constexpr int kMaxSqlDepth = 32;
 constexpr std::size_t kCostOfAType = 64;
 constexpr std::int32_t kMaxDecimalPrecision = 38;
 constexpr std::int32_t kMaxTimestampPrecision = 9;
@@ -56,7 +56,7 @@ const SqlTypes::Objects& ElementsOfList(const JavaObject& list) {
 SqlTypes::Objects FieldsOf(const JavaObject& type) {
   SqlTypes::Objects fields = ElementsOfList(type["fields"]);
   const JavaObject* part = &type;
-  for (int depth = 0; depth < kMaxDepth; ++depth, part = &(*part)["superType"]) {
+  for (int depth = 0; depth < kMaxSqlDepth; ++depth, part = &(*part)["superType"]) {
     const SqlTypes::Objects& own = ElementsOfList((*part)["attributes"]);
     fields.insert(fields.begin(), own.begin(), own.end());
   }
@@ -105,7 +105,7 @@ DataType SqlTypes::Refine(DataType stored, const JavaObject& type) {
 
 bool SqlTypes::Spend(int depth, std::size_t cost) {
   budget_ -= std::min(budget_, cost);
-  return budget_ > 0 && depth < kMaxDepth;
+  return budget_ > 0 && depth < kMaxSqlDepth;
 }
 
 DataType SqlTypes::Convert(const JavaObject& type, const DataType* stored, int depth) {

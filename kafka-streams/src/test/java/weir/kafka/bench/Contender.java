@@ -30,11 +30,14 @@ enum Contender {
 
     @Override
     public void setConfig(String store, Options options, Map<String, Object> settings) {
+      long bytes = (Long) settings.get(BYTES);
+      // Older segments never flush, and must leave room for the memtable of the newest.
+      boolean isSegment = store.contains(".");
+      options.setWriteBufferSize(Math.min(options.writeBufferSize(), bytes / (isSegment ? 10 : 3)));
       synchronized (EqualMemory.class) {
         if (cache == null) {
-          long bytes = (Long) settings.get(BYTES);
           cache = new LRUCache(bytes, -1, false, 0.3);
-          memtables = new WriteBufferManager(bytes / 3, cache);
+          memtables = new WriteBufferManager(bytes / 2, cache);
         }
       }
       BlockBasedTableConfig tables = (BlockBasedTableConfig) options.tableFormatConfig();
