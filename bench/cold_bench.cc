@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
 #include "bench/harness.h"
+#include "bench/plain_rocksdb.h"
 #include "bench/workload.h"
 #include "weir/raw_state.h"
 #include "weir/timers.h"
@@ -44,12 +46,14 @@ bool SkipsWithoutADisk(benchmark::State& state) {
   return true;
 }
 
+// Each round reads a few percent of the blocks, so that hardly any is read twice.
+constexpr std::size_t kRounds = 16;
+std::size_t ReadsPerRound() { return Scaled(64) * kBatch; }
+std::size_t ColdKeys() { return Scaled(16'000'000); }
+std::size_t ColdMemory() { return Scaled(96 * kMiB); }
+
 class ColdValues {
  public:
-  // Each round reads a few percent of the blocks, so that hardly any is read twice.
-  static constexpr std::size_t kRounds = 16;
-  static std::size_t BatchesPerRound() { return Scaled(64); }
-
   ColdValues() {
     for (std::size_t key = 0; key < keys_; ++key) {
       weir_.SetKey(key);
@@ -64,7 +68,7 @@ class ColdValues {
   void RunRound(bool in_batches, Outcome& outcome) {
     std::array<std::uint64_t, kBatch> encoded;
     std::array<std::string_view, kBatch> views;
-    const std::vector<std::uint32_t> keys = stream_.Take(BatchesPerRound() * kBatch);
+    const std::vector<std::uint32_t> keys = stream_.Take(ReadsPerRound());
     DropFromThePageCache(paths_);
     const Stopwatch stopwatch(Stopwatch::Of::kWall);
     for (std::size_t first = 0; first < keys.size(); first += kBatch) {
@@ -83,25 +87,65 @@ class ColdValues {
     return Check(state_.Get()) == Record::For(key).bytes();
   }
 
-  const std::size_t keys_ = Scaled(16'000'000);
-  WeirUnderTest weir_{Scaled(96 * kMiB)};
+  const std::size_t keys_ = ColdKeys();
+  WeirUnderTest weir_{ColdMemory()};
   RawValueState state_ = Check(RawValueState::Declare(*weir_, {.name = "v"}));
   KeyStream stream_{keys_, kUniform};
+  std::vector<std::string> paths_;
+};
+
+class ColdRocksDb {
+ public:
+  ColdRocksDb() {
+    for (std::size_t key = 0; key < ColdKeys(); ++key) {
+      db_.PutLater(0, PlainRocksDb::KeyOf(key), Record::For(key).bytes());
+    }
+    db_.Settle();
+    for (const auto& file : std::filesystem::recursive_directory_iterator(db_.path())) {
+      if (file.path().extension() == ".sst") paths_.push_back(file.path());
+    }
+    for (std::size_t read = 0; read < ColdKeys() / 100; ++read) {
+      db_.Get(0, PlainRocksDb::KeyOf(stream_.Next()));
+    }
+  }
+
+  void RunRound(Outcome& outcome) {
+    std::array<std::string, kBatch> encoded;
+    const std::vector<std::uint32_t> keys = stream_.Take(ReadsPerRound());
+    DropFromThePageCache(paths_);
+    const Stopwatch stopwatch(Stopwatch::Of::kWall);
+    for (std::size_t first = 0; first < keys.size(); first += kBatch) {
+      for (std::size_t i = 0; i < kBatch; ++i) encoded[i] = PlainRocksDb::KeyOf(keys[first + i]);
+      db_.MultiGet(0, encoded, [&](std::size_t i, std::string_view value) {
+        outcome.checksum += value == Record::For(keys[first + i]).bytes() ? 1 : 0;
+      });
+    }
+    outcome.seconds += stopwatch.seconds();
+  }
+
+ private:
+  PlainRocksDb db_{ColdMemory(), 1};
+  KeyStream stream_{ColdKeys(), kUniform};
   std::vector<std::string> paths_;
 };
 
 void ColdBatches(benchmark::State& state) {
   if (SkipsWithoutADisk(state)) return;
   ColdValues values;
+  ColdRocksDb peer;
   Outcome batches;
   Outcome single_reads;
+  Outcome multi_get;
   // They take turns, since the speed of a disk drifts.
-  for (std::size_t round = 0; round < ColdValues::kRounds; ++round) {
+  for (std::size_t round = 0; round < kRounds; ++round) {
     values.RunRound(true, batches);
     values.RunRound(false, single_reads);
+    peer.RunRound(multi_get);
   }
-  Compare(state, ColdValues::kRounds * ColdValues::BatchesPerRound() * kBatch,
-          {{"batches", [&] { return batches; }}, {"single_reads", [&] { return single_reads; }}});
+  Compare(state, kRounds * ReadsPerRound(),
+          {{"batches", [&] { return batches; }},
+           {"single_reads", [&] { return single_reads; }},
+           {"rocksdb_multi_get", [&] { return multi_get; }}});
 }
 
 // Each key has a list and a timer.

@@ -22,6 +22,8 @@ class PlainRocksDb : private Scratch, public baseline::Database {
                 .on_failure = [](const Status& failure) { Check(failure); }}));
   }
 
+  using Scratch::path;
+
   // The key group in one byte, then the key.
   static std::string KeyOf(std::uint64_t key) {
     const KeyGroup group = FlinkKeyGroup(static_cast<std::int64_t>(key), kKeyGroups);

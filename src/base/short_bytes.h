@@ -2,10 +2,13 @@
 
 // Keys and values are mostly so short that a call to the C library costs more than the work.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+
+#include "base/coding.h"
 
 namespace weir {
 
@@ -26,6 +29,20 @@ inline bool SameBytes(std::string_view a, std::string_view b) {
     difference |= LoadWord<Word>(&a[at]) ^ LoadWord<Word>(&b[at]);
   }
   return difference == 0;
+}
+
+// As a.compare(b).
+inline int CompareBytes(std::string_view a, std::string_view b) {
+  using Word = std::uint64_t;
+  const std::size_t size = std::min(a.size(), b.size());
+  if (size < sizeof(Word) || size > 128) return a.compare(b);
+  const std::size_t last = size - sizeof(Word);
+  for (std::size_t at = 0;; at = std::min(at + sizeof(Word), last)) {
+    const auto of_a = LoadBigEndian<Word>(&a[at]);
+    const auto of_b = LoadBigEndian<Word>(&b[at]);
+    if (of_a != of_b) return of_a < of_b ? -1 : 1;
+    if (at == last) return int{a.size() > size} - int{b.size() > size};
+  }
 }
 
 // Moves from kHalf to twice as many bytes, as two pieces that may overlap.

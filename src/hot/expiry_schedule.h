@@ -11,7 +11,7 @@ namespace weir {
 
 // When to go through memory for expired rows. Left alone, they would fill the budget, be sorted by
 // a drain, and push out live rows. Rounds are spaced in work, so that they cost each operation a
-// little, and further apart while they find little.
+// little, and further apart while they find little. Growth brings the next one forward.
 class ExpirySchedule {
  public:
   using Cutoffs = std::map<StateId, Cutoff>;
@@ -19,12 +19,15 @@ class ExpirySchedule {
   // Whether to ask for the cutoffs, and offer them to Begin().
   bool IsDue(std::uint64_t work, std::size_t used_bytes) {
     work_ += work;
-    return work_ >= std::max(kMinWork, used_bytes / 4) * spacing_;
+    const bool has_grown = used_bytes > least_used_ + least_used_ / 2;
+    least_used_ = std::min(least_used_, used_bytes);
+    return work_ >= std::max(kMinWork, used_bytes / 4) * (has_grown ? 1 : spacing_);
   }
 
   // Starts a round, unless nothing can have expired since the last.
   void Begin(const Cutoffs& cutoffs, std::size_t used_bytes) {
     work_ = 0;
+    least_used_ = used_bytes;
     is_running_ = std::ranges::any_of(cutoffs, [&](const auto& state) {
       const auto last = cutoffs_.find(state.first);
       return state.second.first_live >
@@ -53,6 +56,7 @@ class ExpirySchedule {
   bool is_running_ = false;
   std::uint64_t work_ = 0;
   std::uint64_t spacing_ = 1;
+  std::size_t least_used_ = 0;  // Since the last round began.
   Cutoffs cutoffs_;
   std::int64_t to_visit_ = 0;
   std::int64_t worth_finding_ = 0;

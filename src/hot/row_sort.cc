@@ -35,7 +35,8 @@ class Emitter {
     const auto first = static_cast<std::size_t>(items.data() - batch_.data());
     FetchUpTo(first + std::min(items.size(), kSmallRange));
     std::sort(items.begin(), items.end(), [](const SortItem& a, const SortItem& b) {
-      return a.chunk != b.chunk ? a.chunk < b.chunk : a.entry->key() < b.entry->key();
+      return a.chunk != b.chunk ? a.chunk < b.chunk
+                                : CompareBytes(a.entry->key(), b.entry->key()) < 0;
     });
     for (std::size_t i = 0; i < items.size(); ++i) {
       FetchUpTo(std::min(fetched_ + 2, first + i + kSmallRange));

@@ -118,7 +118,8 @@ bool Storage::FreeSome(const Usage& now) {
       annex_.Evict();
       return true;
     }
-    if (IsWorthASweep(now) && hot_->Evict(now.used - room)) return true;
+    // What the rows did not yield, the index may now.
+    if (IsWorthASweep(now) && (hot_->Evict(now.used - room) || hot_->RetireSome())) return true;
   }
 
   const Arena& arena = hot_->arena();
@@ -154,6 +155,8 @@ bool Storage::GiveBack(std::size_t bytes) {
     if (2 * annex_.usage().buffers > bytes) annex_.Evict();
     Usage now = usage();
     while (now.resident > bytes && FreeSome(now)) now = usage();
+    // An idle backend gets no other chance to shrink its index.
+    for (bool more = true; more;) more = hot_->RetireSome();
     now = usage();
     if (now.resident > bytes && now.dirty > 0) Submit({});
     share_->SetResident(now.resident);

@@ -84,7 +84,7 @@ Result<WrittenRun> WriteMerged(const TableSet& tables, Merge& merge, const RowRu
   RowCursor rows(inputs.runs(merge.family), {.as_stored = true});
   ValueReader reader;
   WEIR_RETURN_IF_ERROR(rows.Seek(merge.keys.from));
-  while (rows.valid() && rows.key() < merge.keys.to) {
+  while (rows.valid() && CompareBytes(rows.key(), merge.keys.to) < 0) {
     if (stop.stop_requested()) return Status(StatusCode::kCancelled, "the backend is closed");
     if (rows.source().placement.sequence <= merge.newest) {
       WEIR_RETURN_IF_ERROR(WriteRow(rows, merge, reader, writer));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/short_bytes.h"
 #include "lsm/read_plan.h"
 #include "lsm/scan_trail.h"
 
@@ -93,7 +94,9 @@ class RowCursor::RunCursor {
   }
 
   bool IsWithinBounds() const {
-    return rows_->valid() && !ref().IsPastTheEnd(key()) && key().starts_with(selection_.scope);
+    const std::string_view scope = selection_.scope;
+    return rows_->valid() && !ref().IsPastTheEnd(key()) &&
+           (scope.empty() || SameBytes(key().substr(0, scope.size()), scope));
   }
 
   Result<bool> MayHoldSelection() const {
@@ -126,7 +129,7 @@ constexpr std::uint64_t kValueBytesAhead = 4 << 20;
 // Cursors lie in one array, newest first.
 template <typename Cursor>
 bool Precedes(const Cursor* a, const Cursor* b) {
-  const int order = a->key().compare(b->key());
+  const int order = CompareBytes(a->key(), b->key());
   return order != 0 ? order < 0 : a < b;
 }
 
@@ -251,12 +254,12 @@ Status RowCursor::StepOver() {
   if (runner_up_ != nullptr) {
     RunCursor& top = *heap_.front();
     Status move = top.Next();
-    if (move.ok() && top.valid() && top.key() < runner_up_->key()) return {};
+    if (move.ok() && top.valid() && CompareBytes(top.key(), runner_up_->key()) < 0) return {};
     return Reorder(0, std::move(move));
   }
   // Older versions of the key sit right below the top.
   for (std::size_t child = 1; child <= 2; ++child) {
-    while (child < heap_.size() && heap_[child]->key() == key()) {
+    while (child < heap_.size() && SameBytes(heap_[child]->key(), key())) {
       ++rows_skipped_;
       WEIR_RETURN_IF_ERROR(Reorder(child, heap_[child]->Next()));
       child = 1;
@@ -315,7 +318,7 @@ Status RowCursor::Reorder(std::size_t position, Status move) {
   }
   for (std::size_t child = 2 * position + 1; child < heap_.size(); child = 2 * position + 1) {
     if (child + 1 < heap_.size() && Precedes(heap_[child + 1], heap_[child])) ++child;
-    const int order = heap_[child]->key().compare(heap_[position]->key());
+    const int order = CompareBytes(heap_[child]->key(), heap_[position]->key());
     if (order > 0 && position == 0) runner_up_ = heap_[child];
     if (order > 0 || (order == 0 && heap_[position] < heap_[child])) break;
     std::swap(heap_[position], heap_[child]);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/short_bytes.h"
 #include "table/bloom_filter.h"
 #include "table/table_cursor.h"
 
@@ -35,11 +36,11 @@ struct TableRef {
 
   // Whether all visible rows are lower than the key, or higher.
   bool EndsBefore(std::string_view key) const {
-    return info().largest_key < key || IsPastTheEnd(key);
+    return CompareBytes(info().largest_key, key) < 0 || IsPastTheEnd(key);
   }
   bool StartsAfter(std::string_view key) const {
-    return GroupOf(key) < placement.visible.begin || key < info().smallest_key ||
-           key < placement.from;
+    return GroupOf(key) < placement.visible.begin || CompareBytes(key, info().smallest_key) < 0 ||
+           (!placement.from.empty() && key < placement.from);
   }
   bool IsPastTheEnd(std::string_view key) const {
     return GroupOf(key) >= placement.visible.end || (!placement.to.empty() && key >= placement.to);

@@ -65,12 +65,12 @@ ByteReader BlockCursor::FromRestart(std::size_t number) const {
       in_.Fail();
       return false;
     }
-    (key.substr(0, key.size() - suffix_bytes_) <= target ? low : high) = middle;
+    (CompareBytes(key.substr(0, key.size() - suffix_bytes_), target) <= 0 ? low : high) = middle;
   }
   in_ = FromRestart(low);
   has_key_ = false;
   while (Next()) {
-    if (key() >= target) return true;
+    if (CompareBytes(key(), target) >= 0) return true;
   }
   return false;
 }

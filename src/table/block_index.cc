@@ -28,6 +28,18 @@ Result<std::string> Repack(const TableFile& file, BlockHandle handle, auto write
   return packed.Finish();
 }
 
+// A search would wait for main memory at each of its steps.
+Block FetchedWhole(std::string_view bytes) {
+  constexpr std::size_t kMostBytes = 4 << 10;
+  constexpr std::size_t kCacheLineBytes = 64;
+  __builtin_prefetch(&bytes.back());
+  if (bytes.size() <= kMostBytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += kCacheLineBytes)
+      __builtin_prefetch(&bytes[at]);
+  }
+  return *Block::Parse(bytes);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<BlockIndex>> BlockIndex::Load(TableFile file,
@@ -63,12 +75,12 @@ Result<BlockCache::Pin> BlockIndex::Partition(std::size_t number) const {
 Status BlockIndex::Find(Search search, BlockCursor& cursor,
                         std::vector<BlockHandle>& blocks) const {
   blocks.clear();
-  cursor.Open(*Block::Parse(top_));
+  cursor.Open(FetchedWhole(top_));
   if (!cursor.Seek(search.key)) return {};
   for (std::size_t number = ByteReader(cursor.value()).Varint();
        blocks.empty() && number < partitions_.size(); ++number) {
     WEIR_ASSIGN_OR_RETURN(const BlockCache::Pin partition, Partition(number));
-    cursor.Open(*Block::Parse(partition.bytes()));
+    cursor.Open(FetchedWhole(partition.bytes()));
     for (bool more = cursor.Seek(search.key); more; more = cursor.Next()) {
       ByteReader in(cursor.value());
       const BlockHandle block = BlockHandle::Take(in);

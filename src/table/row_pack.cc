@@ -105,7 +105,7 @@ bool RowUnpacker::Next() {
 
 bool RowUnpacker::NextFrom(std::string_view target) {
   while (Next()) {
-    if (key_ >= target) return true;
+    if (CompareBytes(key_, target) >= 0) return true;
   }
   return false;
 }

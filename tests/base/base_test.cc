@@ -3,6 +3,7 @@
 #include "base/coding.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/short_bytes.h"
 #include "base/utf8.h"
 #include "support/assertions.h"
 
@@ -13,6 +14,22 @@ TEST(Status, ContextKeepsTheCode) {
   const Status status = Error(StatusCode::kCorruption, "block {}", 7).WithContext("table 3");
   EXPECT_EQ(status.ToString(), "corruption: table 3: block 7");
   EXPECT_OK(Status().WithContext("table 3"));
+}
+
+TEST(CompareBytes, AgreesWithTheLibraryWhereverTwoKeysDiffer) {
+  const auto sign = [](int order) { return int{order > 0} - int{order < 0}; };
+  for (const std::size_t size : {1, 7, 8, 9, 16, 23, 128, 129}) {
+    for (std::size_t at = 0; at < size; ++at) {
+      std::string changed(size, '\x7f');
+      changed[at] = '\x80';
+      for (const std::string& a : {changed, changed.substr(0, at), changed + '\0'}) {
+        for (const std::string& b : {changed, std::string(size, '\x7f'), std::string(size, '\0')}) {
+          EXPECT_EQ(sign(CompareBytes(a, b)), sign(a.compare(b)));
+          EXPECT_EQ(sign(CompareBytes(b, a)), sign(b.compare(a)));
+        }
+      }
+    }
+  }
 }
 
 TEST(Printable, KeepsTextAndEscapesWhatATerminalWouldObey) {

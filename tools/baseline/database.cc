@@ -216,6 +216,21 @@ std::optional<std::string_view> Database::Get(int state, std::string_view key) {
   return parts_->found.ToStringView();
 }
 
+void Database::MultiGet(int state, std::span<const std::string> keys,
+                        FunctionRef<void(std::size_t, std::string_view)> visit) {
+  const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
+  std::vector<rocksdb::PinnableSlice> values(keys.size());
+  std::vector<rocksdb::Status> outcomes(keys.size());
+  rocksdb::ReadOptions overlapped = parts_->read;
+  overlapped.async_io = true;
+  parts_->db->MultiGet(overlapped, parts_->families[state], keys.size(), slices.data(),
+                       values.data(), outcomes.data());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (!outcomes[i].IsNotFound() && parts_->Expect(outcomes[i]))
+      visit(i, values[i].ToStringView());
+  }
+}
+
 void Database::Put(int state, std::string_view key, std::string_view value) {
   parts_->handed_bytes += key.size() + value.size();
   parts_->Expect(parts_->db->Put(parts_->write, parts_->families[state], key, value));

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -50,6 +51,9 @@ class Database {
 
   // The view is valid until the next Get().
   std::optional<std::string_view> Get(int state, std::string_view key);
+  // Visits the values that exist, in the order of `keys`.
+  void MultiGet(int state, std::span<const std::string> keys,
+                FunctionRef<void(std::size_t index, std::string_view value)> visit);
   void Put(int state, std::string_view key, std::string_view value);
   void Delete(int state, std::string_view key);
   // Appends a comma and the element, by the merge operator that Flink's lists use.

@@ -126,10 +126,13 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
     return query;
   }
 
-  /** It leaves out later times, or a processor that writes ahead of it might never end. */
+  /** It leaves out later periods, or a processor that writes ahead of it might never end. */
   final synchronized PagedIterator.Pages pagesOf(TimedQuery query) {
     query.earliest = Math.max(query.earliest, firstKept());
-    query.latest = Math.min(query.latest, streamTime);
+    long restOfPeriod = layout.period - 1 - Math.floorMod(streamTime, layout.period);
+    if (query.latest > streamTime && query.latest - restOfPeriod > streamTime) {
+      query.latest = streamTime + restOfPeriod;
+    }
     return new Scan(query);
   }
 

@@ -73,7 +73,8 @@ public final class MakeFixtures {
           store.put("alice", ValueAndTimestamp.make(1, NOON + 5), NOON);
           store.put("alice", ValueAndTimestamp.make(2, NOON + MINUTE + 5), NOON + MINUTE);
           store.put("bob", ValueAndTimestamp.make(3, NOON + 2 * MINUTE), NOON + 2 * MINUTE);
-          // The first window expires by this, and stays in the files.
+          // The first window expires by so small a step that it stays in the files.
+          store.put("nobody", null, NOON + 10 * MINUTE - 1);
           store.put("alice", ValueAndTimestamp.make(4, NOON + 10 * MINUTE), NOON + 10 * MINUTE);
         });
     write(Stores.windowStoreBuilder(

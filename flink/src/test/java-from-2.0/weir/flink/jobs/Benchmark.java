@@ -21,6 +21,7 @@ import org.apache.flink.util.FileUtils;
 final class Benchmark {
   private static final int RESIDENT_MEGABYTES = 512;
   private static final int SMALL_MEGABYTES = 16;
+  private static final int AUCTION_EVENTS = 1_000_000;
   private static final double WARM_UP_SHARE = 0.1;
   private static final double WARM_UP_SECONDS = 2;
   private static final List<String> JVM_OPTIONS =
@@ -28,21 +29,21 @@ final class Benchmark {
 
   private final Path folder;
   private final String scale;
-  private final List<Job> jobs;
+  private final String jobNames;
   private final List<Backend> backends;
   private boolean agreed = true;
 
   private Benchmark(Path folder, String scale, String jobs, String backends) {
     this.folder = folder;
     this.scale = scale;
-    this.jobs = choose(Job.class, jobs);
-    this.backends = choose(Backend.class, backends);
+    this.jobNames = jobs;
+    this.backends = choose(List.of(Backend.values()), backends);
   }
 
   /** Arguments: a scratch folder, the scale, and lists of parts, jobs and backends, or "all". */
   public static void main(String[] args) throws Exception {
     Benchmark benchmark = new Benchmark(Paths.get(args[0]), args[1], args[3], args[4]);
-    for (Part part : choose(Part.class, args[2])) {
+    for (Part part : choose(List.of(Part.values()), args[2])) {
       if (part == Part.RESCALE) {
         benchmark.inNewJvm(RescaleBenchmark.class).forEach(System.out::println);
       } else if (part == Part.S3_RESCALE || part == Part.S3_SKEWED) {
@@ -55,10 +56,23 @@ final class Benchmark {
     System.exit(benchmark.agreed ? 0 : 1);
   }
 
-  enum Part { RESIDENT, LARGE, RESCALE, S3_RESCALE, S3_SKEWED }
+  enum Part {
+    RESIDENT, LARGE, AUCTIONS, AUCTIONS_MINI_BATCH, RESCALE, S3_RESCALE, S3_SKEWED;
 
-  private static <E extends Enum<E>> List<E> choose(Class<E> type, String names) {
-    List<E> all = List.of(type.getEnumConstants());
+    boolean hasAuctions() {
+      return this == AUCTIONS || this == AUCTIONS_MINI_BATCH;
+    }
+
+    /** Those of the named jobs and queries that belong here. */
+    List<Enum<?>> jobsAmong(String names) {
+      List<Enum<?>> all = new ArrayList<>(List.of(Job.values()));
+      all.addAll(List.of(AuctionQuery.values()));
+      return choose(all, names).stream()
+          .filter(job -> job instanceof AuctionQuery == hasAuctions()).collect(Collectors.toList());
+    }
+  }
+
+  private static <E extends Enum<?>> List<E> choose(List<E> all, String names) {
     return names.equals("all") ? all : Stream.of(names.split(","))
         .map(name -> all.stream().filter(one -> nameOf(one).equals(name)).findAny().orElseThrow(
             () -> new IllegalArgumentException("'" + name + "' is none of "
@@ -72,25 +86,29 @@ final class Benchmark {
 
   private void compare(Part part) throws Exception {
     Map<Backend, List<JobRunner.Measurement>> runs = new EnumMap<>(Backend.class);
-    String names = jobs.stream().map(Benchmark::nameOf).collect(Collectors.joining(","));
+    List<Enum<?>> jobs = part.jobsAmong(jobNames);
+    if (jobs.isEmpty()) {
+      return;
+    }
     for (Backend backend : backends) {
       if (part == Part.RESIDENT || backend == Backend.WEIR || backend == Backend.ROCKSDB) {
-        runs.put(backend, inNewJvm(OneBackend.class, part.name(), backend.name(), names).stream()
-            .map(JobRunner.Measurement::parse).collect(Collectors.toList()));
+        runs.put(backend, inNewJvm(OneBackend.class, part.name(), backend.name(), jobNames)
+            .stream().map(JobRunner.Measurement::parse).collect(Collectors.toList()));
       }
     }
-    print("%n%s state, %d MB of managed memory: wall (CPU) seconds%n%-14s %10s", nameOf(part),
+    print("%n%s, %d MB of managed memory: wall (CPU) seconds%n%-14s %10s", nameOf(part),
         megabytes(part, Double.parseDouble(scale)), "job", "checkpoint");
     runs.keySet().forEach(backend -> print(" %15s", nameOf(backend)));
     for (int job = 0; job < jobs.size(); job++) {
+      print("%n%-14s", nameOf(jobs.get(job)));
       printTimes(job, runs.values());
     }
     print("%n");
     List<JobRunner.Measurement> weir = runs.remove(Backend.WEIR);
     if (weir != null) {
       runs.forEach((peer, theirs) -> {
-        printRatios(nameOf(peer) + ", wall", theirs, weir, run -> run.seconds);
-        printRatios(nameOf(peer) + ", CPU", theirs, weir, run -> run.cpuSeconds);
+        printRatios(nameOf(peer) + ", wall", jobs, theirs, weir, run -> run.seconds);
+        printRatios(nameOf(peer) + ", CPU", jobs, theirs, weir, run -> run.cpuSeconds);
       });
     }
   }
@@ -118,7 +136,7 @@ final class Benchmark {
     List<JobRunner.Measurement> row =
         runs.stream().map(all -> all.get(job)).collect(Collectors.toList());
     long largest = row.stream().mapToLong(run -> run.largestCheckpoint).max().orElse(0);
-    print("%n%-14s %7d MB", nameOf(jobs.get(job)), largest >> 20);
+    print(" %7d MB", largest >> 20);
     row.forEach(run -> print(" %7.2f (%5.1f)", run.seconds, run.cpuSeconds));
     if (row.stream().map(run -> run.digest).distinct().count() > 1) {
       agreed = false;
@@ -126,19 +144,20 @@ final class Benchmark {
     }
   }
 
-  private void printRatios(String title, List<JobRunner.Measurement> theirs,
+  private void printRatios(String title, List<Enum<?>> jobs, List<JobRunner.Measurement> theirs,
       List<JobRunner.Measurement> weir, Function<JobRunner.Measurement, Double> time) {
     print("Weir's speed over %s:", title);
-    List<Double> windows = new ArrayList<>();
+    List<Double> averaged = new ArrayList<>();
     for (int job = 0; job < jobs.size(); job++) {
       double ratio = time.apply(theirs.get(job)) / time.apply(weir.get(job));
       print(" %s %.2fx", nameOf(jobs.get(job)), ratio);
-      if (jobs.get(job).hasWindows()) {
-        windows.add(ratio);
+      if (jobs.get(job) instanceof AuctionQuery || ((Job) jobs.get(job)).hasWindows()) {
+        averaged.add(ratio);
       }
     }
-    windows.stream().mapToDouble(Math::log).average()
-        .ifPresent(mean -> print("; geometric mean of windows %.2fx", Math.exp(mean)));
+    String of = jobs.get(0) instanceof AuctionQuery ? "queries" : "windows";
+    averaged.stream().mapToDouble(Math::log).average()
+        .ifPresent(mean -> print("; geometric mean of %s %.2fx", of, Math.exp(mean)));
     print("%n");
   }
 
@@ -174,16 +193,27 @@ final class Benchmark {
       Part part = Part.valueOf(args[2]);
       try (JobRunner runner =
           new JobRunner(Backend.valueOf(args[3]), megabytes(part, scale), Paths.get(args[0]))) {
-        for (Job job : choose(Job.class, args[4])) {
-          Workload workload = (part == Part.RESIDENT ? job.resident : job.large).scaled(scale);
+        for (Enum<?> job : part.jobsAmong(args[4])) {
           for (double spent = 0; spent < WARM_UP_SECONDS * Math.min(scale, 1); ) {
-            spent += runner.run(job, workload.scaled(WARM_UP_SHARE)).seconds;
+            spent += run(runner, part, job, scale * WARM_UP_SHARE).seconds;
           }
           System.gc();
-          System.out.println(runner.run(job, workload));
+          System.out.println(run(runner, part, job, scale));
         }
       }
       System.exit(0);
+    }
+
+    private static JobRunner.Measurement run(JobRunner runner, Part part, Enum<?> job, double scale)
+        throws Exception {
+      if (job instanceof AuctionQuery) {
+        long events = Math.max(1, Math.round(AUCTION_EVENTS * scale));
+        return runner.run(
+            env -> ((AuctionQuery) job).changelog(env, events, part == Part.AUCTIONS_MINI_BATCH));
+      }
+      Job streaming = (Job) job;
+      Workload workload = part == Part.RESIDENT ? streaming.resident : streaming.large;
+      return runner.run(streaming, workload.scaled(scale));
     }
   }
 }

@@ -32,6 +32,20 @@ class JobTest {
   }
 
   @Test
+  void auctionQueriesYieldTheResultsOfTheHeapBackendWithAndWithoutMiniBatches() throws Exception {
+    try (JobRunner heap = new JobRunner(Backend.HEAP, 1, folder.resolve("heap"));
+        JobRunner weir = new JobRunner(Backend.WEIR, 1, folder.resolve("weir"))) {
+      for (AuctionQuery query : AuctionQuery.values()) {
+        boolean miniBatch = query.ordinal() % 2 == 0;
+        String expected = heap.run(env -> query.changelog(env, 15_000, !miniBatch)).digest;
+        assertThat(expected).doesNotStartWith("0/");
+        assertThat(weir.run(env -> query.changelog(env, 15_000, miniBatch)).digest)
+            .as(query.name()).isEqualTo(expected);
+      }
+    }
+  }
+
+  @Test
   void sqlJoinWithNoUniqueKeyTakesARowOfOverAMegabyte() throws Exception {
     Function<StreamExecutionEnvironment, DataStream<Long>> job = env -> {
       StreamTableEnvironment tables = StreamTableEnvironment.create(env);

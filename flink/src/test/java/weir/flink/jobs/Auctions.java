@@ -7,7 +7,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 
-/** Events as tables in the style of Nexmark. Every tenth opens an auction; the others are bids. */
+/** Events as tables. Every tenth opens an auction; the others are bids. */
 final class Auctions {
   private static final int EVENTS_PER_AUCTION = 10;
 
@@ -36,7 +36,11 @@ final class Auctions {
   }
 
   private static long digest(Row row) {
-    long digest = row.getKind().toByteValue();
+    return digestOfFields(row) * 31 + row.getKind().toByteValue();
+  }
+
+  static long digestOfFields(Row row) {
+    long digest = 0;
     for (int field = 0; field < row.getArity(); field++) {
       digest = digest * 1_000_003 + Objects.hashCode(row.getField(field));
     }

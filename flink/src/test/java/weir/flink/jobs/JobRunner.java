@@ -20,6 +20,8 @@ import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 
 /** Runs jobs with checkpoints on a cluster inside this process, and measures them. */
@@ -85,9 +87,9 @@ final class JobRunner implements AutoCloseable {
     return run(env -> job.results(workload.stream(env), workload.span));
   }
 
-  private JobGraph graphOf(Function<StreamExecutionEnvironment, DataStream<Long>> job) {
+  private JobGraph graphOf(Function<StreamExecutionEnvironment, ? extends DataStream<?>> job) {
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
-    job.apply(env).flatMap(new Digest()).sinkTo(new DiscardingSink<>());
+    job.apply(env).flatMap(new Digest<>()).returns(Long.class).sinkTo(new DiscardingSink<>());
     return env.getStreamGraph().getJobGraph();
   }
 
@@ -100,7 +102,9 @@ final class JobRunner implements AutoCloseable {
         .get();
   }
 
-  Measurement run(Function<StreamExecutionEnvironment, DataStream<Long>> job) throws Exception {
+  /** The job yields numbers, or the rows of a changelog. */
+  Measurement run(Function<StreamExecutionEnvironment, ? extends DataStream<?>> job)
+      throws Exception {
     JobGraph graph = graphOf(job);
     Duration cpuBefore = cpuTime();
     JobExecutionResult result = cluster.executeJobBlocking(graph);
@@ -122,8 +126,8 @@ final class JobRunner implements AutoCloseable {
     cluster.closeAsync().join();
   }
 
-  /** Sums up results in a way that their order does not change. */
-  private static final class Digest extends RichFlatMapFunction<Long, Long> {
+  /** Sums up results in a way that their order does not change. A retraction cancels its row. */
+  private static final class Digest<T> extends RichFlatMapFunction<T, Long> {
     private static final long serialVersionUID = 1L;
     private final LongCounter count = new LongCounter();
     private final LongCounter sum = new LongCounter();
@@ -135,9 +139,20 @@ final class JobRunner implements AutoCloseable {
     }
 
     @Override
-    public void flatMap(Long result, Collector<Long> out) {
-      count.add(1L);
-      sum.add(new SplittableRandom(result).nextLong());
+    public void flatMap(T result, Collector<Long> out) {
+      if (result instanceof Row) {
+        Row row = (Row) result;
+        RowKind kind = row.getKind();
+        boolean retracts = kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
+        add(Auctions.digestOfFields(row), retracts ? -1 : 1);
+      } else {
+        add((Long) result, 1);
+      }
+    }
+
+    private void add(long result, long times) {
+      count.add(times);
+      sum.add(times * new SplittableRandom(result).nextLong());
     }
   }
 }
