@@ -108,12 +108,13 @@ TEST(Sharing, EqualNeedsGetSimilarShares) {
   EXPECT_LT(late.memory(), 2 * first.memory());
 }
 
-// Another takes all that the first one holds.
+// Others take all that the first one holds. One alone would leave the pool a little room.
 void Displace(Crowd& crowd) {
   const Counters& greedy = crowd.Open();
   for (std::uint64_t key = 0; key < 2 * kKeysInBudget; ++key) {
     greedy.Bump(key);
     if (key % 500 == 0) crowd.CatchUp();
+    if (key > kKeysInBudget && key % (kKeysInBudget / 16) == 0) crowd.Open().BumpAll(500);
   }
 }
 

@@ -15,6 +15,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -58,21 +59,26 @@ final class Cluster implements AutoCloseable {
     private final SharedByKey.Share<Cluster> share;
     private final Cluster cluster;
     private final String name;
-    private String id;
+    /** Asked for at once, so that the first snapshot need not wait for a connection. */
+    private KafkaFuture<TopicDescription> description;
 
     Topic(SharedByKey.Share<Cluster> share, String name) {
       this.share = share;
       this.cluster = share.value;
       this.name = name;
+      description = describe(cluster.admin());
+    }
+
+    private KafkaFuture<TopicDescription> describe(Admin admin) {
+      return admin.describeTopics(List.of(name)).topicNameValues().get(name);
     }
 
     @Override
     public String topicId() {
-      if (id == null) {
-        id = cluster.ask(admin -> admin.describeTopics(List.of(name)).topicNameValues().get(name))
-            .topicId().toString();
+      if (description.isCompletedExceptionally()) {
+        description = describe(cluster.admin());
       }
-      return id;
+      return cluster.await(description).topicId().toString();
     }
 
     @Override
@@ -161,11 +167,15 @@ final class Cluster implements AutoCloseable {
   }
 
   private <T> T ask(Function<Admin, KafkaFuture<T>> request) {
-    if (silence.isOn()) {
+    return await(request.apply(admin()));
+  }
+
+  private <T> T await(KafkaFuture<T> answer) {
+    if (!answer.isDone() && silence.isOn()) {
       throw new KafkaException("The brokers did not answer a moment ago");
     }
     try {
-      return request.apply(admin()).get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      return answer.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException e) {
       throw new KafkaException(e.getCause().getMessage(), e.getCause());
     } catch (TimeoutException e) {

@@ -86,11 +86,11 @@ public final class Benchmark {
   }
 
   private void topologies() throws Exception {
-    int records = (int) (500_000 * scale);
+    int records = (int) (200_000 * scale);
     try (Broker broker = new Broker(folder.resolve("topologies"))) {
       Topics.create(broker.bootstrapServers(), "left", "right", "output");
       Topics.fillLeftAndRight(broker.bootstrapServers(), records);
-      printHead("Topologies, s");
+      printHead("Topologies, microseconds a record");
       for (Topologies topology : Topologies.values()) {
         String name = topology.name().toLowerCase(Locale.ROOT).replace('_', '-');
         if (isCase.test(name)) {

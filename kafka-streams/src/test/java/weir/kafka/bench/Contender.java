@@ -25,6 +25,7 @@ enum Contender {
   /** One cache for the blocks, indexes, filters and memtables of all stores in the process. */
   public static final class EqualMemory implements RocksDBConfigSetter {
     private static final String BYTES = "benchmark.memory";
+    private static final String STORES = "benchmark.stores";
     private static LRUCache cache;
     private static WriteBufferManager memtables;
 
@@ -33,7 +34,8 @@ enum Contender {
       long bytes = (Long) settings.get(BYTES);
       // Older segments never flush, and must leave room for the memtable of the newest.
       boolean isSegment = store.contains(".");
-      options.setWriteBufferSize(Math.min(options.writeBufferSize(), bytes / (isSegment ? 10 : 3)));
+      long share = bytes / (Integer) settings.get(STORES) / (isSegment ? 10 : 3);
+      options.setWriteBufferSize(Math.min(options.writeBufferSize(), share));
       synchronized (EqualMemory.class) {
         if (cache == null) {
           cache = new LRUCache(bytes, -1, false, 0.3);
@@ -62,11 +64,15 @@ enum Contender {
         StreamsConfig.DSL_STORE_SUPPLIERS_CLASS_CONFIG, suppliers().getClass(),
         StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, EqualMemory.class,
         EqualMemory.BYTES, memory,
+        EqualMemory.STORES, 1,
         WeirConfig.MEMORY, memory));
   }
 
-  Host host(Path folder, long memory) {
-    return new Host(folder, settings(memory).entrySet().stream()
+  /** For one of so many stores. */
+  Host host(Path folder, long memory, int stores) {
+    Map<String, Object> settings = settings(memory);
+    settings.put(EqualMemory.STORES, stores);
+    return new Host(folder, settings.entrySet().stream()
         .flatMap(setting -> Stream.of(setting.getKey(), setting.getValue())).toArray());
   }
 }

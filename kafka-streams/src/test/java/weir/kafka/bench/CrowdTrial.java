@@ -47,7 +47,7 @@ final class CrowdTrial {
     Map<Workload, StateStore> stores = new LinkedHashMap<>();
     for (int i = 0; i < count; ++i) {
       Workload work = Workload.of(Workload.KINDS.get(i % Workload.KINDS.size()), entries);
-      Host host = contender.host(folder.resolve("task" + i), memory);
+      Host host = contender.host(folder.resolve("task" + i), memory, count);
       stores.put(work, work.open(contender.suppliers(), host));
     }
     for (int round = 0; round < ROUNDS; ++round) {

@@ -26,7 +26,8 @@ final class StoreTrial {
     Contender contender = Contender.valueOf(arguments[1]);
     int entries = Integer.parseInt(arguments[4]);
     new StoreTrial(contender, Workload.of(arguments[3], entries),
-        () -> contender.host(Paths.get(arguments[0]), Long.parseLong(arguments[2]))).run(entries);
+        () -> contender.host(Paths.get(arguments[0]), Long.parseLong(arguments[2]), 1))
+        .run(entries);
   }
 
   private void run(int entries) {

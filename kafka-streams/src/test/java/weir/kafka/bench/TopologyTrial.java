@@ -32,14 +32,16 @@ final class TopologyTrial {
     Properties settings = Application.settings(Paths.get(arguments[0]),
         Contender.valueOf(arguments[1]), Long.parseLong(arguments[2]), arguments[3], arguments[4]);
     settings.put(StreamsConfig.DEFAULT_TIMESTAMP_EXTRACTOR_CLASS_CONFIG, Counting.class);
+    // Some scans of stores in memory take time in proportion to all entries.
+    double seconds = Contender.valueOf(arguments[1]) == Contender.MEMORY ? 5 : Double.MAX_VALUE;
     Meter meter;
     try (Application application = new Application(topology.build(settings), settings)) {
       application.streams.start();
       application.await(() -> INPUTS.get() > 0);
       meter = new Meter();
-      application.await(() -> INPUTS.get() >= records);
+      application.await(() -> INPUTS.get() >= records || meter.wallSeconds() > seconds);
     }
-    Meter.report("cpu", meter.cpuSeconds());
-    Meter.report("wall", meter.wallSeconds());
+    Meter.report("cpu", meter.cpuSeconds() * 1e6 / INPUTS.get());
+    Meter.report("wall", meter.wallSeconds() * 1e6 / INPUTS.get());
   }
 }
