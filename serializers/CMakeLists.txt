@@ -11,3 +11,6 @@ target_sources(weir PRIVATE
   type.cc
   type_parser.cc)
 target_link_libraries(weir PRIVATE absl::inlined_vector simdjson::simdjson)
+
+# An object of its own, so that only programs that call it need simdjson.
+set_source_files_properties(from_json.cc TARGET_DIRECTORY weir PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -109,6 +109,19 @@ TEST_F(TwoSnapshots, DifferInKafkasTerms) {
   EXPECT_EQ(MustRunTool({"diff", first_, first_, "--json"}), "");
 }
 
+TEST(KafkaDiff, FindsCopiesEqualThatDifferOnlyInAge) {
+  const auto save = [](KafkaHost& host, const std::string& current_at) {
+    auto store = Must(kafka::KeyValueStore::Open(host.backend(), 0));
+    Must(store.Put("key", "value"));
+    host.Save("", current_at);
+  };
+  KafkaHost older;
+  KafkaHost newer;
+  save(older, "1");
+  save(newer, "2");
+  EXPECT_EQ(MustRunTool({"diff", older.uri(), newer.uri(), "--json"}), "");
+}
+
 TEST_F(TwoSnapshots, AreVerifiedDeletedAndCollected) {
   EXPECT_TRUE(Holds(MustRunTool({"verify", host_.uri()}), "Checked 2 snapshots"));
   const std::string lines = MustRunTool({"dump", host_.uri()});

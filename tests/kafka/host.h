@@ -31,11 +31,12 @@ class KafkaHost {
   Backend& backend() { return *backend_; }
 
   // Later lines of a description prevail.
-  void Save(const std::string& lines = "") {
+  void Save(const std::string& lines = "", const std::string& current_at = "0") {
     const std::vector<StateDescriptor> states = backend_->states();
     StateDescriptor entries = *std::ranges::find(states, kafka::kEntries, &StateDescriptor::name);
     entries.host_data =
-        "engine=kafka-streams\nkind=key-value\nformat=plain\ncurrent.at=0\n" + lines;
+        "engine=kafka-streams\nkind=key-value\nformat=plain\ncurrent.at=" + current_at + "\n" +
+        lines;
     Must(backend_->AmendState(entries));
     Must(root_.Publish(Must(backend_->Snapshot())));
   }

@@ -106,6 +106,8 @@ TEST(KafkaDump, ShowsBytesWithoutASerde) {
             "\n");
   EXPECT_TRUE(FailsWith({"query", Fixture("counts"), "--key", "bob"}, "--key-serde string"));
   EXPECT_TRUE(FailsWith({"query", Fixture("counts"), "--where", "value>0"}, "--value-serde"));
+  EXPECT_TRUE(FailsWith({"query", Fixture("counts"), "--where", "value>27"}, "--value-serde"));
+  EXPECT_TRUE(FailsWith({"query", Fixture("orders"), "--key", "12"}, "--key-serde"));
 }
 
 TEST(KafkaDump, HasTheStoresEdgeOfExpiry) {

@@ -202,4 +202,12 @@ std::optional<Record> Store::Unpack(std::string_view stored_value) const {
   return in.ok() ? std::optional(std::move(record)) : std::nullopt;
 }
 
+std::string WithoutItsAge(std::string host_data) {
+  const std::string lines = '\n' + host_data;
+  const std::size_t start = lines.find("\ncurrent.at=");
+  if (start == lines.npos || lines.find("\nengine=kafka-streams\n") == lines.npos) return host_data;
+  const std::size_t end = std::min(host_data.find('\n', start), host_data.size());
+  return host_data.erase(start, end + 1 - start);
+}
+
 }  // namespace weir::kafka

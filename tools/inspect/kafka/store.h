@@ -89,4 +89,7 @@ struct Store {
   std::int64_t current_at = 0;
 };
 
+// The host data of any state, without the time of day that a store's has.
+std::string WithoutItsAge(std::string host_data);
+
 }  // namespace weir::kafka

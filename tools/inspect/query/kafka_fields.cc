@@ -76,6 +76,14 @@ bool SerdeField::AnyAt(std::string_view path, FunctionRef<bool(const Scalar&)> p
   return serde_.form != kafka::Serde::Form::kVoid && passes({{serde_.kind}, encoded_});
 }
 
+Status SerdeField::CheckIsClear(std::string_view text) const {
+  if (is_named_ || text.empty() || text.find_first_not_of("0123456789") != text.npos) return {};
+  return Error(StatusCode::kInvalidArgument,
+               "{0} could be a number, text or hex; say what the store's {1}s are, as with "
+               "--{1}-serde long, string or bytes",
+               Quote(text), role_);
+}
+
 Status SerdeField::Refuse(std::string_view text) const {
   if (is_named_) {
     return Error(StatusCode::kInvalidArgument,

@@ -32,6 +32,8 @@ class SerdeField {
   // which the step * is any element of an array.
   bool AnyAt(std::string_view path, FunctionRef<bool(const Scalar&)> passes) const;
 
+  // Without a serde, text from the command line is hex, which digits alone are seldom meant as.
+  Status CheckIsClear(std::string_view text) const;
   // The failure for text from the command line that does not fit.
   Status Refuse(std::string_view text) const;
 

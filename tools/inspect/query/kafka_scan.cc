@@ -95,6 +95,7 @@ class StoreScan {
   }
 
   Status BindKey(const std::string& text) {
+    WEIR_RETURN_IF_ERROR(key_.CheckIsClear(text));
     if (key_.is_json()) {
       if (!key_.Read(text).ok()) return key_.Refuse(text);
       key_.Show(json_key_.emplace());
@@ -115,6 +116,7 @@ class StoreScan {
   }
 
   Status BindPrefix(const std::string& text) {
+    WEIR_RETURN_IF_ERROR(key_.CheckIsClear(text));
     const TypeKind kind = key_.serde().kind;
     if (IsFixed(kind) || !ParseScalar(kind, text, prefix_).ok()) return key_.Refuse(text);
     prefix_ = key_.serde().Write(std::move(prefix_));
@@ -142,6 +144,9 @@ class StoreScan {
     const SerdeField* field = test.place == Place::kKey     ? &key_
                               : test.place == Place::kValue ? &value_
                                                             : nullptr;
+    for (const Operand& operand : condition.operands) {
+      if (field != nullptr) WEIR_RETURN_IF_ERROR(field->CheckIsClear(operand.text));
+    }
     if (test.place != Place::kHeader && (field == nullptr || !field->is_json())) {
       if (field == &key_ && condition.comparison == Comparison::kEqual) return BindKeys(condition);
       predicate.For({.type = {field != nullptr ? field->serde().kind : TypeKind::kI64}});

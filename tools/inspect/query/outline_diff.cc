@@ -7,6 +7,7 @@
 
 #include "serializers/json_integer.h"
 #include "serializers/json_text.h"
+#include "tools/inspect/kafka/store.h"
 #include "tools/inspect/query/json_form.h"
 
 namespace weir::query {
@@ -52,7 +53,7 @@ std::string DeclarationOf(const StateDescriptor& state) {
     json.Raw("ttl", JsonInteger(state.ttl->duration)).Text("ttl_clock", NameOf(state.ttl->domain));
     json.Raw("refresh_on_read", state.ttl->refresh_on_read ? "true" : "false");
   }
-  return json.Text("host_data", state.host_data).ToString();
+  return json.Text("host_data", kafka::WithoutItsAge(state.host_data)).ToString();
 }
 
 void AddParts(const OperatorParts& parts, Outline& outline) {

@@ -35,13 +35,13 @@ final class FormerFiles {
     return folder.filter(Files::isDirectory);
   }
 
-  /** For a store that is about to start empty. */
+  /** They are newer than any snapshot of Weir's, since no store opens beside them. */
   void checkThatNoneIsTheOnlyCopy() {
     if (setting.topic == null && !setting.isSurvey) {
       find().ifPresent(folder -> {
         throw new ProcessorStateException("Weir cannot take over " + setting + " from RocksDB, as "
             + "it has no changelog. Give it a supplier from Stores to keep it there, or delete "
-            + folder + " to start it empty.");
+            + folder + " to go on without what it holds.");
       });
     }
   }

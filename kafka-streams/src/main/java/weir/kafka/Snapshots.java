@@ -54,6 +54,7 @@ final class Snapshots {
       // Whatever a failure has left there, even a file in the way, is of no use.
       delete(Files.isDirectory(setting.folder) ? setting.workFolder() : setting.folder);
     }
+    new FormerFiles(setting).checkThatNoneIsTheOnlyCopy();
     Start start = new Start(setting, changelog);
     try (Snapshot near = start.local(localRoot)) {
       boolean isOpen = tryRemote(start, near, open);
@@ -63,7 +64,6 @@ final class Snapshots {
       }
       // The remote one may have been passed over for the local one, which has now failed.
       if (!isOpen && !(near != null && tryRemote(start, null, open))) {
-        new FormerFiles(setting).checkThatNoneIsTheOnlyCopy();
         open.accept(null);
       }
     }

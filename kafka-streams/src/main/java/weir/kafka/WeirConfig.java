@@ -40,7 +40,8 @@ public final class WeirConfig {
   /** Throws a ConfigException that names what is wrong. Text that is not set is empty. */
   WeirConfig(Map<String, ?> settings) {
     for (Map.Entry<String, ?> setting : settings.entrySet()) {
-      if (setting.getKey().startsWith("weir.") && !NAMES.contains(setting.getKey())) {
+      boolean isForWeir = setting.getKey().toLowerCase(Locale.ROOT).startsWith("weir.");
+      if (isForWeir && !NAMES.contains(setting.getKey())) {
         throw new ConfigException(
             "Weir has no setting " + setting.getKey() + ", only " + String.join(", ", NAMES));
       }
@@ -48,6 +49,9 @@ public final class WeirConfig {
     String size = text(settings, MEMORY);
     memory = size.isEmpty() ? defaultMemory() : parseMemory(size);
     snapshots = text(settings, SNAPSHOTS);
+    if (snapshots.startsWith("~")) {
+      throw new ConfigException(SNAPSHOTS, snapshots, "Only a shell knows ~; write the whole path");
+    }
     String interval = text(settings, SNAPSHOT_INTERVAL_MS);
     snapshotIntervalMs = interval.isEmpty()
         ? DEFAULT_INTERVAL_MS

@@ -20,6 +20,8 @@ import org.apache.kafka.streams.state.Stores;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a store has when it is opened again. The package "cluster" has the cases with a broker. */
 class RestartTest {
@@ -125,8 +127,14 @@ class RestartTest {
     assertThat(store.get(KEY)).containsExactly(1);
   }
 
-  @Test
-  void withoutAChangelogItDoesNotStartEmptyInPlaceOfRocksDb() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void withoutAChangelogItDoesNotTakeThePlaceOfRocksDb(boolean wasHereBefore) {
+    if (wasHereBefore) {
+      reopenWithoutChangelog();
+      put(2);
+      store.close();
+    }
     KeyValueStore<Bytes, byte[]> rocks = Stores.persistentKeyValueStore("store").get();
     rocks.init(new Host(folder).context, rocks);
     rocks.put(KEY, new byte[] {1});

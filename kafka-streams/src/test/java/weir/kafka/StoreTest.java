@@ -260,7 +260,8 @@ class StoreTest {
   @ParameterizedTest
   @CsvSource({"weir.memory,lots,512m", "weir.memory,512,at least 1m", "weir.memory,9999999t,long",
       "weir.snapshot,s3://bucket,weir.snapshots", "weir.snapshot.interval.ms,1m,Not a number",
-      "weir.snapshot.interval.ms,-1,at least 0", "weir.snapshots,hdfs://host/path,hdfs"})
+      "weir.snapshot.interval.ms,-1,at least 0", "weir.snapshots,hdfs://host/path,hdfs",
+      "weir.snapshots,~/snapshots,whole path", "Weir.memory,1g,weir.memory"})
   void wrongSettingIsNamed(String name, String value, String hint) {
     assertThatThrownBy(() -> keyValues(new Host(folder, name, value)))
         .isInstanceOf(ConfigException.class).hasMessageContaining(name).hasMessageContaining(hint);

@@ -43,8 +43,8 @@ final class AuctionHouse {
             new String[] {"serial", "auction", "bidder", "price", "placed", "channel", "note"},
             Types.LONG, Types.LONG, Types.LONG, Types.LONG, Types.LONG, Types.STRING,
             Types.STRING)),
-        Schema.newBuilder().columnByMetadata("ts", "TIMESTAMP_LTZ(3)", "rowtime")
-            .watermark("ts", "SOURCE_WATERMARK()").build());
+        Schema.newBuilder().columnByMetadata("rowtime", "TIMESTAMP_LTZ(3)")
+            .watermark("rowtime", "SOURCE_WATERMARK()").build());
   }
 
   private static long timeOf(long number) {

@@ -1,9 +1,13 @@
 package weir.flink.jobs;
 
+import java.util.HashMap;
+import org.apache.flink.api.common.functions.FlatMapFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.util.Collector;
 
 /**
  * Queries on {@link AuctionHouse}. Each uses state as its namesake in Nexmark does, and has a final
@@ -15,15 +19,15 @@ enum AuctionQuery {
       + "FROM " + Parts.BIDS_IN_TIME + " GROUP BY a.id, a.category) GROUP BY category"),
   /** Hopping windows, joined with their own maximum. */
   Q5("WITH tally AS (SELECT auction, window_start, window_end, COUNT(*) AS bids "
-      + "FROM TABLE(HOP(TABLE bid, DESCRIPTOR(ts), INTERVAL '2' SECOND, INTERVAL '10' SECOND)) "
-      + "GROUP BY auction, window_start, window_end) "
+      + "FROM TABLE(HOP(TABLE bid, DESCRIPTOR(rowtime), INTERVAL '2' SECOND, "
+      + "INTERVAL '10' SECOND)) GROUP BY auction, window_start, window_end) "
       + "SELECT t.auction, t.bids FROM tally t JOIN (SELECT window_start, window_end, "
       + "MAX(bids) AS most FROM tally GROUP BY window_start, window_end) m "
       + "ON t.window_start = m.window_start AND t.window_end = m.window_end AND t.bids >= m.most"),
   /** A join that stores every bid under its price, and seldom reads one. */
   Q7("SELECT b.auction, b.bidder, b.price, b.note FROM bid b JOIN (SELECT MAX(price) AS best, "
       + "MIN(placed) AS earliest, MAX(placed) AS latest "
-      + "FROM TABLE(TUMBLE(TABLE bid, DESCRIPTOR(ts), INTERVAL '10' SECOND)) "
+      + "FROM TABLE(TUMBLE(TABLE bid, DESCRIPTOR(rowtime), INTERVAL '10' SECOND)) "
       + "GROUP BY window_start, window_end) w "
       + "ON b.price = w.best AND b.placed BETWEEN w.earliest AND w.latest"),
   /** A join of wide rows, and the best of each auction. */
@@ -32,7 +36,7 @@ enum AuctionQuery {
       + "FROM " + Parts.BIDS_IN_TIME + ") WHERE place = 1"),
   /** Session windows. */
   Q11("SELECT bidder, COUNT(*), MIN(placed) FROM bid "
-      + "GROUP BY bidder, SESSION(ts, INTERVAL '10' SECOND)"),
+      + "GROUP BY bidder, SESSION(rowtime, INTERVAL '10' SECOND)"),
   /** Distinct counts under one key. */
   Q15("SELECT placed / 86400000, " + Parts.DISTINCT_COUNTS + " FROM bid "
       + "GROUP BY placed / 86400000"),
@@ -41,7 +45,7 @@ enum AuctionQuery {
       + "GROUP BY channel, placed / 86400000"),
   /** The last row of each key. */
   Q18("SELECT auction, bidder, price, channel, note FROM (SELECT *, ROW_NUMBER() OVER "
-      + "(PARTITION BY auction, bidder ORDER BY ts DESC) AS age FROM bid) WHERE age = 1"),
+      + "(PARTITION BY auction, bidder ORDER BY rowtime DESC) AS age FROM bid) WHERE age = 1"),
   /** The ten best of each key, with their places. */
   Q19("SELECT auction, place, bidder, price, channel, note FROM (SELECT *, ROW_NUMBER() OVER "
       + "(PARTITION BY auction ORDER BY price DESC, serial) AS place FROM bid) WHERE place <= 10"),
@@ -75,6 +79,25 @@ enum AuctionQuery {
         .set("table.exec.mini-batch.allow-latency", "2s")
         .set("table.exec.mini-batch.size", "50000");
     AuctionHouse.createTables(tables, env.fromSequence(0, events - 1));
-    return tables.toChangelogStream(tables.sqlQuery(sql));
+    DataStream<Row> rows = tables.toChangelogStream(tables.sqlQuery(sql));
+    return this == Q9 ? rows.flatMap(new RetractFormer(), rows.getType()) : rows;
+  }
+
+  /** Flink retracts a former best only in some plans. This keeps its rows out of the backend. */
+  private static final class RetractFormer implements FlatMapFunction<Row, Row> {
+    private static final long serialVersionUID = 1L;
+    private final HashMap<Object, Row> byId = new HashMap<>();
+
+    @Override
+    public void flatMap(Row row, Collector<Row> out) {
+      if (row.getKind() != RowKind.UPDATE_BEFORE) {
+        Row former = byId.put(row.getField(0), Row.copy(row));
+        if (former != null) {
+          former.setKind(RowKind.UPDATE_BEFORE);
+          out.collect(former);
+        }
+        out.collect(row);
+      }
+    }
   }
 }

@@ -175,6 +175,9 @@ final class Benchmark {
   }
 
   private static int megabytes(Part part, double scale) {
+    if (part.hasAuctions()) {
+      return SMALL_MEGABYTES; // SQL's windows need some of it for their buffers.
+    }
     return part == Part.RESIDENT
         ? RESIDENT_MEGABYTES
         : (int) Math.max(4, Math.round(SMALL_MEGABYTES * scale));

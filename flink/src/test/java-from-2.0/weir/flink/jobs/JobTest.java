@@ -33,8 +33,8 @@ class JobTest {
 
   @Test
   void auctionQueriesYieldTheResultsOfTheHeapBackendWithAndWithoutMiniBatches() throws Exception {
-    try (JobRunner heap = new JobRunner(Backend.HEAP, 1, folder.resolve("heap"));
-        JobRunner weir = new JobRunner(Backend.WEIR, 1, folder.resolve("weir"))) {
+    try (JobRunner heap = new JobRunner(Backend.HEAP, 16, folder.resolve("heap"));
+        JobRunner weir = new JobRunner(Backend.WEIR, 16, folder.resolve("weir"))) {
       for (AuctionQuery query : AuctionQuery.values()) {
         boolean miniBatch = query.ordinal() % 2 == 0;
         String expected = heap.run(env -> query.changelog(env, 15_000, !miniBatch)).digest;
