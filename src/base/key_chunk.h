@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "base/coding.h"
@@ -15,10 +13,19 @@ struct KeyChunk {
   static constexpr std::size_t kBytes = 16;
 
   static KeyChunk At(std::string_view key, std::size_t offset) {
-    if (offset + kBytes <= key.size()) return Load(key.data() + offset);
-    std::array<char, kBytes> padded = {};
-    if (offset < key.size()) std::memcpy(padded.data(), key.data() + offset, key.size() - offset);
-    return Load(padded.data());
+    if (offset + kBytes <= key.size()) return {WordAt(key, offset), WordAt(key, offset + 8)};
+    return {PaddedWordAt(key, offset), PaddedWordAt(key, offset + 8)};
+  }
+
+  // Eight bytes in the same way.
+  static std::uint64_t PaddedWordAt(std::string_view key, std::size_t offset) {
+    if (offset + 8 <= key.size()) return WordAt(key, offset);
+    if (offset >= key.size()) return 0;
+    const std::size_t padding_bits = 8 * (offset + 8 - key.size());
+    if (key.size() >= 8) return WordAt(key, key.size() - 8) << padding_bits;
+    std::uint64_t word = 0;
+    for (const char byte : key.substr(offset)) word = word << 8 | static_cast<unsigned char>(byte);
+    return word << padding_bits;
   }
 
   friend bool operator==(KeyChunk, KeyChunk) = default;
@@ -30,8 +37,8 @@ struct KeyChunk {
   std::uint64_t low = 0;
 
  private:
-  static KeyChunk Load(const char* bytes) {
-    return {LoadBigEndian<std::uint64_t>(bytes), LoadBigEndian<std::uint64_t>(bytes + 8)};
+  static std::uint64_t WordAt(std::string_view key, std::size_t offset) {
+    return LoadBigEndian<std::uint64_t>(&key[offset]);
   }
 };
 

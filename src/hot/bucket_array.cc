@@ -14,12 +14,12 @@ void BucketArray::Bucket::CountOverflow(int change) {
   if (overflow() != kStuck) control += static_cast<std::uint64_t>(change) << kOverflowShift;
 }
 
-void BucketArray::Place(HotRow* row) {
-  for (std::size_t number = HomeOf(row->hash);; number = Next(number)) {
+void BucketArray::Place(HotRow* row, std::uint32_t hash) {
+  for (std::size_t number = HomeOf(hash);; number = Next(number)) {
     Bucket& here = buckets()[number];
     if (const std::uint64_t free = ~here.control & kTopBits; free != 0) {
       const int slot = std::countr_zero(free) / 8;
-      here.control |= TagOf(row->hash) << (8 * slot);
+      here.control |= TagOf(hash) << (8 * slot);
       here.rows[slot] = row;
       return;
     }
@@ -27,8 +27,8 @@ void BucketArray::Place(HotRow* row) {
   }
 }
 
-void BucketArray::Erase(const HotRow* row) {
-  for (std::size_t number = HomeOf(row->hash);; number = Next(number)) {
+void BucketArray::Erase(const HotRow* row, std::uint32_t hash) {
+  for (std::size_t number = HomeOf(hash);; number = Next(number)) {
     Bucket& here = buckets()[number];
     for (int slot = 0; slot < kSlots; ++slot) {
       if (here.rows[slot] != row) continue;
@@ -49,17 +49,19 @@ void BucketArray::ForEach(FunctionRef<void(HotRow&)> visit) const {
   }
 }
 
-void BucketArray::HandOver(std::size_t home, BucketArray& successor) {
-  constexpr std::size_t kLookAhead = 4;
+void BucketArray::HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor) {
+  constexpr std::size_t kLookAhead = 6;
   for (const HotRow* row : buckets()[std::min(home + kLookAhead, count_ - 1)].rows) {
     __builtin_prefetch(row);
   }
   std::size_t number = home;
   do {
     for (HotRow* row : buckets()[number].rows) {
-      if (row == nullptr || HomeOf(row->hash) != home) continue;
-      Erase(row);
-      successor.Place(row);
+      if (row == nullptr) continue;
+      const std::uint32_t hash = row->hash(states);
+      if (HomeOf(hash) != home) continue;
+      Erase(row, hash);
+      successor.Place(row, hash);
     }
     if (buckets()[number].overflow() == 0) break;
     number = Next(number);

@@ -46,14 +46,14 @@ class BucketArray {
   }
 
   // REQUIRES: it is not full.
-  void Place(HotRow* row);
+  void Place(HotRow* row, std::uint32_t hash);
   // REQUIRES: the row is here.
-  void Erase(const HotRow* row);
+  void Erase(const HotRow* row, std::uint32_t hash);
   // `visit` may erase and replace rows.
   void ForEach(FunctionRef<void(HotRow&)> visit) const;
 
   // Moves the rows whose home this is. REQUIRES: those of all lower homes have gone.
-  void HandOver(std::size_t home, BucketArray& successor);
+  void HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor);
 
   // The memory that it has not given back.
   std::size_t bytes() const { return pages_.size() - released_bytes_; }

@@ -27,7 +27,7 @@ void Forecast::AddScan(const RowKey& first_member) {
 
 bool Forecast::HasWholeList(const RowKey& list) const {
   const HotRow* tail = storage_.hot_->FindTail(list);
-  return tail != nullptr && tail->older == Older::kNone;
+  return tail != nullptr && tail->older() == Older::kNone;
 }
 
 Status Forecast::Start() {

@@ -13,27 +13,27 @@ constexpr std::size_t kBucketsInAStep = 64;
 
 }  // namespace
 
-HashIndex::HashIndex() : array_(kMinBuckets) {}
+HashIndex::HashIndex(const StateNumbers& states) : states_(states), array_(kMinBuckets) {}
 
 // At 5.5 of 7 slots.
 bool HashIndex::IsFull() const { return 2 * size_ > 11 * array_.count(); }
 
-void HashIndex::Insert(HotRow* entry) {
+void HashIndex::Insert(HotRow* entry, std::uint32_t hash) {
   if (moved_homes_ > 0 || IsFull()) [[unlikely]] {
     ResizeSome();
   }
-  (HasMoved(entry->hash) ? successor_ : array_).Place(entry);
+  (HasMoved(hash) ? successor_ : array_).Place(entry, hash);
   ++size_;
 }
 
-void HashIndex::Replace(const HotRow* entry, HotRow* successor) {
-  HotRow** slot = FindSlot(entry->hash, [&](const HotRow* other) { return other == entry; });
+void HashIndex::Replace(const HotRow* entry, HotRow* successor, std::uint32_t hash) {
+  HotRow** slot = FindSlot(hash, [&](const HotRow* other) { return other == entry; });
   WEIR_CHECK(slot != nullptr);
   *slot = successor;
 }
 
-void HashIndex::Erase(const HotRow* entry) {
-  (HasMoved(entry->hash) ? successor_ : array_).Erase(entry);
+void HashIndex::Erase(const HotRow* entry, std::uint32_t hash) {
+  (HasMoved(hash) ? successor_ : array_).Erase(entry, hash);
   --size_;
 }
 
@@ -48,7 +48,7 @@ bool HashIndex::ResizeSome() {
     if (!IsFull() && !is_sparse) return false;
     // Each insertion takes a step, so only so many can come before the last.
     const std::size_t most_entries = size_ + array_.count() / kBucketsInAStep;
-    successor_ = BucketArray(std::max(kMinBuckets, most_entries / 3));
+    successor_ = BucketArray(std::max(kMinBuckets, most_entries * 3 / 11));  // Two thirds full.
   }
   MoveSome();
   return true;
@@ -56,7 +56,7 @@ bool HashIndex::ResizeSome() {
 
 void HashIndex::MoveSome() {
   const std::size_t end = std::min(moved_homes_ + kBucketsInAStep, array_.count());
-  for (; moved_homes_ < end; ++moved_homes_) array_.HandOver(moved_homes_, successor_);
+  for (; moved_homes_ < end; ++moved_homes_) array_.HandOver(moved_homes_, states_, successor_);
   if (moved_homes_ < array_.count()) return;
   array_ = std::exchange(successor_, {});
   moved_homes_ = 0;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/short_bytes.h"
 #include "hot/bucket_array.h"
 
 namespace weir {
@@ -14,14 +13,17 @@ namespace weir {
 // call waits for all entries to move.
 class HashIndex {
  public:
-  HashIndex();
+  // The numbers must outlive it.
+  explicit HashIndex(const StateNumbers& states);
   HashIndex(const HashIndex&) = delete;
   HashIndex& operator=(const HashIndex&) = delete;
+
+  std::uint32_t HashOf(const HotRow& entry) const { return entry.hash(states_); }
 
   HotRow* Find(std::string_view key, std::uint32_t hash) const {
     return FindIf(hash, [&](const HotRow* entry) {
       entry->Prefetch();  // Else the row's cache line is asked for only once the key's has come.
-      return SameBytes(entry->key(), key);
+      return entry->HasKey(key, states_);
     });
   }
 
@@ -43,11 +45,12 @@ class HashIndex {
     return entry != nullptr;
   }
 
+  // These take the entry's hash, which the caller mostly has at hand.
   // REQUIRES: no entry has the same key.
-  void Insert(HotRow* entry);
+  void Insert(HotRow* entry, std::uint32_t hash);
   // REQUIRES, for both: `entry` is in the index.
-  void Replace(const HotRow* entry, HotRow* successor);
-  void Erase(const HotRow* entry);
+  void Replace(const HotRow* entry, HotRow* successor, std::uint32_t hash);
+  void Erase(const HotRow* entry, std::uint32_t hash);
 
   // `visit` may erase and replace entries.
   void ForEach(FunctionRef<void(HotRow&)> visit) const;
@@ -72,6 +75,7 @@ class HashIndex {
   bool IsFull() const;
   void MoveSome();
 
+  const StateNumbers& states_;
   BucketArray array_;
   std::size_t moved_homes_ = 0;  // The entries of so many of its first buckets are in `successor_`.
   std::size_t size_ = 0;

@@ -2,36 +2,51 @@
 
 #include <new>
 
-#include "base/hash.h"
-#include "table/stored_key.h"
-
 namespace weir {
 
-static_assert(sizeof(HotRow) == 32);
+static_assert(sizeof(HotRow) == 24);
 
-HotRow* HotRow::New(Arena& arena, const RowKey& key, std::size_t capacity) {
-  const std::size_t trailer = TrailerBytes(key.role);
-  Block* const block =
-      arena.Allocate(sizeof(HotRow) + key.bytes.size() + capacity + trailer, kRowBlock);
-  const Block header = *block;
-  auto* row =
-      new (block) HotRow{header, key.hash, static_cast<std::uint32_t>(key.bytes.size()), key.role};
-  MoveBytes(key.bytes, const_cast<char*>(row->bytes()));
-  if (trailer > 0) std::memcpy(const_cast<char*>(row->end()) - trailer, &key.scope_hash, trailer);
+HotRow* HotRow::New(Arena& arena, StateNumbers& states, const RowKey& key, std::size_t capacity) {
+  // So each size fits in a byte.
+  constexpr std::size_t kMaxShortBytes = 256;
+  constexpr std::size_t kMaxShortKeyBytes = 128;
+  static_assert(kStatePrefixBytes + kMaxShortKeyBytes <= KeyBuffer().size());
+
+  const std::string_view rest = key.bytes.substr(kStatePrefixBytes);
+  const std::size_t short_bytes = kShortHeaderBytes + rest.size() + capacity;
+  const bool is_small =
+      key.role == Role::kPlain && rest.size() <= kMaxShortKeyBytes && short_bytes <= kMaxShortBytes;
+  if (const auto state = is_small ? states.NumberFor(StateOf(key.bytes)) : std::nullopt) {
+    Block* const block = arena.Allocate(short_bytes, kShortRowBlock);
+    block->marks = static_cast<std::uint8_t>(Role::kPlain);
+    auto* const row = new (block)
+        HotRow(*block, Short{static_cast<std::uint16_t>(GroupOf(key.bytes)), *state, 0});
+    MoveBytes(rest, reinterpret_cast<char*>(row) + kShortHeaderBytes);
+    return row;
+  }
+  Block* const block = arena.Allocate(sizeof(HotRow) + key.bytes.size() + capacity, kFullRowBlock);
+  block->marks = static_cast<std::uint8_t>(key.role);
+  auto* const row = new (block) HotRow(
+      *block, Full{static_cast<std::uint32_t>(key.bytes.size()), 0, key.hash, key.scope_hash});
+  MoveBytes(key.bytes, reinterpret_cast<char*>(row + 1));
   return row;
 }
 
-RowKey HotRow::row_key() const {
-  if (TrailerBytes(role) == 0) return {key(), hash, role};
-  return {key(), hash, role, static_cast<std::uint32_t>(ScopeSize(key())), scope_hash()};
+std::uint32_t HotRow::HashOfShortKey(const StateNumbers& states) const {
+  ByteReader in(short_key());
+  const std::uint64_t key_hash = Hash64(in.Sized());
+  const std::uint32_t hash =
+      HashOfValue(key_hash, HashOfNamespace(in.Sized()), states[short_.state]);
+  return static_cast<Tag>(in.rest().front()) == Tag::kSide ? HashOfSideRow(hash) : hash;
 }
 
-RowKey MemberKey(std::string_view bytes, std::size_t scope_size, std::uint32_t scope_hash) {
-  return {.bytes = bytes,
-          .hash = MixHashes(scope_hash, Hash64(bytes.substr(scope_size))),
-          .role = Role::kMember,
-          .scope_size = static_cast<std::uint32_t>(scope_size),
-          .scope_hash = scope_hash};
+RowKey HotRow::row_key() const {
+  if (role() != Role::kMember && role() != Role::kTail) return {key(), full_.hash, role()};
+  return {key(), full_.hash, role(), static_cast<std::uint32_t>(ScopeSize(key())), scope_hash()};
+}
+
+RowKey HotRow::row_key(const StateNumbers& states, KeyBuffer& buffer) const {
+  return is_short() ? RowKey{key(states, buffer), hash(states)} : row_key();
 }
 
 }  // namespace weir

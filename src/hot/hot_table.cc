@@ -27,9 +27,9 @@ bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) {
 }
 
 HotRow* HotTable::Cache(const Space& space, const RowKey& key, std::string_view row) {
-  HotRow* entry = HotRow::New(arena_, key, row.size());
+  HotRow* entry = HotRow::New(arena_, states_, key, row.size());
   Fill(*entry, {.tail = row});
-  index_.Insert(entry);
+  index_.Insert(entry, key.hash);
   watch_.Needed(key.hash);
   if (entry->is_live_member()) OpenMembers(space, key).Add(*entry);
   return entry;
@@ -52,7 +52,9 @@ HotRow* HotTable::Rewrite(const Space& space, const RowKey& key, HotRow* entry,
 void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry,
                      MayBeOnDisk may_be_on_disk) {
   if (entry == nullptr ? KnowsAbsent(space, key) : entry->deleted()) return;
-  Older older = entry == nullptr ? Older::kIfOnDisk : IsDirty(*entry) ? entry->older : Older::kSome;
+  Older older = entry == nullptr  ? Older::kIfOnDisk
+                : IsDirty(*entry) ? entry->older()
+                                  : Older::kSome;
   if (entry != nullptr && entry->is_live_member()) {
     MemberSet members = MembersAround(key);
     members.Remove(*entry);
@@ -67,10 +69,10 @@ void HotTable::Erase(const Space& space, const RowKey& key, HotRow* entry,
   }
   // Made and removed within one generation, a row never reaches the disk.
   if (older == Older::kNone || (older == Older::kIfOnDisk && !may_be_on_disk(key.bytes))) {
-    if (entry != nullptr) Remove(entry);
+    if (entry != nullptr) Remove(entry, key.hash);
     return;
   }
-  MakeDirty(key, entry, {}, Older::kSome)->older = Older::kSome;
+  MakeDirty(key, entry, {}, Older::kSome)->set_older(Older::kSome);
   active_deletions_.push_back(key.hash);
 }
 
@@ -82,7 +84,7 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
   HotRow* result = entry;
   if (entry == nullptr || !(was_dirty || IsClean(*entry)) || !Fits(*entry, pieces.size())) {
     const bool appends = pieces.keep > pieces.head.size();
-    result = HotRow::New(arena_, key, pieces.size() + RoomToGrow(key.role, pieces));
+    result = HotRow::New(arena_, states_, key, pieces.size() + RoomToGrow(key.role, pieces));
     if (appends) std::memcpy(result->mutable_row(), entry->row().data(), pieces.keep);
   }
   const bool stays_member = entry != nullptr && entry->is_live_member() && pieces.size() > 0;
@@ -90,28 +92,27 @@ HotRow* HotTable::MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& p
   if (result == entry && was_dirty) return result;
 
   // Until a frozen deletion is drained, only the entry that replaces it hides the row on disk.
-  result->older = was_dirty                              ? entry->older
-                  : entry != nullptr && !IsClean(*entry) ? Older::kSome
-                                                         : older;
-  result->generation = active_number_;
-  result->position = static_cast<std::uint32_t>(active_.size());
+  result->set_older(was_dirty                              ? entry->older()
+                    : entry != nullptr && !IsClean(*entry) ? Older::kSome
+                                                           : older);
   active_.push_back(result);
+  result->set_era(Era::OfPlace(first_place_ + active_size_++));
   active_entry_bytes_ += result->footprint();
 
   if (entry == nullptr) {
-    index_.Insert(result);
+    index_.Insert(result, key.hash);
     watch_.Needed(key.hash);
   } else if (result != entry) {
-    result->referenced = entry->referenced;
+    result->set_referenced(entry->referenced());
     if (stays_member) MembersAround(key).Replace(*entry, *result);
-    index_.Replace(entry, result);
+    index_.Replace(entry, result, key.hash);
     Release(entry);
   }
   return result;
 }
 
-void HotTable::Remove(HotRow* entry) {
-  index_.Erase(entry);
+void HotTable::Remove(HotRow* entry, std::uint32_t hash) {
+  index_.Erase(entry, hash);
   Release(entry);
 }
 
@@ -119,13 +120,14 @@ void HotTable::Remove(HotRow* entry) {
 void HotTable::Release(HotRow* entry) {
   if (IsDirty(*entry)) {
     HotRow* last = active_.back();
-    last->position = entry->position;
-    active_[entry->position] = last;
+    last->set_era(entry->era());
+    active_[PlaceOf(*entry)] = last;
     active_.pop_back();
+    --active_size_;
     active_entry_bytes_ -= entry->footprint();
   } else if (!IsClean(*entry)) {
-    frozen_[entry->generation - frozen_.front().number].orphans.push_back(entry);
-    entry->orphan = true;
+    frozen_.back().orphans.push_back(entry);
+    entry->BecomeOrphan();
     return;
   }
   arena_.Free(entry);
@@ -133,34 +135,37 @@ void HotTable::Release(HotRow* entry) {
 
 // REQUIRES: the entry is not frozen.
 HotRow* HotTable::Move(HotRow& entry, std::size_t capacity) {
-  const RowKey key = entry.row_key();
-  HotRow* moved = HotRow::New(arena_, key, capacity);
+  HotRow::KeyBuffer buffer;
+  const RowKey key = entry.row_key(states_, buffer);
+  HotRow* moved = HotRow::New(arena_, states_, key, capacity);
   Fill(*moved, {.tail = entry.row()});
-  moved->referenced = entry.referenced;
-  moved->older = entry.older;
-  moved->generation = entry.generation;
-  moved->position = entry.position;
+  moved->set_referenced(entry.referenced());
+  moved->set_older(entry.older());
+  moved->set_era(entry.era());
   if (IsDirty(entry)) {
-    active_[entry.position] = moved;
+    active_[PlaceOf(entry)] = moved;
     active_entry_bytes_ += moved->footprint() - entry.footprint();
   }
   if (entry.is_live_member()) MembersAround(key).Replace(entry, *moved);
-  index_.Replace(&entry, moved);
+  index_.Replace(&entry, moved, key.hash);
   arena_.Free(&entry);
   return moved;
 }
 
 std::size_t HotTable::active_drain_bytes() const {
   constexpr std::size_t kListAndSortBytes = 32;
-  return active_.size() * kListAndSortBytes + active_deletions_.size() * sizeof(std::uint32_t);
+  return active_size_ * kListAndSortBytes + active_deletions_.size() * sizeof(std::uint32_t);
 }
 
-std::deque<HotRow*> HotTable::DirtyRowsOf(StateId state) {
+FrozenRows HotTable::DirtyRowsOf(StateId state) {
   RetireCleared(SIZE_MAX);
   std::deque<HotRow*> rows;
   std::ranges::copy_if(active_, std::back_inserter(rows),
-                       [&](const HotRow* entry) { return StateOf(entry->key()) == state; });
-  return rows;
+                       [&](const HotRow* entry) { return entry->state(states_) == state; });
+  if (rows.empty()) return nullptr;
+  return [this, entries = std::move(rows)](const Batches& batches) {
+    return WriteInKeyOrder(entries, states_, /*new_era=*/std::nullopt, batches);
+  };
 }
 
 Generation HotTable::Freeze() {
@@ -175,10 +180,13 @@ Generation HotTable::Freeze() {
   frozen_entry_bytes_ += frozen.entry_bytes;
   frozen_drain_bytes_ += frozen.drain_bytes;
   ++active_number_;
-  WEIR_CHECK(active_number_ != 0);
+  WEIR_CHECK(active_number_ < Era::kLimit);
+  first_place_ += std::exchange(active_size_, 0);
   return {.number = frozen.number,
-          .rows = [entries = std::exchange(active_, {})](const Batches& batches) {
-            return WriteInKeyOrder(entries, batches);
+          .has_evicted = std::exchange(has_evicted_, false),
+          .rows = [entries = std::exchange(active_, {}), &states = states_,
+                   era = Era::OfGeneration(frozen.number)](const Batches& batches) {
+            return WriteInKeyOrder(entries, states, era, batches);
           }};
 }
 
@@ -223,27 +231,29 @@ void HotTable::CheckInvariants() {
   std::size_t in_sets = 0;
   std::size_t orphans = 0;
   arena_.ForEach([&](Arena::Block& block) {
-    if (block.kind != kRowBlock) return;
-    auto& entry = static_cast<HotRow&>(block);
-    WEIR_CHECK(entry.row_size <= entry.capacity() && entry.generation <= active_number_);
-    WEIR_CHECK(entry.orphan != (index_.FindIf(entry.hash, [&](const HotRow* e) {
-                 return e == &entry;
-               }) != nullptr));
-    ++(entry.orphan ? orphans : indexed);
+    if (HotRow::In(block) == nullptr) return;
+    HotRow& entry = *HotRow::In(block);
+    const std::uint32_t hash = index_.HashOf(entry);
+    WEIR_CHECK(entry.row_size() <= entry.capacity() && entry.era().generation() != active_number_);
+    WEIR_CHECK(entry.is_orphan() !=
+               (index_.FindIf(hash, [&](const HotRow* e) { return e == &entry; }) != nullptr));
+    ++(entry.is_orphan() ? orphans : indexed);
     if (IsDirty(entry)) {
-      WEIR_CHECK(!entry.orphan && entry.role != Role::kAnchor && active_[entry.position] == &entry);
-      WEIR_CHECK(entry.older == Older::kSome || !entry.deleted());
+      WEIR_CHECK(!entry.is_orphan() && entry.role() != Role::kAnchor &&
+                 active_[PlaceOf(entry)] == &entry);
+      WEIR_CHECK(entry.older() == Older::kSome || !entry.deleted());
       ++dirty;
       dirty_bytes += entry.footprint();
     }
-    if (entry.is_live_member() && !entry.orphan) {
+    if (entry.is_live_member() && !entry.is_orphan()) {
       ++live_members;
-      WEIR_CHECK(index_.Find(entry.key(), entry.hash) == &entry);
+      WEIR_CHECK(index_.Find(entry.key(), hash) == &entry);
     }
-    if (entry.role == Role::kAnchor) in_sets += MemberSet(arena_, entry).CheckInvariants();
+    if (entry.role() == Role::kAnchor) in_sets += MemberSet(arena_, entry).CheckInvariants();
   });
   WEIR_CHECK(indexed == index_.size() && live_members == in_sets);
-  WEIR_CHECK(dirty == active_.size() && dirty_bytes == active_entry_bytes_);
+  WEIR_CHECK(dirty == active_.size() && dirty == active_size_ &&
+             dirty_bytes == active_entry_bytes_);
 
   std::size_t undrained_bytes = 0;
   for (const Frozen& frozen : frozen_) {

@@ -40,9 +40,12 @@ struct RowPieces {
 // drained yet, so a read needs only this table and then the files. For one thread.
 //
 // An entry is dirty while its generation is the active one, frozen until that generation is
-// drained, and clean from then on. No transition touches the entry.
+// drained, and clean from then on. The writer touches no entry for a transition.
 class HotTable {
  public:
+  // Less than Era::kLimit changes take, as each has at least 56 bytes until it is drained.
+  static constexpr std::size_t kMaxBytes = std::size_t{96} << 30;
+
   // Whether the files may hold a row under this key, or for a scope any row of it. It is asked
   // before a deletion is made, and should answer at once.
   using MayBeOnDisk = FunctionRef<bool(std::string_view key)>;
@@ -69,12 +72,12 @@ class HotTable {
   HotRow* FindTail(const RowKey& list) const {
     return index_.FindIf(list.hash, [&](const HotRow* entry) {
       entry->Prefetch();
-      return entry->role == Role::kTail &&
-             entry->key_size == list.bytes.size() + sizeof(std::uint64_t) &&
+      return entry->role() == Role::kTail &&
+             entry->key().size() == list.bytes.size() + sizeof(std::uint64_t) &&
              SameBytes({entry->key().data(), list.bytes.size()}, list.bytes);
     });
   }
-  bool IsDirty(const HotRow& entry) const { return entry.generation == active_number_; }
+  bool IsDirty(const HotRow& entry) const { return PlaceOf(entry) < active_size_; }
 
   // Whether a row that Find() misses is certain not to be on disk either.
   bool KnowsAbsent(const Space& space, const RowKey& key);
@@ -95,10 +98,10 @@ class HotTable {
   // null if it takes a Write().
   char* Extend(HotRow* entry, std::size_t extra, std::size_t max_size) const {
     if (entry == nullptr || !IsDirty(*entry) || entry->deleted()) return nullptr;
-    const std::size_t size = entry->row_size + extra;
+    const std::size_t size = entry->row_size() + extra;
     if (size > entry->capacity() || size > max_size) return nullptr;
-    entry->referenced = true;
-    entry->row_size = static_cast<std::uint32_t>(size);
+    entry->set_referenced(true);
+    entry->set_row_size(size);
     return entry->mutable_row() + size - extra;
   }
 
@@ -124,8 +127,9 @@ class HotTable {
   // The anchor may move, and `members` follows it.
   void SetCover(MemberSet& members, const MemberSet::Cover& cover);
 
-  // The changes of this generation to one state, valid until the next change.
-  std::deque<HotRow*> DirtyRowsOf(StateId state);
+  // The changes of this generation to one state, valid until the next change. Empty if there are
+  // none.
+  FrozenRows DirtyRowsOf(StateId state);
 
   // Yields a generation with its number and rows. Takes constant time.
   Generation Freeze();
@@ -174,8 +178,13 @@ class HotTable {
     std::uint32_t number = 0;
     std::size_t entry_bytes = 0;
     std::size_t drain_bytes = 0;
-    std::deque<HotRow*> orphans;          // Replaced here, but still the drain's to read.
+    std::deque<HotRow*> orphans;          // Replaced, but still this or an earlier drain's to read.
     std::deque<std::uint32_t> deletions;  // As hashes, because the entries may be gone by then.
+  };
+
+  struct Victim {
+    HotRow* entry;
+    std::uint32_t hash;
   };
 
   static bool Fits(const HotRow& entry, std::size_t size) {
@@ -185,11 +194,13 @@ class HotTable {
     char* row = entry.mutable_row();
     MoveBytes(pieces.tail, row + pieces.keep);
     MoveBytes(pieces.head, row);
-    entry.row_size = static_cast<std::uint32_t>(pieces.size());
+    entry.set_row_size(pieces.size());
   }
 
   std::size_t active_drain_bytes() const;
-  bool IsClean(const HotRow& entry) const { return entry.generation <= drained_number_; }
+  bool IsClean(const HotRow& entry) const { return entry.era().generation() <= drained_number_; }
+  // For a dirty entry, where it is in `active_`.
+  std::uint32_t PlaceOf(const HotRow& entry) const { return entry.era().PlacesAfter(first_place_); }
 
   HotRow* Rewrite(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces);
   HotRow* MakeDirty(const RowKey& key, HotRow* entry, const RowPieces& pieces, Older older);
@@ -199,17 +210,19 @@ class HotTable {
   void Uncover(MemberSet& members, std::string_view key, bool has_expired);
   [[gnu::cold]] HotRow* UnlessCleared(HotRow* entry);
   bool RetireCleared(std::size_t count);
-  void Remove(HotRow* entry);
+  void Remove(HotRow* entry) { Remove(entry, index_.HashOf(*entry)); }
+  void Remove(HotRow* entry, std::uint32_t hash);
   void Release(HotRow* entry);
   HotRow* Move(HotRow& entry, std::size_t capacity);
   bool MayEvict(HotRow& entry);
   bool HasExpired(HotRow& entry, const RowRules& rules);
-  void PrefetchBucketsOf(const HotRow& entry) const;
-  std::span<HotRow*> Prepare(std::span<HotRow*> victims) const;
-  void EvictOne(HotRow* entry, bool has_expired = false);
+  Victim Choose(HotRow& entry) const;
+  std::span<Victim> Prepare(std::span<Victim> victims) const;
+  void EvictOne(Victim victim, bool has_expired = false);
 
   Arena arena_;
-  HashIndex index_;
+  StateNumbers states_;
+  HashIndex index_{states_};
   std::map<StateId, Space> spaces_;
   // The anchors of large scopes that were cleared. They are out of the index, but their members are
   // taken out of it only by and by.
@@ -219,9 +232,13 @@ class HotTable {
   std::string key_buffer_;
   std::string_view lent_;
   EvictionWatch watch_;
+  bool has_evicted_ = false;  // In this generation.
 
   std::uint32_t active_number_ = 1;
   std::uint32_t drained_number_ = 0;
+  // Places wrap around early, so that tests see it.
+  std::uint32_t first_place_ = Era::kLimit - 1000;
+  std::uint32_t active_size_ = 0;  // Each write asks, and a deque would have to compute it.
   std::deque<HotRow*> active_;
   std::deque<std::uint32_t> active_deletions_;
   std::deque<Frozen> frozen_;  // Oldest first, and kept until retired.

@@ -16,8 +16,8 @@ constexpr std::size_t kVictims = 16;
 }  // namespace
 
 bool HotTable::MayEvict(HotRow& entry) {
-  if (!IsClean(entry) || entry.orphan || entry.Holds(lent_.data())) return false;
-  return entry.role != Role::kAnchor || MemberSet(arena_, entry).empty();
+  if (!IsClean(entry) || entry.is_orphan() || entry.Holds(lent_.data())) return false;
+  return entry.role() != Role::kAnchor || MemberSet(arena_, entry).empty();
 }
 
 // The clock goes through memory in order, so that it frees whole segments when sizes shift.
@@ -28,22 +28,22 @@ bool HotTable::Evict(std::size_t bytes) {
   if (!cleared_.empty()) return false;  // Their members have no anchor in the index.
   const std::size_t before = arena_.used();
   const std::size_t target = before - std::min(before, bytes);
-  std::array<HotRow*, kVictims> victims;
+  std::array<Victim, kVictims> victims;
   for (int rounds = 0; rounds < kRounds && arena_.used() > target;) {
     std::size_t count = 0;
     std::size_t freed = 0;
     const bool within_round = arena_.Sweep([&](Arena::Block& block) {
-      if (block.kind != kRowBlock) return true;
-      auto& entry = static_cast<HotRow&>(block);
-      if (!MayEvict(entry) || std::exchange(entry.referenced, false)) return true;
-      PrefetchBucketsOf(entry);
-      victims[count++] = &entry;
-      freed += entry.size;
+      HotRow* const entry = HotRow::In(block);
+      if (entry == nullptr || !MayEvict(*entry) || entry->TakeReference()) return true;
+      victims[count++] = Choose(*entry);
+      freed += entry->size();
       return count < victims.size() && arena_.used() > target + freed;
     });
-    for (HotRow* victim : Prepare(std::span(victims).first(count))) {
-      watch_.Evicted(victim->hash, victim->size, 2 * arena_.resident());
+    for (const Victim& victim : Prepare(std::span(victims).first(count))) {
+      watch_.Evicted(victim.hash, static_cast<std::uint32_t>(victim.entry->size()),
+                     2 * arena_.resident());
       EvictOne(victim);
+      has_evicted_ = true;
     }
     rounds += within_round ? 0 : 1;
   }
@@ -52,14 +52,13 @@ bool HotTable::Evict(std::size_t bytes) {
 
 // An empty set counts once a round has found it unused.
 bool HotTable::HasExpired(HotRow& entry, const RowRules& rules) {
-  if (entry.orphan || !(IsClean(entry) || IsDirty(entry))) return false;
-  if (entry.role == Role::kAnchor) {
+  if (entry.is_orphan() || !(IsClean(entry) || IsDirty(entry))) return false;
+  if (entry.role() == Role::kAnchor) {
     return MemberSet(arena_, entry).empty() &&
-           rules.CutoffOf(StateOf(entry.key())).first_live != INT64_MIN &&
-           !std::exchange(entry.referenced, false);
+           rules.CutoffOf(entry.state(states_)).first_live != INT64_MIN && !entry.TakeReference();
   }
   const std::string_view row = entry.row();
-  return IsStamped(row) && rules.CutoffOf(StateOf(entry.key())).Expires(StampOf(row)) &&
+  return IsStamped(row) && rules.CutoffOf(entry.state(states_)).Expires(StampOf(row)) &&
          !Row::Parse(row).value_or(Row{.flags = Row::kList}).is_list();
 }
 
@@ -67,24 +66,24 @@ bool HotTable::HasExpired(HotRow& entry, const RowRules& rules) {
 HotTable::Swept HotTable::DropExpired(const RowRules& rules, std::size_t bytes,
                                       MayBeOnDisk may_be_on_disk) {
   Swept swept;
-  std::array<HotRow*, kVictims> batch;
+  std::array<Victim, kVictims> batch;
   for (int rounds = 0; rounds < 2 && swept.visited_bytes < bytes && cleared_.empty();) {
     std::size_t count = 0;
     const bool within_round = arena_.Sweep([&](Arena::Block& block) {
-      swept.visited_bytes += block.size;
-      if (block.kind != kRowBlock) return true;
-      if (auto& entry = static_cast<HotRow&>(block); HasExpired(entry, rules)) {
-        PrefetchBucketsOf(entry);
-        batch[count++] = &entry;
-        swept.expired_bytes += entry.size;
+      swept.visited_bytes += block.size();
+      if (HotRow* const entry = HotRow::In(block); entry != nullptr && HasExpired(*entry, rules)) {
+        batch[count++] = Choose(*entry);
+        swept.expired_bytes += entry->size();
       }
       return count < batch.size() && swept.visited_bytes < bytes;
     });
-    for (HotRow* victim : Prepare(std::span(batch).first(count))) {
-      if (IsClean(*victim)) {
+    for (const Victim& victim : Prepare(std::span(batch).first(count))) {
+      if (IsClean(*victim.entry)) {
         EvictOne(victim, /*has_expired=*/true);
       } else {
-        Erase(SpaceOf(StateOf(victim->key())), victim->row_key(), victim, may_be_on_disk);
+        HotRow::KeyBuffer buffer;
+        const RowKey key = victim.entry->row_key(states_, buffer);
+        Erase(SpaceOf(StateOf(key.bytes)), key, victim.entry, may_be_on_disk);
       }
     }
     rounds += within_round ? 0 : 1;
@@ -92,23 +91,26 @@ HotTable::Swept HotTable::DropExpired(const RowRules& rules, std::size_t bytes,
   return swept;
 }
 
-void HotTable::PrefetchBucketsOf(const HotRow& entry) const {
-  index_.PrefetchBucket(entry.hash);
-  if (entry.role == Role::kMember || entry.role == Role::kTail) {
+HotTable::Victim HotTable::Choose(HotRow& entry) const {
+  const std::uint32_t hash = index_.HashOf(entry);
+  index_.PrefetchBucket(hash);
+  if (entry.role() == Role::kMember || entry.role() == Role::kTail) {
     index_.PrefetchBucket(entry.scope_hash());
   }
+  return {&entry, hash};
 }
 
 // A member leaves its set too, which lies two more waits away. Anchors go first, since a row that
 // leaves may move or free one.
-std::span<HotRow*> HotTable::Prepare(std::span<HotRow*> victims) const {
-  for (const HotRow* row : victims) {
+std::span<HotTable::Victim> HotTable::Prepare(std::span<Victim> victims) const {
+  for (const auto& [row, hash] : victims) {
     if (row->is_live_member()) index_.PrefetchEntry(row->scope_hash());
   }
-  for (const HotRow* row : victims) {
+  for (const auto& [row, hash] : victims) {
     if (row->is_live_member()) PrefetchMembers(row->scope_hash());
   }
-  std::ranges::partition(victims, [](const HotRow* row) { return row->role == Role::kAnchor; });
+  std::ranges::partition(
+      victims, [](const Victim& victim) { return victim.entry->role() == Role::kAnchor; });
   return victims;
 }
 
@@ -116,37 +118,37 @@ void HotTable::EvictState(StateId state) {
   EndLoan();
   RetireCleared(SIZE_MAX);
   index_.ForEach([&](HotRow& entry) {
-    if (StateOf(entry.key()) == state && MayEvict(entry)) EvictOne(&entry);
+    if (entry.state(states_) == state && MayEvict(entry)) EvictOne(Choose(entry));
   });
 }
 
-void HotTable::EvictOne(HotRow* entry, bool has_expired) {
-  HotRow* const anchor = entry->is_live_member() || entry->role == Role::kTail
+void HotTable::EvictOne(Victim victim, bool has_expired) {
+  HotRow* const entry = victim.entry;
+  HotRow* const anchor = entry->is_live_member() || entry->role() == Role::kTail
                              ? FindOfScope(entry->row_key(), Role::kAnchor)
                              : nullptr;
   if (anchor != nullptr) {
     MemberSet members(arena_, *anchor);
     Uncover(members, entry->key(), has_expired);
-    if (entry->role == Role::kMember) members.Remove(*entry);
-  } else if (entry->role == Role::kAnchor ? !MemberSet(arena_, *entry).complete()
-                                          : !entry->deleted()) {
-    SpaceOf(StateOf(entry->key())).spilled = true;
+    if (entry->role() == Role::kMember) members.Remove(*entry);
+  } else if (entry->role() == Role::kAnchor ? !MemberSet(arena_, *entry).complete()
+                                            : !entry->deleted()) {
+    SpaceOf(entry->state(states_)).spilled = true;
   }
-  Remove(entry);
+  Remove(entry, victim.hash);
 }
 
 bool HotTable::Vacate() {
   if (!cleared_.empty()) return false;
   const auto is_fixed = [&](const Arena::Block& block) {
-    if (block.kind != kRowBlock) return false;
+    if (block.kind == kNodeBlock) return false;
     const auto& entry = static_cast<const HotRow&>(block);
-    index_.PrefetchBucket(entry.hash);
-    return entry.orphan || !(IsClean(entry) || IsDirty(entry));
+    index_.PrefetchBucket(index_.HashOf(entry));
+    return entry.is_orphan() || !(IsClean(entry) || IsDirty(entry));
   };
   const auto move = [&](Arena::Block& block) {
-    if (block.kind == kRowBlock) {
-      auto& entry = static_cast<HotRow&>(block);
-      Move(entry, IsDirty(entry) ? entry.capacity() : entry.row_size);
+    if (HotRow* const entry = HotRow::In(block)) {
+      Move(*entry, IsDirty(*entry) ? entry->capacity() : entry->row_size());
     } else {
       MembersAround(MemberSet::AnyMemberBelow(block).row_key()).Move(block);
     }

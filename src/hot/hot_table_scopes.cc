@@ -26,13 +26,13 @@ HotRow* HotTable::FindOfScope(const RowKey& member, Role role) const {
   const RowKey key = KeyOfScope(member, role);
   return index_.FindIf(key.hash, [&](const HotRow* entry) {
     entry->Prefetch();
-    return entry->role == role && SameBytes(entry->key(), key.bytes);
+    return entry->role() == role && SameBytes(entry->key(), key.bytes);
   });
 }
 
 void HotTable::PrefetchMembers(std::uint32_t scope_hash) const {
   const HotRow* anchor =
-      index_.FindIf(scope_hash, [](const HotRow* entry) { return entry->role == Role::kAnchor; });
+      index_.FindIf(scope_hash, [](const HotRow* entry) { return entry->role() == Role::kAnchor; });
   if (anchor != nullptr) MemberSet::PrefetchRoot(*anchor);
 }
 
@@ -46,16 +46,16 @@ bool HotTable::KnowsScope(const Space& space, const RowKey& member) const {
 std::optional<MemberSet> HotTable::FindMembers(const RowKey& member) {
   HotRow* anchor = FindOfScope(member, Role::kAnchor);
   if (anchor == nullptr) return std::nullopt;
-  anchor->referenced = true;
+  anchor->set_referenced(true);
   return MemberSet(arena_, *anchor);
 }
 
 MemberSet HotTable::OpenMembers(const Space& space, const RowKey& member) {
   if (const std::optional<MemberSet> members = FindMembers(member)) return *members;
-  MemberSet members(
-      arena_, *HotRow::New(arena_, KeyOfScope(member, Role::kAnchor), MemberSet::Cover().bytes()));
+  const RowKey key = KeyOfScope(member, Role::kAnchor);
+  MemberSet members(arena_, *HotRow::New(arena_, states_, key, MemberSet::Cover().bytes()));
   members.Start(/*complete=*/KnowsScope(space, member));
-  index_.Insert(&members.anchor());
+  index_.Insert(&members.anchor(), key.hash);
   return members;
 }
 
@@ -78,7 +78,7 @@ void HotTable::SetCover(MemberSet& members, const MemberSet::Cover& cover) {
 // A live row with this key is about to leave memory. Maps that expire are mostly in the order of
 // time, so the rows after an expired one are those that will be read.
 void HotTable::Uncover(MemberSet& members, std::string_view key, bool has_expired) {
-  const std::string_view suffix = key.substr(members.anchor().key_size);
+  const std::string_view suffix = key.substr(members.anchor().key().size());
   const MemberSet::Cover cover = members.cover();
   if (!cover.Holds(suffix)) return;
   if (has_expired || members.is_read_backwards()) {
@@ -101,18 +101,17 @@ void HotTable::StartFragment(const Space& space, const RowKey& list, HotRow* tai
   if (tail != nullptr) {
     number = std::max(first_fragment_, FragmentNumberOf(tail->key(), list.scope_size) + 1);
     MemberSet members = OpenMembers(space, list);
-    if (tail->older == Older::kNone) members.SetCover({});
-    // A drain reads neither the hash nor the role, so even a frozen tail can change in place.
-    index_.Erase(tail);
+    if (tail->older() == Older::kNone) members.SetCover({});
+    index_.Erase(tail, list.hash);
     active_entry_bytes_ -= IsDirty(*tail) ? tail->footprint() : 0;
-    tail->hash = MemberKey(tail->key(), list.scope_size, list.scope_hash).hash;
-    tail->role = Role::kMember;
-    tail->older =
-        IsDirty(*tail) && FragmentNumberOf(tail->key(), list.scope_size) >= first_fragment_
-            ? Older::kNone
-            : Older::kSome;
+    const std::uint32_t hash = MemberKey(tail->key(), list.scope_size, list.scope_hash).hash;
+    tail->BecomeMember(hash);
+    tail->set_older(IsDirty(*tail) &&
+                            FragmentNumberOf(tail->key(), list.scope_size) >= first_fragment_
+                        ? Older::kNone
+                        : Older::kSome);
     active_entry_bytes_ += IsDirty(*tail) ? tail->footprint() : 0;
-    index_.Insert(tail);
+    index_.Insert(tail, hash);
     members.Add(*tail);
   } else if (FindOfScope(list, Role::kAnchor) == nullptr) {
     older = KnowsScope(space, list) ? Older::kNone : Older::kIfOnDisk;
@@ -129,7 +128,7 @@ void HotTable::StartFragment(const Space& space, const RowKey& list, HotRow* tai
 
 void HotTable::Clear(const Space& space, const RowKey& member, HotRow* tail,
                      MayBeOnDisk may_be_on_disk) {
-  const bool alone = tail != nullptr && tail->older == Older::kNone;
+  const bool alone = tail != nullptr && tail->older() == Older::kNone;
   HotRow* anchor = alone ? nullptr : FindOfScope(member, Role::kAnchor);
   const bool known = alone || (anchor != nullptr ? MemberSet(arena_, *anchor).complete()
                                                  : KnowsScope(space, member));
@@ -141,8 +140,8 @@ void HotTable::Clear(const Space& space, const RowKey& member, HotRow* tail,
     // It also knows that there is nothing to clear, and spares the next scan the files.
     if (members.empty() && known && !hides_rows && space.spilled && tail == nullptr) return;
     members.TakeSome(kFewMembers, [&](HotRow& row) {
-      hides_rows |= !IsDirty(row) || row.older == Older::kSome;
-      may_hide_rows |= row.older == Older::kIfOnDisk;
+      hides_rows |= !IsDirty(row) || row.older() == Older::kSome;
+      may_hide_rows |= row.older() == Older::kIfOnDisk;
       Remove(&row);
     });
     if (members.empty()) {
@@ -150,23 +149,24 @@ void HotTable::Clear(const Space& space, const RowKey& member, HotRow* tail,
     } else {
       hides_rows = true;
       cleared_.push_back(anchor);
-      index_.Erase(anchor);
-      anchor->orphan = true;
+      index_.Erase(anchor, member.scope_hash);
+      anchor->BecomeOrphan();
     }
   }
   if (!hides_rows && !(may_hide_rows && may_be_on_disk(member.scope()))) return;
 
   HotRow* clear = FindOfScope(member, Role::kClear);
   if (clear != nullptr && IsDirty(*clear)) return;
-  active_deletions_.push_back(
-      MakeDirty(KeyOfScope(member, Role::kClear), clear, {}, Older::kSome)->hash);
+  const RowKey key = KeyOfScope(member, Role::kClear);
+  MakeDirty(key, clear, {}, Older::kSome);
+  active_deletions_.push_back(key.hash);
 }
 
 HotRow* HotTable::UnlessCleared(HotRow* entry) {
   if (!entry->is_live_member()) return entry;
   for (HotRow* anchor : cleared_) {
     MemberSet members(arena_, *anchor);
-    if (anchor->hash != entry->scope_hash() || !members.Contains(*entry)) continue;
+    if (index_.HashOf(*anchor) != entry->scope_hash() || !members.Contains(*entry)) continue;
     members.Remove(*entry);
     Remove(entry);
     return nullptr;

@@ -37,19 +37,21 @@ struct SoughtKey {
 struct alignas(Item) MemberSet::Node : Arena::Block {
   Item* begin() { return reinterpret_cast<Item*>(this + 1); }
   Item* end() { return begin() + count; }
-  std::size_t capacity() const { return std::min(kMaxItems, (size - sizeof(Node)) / sizeof(Item)); }
+  std::size_t capacity() const {
+    return std::min(kMaxItems, (size() - sizeof(Node)) / sizeof(Item));
+  }
   bool is_leaf() const { return height == 0; }
 
-  std::uint16_t height;
-  std::uint16_t count = 0;
-  std::uint16_t sorted = 0;  // In a leaf, so many at the front are in order.
+  std::uint8_t height;
+  std::uint8_t count = 0;
+  std::uint8_t sorted = 0;  // In a leaf, so many at the front are in order.
 };
 
 // The work on the nodes for one key.
 class MemberSet::Tree {
  public:
   Tree(const MemberSet& set, std::string_view key)
-      : arena_(*set.arena_), probe_{KeyChunk::At(key, set.anchor_->key_size), key} {}
+      : arena_(*set.arena_), probe_{KeyChunk::At(key, set.anchor_->key().size()), key} {}
 
   void Add(Node*& root, HotRow& row) {
     if (root == nullptr) root = NewNode(0, kMinItems, {});
@@ -211,7 +213,7 @@ class MemberSet::Tree {
     const bool appends = is_last && at == kMaxItems;
     const std::size_t stay = appends ? kMaxItems : kMaxItems / 2;
     Node* right = NewNode(node->height, kMaxItems, {node->begin() + stay, node->end()});
-    node->count = static_cast<std::uint16_t>(stay);
+    node->count = static_cast<std::uint8_t>(stay);
     if (appends || at > stay) {
       Insert(right, at - stay, item);
     } else {
@@ -233,7 +235,7 @@ class MemberSet::Tree {
     Arena::Block* const block = arena_.Allocate(sizeof(Node) + capacity * sizeof(Item), kNodeBlock);
     const Arena::Block header = *block;
     auto* node = new (block)
-        Node{header, static_cast<std::uint16_t>(height), static_cast<std::uint16_t>(items.size())};
+        Node{header, static_cast<std::uint8_t>(height), static_cast<std::uint8_t>(items.size())};
     std::ranges::copy(items, node->begin());
     return node;
   }
@@ -300,7 +302,7 @@ void MemberSet::SetCover(const Cover& cover) {
   std::memcpy(row + kLowSizeAt, &low_size, sizeof low_size);
   MoveBytes(cover.low, row + kLowAt);
   MoveBytes(cover.high.value_or(""), row + kLowAt + low_size);
-  anchor_->row_size = static_cast<std::uint32_t>(cover.bytes());
+  anchor_->set_row_size(cover.bytes());
   SetFlag(kEndless, !cover.high);
 }
 
@@ -320,10 +322,10 @@ std::size_t MemberSet::CheckInvariants() const {
   std::size_t count = 0;
   std::string_view last_key;
   ForEachFrom(anchor_->key(), [&](const HotRow& row) {
-    WEIR_CHECK(row.kind == kRowBlock && row.is_live_member() && !row.orphan);
+    WEIR_CHECK(row.kind == kFullRowBlock && row.is_live_member() && !row.is_orphan());
     WEIR_CHECK(row.key() > last_key && row.row_key().scope() == anchor_->key());
     const Item* item = Tree(*this, row.key()).Find(root(), row);
-    WEIR_CHECK(item != nullptr && item->chunk == KeyChunk::At(row.key(), anchor_->key_size));
+    WEIR_CHECK(item != nullptr && item->chunk == KeyChunk::At(row.key(), anchor_->key().size()));
     last_key = row.key();
     ++count;
     return true;

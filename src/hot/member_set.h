@@ -68,10 +68,12 @@ class MemberSet {
     return {low, row.substr(kLowAt + low_size)};
   }
   bool complete() const {
-    return anchor_->row_size == kLowAt && (anchor_->row()[kFlagsAt] & kEndless) != 0;
+    return anchor_->row_size() == kLowAt && (anchor_->row()[kFlagsAt] & kEndless) != 0;
   }
   // Whether a row with this key would be in memory if it were live.
-  bool Covers(std::string_view key) const { return cover().Holds(key.substr(anchor_->key_size)); }
+  bool Covers(std::string_view key) const {
+    return cover().Holds(key.substr(anchor_->key().size()));
+  }
   // REQUIRES: the anchor has room for it. It may point into the anchor only where it stays.
   void SetCover(const Cover& cover);
 

@@ -5,7 +5,9 @@
 #include <bit>
 #include <map>
 #include <span>
+#include <vector>
 
+#include "base/check.h"
 #include "base/key_chunk.h"
 #include "runtime/pages.h"
 
@@ -14,12 +16,28 @@ namespace {
 
 constexpr std::size_t kSmallRange = 48;
 constexpr std::size_t kMaxDepth = 128;  // Beyond it, whole keys are compared. It bounds recursion.
-constexpr std::size_t kRowsAhead = 8;
+constexpr std::size_t kRowsAhead = 16;
 
 struct SortItem {
   KeyChunk chunk;
-  const HotRow* entry;
+  HotRow* entry;
 };
+
+// A key's first chunk has the rank of its state in place of the long id:
+//
+//   group u16 | rank u24 | the first bytes of the rest
+constexpr int kRankShift = 24;
+constexpr std::uint64_t kRankMask = (1 << 24) - 1;
+constexpr std::size_t kBytesInFirstChunk = 11;
+
+KeyChunk FirstChunk(const HotRow& entry, std::uint64_t rank) {
+  const std::string_view rest = entry.rest_of_key();
+  return {std::uint64_t{entry.group()} << 48 | rank << kRankShift |
+              KeyChunk::PaddedWordAt(rest, 0) >> 40,
+          KeyChunk::PaddedWordAt(rest, 3)};
+}
+
+std::uint64_t RankOf(const SortItem& item) { return item.chunk.high >> kRankShift & kRankMask; }
 
 void Prefetch(std::span<const SortItem> items, std::size_t index) {
   if (index < items.size()) items[index].entry->Prefetch();
@@ -29,18 +47,19 @@ void Prefetch(std::span<const SortItem> items, std::size_t index) {
 // since most are too short to hide the wait.
 class Emitter {
  public:
-  Emitter(std::span<const SortItem> batch, RowVisitor visit) : batch_(batch), visit_(visit) {}
+  Emitter(std::span<const SortItem> batch, const StateNumbers& states, RowVisitor visit)
+      : batch_(batch), states_(states), visit_(visit) {}
 
   Status SortAndVisit(std::span<SortItem> items) {
     const auto first = static_cast<std::size_t>(items.data() - batch_.data());
     FetchUpTo(first + std::min(items.size(), kSmallRange));
     std::sort(items.begin(), items.end(), [](const SortItem& a, const SortItem& b) {
       return a.chunk != b.chunk ? a.chunk < b.chunk
-                                : CompareBytes(a.entry->key(), b.entry->key()) < 0;
+                                : CompareBytes(a.entry->rest_of_key(), b.entry->rest_of_key()) < 0;
     });
     for (std::size_t i = 0; i < items.size(); ++i) {
       FetchUpTo(std::min(fetched_ + 2, first + i + kSmallRange));
-      WEIR_RETURN_IF_ERROR(visit_(items[i].entry->key(), items[i].entry->row()));
+      WEIR_RETURN_IF_ERROR(visit_(items[i].entry->key(states_, key_), items[i].entry->row()));
     }
     return {};
   }
@@ -54,7 +73,9 @@ class Emitter {
   }
 
   std::span<const SortItem> batch_;
+  const StateNumbers& states_;
   RowVisitor visit_;
+  HotRow::KeyBuffer key_;
   std::size_t fetched_ = 0;
 };
 
@@ -63,7 +84,7 @@ KeyChunk LoadChunks(std::span<SortItem> items, std::size_t depth) {
   KeyChunk varying;
   for (std::size_t i = 0; i < items.size(); ++i) {
     Prefetch(items, i + kRowsAhead);
-    items[i].chunk = KeyChunk::At(items[i].entry->key(), depth);
+    items[i].chunk = KeyChunk::At(items[i].entry->rest_of_key(), depth);
     varying.high |= items[i].chunk.high ^ items[0].chunk.high;
     varying.low |= items[i].chunk.low ^ items[0].chunk.low;
   }
@@ -80,12 +101,12 @@ KeyChunk VaryingBits(std::span<const SortItem> items) {
 }
 
 // A most-significant-digit radix sort in place, which passes over the bits that all keys share.
-// REQUIRES: the chunks are those at `depth`, and the keys agree before it.
+// REQUIRES: the chunks end at `depth` in the rest of the keys, and the keys agree before them.
 Status RadixSortAndVisit(std::span<SortItem> items, std::size_t depth, KeyChunk varying,
                          Emitter& out) {
   while (varying == KeyChunk() && items.size() > 1 && depth < kMaxDepth) {
-    depth += KeyChunk::kBytes;
     varying = LoadChunks(items, depth);
+    depth += KeyChunk::kBytes;
   }
   if (items.size() <= kSmallRange || varying == KeyChunk()) return out.SortAndVisit(items);
 
@@ -115,41 +136,63 @@ Status RadixSortAndVisit(std::span<SortItem> items, std::size_t depth, KeyChunk 
   return {};
 }
 
-// REQUIRES: the chunk is the key's first.
-StateId StateOfItem(const SortItem& item) { return item.chunk.high << 16 | item.chunk.low >> 48; }
+struct StateTally {
+  std::uint64_t rank = 0;
+  std::uint64_t bytes = 0;
+};
+using StateTallies = std::map<StateId, StateTally>;
+
+// Ranks are known only at the end, so states are first numbered as they are met.
+StateTallies LoadFirstChunks(std::span<SortItem> items, const StateNumbers& states,
+                             std::optional<Era> new_era) {
+  StateTallies tallies;
+  auto last = tallies.end();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    Prefetch(items, i + kRowsAhead);
+    HotRow& entry = *items[i].entry;
+    if (new_era) entry.set_era(*new_era);
+    if (const StateId state = entry.state(states); last == tallies.end() || last->first != state) {
+      last = tallies.try_emplace(state, StateTally{tallies.size()}).first;
+    }
+    items[i].chunk = FirstChunk(entry, last->second.rank);
+    last->second.bytes += kStatePrefixBytes + entry.rest_of_key().size() + entry.row_size();
+  }
+  if (tallies.size() <= 1) return tallies;
+
+  WEIR_CHECK(tallies.size() <= kRankMask);
+  std::vector<std::uint64_t> ranks(tallies.size());
+  std::uint64_t rank = 0;
+  for (auto& [state, tally] : tallies) {
+    ranks[tally.rank] = rank;
+    tally.rank = rank++;
+  }
+  for (SortItem& item : items)
+    item.chunk.high ^= (RankOf(item) ^ ranks[RankOf(item)]) << kRankShift;
+  return tallies;
+}
 
 }  // namespace
 
-Status WriteInKeyOrder(const std::deque<HotRow*>& entries, const Batches& batches) {
+Status WriteInKeyOrder(const std::deque<HotRow*>& entries, const StateNumbers& states,
+                       std::optional<Era> new_era, const Batches& batches) {
   BulkVector<SortItem> items;
   items.reserve(entries.size());
-  for (const HotRow* entry : entries) items.push_back({.entry = entry});
-
-  std::map<StateId, std::uint64_t> bytes_by_state;
+  for (HotRow* entry : entries) items.push_back({.entry = entry});
+  const StateTallies tallies = LoadFirstChunks(items, states, new_era);
   std::uint64_t all_bytes = 0;
-  auto last = bytes_by_state.end();
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    Prefetch(items, i + kRowsAhead);
-    const HotRow& entry = *items[i].entry;
-    items[i].chunk = KeyChunk::At(entry.key(), 0);
-    if (last == bytes_by_state.end() || last->first != StateOfItem(items[i])) {
-      last = bytes_by_state.try_emplace(StateOfItem(items[i])).first;
-    }
-    last->second += entry.key_size + entry.row_size;
-    all_bytes += entry.key_size + entry.row_size;
-  }
+  for (const auto& [state, tally] : tallies) all_bytes += tally.bytes;
 
   const auto write = [&](std::span<SortItem> batch) {
     return batches.write([&](RowVisitor visit) {
-      Emitter out(batch, visit);
-      return RadixSortAndVisit(batch, 0, VaryingBits(batch), out);
+      Emitter out(batch, states, visit);
+      return RadixSortAndVisit(batch, kBytesInFirstChunk, VaryingBits(batch), out);
     });
   };
   std::span<SortItem> rest = items;
-  for (const auto& [state, bytes] : bytes_by_state) {
-    if (bytes == all_bytes || !batches.goes_alone(bytes, all_bytes)) continue;
+  for (const auto& [state, tally] : tallies) {
+    if (tally.bytes == all_bytes || !batches.goes_alone(tally.bytes, all_bytes)) continue;
     const std::span<SortItem> others = std::ranges::partition(
-        rest, [id = state](const SortItem& item) { return StateOfItem(item) == id; });
+        rest, [rank = tally.rank](const SortItem& item) { return RankOf(item) == rank; });
     WEIR_RETURN_IF_ERROR(write(rest.first(rest.size() - others.size())));
     rest = others;
   }

@@ -6,7 +6,6 @@
 
 #include "base/check.h"
 #include "base/error.h"
-#include "hot/row_sort.h"
 #include "runtime/disk/patience.h"
 #include "weir/memory_budget.h"
 
@@ -120,11 +119,11 @@ bool Storage::MayBeOnDisk(std::string_view key) const {
 std::optional<Storage::Tail> Storage::FindTail(const RowKey& list) {
   HotRow* tail = hot_->FindTail(list);
   if (tail == nullptr) return std::nullopt;
-  tail->referenced = true;
+  tail->set_referenced(true);
   return Tail{.suffix = tail->key().substr(list.scope_size),
               .row = tail->row(),
               .is_open = hot_->IsDirty(*tail),
-              .is_alone = tail->older == Older::kNone};
+              .is_alone = tail->older() == Older::kNone};
 }
 
 void Storage::PutTail(const Space& space, const RowKey& list, const RowPieces& pieces) {
@@ -176,12 +175,12 @@ Result<std::shared_ptr<const TableSet>> Storage::DrainAll() {
   WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<Ticket> ticket, Freeze(/*is_snapshot=*/false));
   Result<std::shared_ptr<const TableSet>> tables = lsm_->Await(*ticket);
   if (!tables.ok()) return Fail(tables.status());
+  NoticeDrains();
   return tables;
 }
 
 Result<std::shared_ptr<const TableSet>> Storage::DrainAndEvict(StateId state) {
   WEIR_ASSIGN_OR_RETURN(std::shared_ptr<const TableSet> tables, DrainAll());
-  NoticeDrains();
   hot_->EvictState(state);
   return tables;
 }
@@ -192,15 +191,14 @@ Result<std::shared_ptr<const TableSet>> Storage::Peek(StateId state) {
   if (Status status = lsm_->AwaitDrained(hot_->last_frozen_number()); !status.ok())
     return Fail(status);
   std::shared_ptr<const TableSet> tables = lsm_->tables();
-  const std::deque<HotRow*> changes = hot_->DirtyRowsOf(state);
-  if (changes.empty()) return tables;
+  const FrozenRows changes = hot_->DirtyRowsOf(state);
+  if (!changes) return tables;
 
   const RowRules none;
   RunWriter writer(lsm_->home(), none, Family::kRows, [](std::string_view) { return true; });
   const auto add = [&](std::string_view key, std::string_view row) { return writer.Add(key, row); };
-  const Status status =
-      WriteInKeyOrder(changes, {[](std::uint64_t, std::uint64_t) { return false; },
-                                [&](SortedRows rows) { return rows(add); }});
+  const Status status = changes({[](std::uint64_t, std::uint64_t) { return false; },
+                                 [&](SortedRows rows) { return rows(add); }});
   const Result<WrittenRun> run = status.ok() ? writer.Finish() : status;
   if (!run.ok()) return Fail(run.status());
   std::vector<TableRef> refs = tables->refs();

@@ -108,7 +108,7 @@ class Storage final : private MemoryPool::Tenant {
     if (key.role == Role::kMember) index().PrefetchBucket(key.scope_hash);
     HotRow* entry = hot_->Find(key);
     if (entry == nullptr) return GetMissing(space, key, row);
-    entry->referenced = true;
+    entry->set_referenced(true);
     ++metrics_.memory_reads;
     row = entry->row();
     return {};

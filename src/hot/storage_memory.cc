@@ -38,7 +38,7 @@ Status Storage::Maintain() {
   const auto [granted, promised] =
       share_->Settle(hot_->Report(work), now.used + now.used / 2 + kMaxCredit);
   // Timer queues need a few timers of each group in memory, however small the budget is.
-  limit_ = std::max(granted, 2 * now.annex.buffers);
+  limit_ = std::min(std::max(granted, 2 * now.annex.buffers), HotTable::kMaxBytes);
   scale_ = std::max(promised, share_->due());
   hot_->SetScale(scale_);
   annex_.SetScale(scale_);

@@ -78,8 +78,8 @@ struct Storage::Batch {
   bool Add(HotRow& member, const MemberSet& members) {
     if (count == max_rows || rows.size() > max_bytes) return false;
     ++count;
-    member.referenced |= members.complete();
-    AppendSized(member.key().substr(members.anchor().key_size), rows);
+    if (members.complete()) member.set_referenced(true);
+    AppendSized(member.key().substr(members.anchor().key().size()), rows);
     AppendSized(member.row(), rows);
     return true;
   }

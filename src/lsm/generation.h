@@ -28,6 +28,7 @@ using FrozenRows = std::function<Status(const Batches&)>;
 // All changes between two freezes. It is the only thing that the writer shares with the drain.
 struct Generation {
   std::uint32_t number = 0;
+  bool has_evicted = false;  // Rows had to leave memory meanwhile.
   FrozenRows rows;
   FrozenRows timers;
   Floors floors;  // For all files older than this generation.

@@ -83,6 +83,12 @@ std::shared_ptr<const TableSet> Lsm::tables() const {
 
 LocalDisk& Lsm::disk() const { return options_.home.directory->patience().disk(); }
 
+TableHome Lsm::HomeFor(const Version& version) const {
+  TableHome home = options_.home;
+  if (version.has_small_blocks) home.row_block_bytes /= 2;
+  return home;
+}
+
 Lsm::Counters Lsm::counters() const {
   const Lock lock(mutex_);
   return counters_;
@@ -211,12 +217,13 @@ void Lsm::DrainOne(Lock& lock) {
   Generation& generation = next.generation;
   draining_ = true;
   const Result<Drained> drained =
-      Unlocked(lock, counters_.drain_cpu_time, [&, older = version_.tables]() mutable {
-        Result<Drained> result =
-            Drain(generation, *std::exchange(older, nullptr), options_.home, stop_.get_token());
-        generation.rows = generation.timers = nullptr;
-        return result;
-      });
+      Unlocked(lock, counters_.drain_cpu_time,
+               [&, older = version_.tables, home = HomeFor(version_)]() mutable {
+                 Result<Drained> result =
+                     Drain(generation, *std::exchange(older, nullptr), home, stop_.get_token());
+                 generation.rows = generation.timers = nullptr;
+                 return result;
+               });
   Record(drained.status());
 
   const std::shared_ptr<Ticket> ticket = next.ticket.lock();
@@ -230,6 +237,7 @@ void Lsm::DrainOne(Lock& lock) {
       refs.push_back({table, {.visible = options_.groups, .sequence = version.last_sequence}});
     }
     version.merges_for_space_left = kMergesForSpacePerFile * refs.size();
+    version.outgrows_memory = generation.has_evicted;
     SetFiles(version, std::move(refs));
     version.rules = generation.rules;
     version.tidying_allowed |= ticket && ticket->is_snapshot;
@@ -265,8 +273,14 @@ void Lsm::SetFiles(Version& version, std::vector<TableRef> refs) const {
     indexes += part_of(ref, ref.info().IndexBytes());
     filters += part_of(ref, ref.info().FilterBytes());
   }
-  const std::size_t room = options_.home.cache->Claim(indexes + filters, version.cache_claim);
-  version.cache_claim = indexes + filters;
+  const auto claim = [&](std::size_t bytes) {
+    return options_.home.cache->Claim(bytes, std::exchange(version.cache_claim, bytes));
+  };
+  // A look-up reads and unpacks a whole block. Smaller ones compress less, and double the index.
+  version.has_small_blocks =
+      version.outgrows_memory && claim(2 * indexes + filters) == 2 * indexes + filters;
+  if (version.has_small_blocks) indexes *= 2;
+  const std::size_t room = claim(indexes + filters);
   version.room_for_filters =
       std::max({room - std::min(room, indexes), room / 4, kMinRoomForFilters});
 
@@ -395,7 +409,7 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
   auto output = Unlocked(
       lock, counters_.compaction_cpu_time, [&, held = version_]() mutable -> Result<WrittenRun> {
         const Version version = std::move(held);  // Its files are let go without the lock.
-        TableHome home = options_.home;
+        TableHome home = HomeFor(version);
         std::shared_ptr<void> room;
         if (!merge) {
           home.use = DiskUse::kOptional;

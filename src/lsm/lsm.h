@@ -118,9 +118,12 @@ class Lsm {
     std::size_t depth = 0;
     std::size_t cache_claim = 0;
     std::size_t room_for_filters = 0;
+    bool outgrows_memory = false;  // As of the last drained generation.
+    bool has_small_blocks = false;
   };
 
   LocalDisk& disk() const;
+  TableHome HomeFor(const Version& version) const;
   static bool NeedsPlan(const Version& version);
   bool CanDrain() const;
   bool CanCompact() const;

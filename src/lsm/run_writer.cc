@@ -86,7 +86,10 @@ Status RunWriter::StartFile() {
   const std::shared_ptr<WorkFile> source = home_.directory->NewWorkFile(".sst");
   files_.push_back({source});
   WEIR_ASSIGN_OR_RETURN(auto file, source->Create(home_.use));
-  WEIR_ASSIGN_OR_RETURN(table_, TableWriter::Create(std::move(file), source->path(), family_));
+  const std::size_t block_bytes =
+      family_ == Family::kRows ? home_.row_block_bytes : kUsualBlockBytes;
+  WEIR_ASSIGN_OR_RETURN(table_,
+                        TableWriter::Create(std::move(file), source->path(), family_, block_bytes));
   if (family_ == Family::kRows && rules_.new_indexer) indexer_ = rules_.new_indexer();
   table_bytes_ = value_bytes_ = 0;
   places_of_old_values_.clear();

@@ -11,6 +11,7 @@
 #include "runtime/block_cache.h"
 #include "runtime/disk/disk_use.h"
 #include "runtime/work_directory.h"
+#include "table/block.h"
 #include "table/row_rules.h"
 #include "table/table.h"
 
@@ -26,6 +27,7 @@ struct TableHome {
   std::uint64_t max_file_bytes = std::uint64_t{64} << 20;
   // A payload this large goes to a value file.
   std::size_t large_value_bytes = 1 << 10;
+  std::size_t row_block_bytes = kUsualBlockBytes;  // Timers are never looked up.
   DiskUse use = DiskUse::kDrain;
 };
 

@@ -10,7 +10,6 @@ namespace {
 // Below this share of free bytes, the moves would cost too much for what they gain.
 constexpr double kMinSparseness = 1.0 / 64;
 constexpr std::size_t kMaxVacateTries = 8;
-constexpr std::uint32_t kMaxSegment = (1 << 24) - 1;
 
 }  // namespace
 
@@ -18,7 +17,9 @@ Arena::Block* Arena::AllocateFresh(std::size_t size, std::uint8_t kind) {
   WEIR_CHECK(kind != 0 && size <= UINT32_MAX);
   std::uint32_t number = open_;
   if (size > kMaxSharedBytes || (size > unused_bytes_ && size > NextSegmentBytes() / 8)) {
-    number = AddSegment(size);
+    number = AddSegment(sizeof(std::uint64_t) + size);
+    ASAN_UNPOISON_MEMORY_REGION(segments_[number].pages.data(), sizeof(std::uint64_t));
+    new (segments_[number].pages.data()) std::uint64_t{size};
     segments_[number].lone = true;
   } else {
     if (size > unused_bytes_) {
@@ -28,10 +29,13 @@ Arena::Block* Arena::AllocateFresh(std::size_t size, std::uint8_t kind) {
     unused_bytes_ -= size;
   }
   Segment& segment = segments_[number];
-  char* const place = segment.pages.data() + segment.end;
+  char* const place = segment.start() + segment.end;
   segment.end += static_cast<std::uint32_t>(size);
   ASAN_UNPOISON_MEMORY_REGION(place, size);
-  return new (place) Block{static_cast<std::uint32_t>(size), number & kMaxSegment, kind};
+  return new (place)
+      Block{.segment = static_cast<std::uint16_t>(number % (1 << kSegmentBits)),
+            .kind = static_cast<std::uint16_t>(kind & 3),
+            .size_class = segment.lone ? kNoClass : static_cast<std::uint8_t>(ClassOf(size))};
 }
 
 // So the open segment is a small part of an arena of any size.
@@ -46,7 +50,6 @@ std::size_t Arena::NextSegmentBytes() const {
 std::uint32_t Arena::AddSegment(std::size_t bytes) {
   Pages pages(bytes);
   if (unused_numbers_.empty()) {
-    if (segments_.size() > kMaxSegment) throw std::bad_alloc();
     segments_.emplace_back();
     unused_numbers_.reserve(segments_.capacity());  // Free() must not fail.
     unused_numbers_.push_back(static_cast<std::uint32_t>(segments_.size() - 1));
@@ -70,21 +73,22 @@ Pages Arena::RemoveSegment(std::uint32_t number) {
 
 void Arena::Free(Block* block) {
   WEIR_CHECK(block->kind != 0);
-  const Block header = {block->size, block->segment, 0};
-  *block = header;
-  Segment& segment = segments_[header.segment];
-  if (header.segment == vacating_) return;
-  if (segment.lone) {
-    RemoveSegment(header.segment);
+  block->kind = 0;
+  const std::uint32_t number = SegmentOf(*block);
+  if (number == vacating_) return;
+  if (segments_[number].lone) {
+    RemoveSegment(number);
     return;
   }
-  FreeBlock*& first = free_lists_[ClassOf(header.size)];
+  const Block header = *block;
+  const std::uint32_t size = kSizes[header.size_class];
+  FreeBlock*& first = free_lists_[header.size_class];
   auto* const free = new (block) FreeBlock{header, first, &first};
   if (first != nullptr) first->link = &free->next;
   first = free;
-  segment.free += header.size;
-  free_bytes_ += header.size;
-  ASAN_POISON_MEMORY_REGION(free + 1, header.size - sizeof *free);
+  segments_[number].free += size;
+  free_bytes_ += size;
+  ASAN_POISON_MEMORY_REGION(free + 1, size - sizeof *free);
 }
 
 double Arena::Sparseness(std::uint32_t number) const {
@@ -101,7 +105,7 @@ double Arena::Sparseness(std::uint32_t number) const {
 bool Arena::AllOf(std::uint32_t number, FunctionRef<bool(Block&)> holds) const {
   for (std::size_t offset = 0; offset < segments_[number].end;) {
     Block& block = segments_[number].BlockAt(offset);
-    offset += block.size;
+    offset += block.size();
     if (!holds(block)) return false;
   }
   return true;
@@ -157,7 +161,7 @@ void Arena::ForEach(FunctionRef<void(Block&)> visit) const {
 }
 
 void Arena::CheckInvariants() const {
-  static_assert(ClassOf(kMaxSharedBytes) == kClasses - 1);
+  static_assert(ClassOf(kMaxSharedBytes) == kClasses - 1 && kSizes.back() == kMaxSharedBytes);
   std::size_t resident = kept_.size();
   std::size_t free = 0;
   for (std::uint32_t number = 0; number < segments_.size(); ++number) {
@@ -165,9 +169,9 @@ void Arena::CheckInvariants() const {
     std::size_t walked = 0;
     std::size_t walked_free = 0;
     AllOf(number, [&](const Block& block) {
-      WEIR_CHECK(block.segment == number && block.size == SizeFor(block.size));
-      walked += block.size;
-      walked_free += block.kind == 0 ? block.size : 0;
+      WEIR_CHECK(SegmentOf(block) == number && block.size() == SizeFor(block.size()));
+      walked += block.size();
+      walked_free += block.kind == 0 ? block.size() : 0;
       return true;
     });
     WEIR_CHECK(walked == segment.end && walked <= segment.pages.size());
@@ -181,8 +185,8 @@ void Arena::CheckInvariants() const {
   for (const FreeBlock* const& first : free_lists_) {
     for (const FreeBlock* block = first; block != nullptr; block = block->next) {
       WEIR_CHECK(block->kind == 0 && *block->link == block);
-      WEIR_CHECK(&free_lists_[ClassOf(block->size)] == &first);
-      free -= block->size;
+      WEIR_CHECK(&free_lists_[ClassOf(block->size())] == &first);
+      free -= block->size();
     }
   }
   WEIR_CHECK(free == 0);

@@ -20,26 +20,37 @@ namespace weir {
 // waits for another of its size. When sizes shift and none comes, Vacate() has the owner move the
 // blocks out of a sparse segment, so that it can go back to the kernel. For one thread.
 class Arena {
+  static constexpr int kSegmentBits = 14;
+
  public:
   // The start of each block, and the base of what the owner keeps there.
   struct Block {
-    std::uint32_t size;  // With this header.
-    std::uint32_t segment : 24;
-    std::uint32_t kind : 8;  // The owner's to choose. Zero means free.
+    // With this header.
+    std::size_t size() const {
+      if (size_class != kNoClass) [[likely]] {
+        return kSizes[size_class];
+      }
+      return reinterpret_cast<const std::uint64_t*>(this)[-1];
+    }
+
+    std::uint16_t segment : kSegmentBits;  // The low bits of its number.
+    std::uint16_t kind : 2;                // The owner's to choose. Zero means free.
+    std::uint8_t size_class;
+    std::uint8_t marks = 0;  // The owner's too.
   };
 
   Arena() = default;
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
-  // At least `bytes`, aligned to 8. Throws std::bad_alloc. REQUIRES: kind != 0
+  // At least `bytes`, aligned to 8. Throws std::bad_alloc. REQUIRES: 0 < kind < 4
   Block* Allocate(std::size_t bytes, std::uint8_t kind) {
     const std::size_t size = SizeFor(bytes);
     FreeBlock* const free = size <= kMaxSharedBytes ? free_lists_[ClassOf(size)] : nullptr;
     if (free == nullptr) return AllocateFresh(size, kind);
     Unlink(*free);
     ASAN_UNPOISON_MEMORY_REGION(free, size);
-    free->kind = kind;
+    free->kind = kind & 3;
     return free;
   }
 
@@ -57,7 +68,7 @@ class Arena {
     while (hand_.offset < segment.end) {
       Block& block = segment.BlockAt(hand_.offset);
       __builtin_prefetch(segment.pages.data() + hand_.offset + kSweepAheadBytes);
-      hand_.offset += block.size;
+      hand_.offset += static_cast<std::uint32_t>(block.size());
       if (block.kind != 0 && !visit(block)) return true;
     }
     hand_ = {hand_.segment + 1, 0};
@@ -99,13 +110,14 @@ class Arena {
 
   struct Segment {
     Block& BlockAt(std::size_t offset) const {
-      return *std::launder(reinterpret_cast<Block*>(pages.data() + offset));
+      return *std::launder(reinterpret_cast<Block*>(start() + offset));
     }
+    char* start() const { return pages.data() + (lone ? sizeof(std::uint64_t) : 0); }
 
     Pages pages;             // None if its number is unused.
     std::uint32_t end = 0;   // Of its blocks.
     std::uint32_t free = 0;  // Bytes in its free blocks.
-    bool lone = false;       // It holds one large block, and goes with it.
+    bool lone = false;       // It holds one large block, after its size, and goes with it.
   };
 
   struct Place {
@@ -125,12 +137,28 @@ class Arena {
     return 16 * (shift - 3) + (size >> shift);
   }
   static constexpr std::size_t kClasses = 193;
+  static constexpr std::uint8_t kNoClass = 0;  // That of a lone block.
+  static constexpr std::array<std::uint32_t, kClasses> kSizes = [] {
+    std::array<std::uint32_t, kClasses> sizes = {};
+    for (std::uint32_t i = 0; i < kClasses; ++i) {
+      sizes[i] = i <= 32 ? 8 * i : (16 + i % 16) << (i / 16 + 2);
+    }
+    return sizes;
+  }();
+
+  std::uint32_t SegmentOf(const Block& block) const {
+    std::uint32_t number = block.segment;
+    while (!segments_[number].pages.Holds(reinterpret_cast<const char*>(&block))) {
+      number += 1 << kSegmentBits;
+    }
+    return number;
+  }
 
   void Unlink(FreeBlock& block) {
     *block.link = block.next;
     if (block.next != nullptr) block.next->link = block.link;
-    segments_[block.segment].free -= block.size;
-    free_bytes_ -= block.size;
+    segments_[SegmentOf(block)].free -= kSizes[block.size_class];
+    free_bytes_ -= kSizes[block.size_class];
   }
 
   Block* AllocateFresh(std::size_t size, std::uint8_t kind);

@@ -80,7 +80,7 @@ bool BlockCache::SweepOne(std::size_t& bytes_seen) {
     return false;
   });
   if (piece == nullptr) return within_round;
-  bytes_seen += piece->size;
+  bytes_seen += piece->size();
   const std::uint64_t word = piece->slot->fetch_and(~kReferenced, std::memory_order_relaxed);
   if ((word & kReferenced) == 0 && Withdraw(*piece)) arena_.Free(piece);
   return true;

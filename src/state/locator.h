@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "base/short_bytes.h"
-#include "hot/hot_row.h"
+#include "hot/row_key.h"
 #include "table/stored_key.h"
 
 namespace weir {
@@ -28,7 +28,7 @@ class Cell {
     bytes_[key_.scope_size] = static_cast<char>(Tag::kSide);
     // That of a map's entry is a member too, so that it goes when the map is cleared.
     if (key_.role == Role::kMember) return MemberKey(key_.bytes, key_.scope_size, key_.scope_hash);
-    return {.bytes = key_.bytes, .hash = MixHashes(key_.hash, 1)};
+    return {.bytes = key_.bytes, .hash = HashOfSideRow(key_.hash)};
   }
 
  private:
@@ -106,16 +106,6 @@ class Locator {
     key.role = Role::kTail;
     key.scope_hash = MixHashes(hash_, ~state);
     return key;
-  }
-
-  static std::uint64_t HashOfNamespace(std::string_view name_space) {
-    return name_space.empty() ? 0 : Hash64(name_space) * 3;
-  }
-
-  // What Value() gives in a scope with these hashes.
-  static std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace_hash,
-                                   StateId state) {
-    return MixHashes(key_hash + namespace_hash, state);
   }
 
  private:

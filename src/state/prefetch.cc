@@ -36,10 +36,8 @@ Kind KindOfRead(StateKind state, const StateAddress& address) {
   return state == StateKind::kList ? Kind::kList : Kind::kValue;
 }
 
-// A list's tail has the same.
-std::uint32_t HashOfValue(const StateAddress& address, StateId state) {
-  return Locator::HashOfValue(Hash64(address.key), Locator::HashOfNamespace(address.name_space),
-                              state);
+std::uint32_t HashOfAddress(const StateAddress& address, StateId state) {
+  return HashOfValue(Hash64(address.key), HashOfNamespace(address.name_space), state);
 }
 
 }  // namespace
@@ -87,7 +85,9 @@ template <typename Address>
     // The hash is proof enough, and spares a value that is in memory the rest.
     if (read.kind == Kind::kValue && !read.with_side_row) {
       const std::uint32_t hash = hash_of(given);
-      const auto has_it = [&](const HotRow* entry) { return entry->hash == hash; };
+      const auto has_it = [&](const HotRow* entry) {
+        return storage_.index().HashOf(*entry) == hash;
+      };
       if (storage_.index().FindIf(hash, has_it) != nullptr) continue;
     }
     const std::uint64_t key_hash = Hash64(address.key);
@@ -101,20 +101,19 @@ template <typename Address>
 }
 
 void RawValueState::Prefetch(std::span<const std::string_view> keys) const {
-  state_->PrefetchAll(keys, [id = state_->id_](std::string_view key) {
-    return Locator::HashOfValue(Hash64(key), 0, id);
-  });
+  state_->PrefetchAll(
+      keys, [id = state_->id_](std::string_view key) { return HashOfValue(Hash64(key), 0, id); });
 }
 
 void RawValueState::Prefetch(std::span<const StateAddress> addresses) const {
   state_->PrefetchAll(addresses, [id = state_->id_](const StateAddress& address) {
-    return HashOfValue(address, id);
+    return HashOfAddress(address, id);
   });
 }
 
 void RawListState::Prefetch(std::span<const StateAddress> addresses) const {
   state_->PrefetchAll(addresses, [id = state_->id_](const StateAddress& address) {
-    return HashOfValue(address, id);
+    return HashOfAddress(address, id);
   });
 }
 

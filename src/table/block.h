@@ -22,6 +22,7 @@
 namespace weir {
 
 inline constexpr std::size_t kRowKeySuffixBytes = 8;
+inline constexpr std::size_t kUsualBlockBytes = 4 << 10;  // Before compression.
 
 // Where a block is in its file.
 struct BlockHandle {

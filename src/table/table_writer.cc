@@ -76,7 +76,7 @@ class SingleFileSystem final : public rocksdb::FileSystemWrapper {
 };
 
 // The reader knows only what these make; see block.h.
-rocksdb::Options TableOptions(rocksdb::Env& env) {
+rocksdb::Options TableOptions(rocksdb::Env& env, std::size_t block_bytes) {
   static const rocksdb::Options kDefaults;  // Making them anew would allocate a cache each time.
   rocksdb::Options options = kDefaults;
   options.env = &env;
@@ -90,6 +90,7 @@ rocksdb::Options TableOptions(rocksdb::Env& env) {
   table.index_block_restart_interval = 1;
   // A key past the last entry of a block may be in the next block's first pack.
   table.index_shortening = rocksdb::BlockBasedTableOptions::IndexShorteningMode::kNoShortening;
+  table.block_size = block_bytes;
   table.no_block_cache = true;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return options;
@@ -113,12 +114,12 @@ bool IsMemoryLeft() {
 
 class TableWriter::Output {
  public:
-  Output(std::unique_ptr<File> file, std::string path)
+  Output(std::unique_ptr<File> file, std::string path, std::size_t block_bytes)
       : out_{std::move(file)},
         path_(std::move(path)),
         env_(rocksdb::NewCompositeEnv(std::make_shared<SingleFileSystem>(out_))),
-        writer_(std::make_unique<rocksdb::SstFileWriter>(SmallBuffer(), TableOptions(*env_),
-                                                         nullptr,
+        writer_(std::make_unique<rocksdb::SstFileWriter>(SmallBuffer(),
+                                                         TableOptions(*env_, block_bytes), nullptr,
                                                          /*invalidate_page_cache=*/false)) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -165,8 +166,9 @@ class TableWriter::Output {
 };
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Create(std::unique_ptr<File> file,
-                                                         const std::string& path, Family family) {
-  auto output = std::make_unique<Output>(std::move(file), path);
+                                                         const std::string& path, Family family,
+                                                         std::size_t block_bytes) {
+  auto output = std::make_unique<Output>(std::move(file), path, block_bytes);
   WEIR_RETURN_IF_ERROR(output->Open());
   return std::unique_ptr<TableWriter>(new TableWriter(std::move(output), family));
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/file_system.h"
+#include "table/block.h"
 #include "table/bloom_filter.h"
 #include "table/row_pack.h"
 #include "table/samples.h"
@@ -20,7 +21,8 @@ namespace weir {
 class TableWriter {
  public:
   static Result<std::unique_ptr<TableWriter>> Create(std::unique_ptr<File> file,
-                                                     const std::string& path, Family family);
+                                                     const std::string& path, Family family,
+                                                     std::size_t block_bytes = kUsualBlockBytes);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter();

@@ -12,7 +12,7 @@ namespace {
 
 using Seeded = testing::TestWithParam<int>;
 
-// Each block is filled with its kind.
+// Each block is filled with its marks.
 std::string_view ContentOf(const Arena::Block* block, std::size_t bytes) {
   return {reinterpret_cast<const char*>(block + 1), bytes - sizeof *block};
 }
@@ -21,14 +21,15 @@ TEST_P(Seeded, AnArenaKeepsEveryByteAndCanAlwaysComeCloseToWhatIsUsed) {
   std::mt19937_64 random(GetParam());
   Arena arena;
   std::map<Arena::Block*, std::size_t> blocks;
-  const auto allocate = [&](std::size_t bytes, std::uint8_t kind) {
-    Arena::Block* block = arena.Allocate(bytes, kind);
-    std::memset(static_cast<void*>(block + 1), kind, bytes - sizeof *block);
+  const auto allocate = [&](std::size_t bytes, std::uint8_t marks) {
+    Arena::Block* block = arena.Allocate(bytes, 1 + marks % 3);
+    block->marks = marks;
+    std::memset(static_cast<void*>(block + 1), marks, bytes - sizeof *block);
     blocks[block] = bytes;
   };
   const auto free = [&](Arena::Block* block) {
     const std::string_view content = ContentOf(block, blocks.at(block));
-    ASSERT_EQ(content.find_first_not_of(static_cast<char>(block->kind)), content.npos);
+    ASSERT_EQ(content.find_first_not_of(static_cast<char>(block->marks)), content.npos);
     blocks.erase(block);
     arena.Free(block);
   };
@@ -47,7 +48,7 @@ TEST_P(Seeded, AnArenaKeepsEveryByteAndCanAlwaysComeCloseToWhatIsUsed) {
     arena.CheckInvariants();
 
     const auto move = [&](Arena::Block& block) {
-      allocate(blocks.at(&block), block.kind);
+      allocate(blocks.at(&block), block.marks);
       free(&block);
     };
     while (arena.Vacate([](const Arena::Block&) { return false; }, move)) continue;
@@ -74,6 +75,19 @@ TEST(Arena, VacatingEndsAtEverySize) {
       ASSERT_LT(round, 100);
     }
   }
+}
+
+TEST(Arena, TellsApartMoreSegmentsThanABlockCanNumber) {
+  Arena arena;
+  std::vector<Arena::Block*> blocks;
+  // Each is alone in pages that it hardly touches.
+  while (blocks.size() < 17'000) blocks.push_back(arena.Allocate(300 << 10, 1));
+  Arena::Block* const small = arena.Allocate(100, 1);
+  arena.Free(small);
+  EXPECT_EQ(arena.Allocate(100, 1), small);
+  for (Arena::Block* block : std::views::reverse(blocks)) arena.Free(block);
+  arena.CheckInvariants();
+  EXPECT_EQ(arena.used(), small->size());
 }
 
 // Keys with a long common start tie in the tree's nodes, and a tiny budget keeps moving those.

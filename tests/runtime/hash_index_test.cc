@@ -9,23 +9,22 @@
 namespace weir::test {
 namespace {
 
-// The index reads nothing of a row but its hash, so rows here have no keys.
+// The index reads nothing of a row but its hash, so rows here have the same key.
 class IndexedRows {
- public:
-  explicit IndexedRows(std::size_t most) : rows_(most) {}
+  StateNumbers states_;
 
+ public:
   void Add(std::uint32_t hash) {
-    HotRow& row = rows_.at(made_++);
-    row.hash = hash;
-    index.Insert(&row);
-    live_.push_back(&row);
+    HotRow* row = HotRow::New(arena_, states_, {"group, state", hash, Role::kClear}, 0);
+    index.Insert(row, hash);
+    live_.push_back(row);
   }
 
   void RemoveAny(std::mt19937& random) {
     std::swap(live_[random() % live_.size()], live_.back());
     const HotRow* row = live_.back();
     live_.pop_back();
-    index.Erase(row);
+    index.Erase(row, index.HashOf(*row));
     EXPECT_FALSE(Has(row));
   }
 
@@ -38,15 +37,15 @@ class IndexedRows {
     EXPECT_TRUE(std::ranges::all_of(live_, [&](const HotRow* row) { return Has(row); }));
   }
 
-  HashIndex index;
+  HashIndex index{states_};
 
  private:
   bool Has(const HotRow* row) const {
-    return index.FindIf(row->hash, [&](const HotRow* other) { return other == row; }) != nullptr;
+    return index.FindIf(index.HashOf(*row), [&](const HotRow* other) { return other == row; }) !=
+           nullptr;
   }
 
-  std::vector<HotRow> rows_;
-  std::size_t made_ = 0;
+  Arena arena_;
   std::vector<const HotRow*> live_;
 };
 
@@ -60,7 +59,7 @@ std::uint32_t AwkwardHash(std::mt19937& random) {
 TEST(HashIndex, FindsEveryRowWhileItGrowsAndShrinks) {
   constexpr std::size_t kRows = 900'000;  // Several huge pages of buckets.
   std::mt19937 random(1);
-  IndexedRows rows(2 * kRows);
+  IndexedRows rows;
   for (std::size_t step = 1; rows.index.size() < kRows; ++step) {
     rows.Add(AwkwardHash(random));
     if (step % 8 == 0) rows.RemoveAny(random);
@@ -80,12 +79,12 @@ TEST(HashIndex, FindsEveryRowWhileItGrowsAndShrinks) {
 TEST(HashIndex, TakesItsNewMemoryAPageAtATime) {
   constexpr std::size_t kRows = 2'000'000;
   std::mt19937 random(2);
-  IndexedRows rows(kRows);
+  IndexedRows rows;
   for (std::size_t before = rows.index.bytes(); rows.index.size() < kRows;) {
     rows.Add(static_cast<std::uint32_t>(random()));
     const std::size_t now = rows.index.bytes();
     ASSERT_LE(now, std::exchange(before, now) + kHugePageBytes);
-    ASSERT_LE(now, 22 * rows.index.size() + 3 * kHugePageBytes);
+    ASSERT_LE(now, 18 * rows.index.size() + 3 * kHugePageBytes);
   }
 }
 
