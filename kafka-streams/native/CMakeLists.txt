@@ -1,6 +1,6 @@
 # The stores need no JVM, so the tests and the tool can use them.
-add_library(weir_kafka_stores STATIC key_value_store.cc segment_scan.cc store_root.cc
-                                     timed_store.cc)
+add_library(weir_kafka_stores STATIC key_index.cc key_value_store.cc segment_scan.cc
+                                     store_root.cc timed_store.cc)
 target_include_directories(weir_kafka_stores PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weir_kafka_stores PUBLIC weir)
 set_target_properties(weir_kafka_stores PROPERTIES POSITION_INDEPENDENT_CODE ON)

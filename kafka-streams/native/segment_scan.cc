@@ -31,8 +31,8 @@ Result<std::optional<std::int64_t>> TimedStore::SegmentScan::FirstSegmentOf(
   if (low == high) return std::optional(low);
   std::optional<std::int64_t> segment;
   const Span span = {TimeBytes(low).Before({}), TimeBytes::After(high).Before({})};
-  WEIR_RETURN_IF_ERROR(store_.backend_->SetKey({}));
-  WEIR_RETURN_IF_ERROR(span.Scan(store_.keys_, query_.backwards, [&](std::string_view row, auto) {
+  WEIR_ASSIGN_OR_RETURN(const RawMapState segments, store_.keys_.Segments());
+  WEIR_RETURN_IF_ERROR(span.Scan(segments, query_.backwards, [&](std::string_view row, auto) {
     segment = LoadTime(row);
     return false;
   }));
@@ -57,8 +57,8 @@ Status TimedStore::SegmentScan::ScanSegment(std::int64_t segment) {
   }
 
   Status failure;
-  WEIR_RETURN_IF_ERROR(store_.EnterSegment(segment));
-  WEIR_RETURN_IF_ERROR(span.Scan(store_.keys_, query_.backwards, [&](std::string_view key, auto) {
+  WEIR_ASSIGN_OR_RETURN(const RawMapState keys, store_.keys_.KeysOf(segment));
+  WEIR_RETURN_IF_ERROR(span.Scan(keys, query_.backwards, [&](std::string_view key, auto) {
     failure = TakeKey(key);
     return failure.ok() && more_;
   }));
@@ -94,8 +94,8 @@ Status TimedStore::SegmentScan::LoadPrefixesOf(std::string_view bytes) {
     const std::string_view key = bytes.substr(0, size);
     if (bytes.substr(size) >= end.view() || !Admits(query_, key)) continue;
     if (query_.backwards && size == bytes.size()) continue;
-    WEIR_RETURN_IF_ERROR(store_.EnterSegment(segment_));
-    WEIR_ASSIGN_OR_RETURN(const auto indexed, store_.keys_.Get(key));
+    WEIR_ASSIGN_OR_RETURN(const RawMapState keys, store_.keys_.KeysOf(segment_));
+    WEIR_ASSIGN_OR_RETURN(const auto indexed, keys.Get(key));
     if (indexed) WEIR_RETURN_IF_ERROR(Load(key));
   }
   return {};

@@ -54,6 +54,10 @@ class Page {
     reply_.AddInteger(static_cast<std::int16_t>(is_full_));
     return Send(reply_, port_);
   }
+  Result<jint> FinishEarly() {
+    is_full_ = true;
+    return Finish();
+  }
 
  private:
   Port& port_;
@@ -227,7 +231,10 @@ JNIEXPORT jint Java_weir_kafka_Natives_scanTimed(JNIEnv* env, jobject natives, j
         .backwards = backwards == JNI_TRUE,
         .limit = SizeOf(limit)};
     if (after_size >= 0) query.after = TimedKey{request.Take(after_size), after_time, after_rank};
+    auto& store = std::get<TimedStore>(port.store);
+    WEIR_ASSIGN_OR_RETURN(const bool is_ready, store.PrepareSome(query));
     Page page(port, limit);
+    if (!is_ready) return page.FinishEarly();
     const auto add = [&](const TimedKey& key, std::string_view value) {
       page.reply().AddPiece(key.key);
       page.reply().AddInteger(key.time);
@@ -235,7 +242,7 @@ JNIEXPORT jint Java_weir_kafka_Natives_scanTimed(JNIEnv* env, jobject natives, j
       page.reply().AddPiece(value);
       return page.Count();
     };
-    WEIR_RETURN_IF_ERROR(std::get<TimedStore>(port.store).Scan(query, add));
+    WEIR_RETURN_IF_ERROR(store.Scan(query, add));
     return page.Finish();
   });
 }

@@ -11,6 +11,13 @@ namespace weir::kafka {
 // The state that holds a store's data. Its host data is the store's description.
 inline constexpr std::string_view kEntries = "entries";
 
+// A row is written at its own time, and so expires once the clock has passed that.
+inline StateDescriptor ExpiringMap(std::string_view name) {
+  return {.name = std::string(name),
+          .kind = StateKind::kMap,
+          .ttl = Ttl{.duration = 1, .domain = TimeDomain::kEventTime}};
+}
+
 // A store is one backend. Kafka has partitioned its keys already, so it has one group.
 inline BackendOptions StoreOptions(std::string directory, std::string store_name) {
   return {.directory = std::move(directory),

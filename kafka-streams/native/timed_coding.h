@@ -4,13 +4,15 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
-#include "timed_store.h"
+#include "timed_key.h"
+#include "weir/raw_state.h"
 
 namespace weir::kafka {
 
@@ -76,6 +78,11 @@ struct Span {
 
 inline Span SpanOfTimes(const TimedQuery& query) {
   return {TimeBytes(query.earliest).Before({}), TimeBytes::After(query.latest).Before({})};
+}
+
+// To a backend, the highest time is the end of all time.
+inline std::int64_t Finite(std::int64_t time) {
+  return std::clamp<std::int64_t>(time, 0, INT64_MAX - 1);
 }
 
 // The last time that has the same quotient. REQUIRES: time >= 0

@@ -1,42 +1,25 @@
 #include "timed_store.h"
 
 #include <algorithm>
+#include <string>
 
 #include "segment_scan.h"
 #include "store_options.h"
 #include "timed_coding.h"
 
 namespace weir::kafka {
-namespace {
-
-// A row is written at its own time, and so expires once the clock has passed that.
-Result<RawMapState> DeclareExpiring(Backend& backend, std::string_view name) {
-  return RawMapState::Declare(
-      backend,
-      {.name = std::string(name), .ttl = Ttl{.duration = 1, .domain = TimeDomain::kEventTime}});
-}
-
-// To a backend, the highest time is the end of all time.
-std::int64_t Finite(std::int64_t time) { return std::clamp<std::int64_t>(time, 0, INT64_MAX - 1); }
-
-}  // namespace
 
 Result<TimedStore> TimedStore::Open(Backend& backend, const TimedLayout& layout) {
   if (layout.segment <= 0) {
     return Status(StatusCode::kInvalidArgument, "a segment must be positive");
   }
-  WEIR_ASSIGN_OR_RETURN(const auto entries, DeclareExpiring(backend, kEntries));
-  WEIR_ASSIGN_OR_RETURN(const auto keys, DeclareExpiring(backend, "keys"));
+  WEIR_ASSIGN_OR_RETURN(const auto entries, RawMapState::Declare(backend, ExpiringMap(kEntries)));
+  WEIR_ASSIGN_OR_RETURN(auto keys, KeyIndex::Open(backend, layout.segment));
   std::optional<RawMapState> times;
   if (layout.has_time_index) {
-    WEIR_ASSIGN_OR_RETURN(times, DeclareExpiring(backend, "times"));
+    WEIR_ASSIGN_OR_RETURN(times, RawMapState::Declare(backend, ExpiringMap("times")));
   }
-  return TimedStore(backend, layout, entries, keys, times);
-}
-
-Status TimedStore::EnterSegment(std::int64_t segment) const {
-  WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
-  return backend_->SetNamespace(TimeBytes(segment).view());
+  return TimedStore(backend, layout, entries, std::move(keys), times);
 }
 
 Result<std::optional<std::string_view>> TimedStore::Read(const TimedKey& key) const {
@@ -46,7 +29,7 @@ Result<std::optional<std::string_view>> TimedStore::Read(const TimedKey& key) co
 
 Result<std::optional<std::string_view>> TimedStore::Get(const TimedKey& key) {
   WEIR_ASSIGN_OR_RETURN(const auto value, Read(key));
-  if (value) NoteIndexed(key);
+  if (value) keys_.NoteEntry(key);
   return value;
 }
 
@@ -62,47 +45,34 @@ Status TimedStore::Put(const TimedKey& key, std::optional<std::string_view> valu
     WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
     WEIR_RETURN_IF_ERROR(value ? times_->Put(row, {}) : times_->Remove(row));
   }
-  return value ? IndexKey(key) : Status();
-}
-
-// These rows outlive all entries of the segment.
-Status TimedStore::IndexKey(const TimedKey& key) {
-  const std::int64_t segment = key.time / layout_.segment;
-  if (segment == indexed_segment_ && key.key == indexed_key_) return {};
-  backend_->SetEventTime(Finite(EndOfInterval(key.time, layout_.segment)));
-  if (segment != listed_segment_) {
-    WEIR_RETURN_IF_ERROR(backend_->SetKey({}));
-    WEIR_RETURN_IF_ERROR(keys_.Put(TimeBytes(segment).view(), {}));
-    listed_segment_ = segment;
-  }
-  WEIR_RETURN_IF_ERROR(EnterSegment(segment));
-  return keys_.Put(key.key, {});
-}
-
-// For a key that has an entry.
-void TimedStore::NoteIndexed(const TimedKey& key) {
-  constexpr std::size_t kMaxRememberedBytes = 256;
-  if (key.time < 0 || key.key.size() > kMaxRememberedBytes) return;
-  indexed_key_ = key.key;
-  indexed_segment_ = key.time / layout_.segment;
+  return value ? keys_.Add(key) : Status();
 }
 
 void TimedStore::ExpireBefore(std::int64_t time) const {
   backend_->AdvanceClock(TimeDomain::kEventTime, Finite(time));
 }
 
+Result<bool> TimedStore::PrepareSome(const TimedQuery& query) {
+  const bool needs_keys = query.order == TimedQuery::Order::kBySegment && !query.has_one_key() &&
+                          query.earliest <= query.latest;
+  return needs_keys ? keys_.BuildSome() : true;
+}
+
 Status TimedStore::Scan(const TimedQuery& query, Visitor visit) {
   if (query.earliest > query.latest) return {};
   std::size_t left = query.limit;
   const auto visit_some = [&](const TimedKey& key, std::string_view value) {
-    NoteIndexed(key);
+    keys_.NoteEntry(key);
     return visit(key, value) && --left > 0;
   };
-  if (query.first_key && query.first_key == query.last_key) {
+  if (query.has_one_key()) {
     if (!query.after) return ScanKey(*query.first_key, query, std::nullopt, visit_some);
     return ScanKey(*query.first_key, query, TimeBytes(*query.after, layout_).view(), visit_some);
   }
   if (query.order == TimedQuery::Order::kByTime) return ScanByTime(query, visit_some);
+  for (bool is_ready = false; !is_ready;) {
+    WEIR_ASSIGN_OR_RETURN(is_ready, keys_.BuildSome());
+  }
   return SegmentScan(*this, query, visit_some).Run();
 }
 

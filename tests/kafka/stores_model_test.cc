@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 #include <tuple>
 
 #include "base/coding.h"
@@ -236,7 +237,8 @@ TEST_P(TimedModel, AgreesWithAMap) {
     Write();
     const Place place = AnyPlace();
     ASSERT_EQ(Must(store_.Get(KeyOf(place))), Find(live_, place));
-    if (dice_.OneIn(15)) CheckScan();
+    // Before the first scan, the index of keys is not kept.
+    if (step >= 100 * seed_ && dice_.OneIn(15)) CheckScan();
     if (dice_.OneIn(150)) {
       host_.Save();
       saved = {live_, now_};
@@ -256,6 +258,7 @@ std::uint64_t RowsOnDisk(bool expires) {
   KafkaHost host;
   TimedStore store =
       Must(TimedStore::Open(host.backend(), {.segment = kSegment, .has_time_index = true}));
+  Must(store.PrepareSome({}));
   for (std::int64_t time = 0; time < 60 * kSegment; time += kSegment) {
     if (expires) store.ExpireBefore(time - 2 * kSegment);
     for (int key = 0; key < 500; ++key) Must(store.Put({std::to_string(key), time}, "value"));
@@ -266,6 +269,65 @@ std::uint64_t RowsOnDisk(bool expires) {
 
 TEST(TimedStore, ExpiredEntriesAndTheirIndexesLeaveTheDiskUnread) {
   EXPECT_LT(RowsOnDisk(/*expires=*/true), RowsOnDisk(/*expires=*/false) / 5);
+}
+
+class IndexOfKeys : public testing::Test {
+ protected:
+  IndexOfKeys() {
+    for (int key = 0; key < 5'000; ++key) Put(key, key % 3 * 100);
+  }
+
+  void Put(int key, std::int64_t time) {
+    Must(store_.Put({std::to_string(key), time}, "value"));
+    live_.emplace(time, std::to_string(key));
+  }
+
+  void SaveAndRestore() {
+    host_.Save();
+    host_.Restore();
+    store_ = Must(TimedStore::Open(host_.backend(), {.segment = 100}));
+  }
+
+  void ExpectAScanToFindAll() {
+    std::set<std::pair<std::int64_t, std::string>> found;
+    Must(store_.Scan({.limit = SIZE_MAX}, [&](const kafka::TimedKey& at, std::string_view) {
+      return found.emplace(at.time, at.key).second;
+    }));
+    EXPECT_EQ(found, live_);
+  }
+
+  KafkaHost host_;
+  TimedStore store_ = Must(TimedStore::Open(host_.backend(), {.segment = 100}));
+  std::set<std::pair<std::int64_t, std::string>> live_;
+};
+
+TEST_F(IndexOfKeys, CostsNoRowWhileOnlySingleKeysAreRead) {
+  Must(store_.Scan({.first_key = "7", .last_key = "7"}, [](auto&, auto) { return true; }));
+  Must(host_.backend().Flush());
+  EXPECT_EQ(host_.backend().metrics().disk_rows, live_.size());
+}
+
+TEST_F(IndexOfKeys, TakesInWhatIsWrittenWhileItIsBuilt) {
+  int steps = 0;
+  while (!Must(store_.PrepareSome({}))) {
+    Put(steps, 300);
+    Put(-++steps, 0);
+  }
+  EXPECT_GT(steps, 2);
+  ExpectAScanToFindAll();
+}
+
+TEST_F(IndexOfKeys, IsRestoredOnlyIfItWasComplete) {
+  ASSERT_FALSE(Must(store_.PrepareSome({})));
+  SaveAndRestore();
+  Put(-1, 0);
+  ASSERT_FALSE(Must(store_.PrepareSome({})));
+  ExpectAScanToFindAll();
+
+  SaveAndRestore();
+  Put(-2, 0);
+  EXPECT_TRUE(Must(store_.PrepareSome({})));
+  ExpectAScanToFindAll();
 }
 
 }  // namespace

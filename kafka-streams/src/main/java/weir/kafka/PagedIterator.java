@@ -2,6 +2,7 @@ package weir.kafka;
 
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
@@ -26,6 +27,8 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
   /** Pages start short, as a scan may stop early, and then double. */
   private static final int FIRST_LIMIT = 32;
   private static final int LAST_LIMIT = 1024;
+  /** Pages are empty while a store builds its index. A monitor is not fair to those who wait. */
+  private static final long NANOS_FOR_OTHERS = 200_000;
 
   private final WeirStore store;
   private final Object opening;
@@ -59,7 +62,11 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
     while (index == page.entries.size() && !page.isLast) {
       page = nextPage();
       index = 0;
-      limit = Math.min(2 * limit, LAST_LIMIT);
+      if (!page.entries.isEmpty()) {
+        limit = Math.min(2 * limit, LAST_LIMIT);
+      } else if (!page.isLast) {
+        LockSupport.parkNanos(NANOS_FOR_OTHERS);
+      }
     }
     return index < page.entries.size();
   }

@@ -152,7 +152,7 @@ abstract class TimedStore extends WeirStore implements WithRetentionPeriod {
       Page page = entries().scan(query, limit);
       if (page.isLast) {
         close();
-      } else {
+      } else if (!page.entries.isEmpty()) {
         Entry last = page.entries.get(page.entries.size() - 1);
         query.after = new Entry(last.key.clone(), last.time, last.rank, null);
       }
