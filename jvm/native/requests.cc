@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "base/error.h"
+#include "base/short_bytes.h"
 #include "batch.h"
 
 namespace weir::jni {
@@ -90,8 +91,8 @@ Result<bool> Dispatcher::ExecuteBatch(std::string_view bytes, Reply& reply) {
 
 // Every request names its key, but most name that of the one before, which is hashed already.
 Status Dispatcher::Enter(const Request& request) {
-  const bool same_key = group_ == request.group && backend_.key() == request.key;
-  if (same_key && backend_.name_space() == request.name_space) return {};
+  const bool same_key = group_ == request.group && SameBytes(backend_.key(), request.key);
+  if (same_key && SameBytes(backend_.name_space(), request.name_space)) return {};
   group_.reset();
   if (!same_key) WEIR_RETURN_IF_ERROR(backend_.SetKey(request.key, request.group));
   WEIR_RETURN_IF_ERROR(backend_.SetNamespace(request.name_space));

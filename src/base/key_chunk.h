@@ -18,7 +18,8 @@ struct KeyChunk {
   }
 
   // Eight bytes in the same way.
-  static std::uint64_t PaddedWordAt(std::string_view key, std::size_t offset) {
+  [[gnu::always_inline]] static std::uint64_t PaddedWordAt(std::string_view key,
+                                                           std::size_t offset) {
     if (offset + 8 <= key.size()) return WordAt(key, offset);
     if (offset >= key.size()) return 0;
     const std::size_t padding_bits = 8 * (offset + 8 - key.size());

@@ -65,6 +65,8 @@ inline void MoveBytes(std::string_view from, char* to) {
     MoveInHalves<16>(from, to);
   } else if (from.size() == 1) {
     *to = from[0];
+  } else if (from.size() > 32 && from.size() <= 64) {
+    MoveInHalves<32>(from, to);
   } else if (!from.empty()) {
     std::memmove(to, from.data(), from.size());
   }

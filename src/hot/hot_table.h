@@ -236,6 +236,7 @@ class HotTable {
 
   std::uint32_t active_number_ = 1;
   std::uint32_t drained_number_ = 0;
+  std::uint32_t last_clear_number_ = 0;  // Of the last generation that has a clear.
   // Places wrap around early, so that tests see it.
   std::uint32_t first_place_ = Era::kLimit - 1000;
   std::uint32_t active_size_ = 0;  // Each write asks, and a deque would have to compute it.

@@ -39,6 +39,7 @@ void HotTable::PrefetchMembers(std::uint32_t scope_hash) const {
 // Until a clear is drained, neither is anything after it, and so none of that has been evicted.
 bool HotTable::KnowsScope(const Space& space, const RowKey& member) const {
   if (!space.spilled) return true;
+  if (last_clear_number_ <= drained_number_) return false;
   const HotRow* clear = FindOfScope(member, Role::kClear);
   return clear != nullptr && !IsClean(*clear);
 }
@@ -160,6 +161,7 @@ void HotTable::Clear(const Space& space, const RowKey& member, HotRow* tail,
   const RowKey key = KeyOfScope(member, Role::kClear);
   MakeDirty(key, clear, {}, Older::kSome);
   active_deletions_.push_back(key.hash);
+  last_clear_number_ = active_number_;
 }
 
 HotRow* HotTable::UnlessCleared(HotRow* entry) {

@@ -17,6 +17,9 @@ namespace {
 constexpr std::size_t kSmallRange = 48;
 constexpr std::size_t kMaxDepth = 128;  // Beyond it, whole keys are compared. It bounds recursion.
 constexpr std::size_t kRowsAhead = 16;
+constexpr std::size_t kCacheLineBytes = 64;
+constexpr std::size_t kBytesWithAKey = 56;
+constexpr std::size_t kMostBytesAhead = 384;
 
 struct SortItem {
   KeyChunk chunk;
@@ -39,16 +42,23 @@ KeyChunk FirstChunk(const HotRow& entry, std::uint64_t rank) {
 
 std::uint64_t RankOf(const SortItem& item) { return item.chunk.high >> kRankShift & kRankMask; }
 
-void Prefetch(std::span<const SortItem> items, std::size_t index) {
-  if (index < items.size()) items[index].entry->Prefetch();
+void Prefetch(std::span<const SortItem> items, std::size_t index, std::size_t bytes) {
+  if (index >= items.size()) return;
+  const char* const start = reinterpret_cast<const char*>(items[index].entry);
+  for (std::size_t at = 0; at < bytes; at += kCacheLineBytes) __builtin_prefetch(start + at);
+  __builtin_prefetch(start + bytes - 1);
 }
 
 // Visits ranges of a batch from left to right. Entries are fetched ahead across the ends of ranges,
 // since most are too short to hide the wait.
 class Emitter {
  public:
-  Emitter(std::span<const SortItem> batch, const StateNumbers& states, RowVisitor visit)
-      : batch_(batch), states_(states), visit_(visit) {}
+  Emitter(std::span<const SortItem> batch, std::size_t mean_bytes, const StateNumbers& states,
+          RowVisitor visit)
+      : batch_(batch),
+        bytes_ahead_(std::min(sizeof(HotRow) + mean_bytes, kMostBytesAhead)),
+        states_(states),
+        visit_(visit) {}
 
   Status SortAndVisit(std::span<SortItem> items) {
     const auto first = static_cast<std::size_t>(items.data() - batch_.data());
@@ -69,10 +79,11 @@ class Emitter {
 
  private:
   void FetchUpTo(std::size_t end) {
-    while (fetched_ < end) Prefetch(batch_, fetched_++);
+    while (fetched_ < end) Prefetch(batch_, fetched_++, bytes_ahead_);
   }
 
   std::span<const SortItem> batch_;
+  std::size_t bytes_ahead_;  // Of each entry, whose own size is not known before it has come.
   const StateNumbers& states_;
   RowVisitor visit_;
   HotRow::KeyBuffer key_;
@@ -83,7 +94,7 @@ class Emitter {
 KeyChunk LoadChunks(std::span<SortItem> items, std::size_t depth) {
   KeyChunk varying;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    Prefetch(items, i + kRowsAhead);
+    Prefetch(items, i + kRowsAhead, kBytesWithAKey);
     items[i].chunk = KeyChunk::At(items[i].entry->rest_of_key(), depth);
     varying.high |= items[i].chunk.high ^ items[0].chunk.high;
     varying.low |= items[i].chunk.low ^ items[0].chunk.low;
@@ -148,7 +159,7 @@ StateTallies LoadFirstChunks(std::span<SortItem> items, const StateNumbers& stat
   StateTallies tallies;
   auto last = tallies.end();
   for (std::size_t i = 0; i < items.size(); ++i) {
-    Prefetch(items, i + kRowsAhead);
+    Prefetch(items, i + kRowsAhead, kBytesWithAKey);
     HotRow& entry = *items[i].entry;
     if (new_era) entry.set_era(*new_era);
     if (const StateId state = entry.state(states); last == tallies.end() || last->first != state) {
@@ -184,7 +195,7 @@ Status WriteInKeyOrder(const std::deque<HotRow*>& entries, const StateNumbers& s
 
   const auto write = [&](std::span<SortItem> batch) {
     return batches.write([&](RowVisitor visit) {
-      Emitter out(batch, states, visit);
+      Emitter out(batch, all_bytes / items.size(), states, visit);
       return RadixSortAndVisit(batch, kBytesInFirstChunk, VaryingBits(batch), out);
     });
   };

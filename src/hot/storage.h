@@ -137,6 +137,17 @@ class Storage final : private MemoryPool::Tenant {
     hot_->Write(space, key, hot_->Find(key), pieces);
   }
 
+  // Put() of a row without flags, unless memory has the same bytes. It is false then.
+  bool PutIfChanged(const Space& space, const RowKey& key, std::string_view value) {
+    HotRow* const entry = hot_->Find(key);
+    if (entry != nullptr && !entry->deleted() && SameBytes(PlainPayload(entry->row()), value)) {
+      return false;
+    }
+    Charge(key.bytes.size() + value.size());
+    hot_->Write(space, key, entry, RowPieces::Of(kPlainHeader, value));
+    return true;
+  }
+
   void Erase(const Space& space, const RowKey& key);
 
   // The newest fragment of a list, if it is in memory. Its key is `list`'s and a number.

@@ -63,7 +63,7 @@ BlockCache::Pin BlockCache::Insert(Slot& slot, std::string_view bytes) {
   WEIR_CHECK(address < kPin);
   slot.fetch_add(address + kPin, std::memory_order_release);
   Publish();
-  return Pin(piece);
+  return {piece, slot};
 }
 
 // Empties the piece's slot, unless it is pinned.

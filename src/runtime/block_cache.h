@@ -37,13 +37,14 @@ class BlockCache {
   class Pin {
    public:
     Pin() = default;
-    Pin(Pin&& other) noexcept : piece_(std::exchange(other.piece_, nullptr)) {}
+    Pin(Pin&& other) noexcept : piece_(std::exchange(other.piece_, nullptr)), slot_(other.slot_) {}
     Pin& operator=(Pin other) noexcept {
       std::swap(piece_, other.piece_);
+      std::swap(slot_, other.slot_);
       return *this;
     }
     ~Pin() {
-      if (piece_ != nullptr) piece_->slot->fetch_sub(kPin, std::memory_order_release);
+      if (piece_ != nullptr) slot_->fetch_sub(kPin, std::memory_order_release);
     }
 
     explicit operator bool() const { return piece_ != nullptr; }
@@ -51,8 +52,9 @@ class BlockCache {
 
    private:
     friend class BlockCache;
-    explicit Pin(Piece* piece) : piece_(piece) {}
+    Pin(Piece* piece, Slot& slot) : piece_(piece), slot_(&slot) {}
     Piece* piece_ = nullptr;
+    Slot* slot_ = nullptr;  // The piece has it too, but a filter's reader would wait for it there.
   };
 
   // The slots of one file. Its pieces leave the cache with it.
@@ -74,7 +76,6 @@ class BlockCache {
 
     void Prefetch(std::size_t number, std::size_t offset) const {
       if (Piece* piece = Piece::In(slots_[number].load(std::memory_order_relaxed))) {
-        __builtin_prefetch(piece);
         __builtin_prefetch(piece->bytes() + offset);
         __builtin_prefetch(piece->bytes() + offset + 63);
       }
@@ -112,7 +113,7 @@ class BlockCache {
     } else if ((word & kReferenced) == 0) {
       slot.fetch_or(kReferenced, std::memory_order_relaxed);
     }
-    return Pin(Piece::In(word));
+    return {Piece::In(word), slot};
   }
 
   Pin Insert(Slot& slot, std::string_view bytes);

@@ -46,12 +46,12 @@ class CellState : public KeyedState {
                                      const RawWriteFilter& filter,
                                      std::optional<std::int64_t> event_time) {
     if (ttl() || filter.clock || filter.judge) return WriteJudged(cell, value, filter, event_time);
-    std::string_view row;
     if (filter.skip_equal_bytes && filter.only_in_memory) {
-      storage_.GetIfInMemory(cell.row(), row);
-    } else if (filter.skip_equal_bytes) {
-      WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
+      const bool changes = storage_.PutIfChanged(space_, cell.row(), value);
+      return Count(changes ? WriteOutcome::kWritten : WriteOutcome::kUnchanged);
     }
+    std::string_view row;
+    if (filter.skip_equal_bytes) WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
     if (!row.empty() && PlainPayload(row) == value) return Count(WriteOutcome::kUnchanged);
     storage_.Put(space_, cell.row(), RowPieces::Of(kPlainHeader, value));
     return Count(WriteOutcome::kWritten);

@@ -28,14 +28,13 @@ Status KeyedMap::Apply(RowWrites::Write& write) {
     return {};
   }
   if (write.kind == RowChange::Kind::kPutIfChanged) {
-    std::string_view row;
-    storage_.GetIfInMemory(write.key, row);
-    if (!row.empty() && PlainPayload(row) == write.value()) {
+    if (!storage_.PutIfChanged(space_, write.key, write.value())) {
       ++metrics_.skipped_unchanged;
       return {};
     }
     const std::size_t map_key_size = write.key.bytes.size() - write.key.scope_size - 1;
     CountWritten(write.locator.key().size() + map_key_size + write.value_size);
+    return {};
   }
   const RowHeader header(ttl() ? Row{.flags = Row::kStamped, .stamp = write.stamp} : Row());
   storage_.Put(space_, write.key, RowPieces::Of(header.bytes(), write.value()));

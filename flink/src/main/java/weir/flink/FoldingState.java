@@ -9,6 +9,9 @@ import weir.jvm.Verb;
 /** A state that folds inputs I into an accumulator A, and yields an O. */
 abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
     implements InternalMergingState<K, N, I, A, O> {
+  /** For {@link #fold}, which may nest. */
+  private Request idle;
+
   FoldingState(Keys<K> keys, OpenState state) {
     super(keys, state);
   }
@@ -31,9 +34,11 @@ abstract class FoldingState<K, N, I, A, O> extends SingleValueState<K, N, A>
    */
   final <X extends Exception> void fold(Request request, FunctionWithException<A, A, X> function)
       throws IOException, X {
-    Request.Copy scope = request.scope();
-    A folded = function.apply(read(request));
-    write(scope.enterScope(keys.spare()), folded);
+    Request own = idle == null ? keys.newRequest() : idle;
+    idle = null;
+    own.scopeOf(request);
+    write(own, function.apply(read(own)));
+    idle = own;
   }
 
   /** Merges in the order of the RocksDB backend, which shows if the function is not commutative. */

@@ -62,6 +62,15 @@ final class Request extends Exchange<DataInputDeserializer> {
     return endNamespace();
   }
 
+  /** Takes the other's key and namespace. */
+  void scopeOf(Request other) throws IOException {
+    out.clear();
+    out.write(other.out.getSharedBuffer(), 0, other.namespaceEnd);
+    group = other.group;
+    keyEnd = other.keyEnd;
+    endNamespace();
+  }
+
   private Request endNamespace() {
     namespaceEnd = out.length();
     return endMapKey();
