@@ -11,9 +11,6 @@
 namespace weir::bench {
 namespace {
 
-// What a record and its key take in memory, with their part of the index and of a drain.
-constexpr std::size_t kBytesPerKey = 170;
-
 struct Member {
   std::uint64_t Increment(std::uint64_t key) const {
     WEIR_BENCH_CHECK(backend->SetKey(BytesOf(key)));
@@ -53,7 +50,7 @@ class Crowd {
 // state is a third of it.
 void BesideIdleOnes(benchmark::State& state, std::size_t idle, bool busy_first) {
   const std::size_t memory = Scaled(256 * kMiB);
-  const std::size_t keys = memory / kBytesPerKey;
+  const std::size_t keys = memory / kBytesPerRecord;
   const std::vector<std::uint32_t> events = KeyStream(keys / 3, kUniform).Take(5 * keys);
   const auto run = [&](std::size_t others) {
     Crowd crowd(memory);
@@ -82,7 +79,7 @@ void BesideIdleOnes(benchmark::State& state, std::size_t idle, bool busy_first) 
 // Both get the same number of events. One's state is a tenth of the budget, the other's twice it.
 void UnequalNeeds(benchmark::State& state) {
   const std::size_t memory = Scaled(128 * kMiB);
-  const std::size_t keys = memory / kBytesPerKey;
+  const std::size_t keys = memory / kBytesPerRecord;
   Crowd crowd(memory);
   const Member& small = crowd.Open();
   const Member& large = crowd.Open();

@@ -8,6 +8,10 @@
 #include <filesystem>
 #include <fstream>
 
+#include "bench/workload.h"
+#include "weir/raw_state.h"
+#include "weir/repository.h"
+
 namespace weir::bench {
 namespace {
 
@@ -74,9 +78,35 @@ Scratch::Scratch() : path_(std::filesystem::temp_directory_path() / "weir-bench-
 Scratch::~Scratch() { std::filesystem::remove_all(path_); }
 
 WeirUnderTest::WeirUnderTest(std::size_t memory)
-    : backend_(Check(Backend::Open({.directory = directory_.path(),
-                                    .key_schema = {"u64"},
-                                    .memory = MemoryBudget(memory)}))) {}
+    : options_{
+          .directory = directory_.path(), .key_schema = {"u64"}, .memory = MemoryBudget(memory)},
+      backend_(Check(Backend::Open(options_))) {}
+
+void WeirUnderTest::RestoreInACrowd() {
+  constexpr std::size_t kIdle = 23;
+  const Scratch root;
+  const PendingSnapshot snapshot =
+      Check(Check(Repository::Open(root.path())).Begin({options_.operator_id}));
+  snapshot.Add(Check(backend_->Snapshot()));
+  Check(snapshot.Publish());
+  backend_.reset();
+
+  BackendOptions other = options_;
+  while (idle_.size() < kIdle) {
+    other.operator_id = std::to_string(idle_.size());
+    Backend& idle = *idle_.emplace_back(Check(Backend::Open(other)));
+    const RawValueState state = Check(RawValueState::Declare(idle, {.name = "v"}));
+    for (std::uint64_t key = 0; key < options_.memory->capacity() / kIdle / kBytesPerRecord;
+         ++key) {
+      Check(idle.SetKey(BytesOf(key)));
+      Check(state.Put(Record::For(key).bytes()));
+    }
+    Check(idle.Flush());
+  }
+  const RestoreSource source =
+      Check(Check(Snapshot::Load(root.path())).Source(options_.operator_id));
+  backend_ = Check(Backend::Restore(options_, source));
+}
 
 void ResetPeakMemory() {
   malloc_trim(0);

@@ -76,6 +76,10 @@ class WeirUnderTest {
   Backend& operator*() const { return *backend_; }
   Backend* operator->() const { return backend_.get(); }
 
+  // Goes on from a snapshot, beside others that have filled the budget and are idle. Its states
+  // must be declared again.
+  void RestoreInACrowd();
+
   void SetKey(std::uint64_t key) const {
     key = __builtin_bswap64(key);
     if (Status status = backend_->SetKey({reinterpret_cast<const char*>(&key), sizeof key});
@@ -86,7 +90,9 @@ class WeirUnderTest {
 
  private:
   Scratch directory_;
+  BackendOptions options_;
   std::unique_ptr<Backend> backend_;
+  std::vector<std::unique_ptr<Backend>> idle_;
 };
 
 // The highest resident size of the process since the last reset.

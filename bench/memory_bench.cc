@@ -1,6 +1,8 @@
 // What many small entries cost in memory, and in pauses as they come.
 
 #include <algorithm>
+#include <cmath>
+#include <vector>
 
 #include "bench/harness.h"
 #include "bench/workload.h"
@@ -40,17 +42,25 @@ void BytesOfACounter(benchmark::State& state) {
   }
 }
 
-// Reading the thread's clock is dear, so it times a few writes together.
+// Reading the thread's clock is dear, so it times a few writes together. A virtual machine pauses
+// at random, and counts that as CPU time. Weir pauses at the same writes in each run.
 void LongestPause(benchmark::State& state) {
   constexpr int kWritesTogether = 8;
-  Counters counters;
+  constexpr int kRuns = 3;
+  std::vector<double> least(Scaled(10'000'000) / kWritesTogether + 1, HUGE_VAL);
   double longest = 0;
-  while (counters.size() < Scaled(10'000'000)) {
-    const Stopwatch stopwatch(Stopwatch::Of::kThread);
-    for (int write = 0; write < kWritesTogether; ++write) counters.Add();
-    longest = std::max(longest, stopwatch.seconds());
+  for (int run = 0; run < kRuns; ++run) {
+    Counters counters;
+    for (double& least_here : least) {
+      const Stopwatch stopwatch(Stopwatch::Of::kThread);
+      for (int write = 0; write < kWritesTogether; ++write) counters.Add();
+      const double seconds = stopwatch.seconds();
+      least_here = std::min(least_here, seconds);
+      longest = std::max(longest, seconds);
+    }
   }
   state.counters["longest_us"] = 1e6 * longest;
+  state.counters["longest_in_every_run_us"] = 1e6 * std::ranges::max(least);
 }
 
 [[maybe_unused]] const bool kRegistered =

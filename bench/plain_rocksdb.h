@@ -14,12 +14,10 @@ class PlainRocksDb : private Scratch, public baseline::Database {
  public:
   static constexpr std::uint32_t kKeyGroups = 128;
 
-  PlainRocksDb(std::size_t memory, int states) {
-    Check(Open({.directory = path(),
-                .memory = memory,
-                .states = states,
-                .key_groups = kKeyGroups,
-                .on_failure = [](const Status& failure) { Check(failure); }}));
+  PlainRocksDb(std::size_t memory, int states) { Check(Open(Options(memory, states))); }
+  // Starts from the other's files.
+  PlainRocksDb(PlainRocksDb& source, std::size_t memory, int states) {
+    Check(OpenPartOf(source, {0, kKeyGroups}, Options(memory, states)));
   }
 
   using Scratch::path;
@@ -30,6 +28,15 @@ class PlainRocksDb : private Scratch, public baseline::Database {
     std::string bytes(1, static_cast<char>(group));
     AppendBigEndian(key, bytes);
     return bytes;
+  }
+
+ private:
+  baseline::DatabaseOptions Options(std::size_t memory, int states) const {
+    return {.directory = path() + "/db",
+            .memory = memory,
+            .states = states,
+            .key_groups = kKeyGroups,
+            .on_failure = [](const Status& failure) { Check(failure); }};
   }
 };
 

@@ -20,8 +20,7 @@ constexpr std::size_t kRecordAndKeyBytes = sizeof(Record) + sizeof(std::uint64_t
 
 class WeirCounter {
  public:
-  explicit WeirCounter(std::size_t memory)
-      : backend_(memory), state_(Check(RawValueState::Declare(*backend_, {.name = "v"}))) {}
+  explicit WeirCounter(std::size_t memory) : backend_(memory) {}
 
   void Load(std::uint64_t key) {
     backend_.SetKey(key);
@@ -37,13 +36,19 @@ class WeirCounter {
   }
   void Snapshot() { Check(backend_->Snapshot()); }
   void Settle() { Check(backend_->Flush()); }
+  void Restore() {
+    backend_.RestoreInACrowd();
+    state_ = Declare();
+  }
 
   const WeirUnderTest& backend() const { return backend_; }
   const RawValueState& state() const { return state_; }
 
  private:
+  RawValueState Declare() const { return Check(RawValueState::Declare(*backend_, {.name = "v"})); }
+
   WeirUnderTest backend_;
-  RawValueState state_;
+  RawValueState state_ = Declare();
 };
 
 // Announces each batch of keys before it works on them.
@@ -63,22 +68,24 @@ class BatchingWeirCounter : public WeirCounter {
 
 class RocksDbCounter {
  public:
-  explicit RocksDbCounter(std::size_t memory) : db_(memory, 1) {}
+  explicit RocksDbCounter(std::size_t memory) : memory_(memory) {}
 
-  void Load(std::uint64_t key) { db_.Put(0, PlainRocksDb::KeyOf(key), Record::For(key).bytes()); }
+  void Load(std::uint64_t key) { db_->Put(0, PlainRocksDb::KeyOf(key), Record::For(key).bytes()); }
   std::uint64_t Increment(std::uint64_t key) {
     const std::string stored_key = PlainRocksDb::KeyOf(key);
-    const std::optional<std::string_view> stored = db_.Get(0, stored_key);
+    const std::optional<std::string_view> stored = db_->Get(0, stored_key);
     Record record = stored ? Record::From(*stored) : Record::For(key);
     ++record.count();
-    db_.Put(0, stored_key, record.bytes());
+    db_->Put(0, stored_key, record.bytes());
     return record.count();
   }
-  void Snapshot() { db_.Flush(/*wait=*/false); }
-  void Settle() { db_.Settle(); }
+  void Snapshot() { db_->Flush(/*wait=*/false); }
+  void Settle() { db_->Settle(); }
+  void Restore() { db_ = std::make_unique<PlainRocksDb>(*db_, memory_, 1); }
 
  private:
-  PlainRocksDb db_;
+  std::size_t memory_;
+  std::unique_ptr<PlainRocksDb> db_ = std::make_unique<PlainRocksDb>(memory_, 1);
 };
 
 class HashMapCounter {
@@ -93,6 +100,7 @@ class HashMapCounter {
   }
   void Snapshot() {}
   void Settle() {}
+  void Restore() {}
 
  private:
   absl::flat_hash_map<std::uint64_t, Record> records_;
@@ -103,6 +111,7 @@ struct Job {
   std::size_t preloaded_keys = 0;
   std::size_t snapshot_every;
   std::vector<std::uint32_t> keys;
+  bool restores = false;  // After the preload.
 };
 
 template <typename Counter>
@@ -110,6 +119,7 @@ Outcome Run(const Job& job, Stopwatch::Of clock = Stopwatch::Of::kProcess) {
   Counter counter(job.memory);
   for (std::size_t key = 0; key < job.preloaded_keys; ++key) counter.Load(key);
   counter.Settle();
+  if (job.restores) counter.Restore();
 
   const Stopwatch stopwatch(clock);
   std::uint64_t checksum = 0;
@@ -154,11 +164,19 @@ void CallingThread(benchmark::State& state) {
        {"weir_batched", [&] { return Run<BatchingWeirCounter>(job, Stopwatch::Of::kThread); }}});
 }
 
-void Spilled(benchmark::State& state, double exponent) {
+Job SpilledJob(double exponent) {
   const std::size_t memory = Scaled(32 * kMiB);
   const std::size_t keys = 10 * memory / kRecordAndKeyBytes;
-  const Job job = {memory, keys, Scaled(1'000'000),
-                   KeyStream(keys, exponent).Take(Scaled(2'000'000))};
+  return {memory, keys, Scaled(1'000'000), KeyStream(keys, exponent).Take(Scaled(2'000'000))};
+}
+
+Job Restored(Job job) {
+  job.preloaded_keys = std::max<std::size_t>(job.preloaded_keys, std::ranges::max(job.keys) + 1);
+  job.restores = true;
+  return job;
+}
+
+void AgainstRocksDb(benchmark::State& state, const Job& job) {
   Compare(state, job.keys.size(),
           {{"weir", [&] { return Run<WeirCounter>(job); }},
            {"rocksdb", [&] { return Run<RocksDbCounter>(job); }},
@@ -298,8 +316,14 @@ void TailLatency(benchmark::State& state) {
 [[maybe_unused]] const bool kRegistered =
     Register("value/resident", Resident) && Register("value/calling_thread", CallingThread) &&
     Register("value/skipped_write", SkippedWrite) && Register("value/sketch", Sketch) &&
-    Register("value/spilled_skewed", [](auto& state) { Spilled(state, kSkewed); }) &&
-    Register("value/spilled_uniform", [](auto& state) { Spilled(state, kUniform); }) &&
+    Register("value/spilled_skewed",
+             [](auto& state) { AgainstRocksDb(state, SpilledJob(kSkewed)); }) &&
+    Register("value/spilled_uniform",
+             [](auto& state) { AgainstRocksDb(state, SpilledJob(kUniform)); }) &&
+    Register("value/restored",
+             [](auto& state) { AgainstRocksDb(state, Restored(ResidentJob())); }) &&
+    Register("value/restored_spilled",
+             [](auto& state) { AgainstRocksDb(state, Restored(SpilledJob(kSkewed))); }) &&
     Register("value/peak_memory", PeakMemoryWithLargeState) &&
     Register("value/tail_latency", TailLatency);
 

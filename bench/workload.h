@@ -69,6 +69,9 @@ struct Record {
   std::array<std::uint64_t, 8> words = {};
 };
 
+// What a record and its key take in Weir's memory, with their part of the index and of a drain.
+inline constexpr std::size_t kBytesPerRecord = 134;
+
 inline std::string_view BytesOf(const std::uint64_t& number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
