@@ -116,7 +116,10 @@ Result<std::unique_ptr<Backend>> Backend::Create(const BackendOptions& options,
                                  .groups = groups,
                                  .untidy_restores = plan.untidy_restores},
                          .memory = {runtime, &runtime->memory}};
-  if (seams.threads) storage.lsm.threads = {runtime, &runtime->threads};
+  if (seams.threads) {
+    storage.lsm.threads = {runtime, &runtime->threads};
+    storage.pages = &runtime->pages;
+  }
   ChooseSizes(runtime->memory.capacity(), disk->limit(), seams, storage.lsm);
 
   RestoredFiles files;

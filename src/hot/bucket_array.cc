@@ -1,13 +1,36 @@
 #include "hot/bucket_array.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/check.h"
+#include "runtime/page_stock.h"
 
 namespace weir {
+namespace {
 
-BucketArray::BucketArray(std::size_t count)
-    : pages_(count * sizeof(Bucket)), count_(pages_.size() / sizeof(Bucket)) {}
+constexpr std::size_t kBucketsInASmallPage = 64;
+
+}  // namespace
+
+constinit std::array<BucketArray::Bucket, BucketArray::kPerChunk> BucketArray::empty_chunk = {};
+
+BucketArray::BucketArray(std::size_t count, PageStock* stock)
+    : count_((count + kBucketsInASmallPage - 1) / kBucketsInASmallPage * kBucketsInASmallPage),
+      chunks_((count_ + kPerChunk - 1) / kPerChunk, empty_chunk.data()),
+      pages_(chunks_.size()),
+      stock_(stock) {}
+
+BucketArray::Bucket& BucketArray::ToWrite(std::size_t number) {
+  const std::size_t chunk = number / kPerChunk;
+  if (chunks_[chunk] == empty_chunk.data()) [[unlikely]] {
+    pages_[chunk] =
+        TakePages(stock_, std::min(kPerChunk, count_ - chunk * kPerChunk) * sizeof(Bucket));
+    chunks_[chunk] = reinterpret_cast<Bucket*>(pages_[chunk].data());
+    bytes_ += pages_[chunk].size();
+  }
+  return At(number);
+}
 
 void BucketArray::Bucket::CountOverflow(int change) {
   constexpr std::uint64_t kStuck = 255;
@@ -16,7 +39,7 @@ void BucketArray::Bucket::CountOverflow(int change) {
 
 void BucketArray::Place(HotRow* row, std::uint32_t hash) {
   for (std::size_t number = HomeOf(hash);; number = Next(number)) {
-    Bucket& here = buckets()[number];
+    Bucket& here = ToWrite(number);
     if (const std::uint64_t free = ~here.control & kTopBits; free != 0) {
       const int slot = std::countr_zero(free) / 8;
       here.control |= TagOf(hash) << (8 * slot);
@@ -29,7 +52,7 @@ void BucketArray::Place(HotRow* row, std::uint32_t hash) {
 
 void BucketArray::Erase(const HotRow* row, std::uint32_t hash) {
   for (std::size_t number = HomeOf(hash);; number = Next(number)) {
-    Bucket& here = buckets()[number];
+    Bucket& here = At(number);
     for (int slot = 0; slot < kSlots; ++slot) {
       if (here.rows[slot] != row) continue;
       here.rows[slot] = nullptr;
@@ -43,7 +66,7 @@ void BucketArray::Erase(const HotRow* row, std::uint32_t hash) {
 
 void BucketArray::ForEach(FunctionRef<void(HotRow&)> visit) const {
   for (std::size_t number = 0; number < count_; ++number) {
-    for (HotRow* row : buckets()[number].rows) {
+    for (HotRow* row : At(number).rows) {
       if (row != nullptr) visit(*row);
     }
   }
@@ -51,38 +74,34 @@ void BucketArray::ForEach(FunctionRef<void(HotRow&)> visit) const {
 
 void BucketArray::HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor) {
   constexpr std::size_t kLookAhead = 6;
-  for (const HotRow* row : buckets()[std::min(home + kLookAhead, count_ - 1)].rows) {
+  for (const HotRow* row : At(std::min(home + kLookAhead, count_ - 1)).rows) {
     __builtin_prefetch(row);
   }
   std::size_t number = home;
   do {
-    for (HotRow* row : buckets()[number].rows) {
+    for (HotRow* row : At(number).rows) {
       if (row == nullptr) continue;
       const std::uint32_t hash = row->hash(states);
       if (HomeOf(hash) != home) continue;
       Erase(row, hash);
       successor.Place(row, hash);
     }
-    if (buckets()[number].overflow() == 0) break;
+    if (At(number).overflow() == 0) break;
     number = Next(number);
   } while (number != home);
   ReleaseBefore(home + 1);
 }
 
-// The successor's pages become resident in the same order, so the two take little more than one.
+// The successor takes its chunks in the same order, so the two need little more than one.
 void BucketArray::ReleaseBefore(std::size_t end) {
-  constexpr std::size_t kPerPage = kHugePageBytes / sizeof(Bucket);
-  if (end % kPerPage != 0) return;
-  const std::size_t begin = end - kPerPage;
+  if (end % kPerChunk != 0) return;
+  const std::size_t chunk = end / kPerChunk - 1;
   // Rows of the last buckets may have gone on to the first.
-  if (buckets()[(begin + count_ - 1) % count_].overflow() != 0) return;
-  pages_.Release(begin * sizeof(Bucket), kHugePageBytes);
-  released_bytes_ += kHugePageBytes;
-}
-
-std::size_t BucketArray::BytesUpTo(double share) const {
-  const auto reached = static_cast<std::size_t>(share * static_cast<double>(pages_.size()));
-  return std::min(pages_.size(), (reached / kHugePageBytes + 1) * kHugePageBytes);
+  if (At((chunk * kPerChunk + count_ - 1) % count_).overflow() != 0) return;
+  chunks_[chunk] = empty_chunk.data();
+  Pages pages = std::move(pages_[chunk]);
+  bytes_ -= pages.size();
+  if (stock_ != nullptr) stock_->Recycle(std::move(pages));
 }
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "hot/hot_row.h"
 #include "runtime/pages.h"
@@ -12,25 +13,26 @@
 namespace weir {
 
 // A hash table of rows with a fixed number of buckets, each a cache line. Buckets are in the order
-// of the hashes, so the rows can be handed to another array from one end to the other.
+// of the hashes, so the rows can be handed to another array from one end to the other. They lie
+// in chunks of a huge page, each of which takes memory only while it is needed.
 class BucketArray {
  public:
   static constexpr int kSlots = 7;
 
   BucketArray() = default;
-  // It may have a few more.
-  explicit BucketArray(std::size_t count);
+  // It may have a few more. A stock must outlive it.
+  BucketArray(std::size_t count, PageStock* stock);
 
   std::size_t count() const { return count_; }
   std::size_t HomeOf(std::uint32_t hash) const { return hash * count_ >> 32; }
-  void Prefetch(std::size_t home) const { __builtin_prefetch(&buckets()[home]); }
+  void Prefetch(std::size_t home) const { __builtin_prefetch(&At(home)); }
 
   // Offers `matches` the rows that may have this hash.
   HotRow** FindSlot(std::size_t home, std::uint32_t hash, const auto& matches) const {
     const std::uint64_t wanted = TagOf(hash) * kLowBits;
     std::size_t number = home;
     do {
-      Bucket& here = buckets()[number];
+      Bucket& here = At(number);
       const std::uint64_t difference = here.control ^ wanted;
       for (std::uint64_t hits = (difference - kLowBits) & ~difference & here.control & kTopBits;
            hits != 0; hits &= hits - 1) {
@@ -55,10 +57,7 @@ class BucketArray {
   // Moves the rows whose home this is. REQUIRES: those of all lower homes have gone.
   void HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor);
 
-  // The memory that it has not given back.
-  std::size_t bytes() const { return pages_.size() - released_bytes_; }
-  // The memory that it takes while its rows have only the lowest `share` of the hashes.
-  std::size_t BytesUpTo(double share) const;
+  std::size_t bytes() const { return bytes_; }
 
  private:
   static constexpr std::uint64_t kLowBits = 0x0001010101010101;
@@ -76,13 +75,20 @@ class BucketArray {
   };
 
   static std::uint64_t TagOf(std::uint32_t hash) { return static_cast<std::uint8_t>(hash | 0x80); }
-  Bucket* buckets() const { return reinterpret_cast<Bucket*>(pages_.data()); }
+  static constexpr std::size_t kPerChunk = kHugePageBytes / sizeof(Bucket);
+  // Stands for a chunk that has no memory. It is never written.
+  static std::array<Bucket, kPerChunk> empty_chunk;
+
+  Bucket& At(std::size_t number) const { return chunks_[number / kPerChunk][number % kPerChunk]; }
+  Bucket& ToWrite(std::size_t number);
   std::size_t Next(std::size_t number) const { return number + 1 < count_ ? number + 1 : 0; }
   void ReleaseBefore(std::size_t end);
 
-  Pages pages_;
   std::size_t count_ = 0;
-  std::size_t released_bytes_ = 0;
+  std::vector<Bucket*> chunks_;
+  std::vector<Pages> pages_;  // Of each chunk.
+  std::size_t bytes_ = 0;
+  PageStock* stock_ = nullptr;
 };
 
 }  // namespace weir

@@ -13,7 +13,8 @@ constexpr std::size_t kBucketsInAStep = 64;
 
 }  // namespace
 
-HashIndex::HashIndex(const StateNumbers& states) : states_(states), array_(kMinBuckets) {}
+HashIndex::HashIndex(const StateNumbers& states, PageStock* stock)
+    : states_(states), stock_(stock), array_(kMinBuckets, stock) {}
 
 // At 5.5 of 7 slots.
 bool HashIndex::IsFull() const { return 2 * size_ > 11 * array_.count(); }
@@ -48,7 +49,8 @@ bool HashIndex::ResizeSome() {
     if (!IsFull() && !is_sparse) return false;
     // Each insertion takes a step, so only so many can come before the last.
     const std::size_t most_entries = size_ + array_.count() / kBucketsInAStep;
-    successor_ = BucketArray(std::max(kMinBuckets, most_entries * 3 / 11));  // Two thirds full.
+    successor_ =
+        BucketArray(std::max(kMinBuckets, most_entries * 3 / 11), stock_);  // Two thirds full.
   }
   MoveSome();
   return true;
@@ -60,11 +62,6 @@ void HashIndex::MoveSome() {
   if (moved_homes_ < array_.count()) return;
   array_ = std::exchange(successor_, {});
   moved_homes_ = 0;
-}
-
-std::size_t HashIndex::bytes() const {
-  const double moved = static_cast<double>(moved_homes_) / static_cast<double>(array_.count());
-  return array_.bytes() + successor_.BytesUpTo(moved);
 }
 
 }  // namespace weir

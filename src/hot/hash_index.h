@@ -13,8 +13,8 @@ namespace weir {
 // call waits for all entries to move.
 class HashIndex {
  public:
-  // The numbers must outlive it.
-  explicit HashIndex(const StateNumbers& states);
+  // Both must outlive it.
+  explicit HashIndex(const StateNumbers& states, PageStock* stock = nullptr);
   HashIndex(const HashIndex&) = delete;
   HashIndex& operator=(const HashIndex&) = delete;
 
@@ -59,7 +59,7 @@ class HashIndex {
   bool ResizeSome();
 
   std::size_t size() const { return size_; }
-  std::size_t bytes() const;
+  std::size_t bytes() const { return array_.bytes() + successor_.bytes(); }
 
  private:
   bool HasMoved(std::uint32_t hash) const { return array_.HomeOf(hash) < moved_homes_; }
@@ -76,6 +76,7 @@ class HashIndex {
   void MoveSome();
 
   const StateNumbers& states_;
+  PageStock* stock_;
   BucketArray array_;
   std::size_t moved_homes_ = 0;  // The entries of so many of its first buckets are in `successor_`.
   std::size_t size_ = 0;

@@ -50,9 +50,12 @@ class HotTable {
   // before a deletion is made, and should answer at once.
   using MayBeOnDisk = FunctionRef<bool(std::string_view key)>;
 
-  // The fragments of lists get higher numbers than this.
-  explicit HotTable(std::uint64_t highest_fragment)
-      : first_fragment_(highest_fragment + 1), highest_fragment_(highest_fragment) {}
+  // The fragments of lists get higher numbers than this. A stock must outlive the table.
+  HotTable(std::uint64_t highest_fragment, PageStock* stock)
+      : arena_(stock),
+        index_(states_, stock),
+        first_fragment_(highest_fragment + 1),
+        highest_fragment_(highest_fragment) {}
   HotTable(const HotTable&) = delete;
   HotTable& operator=(const HotTable&) = delete;
 
@@ -222,7 +225,7 @@ class HotTable {
 
   Arena arena_;
   StateNumbers states_;
-  HashIndex index_{states_};
+  HashIndex index_;
   std::map<StateId, Space> spaces_;
   // The anchors of large scopes that were cleared. They are out of the index, but their members are
   // taken out of it only by and by.

@@ -22,7 +22,7 @@ Storage::Storage(StorageOptions options, std::vector<TableRef> restored, Annex& 
   for (const TableRef& ref : restored) {
     highest_fragment = std::max(highest_fragment, ref.info().highest_fragment);
   }
-  hot_ = std::make_unique<HotTable>(highest_fragment);
+  hot_ = std::make_unique<HotTable>(highest_fragment, options.pages);
   for (const TableRef& ref : restored) {
     for (const StateStats& state : ref.info().states) SpaceOf(state.state).spilled = true;
   }

@@ -22,6 +22,7 @@ namespace weir {
 struct StorageOptions {
   LsmOptions lsm;
   std::shared_ptr<MemoryPool> memory;
+  PageStock* pages = nullptr;  // `memory` must keep it alive.
 };
 
 // Ordered bytes by key group: a hot table over files, within a memory budget.

@@ -12,6 +12,7 @@ target_sources(weir PRIVATE
   file_source.cc
   gate.cc
   memory_pool.cc
+  page_stock.cc
   pages.cc
   reopening_file.cc
   runtime.cc

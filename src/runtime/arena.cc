@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "runtime/page_stock.h"
 
 namespace weir {
 namespace {
@@ -48,7 +49,7 @@ std::size_t Arena::NextSegmentBytes() const {
 }
 
 std::uint32_t Arena::AddSegment(std::size_t bytes) {
-  Pages pages(bytes);
+  Pages pages = TakePages(stock_, bytes);
   if (unused_numbers_.empty()) {
     segments_.emplace_back();
     unused_numbers_.reserve(segments_.capacity());  // Free() must not fail.

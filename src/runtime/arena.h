@@ -16,6 +16,8 @@
 
 namespace weir {
 
+class PageStock;
+
 // Blocks of any size, in segments of pages, with an exact account of what is resident. A free block
 // waits for another of its size. When sizes shift and none comes, Vacate() has the owner move the
 // blocks out of a sparse segment, so that it can go back to the kernel. For one thread.
@@ -39,7 +41,8 @@ class Arena {
     std::uint8_t marks = 0;  // The owner's too.
   };
 
-  Arena() = default;
+  // The stock must outlive it.
+  explicit Arena(PageStock* stock = nullptr) : stock_(stock) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
@@ -168,6 +171,7 @@ class Arena {
   double Sparseness(std::uint32_t number) const;
   bool AllOf(std::uint32_t number, FunctionRef<bool(Block&)> holds) const;
 
+  PageStock* stock_;
   std::vector<Segment> segments_;
   std::vector<std::uint32_t> unused_numbers_;
   std::array<FreeBlock*, kClasses> free_lists_ = {};

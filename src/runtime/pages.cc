@@ -61,10 +61,6 @@ void Pages::NarrowTo(std::string_view bytes) {
   size_ = end - begin;
 }
 
-void Pages::Release(std::size_t offset, std::size_t bytes) const {
-  madvise(data_ + offset, bytes, MADV_DONTNEED);
-}
-
 void* AllocateBulk(std::size_t bytes) {
   if (bytes < kMinBulkBytes) return ::operator new(bytes);
   return bytes < kHugePageBytes ? Map(bytes) : MapHugePages(RoundUp(bytes, PageBytes()));

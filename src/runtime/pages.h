@@ -35,8 +35,6 @@ class Pages {
 
   // Gives back the pages that hold none of these bytes. REQUIRES: Holds(bytes.data())
   void NarrowTo(std::string_view bytes);
-  // Gives back these whole pages, which may still be used. They then have zeros, or what they had.
-  void Release(std::size_t offset, std::size_t bytes) const;
 
  private:
   char* data_ = nullptr;

@@ -15,10 +15,17 @@ std::size_t LimitOnThreads(std::size_t asked) {
   return std::clamp(std::thread::hardware_concurrency(), 4U, 16U);
 }
 
+std::size_t PagesInStock(std::size_t budget) {
+  return std::min<std::size_t>(budget / 64 / kHugePageBytes, 4);
+}
+
 }  // namespace
 
 Runtime::Runtime(std::size_t bytes, std::size_t max_threads)
-    : memory(bytes), threads(max_threads), disk(std::make_shared<LocalDisk>()) {}
+    : memory(bytes),
+      threads(max_threads),
+      pages(threads, PagesInStock(bytes)),
+      disk(std::make_shared<LocalDisk>()) {}
 
 MemoryBudget::MemoryBudget(std::size_t bytes, std::size_t threads)
     : runtime_(std::make_shared<Runtime>(bytes, LimitOnThreads(threads))) {}

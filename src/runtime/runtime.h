@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "runtime/memory_pool.h"
+#include "runtime/page_stock.h"
 #include "runtime/thread_pool.h"
 
 namespace weir {
@@ -17,6 +18,7 @@ class Runtime {
 
   MemoryPool memory;
   ThreadPool threads;
+  PageStock pages;  // It counts among the buffers of background work.
   // For those without a DiskBudget.
   const std::shared_ptr<LocalDisk> disk;
 };
