@@ -16,6 +16,8 @@ final class Progress {
   private long committedWrites;
   private long lastReplayed = -1;
   private boolean endsWithOwnWrite;
+  private long awaitedOffset = -1;
+  private long awaitedSince;
 
   Progress(Description start, boolean hasSnapshot) {
     offsets = start.offsets();
@@ -56,15 +58,25 @@ final class Progress {
     committedWrites = writes;
   }
 
-  /**
-   * When the store last had all of its changelog, so that later deletions are no older. One that is
-   * being restored is still behind, and a standby is taken to keep up.
-   */
-  long currentAt(boolean isStandby) {
-    if (isStandby && lastReplayed >= 0) {
-      currentAt = System.currentTimeMillis();
-    }
+  /** When the store last had all of its changelog, so that later deletions are no older. */
+  long currentAt() {
     return currentAt;
+  }
+
+  /**
+   * Tells a standby that at this time it had all, if its offset was at least {@code last}. A busy
+   * one is always a little behind, so it may learn only at a later call that it has got there.
+   */
+  void noteEnd(long last, long now) {
+    long reached = offsets.values().stream().findAny().orElse(-1L);
+    if (reached >= awaitedOffset) {
+      currentAt = Math.max(currentAt, awaitedSince);
+      awaitedOffset = last;
+      awaitedSince = now;
+    }
+    if (reached >= last) {
+      currentAt = Math.max(currentAt, now);
+    }
   }
 
   Map<TopicPartition, Long> offsets() {

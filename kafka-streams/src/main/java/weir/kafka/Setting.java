@@ -87,6 +87,11 @@ final class Setting {
     return context.taskType() == Task.TaskType.STANDBY;
   }
 
+  /** Under exactly once, the offset after the store's last record holds its transaction's end. */
+  boolean logEndsWithMark() {
+    return isExactlyOnce && !isGlobal && !logsToInput();
+  }
+
   boolean isShuttingDown() {
     return opener instanceof StreamThread && !((StreamThread) opener).state().isAlive();
   }

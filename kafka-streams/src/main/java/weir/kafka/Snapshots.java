@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
@@ -117,6 +118,20 @@ final class Snapshots {
   /** A standby stays out of the remote root, so it and the active task never fence each other. */
   private boolean uploads() {
     return remote != null && !setting.isStandby();
+  }
+
+  /** That of its last record. Empty if the brokers do not say. */
+  OptionalLong lastOffsetOfChangelog() {
+    if (changelog == null) {
+      return OptionalLong.empty();
+    }
+    try {
+      long end = changelog.extent(new TopicPartition(setting.topic, setting.task.partition())).end;
+      return OptionalLong.of(end - (setting.logEndsWithMark() ? 2 : 1));
+    } catch (KafkaException e) {
+      LOG.warn("Weir cannot tell how far {} is behind: {}", setting, e.getMessage());
+      return OptionalLong.empty();
+    }
   }
 
   /** Whether it can find out that a cut holds only committed writes. */

@@ -159,10 +159,8 @@ final class Start {
       }
       tail += extent.end - next;
     }
-    // Under exactly once, the offset after the store's last record holds its transaction's end.
-    boolean endsWithMark = setting.isExactlyOnce && !setting.isGlobal && !setting.logsToInput();
     long age = System.currentTimeMillis() - description.number(Description.CURRENT_AT, 0);
-    if (tail > (endsWithMark ? 1 : 0) && age > changelog.keepsDeletionsMs()) {
+    if (tail > (setting.logEndsWithMark() ? 1 : 0) && age > changelog.keepsDeletionsMs()) {
       return Optional.of("it is " + age + " ms old, and " + setting.topic + " keeps deletions for "
           + "less, so deleted keys could come back");
     }

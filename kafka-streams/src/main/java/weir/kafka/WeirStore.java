@@ -279,9 +279,13 @@ abstract class WeirStore implements StateStore {
   }
 
   private void cut(Map<TopicPartition, Long> offsets) {
+    if (setting.isStandby()) {
+      long now = System.currentTimeMillis();
+      snapshots.lastOffsetOfChangelog().ifPresent(last -> progress.noteEnd(last, now));
+    }
     Description description = new Description(layout);
     description.setOffsets(offsets);
-    description.setNumber(Description.CURRENT_AT, progress.currentAt(setting.isStandby()));
+    description.setNumber(Description.CURRENT_AT, progress.currentAt());
     description.setPosition(position);
     describe(description);
     snapshots.take(entries, description, progress.writes(), progress.endsWithOwnWrite());

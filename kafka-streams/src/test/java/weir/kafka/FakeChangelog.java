@@ -4,10 +4,12 @@ import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** A topic that has every offset, and all of them committed. */
+/** A topic whose records are all committed. It starts out with every offset. */
 final class FakeChangelog implements Changelog {
   /** Null while the brokers do not answer. */
   volatile String id = "q1Sh-9_ISia_zwGINzRvyQ";
+  volatile long end = Long.MAX_VALUE;
+  volatile long keepsDeletionsMs = Long.MAX_VALUE;
 
   @Override
   public String topicId() {
@@ -19,12 +21,12 @@ final class FakeChangelog implements Changelog {
 
   @Override
   public Extent extent(TopicPartition partition) {
-    return new Extent(0, Long.MAX_VALUE);
+    return new Extent(0, end);
   }
 
   @Override
   public long keepsDeletionsMs() {
-    return Long.MAX_VALUE;
+    return keepsDeletionsMs;
   }
 
   @Override

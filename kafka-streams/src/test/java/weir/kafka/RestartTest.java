@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.TaskCorruptedException;
 import org.apache.kafka.streams.processor.StateStore;
@@ -164,6 +166,29 @@ class RestartTest {
     assertThatThrownBy(() -> put(3)).isInstanceOf(TaskCorruptedException.class);
     reopen(new Host(folder, settings));
     assertThat(store.get(KEY)).isNull();
+  }
+
+  /** The changelog's deletions after offset 1 are older than it keeps them. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void standbySavesASnapshotAsOldAsWhatItLacks(boolean catchesUp) throws InterruptedException {
+    FakeChangelog changelog = new FakeChangelog();
+    changelog.end = 3;
+    Object[] settings = {Setting.CHANGELOG, changelog, WeirConfig.SNAPSHOT_INTERVAL_MS, 0};
+    Host standby = new Host(folder, settings);
+    standby.context.transitionToStandby(null);
+    standby.open(store);
+    long opened = System.currentTimeMillis();
+    Thread.sleep(2_000);
+    for (long offset = 1; offset <= (catchesUp ? 2 : 1); ++offset, ++changelog.end) {
+      standby.context.restore(store.name(), List.of(KeyValue.pair(KEY.get(), new byte[] {1})));
+      Host.commit(store, offset);
+    }
+    store.close();
+
+    changelog.keepsDeletionsMs = System.currentTimeMillis() - opened - 1;
+    reopen(new Host(folder, settings));
+    assertThat(store.get(KEY) != null).isEqualTo(catchesUp);
   }
 
   @Test
