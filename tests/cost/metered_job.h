@@ -62,6 +62,7 @@ class MeteredJob {
   Metrics metrics() { return job_[0].metrics(); }
   std::uint64_t written() { return metrics().bytes_drained + metrics().bytes_compacted; }
   std::uint64_t file_reads() const { return files_.reads(); }
+  std::uint64_t bytes_read() const { return files_.bytes_read(); }
 
   const MemoryBudget budget;
   std::uint64_t uploaded = 0;

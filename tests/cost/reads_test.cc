@@ -54,6 +54,31 @@ double ReadsPerMiss(bool in_maps) {
   return static_cast<double>(job.file_reads() - before) / 20'000;
 }
 
+// In files that were written with this much memory.
+std::uint64_t BytesPerLookUp(std::size_t memory) {
+  constexpr std::uint64_t kRows = 200'000;
+  constexpr std::uint64_t kLookUps = 5'000;
+  MeteredJob job(memory);
+  const RawValueState written = job.Value("v");
+  for (std::uint64_t row = 0; row < kRows; ++row) {
+    job.SetKey(row);
+    Must(written.Put(Random(100, row)));
+  }
+  Must(job->Flush());
+  job.Restart();
+  const RawValueState value = job.Value("v");
+  const std::uint64_t before = job.bytes_read();
+  for (std::uint64_t row = 0; row < kRows; row += kRows / kLookUps) {
+    job.SetKey(row);
+    EXPECT_TRUE(Must(value.Get()));
+  }
+  return (job.bytes_read() - before) / kLookUps;
+}
+
+TEST(ALookUp, ReadsLessWhereStateHasOutgrownMemory) {
+  EXPECT_LT(BytesPerLookUp(4 * kMiB), BytesPerLookUp(128 * kMiB) * 3 / 4);
+}
+
 TEST(AMiss, InALargeMapIsAnsweredByFiltersAsThatOfAValueIs) {
   EXPECT_LT(ReadsPerMiss(false), 0.15);
   EXPECT_LT(ReadsPerMiss(true), 0.15);

@@ -133,5 +133,17 @@ TEST(Timers, RegisteredAgainAndAgainAreKeptAFewTimesAtMost) {
   EXPECT_EQ(Must(timers.Fire([](std::int64_t) { return Status(); })), kKeys);
 }
 
+TEST(ACounter, TakesUnderFiftyBytesOfMemory) {
+  MeteredJob job(256 * kMiB);
+  const RawValueState counter = job.Value("v");
+  for (std::uint64_t key = 1; key <= 600'000; ++key) {
+    job.SetKey(key);
+    Must(counter.Put(Encoded(key)));
+    if (key < 400'000 || key % 50'000 != 0) continue;
+    job.Snapshot();
+    EXPECT_LT(job.metrics().memory_bytes, 50 * key + 2 * kMiB);  // And one open segment.
+  }
+}
+
 }  // namespace
 }  // namespace weir::test

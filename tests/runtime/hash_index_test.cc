@@ -6,12 +6,16 @@
 #include <random>
 #include <vector>
 
+#include "runtime/page_stock.h"
+
 namespace weir::test {
 namespace {
 
 // The index reads nothing of a row but its hash, so rows here have the same key.
 class IndexedRows {
   StateNumbers states_;
+  ThreadPool threads_{2};
+  PageStock stock_{threads_, 2};
 
  public:
   void Add(std::uint32_t hash) {
@@ -37,7 +41,7 @@ class IndexedRows {
     EXPECT_TRUE(std::ranges::all_of(live_, [&](const HotRow* row) { return Has(row); }));
   }
 
-  HashIndex index{states_};
+  HashIndex index{states_, &stock_};
 
  private:
   bool Has(const HotRow* row) const {
@@ -45,7 +49,7 @@ class IndexedRows {
            nullptr;
   }
 
-  Arena arena_;
+  Arena arena_{&stock_};
   std::vector<const HotRow*> live_;
 };
 

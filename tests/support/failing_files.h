@@ -28,6 +28,7 @@ class FailingFiles final : public FileSystem {
   }
   bool has_failed() const { return countdown_ <= 0; }
   std::uint64_t reads() const { return reads_; }
+  std::uint64_t bytes_read() const { return bytes_read_; }
   std::uint64_t hints() const { return hints_; }
   // As past the page cache.
   void SlowDownReads() { are_slow_ = true; }
@@ -70,6 +71,7 @@ class FailingFiles final : public FileSystem {
     Result<std::uint64_t> Size() override { return file_->Size(); }
     Status ReadAt(std::uint64_t offset, std::span<char> out) override {
       ++owner_.reads_;
+      owner_.bytes_read_ += out.size();
       if (owner_.are_slow_) std::this_thread::sleep_for(std::chrono::microseconds(100));
       WEIR_RETURN_IF_ERROR(file_->ReadAt(offset, out));
       Status status = owner_.Count(Call::kRead, out);
@@ -105,6 +107,7 @@ class FailingFiles final : public FileSystem {
   bool flips_ = false;
   std::atomic<std::int64_t> countdown_ = INT64_MAX;
   std::atomic<std::uint64_t> reads_ = 0;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
   std::atomic<std::uint64_t> hints_ = 0;
   std::atomic<bool> are_slow_ = false;
 };
