@@ -43,7 +43,8 @@ void BytesOfACounter(benchmark::State& state) {
 }
 
 // Reading the thread's clock is dear, so it times a few writes together. A virtual machine pauses
-// at random, and counts that as CPU time. Weir pauses at the same writes in each run.
+// at random, and counts that as CPU time. So it also gives the longest pause that recurs in each
+// run.
 void LongestPause(benchmark::State& state) {
   constexpr int kWritesTogether = 8;
   constexpr int kRuns = 3;

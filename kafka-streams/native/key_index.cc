@@ -43,7 +43,7 @@ Result<bool> KeyIndex::BuildSome() {
     }
     const TimedKey key = Decode(entry->key, entry->map_key);
     WEIR_RETURN_IF_ERROR(Insert(key));
-    NoteEntry(key);
+    Remember(key);
   }
   return false;
 }
@@ -63,11 +63,14 @@ Status KeyIndex::Insert(const TimedKey& key) {
   return keys.Put(key.key, {});
 }
 
+// A read may see an entry that the build has yet to reach, or an expired one that it did not see.
 void KeyIndex::NoteEntry(const TimedKey& key) {
+  if (is_complete_ && key.time >= backend_->clock(TimeDomain::kEventTime)) Remember(key);
+}
+
+void KeyIndex::Remember(const TimedKey& key) {
   constexpr std::size_t kMaxRememberedBytes = 256;
-  if (!is_kept() || key.time < 0 || key.key.size() > kMaxRememberedBytes) return;
-  // A read may still see an expired entry that the build did not.
-  if (key.time < backend_->clock(TimeDomain::kEventTime)) return;
+  if (key.time < 0 || key.key.size() > kMaxRememberedBytes) return;
   known_key_ = key.key;
   segment_of_known_key_ = key.time / segment_length_;
 }

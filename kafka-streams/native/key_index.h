@@ -21,7 +21,7 @@ class KeyIndex {
   Result<bool> BuildSome();
 
   // Call it for each entry that is written.
-  Status Add(const TimedKey& key) { return is_kept() ? Insert(key) : Status(); }
+  Status Add(const TimedKey& key) { return is_complete_ || unindexed_ ? Insert(key) : Status(); }
   // Tells it of an entry that was read, which may spare the write that mostly follows its row.
   void NoteEntry(const TimedKey& key);
 
@@ -34,8 +34,8 @@ class KeyIndex {
   KeyIndex(Backend& backend, std::int64_t segment_length, RawMapState map, bool is_complete)
       : backend_(&backend), segment_length_(segment_length), map_(map), is_complete_(is_complete) {}
 
-  bool is_kept() const { return is_complete_ || unindexed_; }
   Status Insert(const TimedKey& key);
+  void Remember(const TimedKey& key);
 
   Backend* backend_;
   std::int64_t segment_length_;

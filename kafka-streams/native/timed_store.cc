@@ -60,6 +60,9 @@ Result<bool> TimedStore::PrepareSome(const TimedQuery& query) {
 
 Status TimedStore::Scan(const TimedQuery& query, Visitor visit) {
   if (query.earliest > query.latest) return {};
+  for (bool is_ready = false; !is_ready;) {
+    WEIR_ASSIGN_OR_RETURN(is_ready, PrepareSome(query));
+  }
   std::size_t left = query.limit;
   const auto visit_some = [&](const TimedKey& key, std::string_view value) {
     keys_.NoteEntry(key);
@@ -70,9 +73,6 @@ Status TimedStore::Scan(const TimedQuery& query, Visitor visit) {
     return ScanKey(*query.first_key, query, TimeBytes(*query.after, layout_).view(), visit_some);
   }
   if (query.order == TimedQuery::Order::kByTime) return ScanByTime(query, visit_some);
-  for (bool is_ready = false; !is_ready;) {
-    WEIR_ASSIGN_OR_RETURN(is_ready, keys_.BuildSome());
-  }
   return SegmentScan(*this, query, visit_some).Run();
 }
 

@@ -40,10 +40,10 @@ struct RowPieces {
 // drained yet, so a read needs only this table and then the files. For one thread.
 //
 // An entry is dirty while its generation is the active one, frozen until that generation is
-// drained, and clean from then on. The writer touches no entry for a transition.
+// drained, and clean from then on. A freeze touches no entry, and the drain gives each its Era.
 class HotTable {
  public:
-  // Less than Era::kLimit changes take, as each has at least 56 bytes until it is drained.
+  // An undrained change takes at least 56 bytes, so this keeps their number below Era::kLimit.
   static constexpr std::size_t kMaxBytes = std::size_t{96} << 30;
 
   // Whether the files may hold a row under this key, or for a scope any row of it. It is asked

@@ -45,7 +45,7 @@ Status Storage::Maintain() {
   credit_ = last_credit_ = static_cast<std::int64_t>(std::min(max_credit, limit_ / 32));
 
   // Draining starts before memory is full, so that it is done by then.
-  const std::size_t room = Arena::RoomWithin(std::max(limit_, promised));
+  const std::size_t room = Arena::RoomWithin(std::clamp(promised, limit_, HotTable::kMaxBytes));
   if (now.used > room - room / 4 && now.dirty > room / 3) Submit({});
   KeepRoomForPeaks(now, work);
   if (now.used <= Arena::RoomWithin(limit_) && now.resident <= limit_) return {};

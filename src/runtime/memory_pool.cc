@@ -31,10 +31,17 @@ MemoryPool::MemoryPool(std::size_t capacity)
       usable_(std::min(Usable(capacity), SIZE_MAX / 16)),
       cache_(std::make_shared<BlockCache>(usable_ / 2)) {}
 
+// A backend's fixed parts and its lists of files. Those of the first fit in what is kept back.
+void MemoryPool::UpdateOverhead() {
+  constexpr std::size_t kBytesOfABackend = 100 << 10;
+  overhead_ = std::min(Excess(shares_.size(), 1) * kBytesOfABackend, usable_ / 8);
+}
+
 MemoryPool::Share::Share(MemoryPool& pool, Tenant& tenant)
     : pool_(pool), tenant_(tenant), appetite_(pool.usable_), last_heard_(pool.now_.load()) {
   const std::lock_guard lock(pool_.mutex_);
   pool_.shares_.push_back(this);
+  pool_.UpdateOverhead();
 }
 
 MemoryPool::Share::~Share() {
@@ -43,6 +50,7 @@ MemoryPool::Share::~Share() {
     const std::lock_guard lock(pool_.mutex_);
     pool_.quotas_ -= quota_;
     std::erase(pool_.shares_, this);
+    pool_.UpdateOverhead();
   }
   tenant_.gate().AwaitVisitor();  // One may have found the share before, and now finds us inside.
 }
@@ -77,7 +85,7 @@ MemoryPool::Share::Grant MemoryPool::Share::Settle(const Activity& activity, std
   if (now >= pool_.next_collection_ && pool_.IsNearlyFull()) pool_.Collect(*this);
 
   // What it has been promised may still be on its way, so the pool may run a little over.
-  const std::size_t others = Excess(pool_.resident(), resident_);
+  const std::size_t others = Excess(pool_.tenant_bytes_ + pool_.BesideQuotas(), resident_);
   const std::size_t available = Excess(pool_.usable_ + pool_.usable_ / 16, others);
   const std::size_t promised = std::max(kMinimumShare, quota_.load());
   return {std::clamp(available, kMinimumShare, promised), promised};
@@ -86,7 +94,7 @@ MemoryPool::Share::Grant MemoryPool::Share::Settle(const Activity& activity, std
 // Returns whether the asker has all that it wants.
 bool MemoryPool::Rebalance(Share& asker) {
   const std::lock_guard lock(mutex_);
-  const std::size_t for_tenants = Excess(usable_, cache_->resident());
+  const std::size_t for_tenants = Excess(usable_, BesideQuotas());
   // It is the likeliest to have made the cache grow.
   Take(asker, Excess(quotas_, for_tenants));
 

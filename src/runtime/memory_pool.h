@@ -86,8 +86,10 @@ class MemoryPool {
   void CheckInvariants() const;
 
  private:
-  bool IsOverbooked() const { return quotas_ + cache_->resident() > usable_ + usable_ / 128; }
-  bool IsNearlyFull() const { return resident() > usable_ - usable_ / 16; }
+  std::size_t BesideQuotas() const { return cache_->resident() + overhead_; }
+  bool IsOverbooked() const { return quotas_ + BesideQuotas() > usable_ + usable_ / 128; }
+  bool IsNearlyFull() const { return tenant_bytes_ + BesideQuotas() > usable_ - usable_ / 16; }
+  void UpdateOverhead();
   bool Rebalance(Share& asker);
   std::size_t Take(Share& donor, std::size_t bytes);
   void AgeCache();
@@ -99,6 +101,7 @@ class MemoryPool {
 
   std::atomic<std::uint64_t> now_ = 0;
   std::atomic<std::size_t> tenant_bytes_ = 0;
+  std::atomic<std::size_t> overhead_ = 0;  // What tenants hold and do not report.
   // When next to look for silent tenants above their quotas.
   std::atomic<std::uint64_t> next_collection_ = UINT64_MAX;
   std::atomic<std::size_t> quotas_ = 0;  // Changes only under the mutex.

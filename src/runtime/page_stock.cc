@@ -10,11 +10,14 @@ namespace weir {
 
 Pages PageStock::Take(std::size_t bytes) {
   if (bytes != kHugePageBytes || count_ == 0) return Pages(bytes);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!is_refilling_) {
     is_refilling_ = tasks_.Post(ThreadPool::Priority::kUrgent, [this] { Refill(); }).ok();
   }
-  if (ready_.empty()) return Pages(bytes);
+  if (ready_.empty()) {
+    lock.unlock();
+    return Pages(bytes);
+  }
   Pages pages = std::move(ready_.back());
   ready_.pop_back();
   return pages;
@@ -23,6 +26,7 @@ Pages PageStock::Take(std::size_t bytes) {
 // One may come on top, since whoever gives one back mostly takes one next.
 void PageStock::Recycle(Pages pages) {
   if (pages.size() != kHugePageBytes || count_ == 0) return;
+  if (const std::lock_guard lock(mutex_); ready_.size() > count_) return;
   std::memset(pages.data(), 0, pages.size());
   const std::lock_guard lock(mutex_);
   if (ready_.size() <= count_) ready_.push_back(std::move(pages));

@@ -317,6 +317,20 @@ TEST_F(IndexOfKeys, TakesInWhatIsWrittenWhileItIsBuilt) {
   ExpectAScanToFindAll();
 }
 
+TEST_F(IndexOfKeys, TakesInWhatIsReadBeforeItGetsThere) {
+  std::vector<std::pair<std::string, std::int64_t>> in_stored_order;
+  EntryCursor entries = Must(host_.backend().Entries("", kafka::kEntries));
+  while (const StateEntry* entry = Must(entries.Next())) {
+    in_stored_order.emplace_back(entry->key, entry->time);
+  }
+  // A step takes 1,024 entries.
+  for (std::size_t next = 1024; !Must(store_.PrepareSome({})); next += 1024) {
+    const auto& [key, time] = in_stored_order.at(next);
+    ASSERT_TRUE(Must(store_.Get({key, time})));
+  }
+  ExpectAScanToFindAll();
+}
+
 TEST_F(IndexOfKeys, IsRestoredOnlyIfItWasComplete) {
   ASSERT_FALSE(Must(store_.PrepareSome({})));
   SaveAndRestore();

@@ -1,5 +1,6 @@
 package weir.kafka;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
@@ -20,6 +21,9 @@ interface Changelog extends AutoCloseable {
   String topicId();
 
   Extent extent(TopicPartition partition);
+
+  /** It neither waits nor throws. */
+  CompletableFuture<Long> askForEnd(TopicPartition partition);
 
   /** How long compaction keeps a deletion. For a topic that is not compacted, for ever. */
   long keepsDeletionsMs();

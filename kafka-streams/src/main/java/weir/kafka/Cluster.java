@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -85,6 +86,13 @@ final class Cluster implements AutoCloseable {
     public Extent extent(TopicPartition partition) {
       return new Extent(
           offset(partition, OffsetSpec.earliest()), offset(partition, OffsetSpec.latest()));
+    }
+
+    @Override
+    public CompletableFuture<Long> askForEnd(TopicPartition partition) {
+      return cluster.admin().listOffsets(Map.of(partition, OffsetSpec.latest()))
+          .partitionResult(partition).thenApply(end -> end.offset())
+          .toCompletionStage().toCompletableFuture();
     }
 
     private long offset(TopicPartition partition, OffsetSpec which) {

@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.errors.InvalidStateStoreException;
+import org.apache.kafka.streams.processor.internals.StreamThread;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.internals.InMemoryKeyValueStore;
 
@@ -27,7 +28,7 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
   /** Pages start short, as a scan may stop early, and then double. */
   private static final int FIRST_LIMIT = 32;
   private static final int LAST_LIMIT = 1024;
-  /** Pages are empty while a store builds its index. A monitor is not fair to those who wait. */
+  /** Pages are empty while a store builds its index. A query must not starve its task meanwhile. */
   private static final long NANOS_FOR_OTHERS = 200_000;
 
   private final WeirStore store;
@@ -64,7 +65,7 @@ class PagedIterator<K> implements KeyValueIterator<K, byte[]> {
       index = 0;
       if (!page.entries.isEmpty()) {
         limit = Math.min(2 * limit, LAST_LIMIT);
-      } else if (!page.isLast) {
+      } else if (!page.isLast && !(Thread.currentThread() instanceof StreamThread)) {
         LockSupport.parkNanos(NANOS_FOR_OTHERS);
       }
     }

@@ -16,8 +16,6 @@ final class Progress {
   private long committedWrites;
   private long lastReplayed = -1;
   private boolean endsWithOwnWrite;
-  private long awaitedOffset = -1;
-  private long awaitedSince;
 
   Progress(Description start, boolean hasSnapshot) {
     offsets = start.offsets();
@@ -63,20 +61,9 @@ final class Progress {
     return currentAt;
   }
 
-  /**
-   * Tells a standby that at this time it had all, if its offset was at least {@code last}. A busy
-   * one is always a little behind, so it may learn only at a later call that it has got there.
-   */
-  void noteEnd(long last, long now) {
-    long reached = offsets.values().stream().findAny().orElse(-1L);
-    if (reached >= awaitedOffset) {
-      currentAt = Math.max(currentAt, awaitedSince);
-      awaitedOffset = last;
-      awaitedSince = now;
-    }
-    if (reached >= last) {
-      currentAt = Math.max(currentAt, now);
-    }
+  /** A store that is being restored is still behind, but a standby may have caught up. */
+  void follow(CatchUp standby) {
+    offsets.values().forEach(offset -> currentAt = Math.max(currentAt, standby.currentAt(offset)));
   }
 
   Map<TopicPartition, Long> offsets() {

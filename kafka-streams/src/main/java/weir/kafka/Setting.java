@@ -1,6 +1,7 @@
 package weir.kafka;
 
 import java.nio.file.Path;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.processor.TaskId;
 import org.apache.kafka.streams.processor.internals.GlobalStreamThread;
@@ -85,6 +86,10 @@ final class Setting {
 
   boolean isStandby() {
     return context.taskType() == Task.TaskType.STANDBY;
+  }
+
+  TopicPartition partition() {
+    return new TopicPartition(topic, task.partition());
   }
 
   /** Under exactly once, the offset after the store's last record holds its transaction's end. */

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
@@ -32,6 +32,7 @@ final class Snapshots {
   private final Root remoteRoot;
   private volatile boolean awaitsTransactions = true;
   private long dueAt;
+  private CatchUp catchUp;
   /** As the snapshot has it from which the store started, perhaps unchecked. */
   private String startingTopicId = "";
 
@@ -120,18 +121,16 @@ final class Snapshots {
     return remote != null && !setting.isStandby();
   }
 
-  /** That of its last record. Empty if the brokers do not say. */
-  OptionalLong lastOffsetOfChangelog() {
-    if (changelog == null) {
-      return OptionalLong.empty();
+  /** Empty unless it is a standby, with brokers to ask. */
+  Optional<CatchUp> catchUp() {
+    if (changelog == null || !setting.isStandby()) {
+      return Optional.empty();
     }
-    try {
-      long end = changelog.extent(new TopicPartition(setting.topic, setting.task.partition())).end;
-      return OptionalLong.of(end - (setting.logEndsWithMark() ? 2 : 1));
-    } catch (KafkaException e) {
-      LOG.warn("Weir cannot tell how far {} is behind: {}", setting, e.getMessage());
-      return OptionalLong.empty();
+    if (catchUp == null) {
+      catchUp = new CatchUp(() -> changelog.askForEnd(setting.partition())
+          .thenApply(end -> end - (setting.logEndsWithMark() ? 2 : 1)));
     }
+    return Optional.of(catchUp);
   }
 
   /** Whether it can find out that a cut holds only committed writes. */

@@ -215,7 +215,7 @@ abstract class WeirStore implements StateStore {
     }
     RecordCollector collector = ((RecordCollector.Supplier) context).recordCollector();
     collector.flush();
-    TopicPartition partition = new TopicPartition(setting.topic, setting.task.partition());
+    TopicPartition partition = setting.partition();
     Long offset = collector.offsets().get(partition);
     if (offset != null) {
       cut(Map.of(partition, offset));
@@ -279,10 +279,7 @@ abstract class WeirStore implements StateStore {
   }
 
   private void cut(Map<TopicPartition, Long> offsets) {
-    if (setting.isStandby()) {
-      long now = System.currentTimeMillis();
-      snapshots.lastOffsetOfChangelog().ifPresent(last -> progress.noteEnd(last, now));
-    }
+    snapshots.catchUp().ifPresent(progress::follow);
     Description description = new Description(layout);
     description.setOffsets(offsets);
     description.setNumber(Description.CURRENT_AT, progress.currentAt());

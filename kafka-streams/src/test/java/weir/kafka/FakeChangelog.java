@@ -1,5 +1,6 @@
 package weir.kafka;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -22,6 +23,11 @@ final class FakeChangelog implements Changelog {
   @Override
   public Extent extent(TopicPartition partition) {
     return new Extent(0, end);
+  }
+
+  @Override
+  public CompletableFuture<Long> askForEnd(TopicPartition partition) {
+    return CompletableFuture.completedFuture(end);
   }
 
   @Override
