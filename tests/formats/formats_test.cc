@@ -90,7 +90,25 @@ TEST_P(StoredSnapshots, ResumeAReplayAsOneOfTodayDoes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, StoredSnapshots, testing::Values("1/rocksdb-7", "1/rocksdb-11"));
+INSTANTIATE_TEST_SUITE_P(, StoredSnapshots,
+                         testing::Values("1/rocksdb-7", "1/rocksdb-11", "2/rocksdb-7",
+                                         "2/rocksdb-11"));
+
+// The source had read further in each.
+TEST(StoredFlinkState, VerifiesAndDumpsAsWhenItWasWritten) {
+  const auto keyed_lines = [](const std::string& dump) {
+    Words lines = Sorted(Split(dump, '\n'));
+    std::erase_if(lines, [](const std::string& line) { return !Holds(line, "key_group"); });
+    return lines;
+  };
+  const std::string folder = WEIR_FORMATS_DIR "/2/flink/";
+  const Words expected = keyed_lines(ReadFile(folder + "dump.jsonl"));
+  ASSERT_EQ(expected.size(), 36U);
+  for (const std::string name : {"job/chk-2", "native", "canonical"}) {
+    EXPECT_TRUE(RunTool({"verify", folder + name}).ok()) << name;
+    EXPECT_EQ(keyed_lines(MustRunTool({"dump", folder + name})), expected) << name;
+  }
+}
 
 }  // namespace
 }  // namespace weir::test

@@ -100,11 +100,12 @@ final class AsyncRestoreTest {
     }
   }
 
-  /** The release stored no timestamps for State V2, whatever its descriptors said. */
-  @Test
-  void entriesOfTheReleaseLiveFromTheRestore() throws Exception {
-    now.set(5_000);
-    try (AsyncTask task = open(ReleasedCheckpointTest.read("async"))) {
+  /** Format 1 has no timestamps for State V2, so there entries live from the restore. */
+  @ParameterizedTest
+  @CsvSource({"1,5000", "2,5500"})
+  void storedEntriesLiveForTheirSecond(int format, long restoredAt) throws Exception {
+    now.set(restoredAt);
+    try (AsyncTask task = open(ReleasedCheckpointTest.read(format, "async"))) {
       AsyncStates states = new AsyncStates(task, SECOND);
       assertThat(timers(task).poll()).isEqualTo(new TimerHeapInternalTimer<>(7, "k", "n"));
       now.set(5_999);
@@ -138,10 +139,11 @@ final class AsyncRestoreTest {
     }
   }
 
-  /** Wrote the fixture, with the jar of release 0.1.0. The argument is a folder for a new one. */
+  /** The argument is a folder for the fixture of a new format. */
   public static void main(String[] args) throws Exception {
     Path folder = Paths.get(args[0]);
-    try (AsyncTask task = new AsyncTask(Subtask.weir(folder).async().inline().open(), 100)) {
+    Subtask.Builder weir = Subtask.weir(folder).async().inline().clock(() -> 5_000);
+    try (AsyncTask task = new AsyncTask(weir.open(), 100)) {
       AsyncStates states = new AsyncStates(task, SECOND);
       task.run("k", () -> List.of("a", "b").forEach(states::write));
       timers(task).add(new TimerHeapInternalTimer<>(7, "k", "n"));

@@ -109,7 +109,7 @@ class ExportTest {
   @Test
   void stateInSeveralSerializersIsRefusedByName() throws Exception {
     assumeTrue(Subtask.FLINK_SWITCHES_TTLS);
-    try (Subtask joined = Subtask.weir(folder).open(ReleasedCheckpointTest.read("uneven"))) {
+    try (Subtask joined = Subtask.weir(folder).open(ReleasedCheckpointTest.read(1, "uneven"))) {
       KeyedStateHandle stored = joined.save("checkpoint");
       assertThatThrownBy(() -> export(stored))
           .hasMessageContainingAll("'value'", "several serializers", "Let the job use the state");

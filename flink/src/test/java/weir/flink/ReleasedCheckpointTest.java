@@ -12,6 +12,7 @@ import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
@@ -29,12 +30,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Restores the handles in tests/flink/fixtures/handles, which {@link #main} wrote with the jar of
- * release 0.1.0. Those stand for what users have stored, so add to them, and replace none.
+ * Restores the handles that {@link #main} wrote in each format. Those stand for what users have
+ * stored, so add to them, and replace none.
  */
 @SuppressWarnings("static") // On Flink 1.20, the methods of MetadataV3Serializer are.
 final class ReleasedCheckpointTest {
-  private static final Path FIXTURES = Paths.get("../tests/flink/fixtures/handles");
+  private static final Map<Integer, Path> FIXTURES = Map.of(
+      1, Paths.get("../tests/flink/fixtures/handles"),
+      2, Paths.get("../tests/formats/2/flink/handles"));
   private static final StringSerializer TEXT = StringSerializer.INSTANCE;
   private static final List<String> KEYS = List.of("a", "b", "c", "d", "e", "f", "g", "h");
   private static final ListStateDescriptor<String> LIST = new ListStateDescriptor<>("list", TEXT);
@@ -56,10 +59,11 @@ final class ReleasedCheckpointTest {
    * those in "overlapping", one still refers to the savepoint that both started from.
    */
   @ParameterizedTest
-  @CsvSource({"changelog,true", "changelog,false", "uneven,false", "overlapping,true"})
-  void opensWhole(String name, boolean changelog) throws Exception {
+  @CsvSource({"1,changelog,true", "1,changelog,false", "1,uneven,false", "1,overlapping,true",
+      "2,changelog,true", "2,changelog,false", "2,uneven,false", "2,overlapping,true"})
+  void opensWhole(int format, String name, boolean changelog) throws Exception {
     Subtask.Builder weir = Subtask.weir(folder).clock(() -> 9_000).changelog(changelog);
-    try (Subtask first = weir.open(read(name));
+    try (Subtask first = weir.open(read(format, name));
         Subtask unused = weir.open(first.save("checkpoint"));
         Subtask moved = weir.open(unused.save("canonical"))) {
       for (Subtask subtask : List.of(first, unused, moved)) {
@@ -86,9 +90,10 @@ final class ReleasedCheckpointTest {
     return new TimerHeapInternalTimer<>(KEYS.indexOf(key), key, "n");
   }
 
-  static KeyedStateHandle[] read(String name) throws IOException {
+  static KeyedStateHandle[] read(int format, String name) throws IOException {
     List<KeyedStateHandle> handles = new ArrayList<>();
-    try (DataInputStream in = new DataInputStream(Files.newInputStream(FIXTURES.resolve(name)))) {
+    Path file = FIXTURES.get(format).resolve(name);
+    try (DataInputStream in = new DataInputStream(Files.newInputStream(file))) {
       while (in.available() > 0) {
         handles.add(MetadataV3Serializer.INSTANCE.deserializeKeyedStateHandleUtil(in));
       }

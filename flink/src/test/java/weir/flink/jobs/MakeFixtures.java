@@ -27,8 +27,8 @@ import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.util.Collector;
 
 /**
- * Stores one small state as a checkpoint, a native savepoint and a canonical one, for
- * tests/flink/fixtures. Those stand for what users have stored, so add to them, and replace none.
+ * Stores one small state as a checkpoint, a native savepoint and a canonical one, as
+ * tests/formats/README.md says. Those stand for what users have stored, so replace none.
  */
 final class MakeFixtures {
   private static final int EVENTS = 12;
