@@ -56,7 +56,8 @@ ScopedEnvironment::~ScopedEnvironment() {
 
 bool HaveS3() {
   if (!TestEndpoint().empty()) return true;
-  if (Variable("CI") == "true") ADD_FAILURE() << "with CI=true, this test needs scripts/with-s3";
+  // A fatal failure, or GoogleTest would run the test of a fixture that has not been set up.
+  if (Variable("CI") == "true") [] { FAIL() << "with CI=true, this test needs scripts/with-s3"; }();
   return false;
 }
 
