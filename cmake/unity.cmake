@@ -1,8 +1,8 @@
-# Compiles neighbouring sources as one, since most of a build's time goes to the headers that they
-# share. So names in unnamed namespaces must differ within a folder.
+# Compiles a target's sources in a few large batches, since much of a build's time goes to the headers
+# and templates that they share. So names in unnamed namespaces must differ within a batch.
 
+# Each further argument is a pattern for how the paths of one batch start. The rest make the last.
 function(weir_compile_together target)
-  set(batch_size 12)
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
   foreach(source IN LISTS sources)
@@ -12,22 +12,32 @@ function(weir_compile_together target)
     if(flattened)
       continue()
     endif()
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} folder)
-    list(LENGTH in_${folder} earlier)
-    list(APPEND in_${folder} ${source})
-    math(EXPR batch "${earlier} / ${batch_size}")
-    set_source_files_properties(${source} TARGET_DIRECTORY ${target}
-                                PROPERTIES UNITY_GROUP ${folder}_${batch})
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
+    set(batch 0)
+    foreach(pattern IN LISTS ARGN)
+      if(path MATCHES "^${pattern}")
+        break()
+      endif()
+      math(EXPR batch "${batch} + 1")
+    endforeach()
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${batch})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes an included source for a header, in which a type of an unnamed namespace is suspect.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  # It also spends a seventh of its time collecting garbage, unless it may have a gigabyte.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;--param=ggc-min-heapsize=1048576>")
 endfunction()
 
-foreach(target IN ITEMS weir weir-tool weir_flink_formats weir_input weir_query weir_rewrite)
-  if(TARGET ${target})
+# A program that links statically takes whole batches, so the C API and S3 have their own.
+weir_compile_together(weir src/binding snapshot/object_store "(snapshot|serializers)"
+                      "src/(base|lsm|runtime|table)")
+if(WEIR_BUILD_TOOLS)
+  weir_compile_together(weir-tool tools/inspect)
+  # These bring in the constants of other enums, with the same names as those of the rest.
+  weir_compile_together(weir_flink_formats tools/inspect/flink/avro_ tools/inspect/flink/state_header)
+  foreach(target IN ITEMS weir_baseline weir_dump_entry weir_input weir_kafka_formats
+                          weir_kafka_stores weir_query weir_rewrite weir_tool_common)
     weir_compile_together(${target})
-  endif()
-endforeach()
+  endforeach()
+endif()

@@ -168,9 +168,9 @@ class AggregatingWindows {
 
   static Result<AggregatingWindows> Declare(Backend& backend, const WindowOptions& options,
                                             WindowSink<Output> sink, A aggregate = A()) {
-    using Role = detail::RawWindows::Role;
-    auto contents = detail::Accumulators(Combiner<A> ? Role::kCombiner : Role::kAggregate,
-                                         aggregate, detail::Finishing(aggregate, std::move(sink)));
+    auto contents = detail::Accumulators(
+        Combiner<A> ? detail::RawWindows::Role::kCombiner : detail::RawWindows::Role::kAggregate,
+        aggregate, detail::Finishing(aggregate, std::move(sink)));
     WEIR_ASSIGN_OR_RETURN(auto raw,
                           detail::RawWindows::Declare(backend, options, std::move(contents)));
     return AggregatingWindows(std::move(raw), std::move(aggregate));

@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-using Kind = TimerChange::Kind;
+using ChangeKind = TimerChange::Kind;
 using Head = TimerHeap::Head;
 
 // The unsorted changes and their heads should fit the processor's cache. A queue starts smaller.
@@ -52,11 +52,11 @@ void TimerLog::SetScale(std::size_t bytes) {
 
 void TimerLog::RemindOfAllGroups(std::string_view from) {
   start_reminder_.clear();
-  TimerChange::Append(Kind::kReadAllGroups, from, start_reminder_);
+  TimerChange::Append(ChangeKind::kReadAllGroups, from, start_reminder_);
   heap_.Push({start_reminder_.data(), start_reminder_.data() + start_reminder_.size(), kStoredAge});
 }
 
-TimerChange TimerLog::Add(Kind kind, const TimerRef& timer) {
+TimerChange TimerLog::Add(ChangeKind kind, const TimerRef& timer) {
   const auto& [queue, time, group, sized_key, name_space, hash] = timer;
   const std::size_t key_size = kTimeBytes + kGroupBytes + sized_key.size() + name_space.size();
   const std::size_t size = TimerChange::kHeaderBytes + key_size;
@@ -75,14 +75,14 @@ TimerChange TimerLog::Add(Kind kind, const TimerRef& timer) {
   MoveBytes(sized_key, key + kTimeBytes + kGroupBytes);
   MoveBytes(name_space, key + key_size - name_space.size());
 
-  if (kind == Kind::kRegister) latest_ = std::max(latest_, time);
+  if (kind == ChangeKind::kRegister) latest_ = std::max(latest_, time);
   heap_.Push({change, change + size, next_age_++});
   return TimerChange(change);
 }
 
 const TimerChange* TimerLog::First(std::int64_t latest) {
   while (!heap_.empty() && TimeOfOrderKey(heap_.top().change.key()) <= latest) {
-    if (heap_.top().change.kind() != Kind::kDelete) return &heap_.top().change;
+    if (heap_.top().change.kind() != ChangeKind::kDelete) return &heap_.top().change;
     RemoveFirst();
   }
   return nullptr;
@@ -92,7 +92,7 @@ void TimerLog::RemoveFirst() {
   const TimerChange first = heap_.top().change;
   if (first.is_reminder()) return heap_.Next();
   if (first.key() > last_removed_) last_removed_ = first.key();
-  if (first.kind() == Kind::kRegister) {
+  if (first.kind() == ChangeKind::kRegister) {
     latest_removed_ = std::max(latest_removed_, TimeOfOrderKey(first.key()));
   }
   heap_.NextTimer();
@@ -104,7 +104,8 @@ void TimerLog::Preview(std::size_t count, FunctionRef<void(std::string_view)> vi
   std::string_view last;
   heap_.Preview([&](TimerChange change) {
     if (count == 0 || changes_left-- == 0 || change.is_reminder()) return false;
-    if (std::exchange(last, change.key()) != change.key() && change.kind() == Kind::kRegister) {
+    if (std::exchange(last, change.key()) != change.key() &&
+        change.kind() == ChangeKind::kRegister) {
       visit(change.key());
       --count;
     }

@@ -11,7 +11,7 @@
 namespace weir {
 namespace {
 
-using Kind = TimerChange::Kind;
+using ChangeKind = TimerChange::Kind;
 
 // Of one group's timers at a time. The first look at all groups may find that few are due.
 constexpr std::size_t kMinReadBytes = 128;
@@ -76,7 +76,7 @@ Status VisitInKeyOrder(const std::vector<const FrozenTimers*>& queues, RowVisito
     for (const char* next = group.data(); next != group.data() + group.size();) {
       const TimerChange change(next);
       WEIR_RETURN_IF_ERROR(
-          visit(change.key(), change.kind() == Kind::kRegister ? kPlainHeader : ""));
+          visit(change.key(), change.kind() == ChangeKind::kRegister ? kPlainHeader : ""));
       next = change.end();
     }
   }
@@ -115,8 +115,8 @@ TimerLog& TimerStorage::LogOf(StateId queue) {
   return logs_.try_emplace(queue, queue, latest).first->second;
 }
 
-void TimerStorage::Change(TimerLog& log, Kind kind, const TimerRef& timer) {
-  if (kind == Kind::kDelete) {
+void TimerStorage::Change(TimerLog& log, ChangeKind kind, const TimerRef& timer) {
+  if (kind == ChangeKind::kDelete) {
     recent_.Forget(timer);
   } else if (timer.time > log.latest_removed() && recent_.IsRepeat(timer)) {
     return;
@@ -148,7 +148,7 @@ Status TimerStorage::StartRemoteReads(const TableSet& tables, StateId queue, Key
 
 Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
   const std::string from(reminder.key());
-  const bool all = reminder.kind() == Kind::kReadAllGroups;
+  const bool all = reminder.kind() == ChangeKind::kReadAllGroups;
   const KeyGroupRange owned = storage_.lsm()->groups();
   const KeyGroup one = GroupOfOrderKey(from);
   const KeyGroupRange groups = all ? owned : KeyGroupRange{one, one + 1};
@@ -186,7 +186,7 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
       const bool full = stretch.size() >= max_bytes;
       key.clear();
       AppendOrderKey(rows.key(), key);
-      TimerChange::Append(full ? Kind::kReadGroup : Kind::kRegister, key, stretch);
+      TimerChange::Append(full ? ChangeKind::kReadGroup : ChangeKind::kRegister, key, stretch);
       if (full && is_remote) unannounced_[log.queue()][group] = key;
       if (full) break;
     }

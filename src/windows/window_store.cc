@@ -7,8 +7,8 @@
 namespace weir {
 namespace {
 
-using Role = RawWindows::Role;
-using Kind = WindowShape::Kind;
+using WindowRole = RawWindows::Role;
+using ShapeKind = WindowShape::Kind;
 
 // A window reads all its panes, even empty ones. Past this many, that costs a key with few events
 // more than the panes save.
@@ -19,23 +19,25 @@ constexpr std::int64_t kMaxWindowsPerEvent = 10'000'000;
 constexpr std::string_view kWholeLayout = "windows 1: ";
 constexpr std::string_view kPhaseLayout = "salted windows 1: ";
 
-std::string Layout(const WindowOptions& options, Role role) {
+std::string Layout(const WindowOptions& options, WindowRole role) {
   const WindowShape& shape = options.shape;
-  std::string text(role == Role::kFirstPhase || role == Role::kSecondPhase ? kPhaseLayout
-                                                                           : kWholeLayout);
-  text +=
-      shape.kind == Kind::kSliding
-          ? fmt::format("sliding {}/{}", shape.size, shape.slide)
-          : fmt::format("{} {}", shape.kind == Kind::kSession ? "session" : "tumbling", shape.size);
+  std::string text(role == WindowRole::kFirstPhase || role == WindowRole::kSecondPhase
+                       ? kPhaseLayout
+                       : kWholeLayout);
+  text += shape.kind == ShapeKind::kSliding
+              ? fmt::format("sliding {}/{}", shape.size, shape.slide)
+              : fmt::format("{} {}", shape.kind == ShapeKind::kSession ? "session" : "tumbling",
+                            shape.size);
   text += fmt::format(", lateness {}", options.allowed_lateness);
-  if (role == Role::kBuffer) text += ", buffered";
+  if (role == WindowRole::kBuffer) text += ", buffered";
   if (UsesPanes(options, role)) text += ", in panes";
   return text;
 }
 
-StateDescriptor DescribeState(const WindowOptions& options, Role role, std::string_view name) {
+StateDescriptor DescribeState(const WindowOptions& options, WindowRole role,
+                              std::string_view name) {
   return {.owner = options.owner,
-          .name = (role == Role::kSecondPhase ? "combined-" : "") + std::string(name),
+          .name = (role == WindowRole::kSecondPhase ? "combined-" : "") + std::string(name),
           .namespace_schema = SchemaOf<Window>(),
           .host_data = Layout(options, role)};
 }
@@ -44,13 +46,13 @@ Status Validate(const WindowOptions& options) {
   const WindowShape& shape = options.shape;
   if (shape.size <= 0) {
     return Error(StatusCode::kInvalidArgument, "the {} must be positive, not {}",
-                 shape.kind == Kind::kSession ? "gap" : "size", shape.size);
+                 shape.kind == ShapeKind::kSession ? "gap" : "size", shape.size);
   }
   if (options.allowed_lateness < 0) {
     return Error(StatusCode::kInvalidArgument,
                  "the allowed lateness must not be negative, but is {}", options.allowed_lateness);
   }
-  if (shape.kind != Kind::kSliding) return {};
+  if (shape.kind != ShapeKind::kSliding) return {};
   if (shape.slide <= 0) {
     return Error(StatusCode::kInvalidArgument, "the slide must be positive, not {}", shape.slide);
   }
@@ -77,11 +79,12 @@ Status CheckRestored(const Backend& backend, const StateDescriptor& declared) {
 
 }  // namespace
 
-bool UsesPanes(const WindowOptions& options, Role role) {
+bool UsesPanes(const WindowOptions& options, WindowRole role) {
   const WindowShape& shape = options.shape;
-  return role != Role::kBuffer && role != Role::kAggregate && shape.kind == Kind::kSliding &&
-         options.allowed_lateness == 0 && shape.size % shape.slide == 0 &&
-         shape.size > shape.slide && shape.size / shape.slide <= kMaxPanes;
+  return role != WindowRole::kBuffer && role != WindowRole::kAggregate &&
+         shape.kind == ShapeKind::kSliding && options.allowed_lateness == 0 &&
+         shape.size % shape.slide == 0 && shape.size > shape.slide &&
+         shape.size / shape.slide <= kMaxPanes;
 }
 
 bool BelongsToPhases(const StateDescriptor& state) {
@@ -91,7 +94,7 @@ bool BelongsToPhases(const StateDescriptor& state) {
 StateDescriptor RawWindows::DescribeContents(const WindowOptions& options,
                                              const Contents& contents) {
   StateDescriptor state = DescribeState(options, contents.role, "contents");
-  state.kind = contents.role == Role::kBuffer ? StateKind::kList : StateKind::kAggregating;
+  state.kind = contents.role == WindowRole::kBuffer ? StateKind::kList : StateKind::kAggregating;
   state.value_schema = contents.schema;
   state.field_changes = options.field_changes;
   return state;

@@ -31,10 +31,6 @@ add_library(weir_flink_formats STATIC
 target_link_libraries(weir_flink_formats
   PUBLIC weir_dump_entry absl::civil_time simdjson::simdjson PRIVATE absl::strings Snappy::snappy)
 
-# These bring in the constants of other enums, with the same names as those of the rest.
-set_source_files_properties(avro_decoder.cc avro_encoder.cc avro_schema.cc state_header.cc
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
 find_path(AVRO_INCLUDE_DIR avro.h REQUIRED)
 find_library(AVRO_LIBRARY avro REQUIRED)
 target_include_directories(weir_flink_formats SYSTEM PRIVATE ${AVRO_INCLUDE_DIR})

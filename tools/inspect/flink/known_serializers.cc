@@ -36,14 +36,14 @@ constexpr auto kKnownPackages =
                                      "cep.nfa",
                                      "cep.nfa.sharedbuffer"});
 
-struct Scalar {
+struct ScalarSerializer {
   std::string_view name;
   Encoding encoding;
   std::int64_t length = DataType::kVariable;
 };
 
 // Their snapshots have no body.
-constexpr auto kScalars = std::to_array<Scalar>({
+constexpr auto kScalars = std::to_array<ScalarSerializer>({
     {"Boolean", kBoolean, 1},
     {"BooleanValue", kBoolean, 1},
     {"Byte", kInteger, 1},
@@ -282,7 +282,7 @@ std::string_view ShortName(std::string_view class_name) {
 }
 
 std::optional<DataType> WithoutBody(std::string_view name) {
-  if (const auto* scalar = std::ranges::find(kScalars, name, &Scalar::name);
+  if (const auto* scalar = std::ranges::find(kScalars, name, &ScalarSerializer::name);
       scalar != kScalars.end()) {
     return DataType{scalar->encoding, std::string(name), scalar->length};
   }
