@@ -49,9 +49,10 @@ TEST_F(FlinkCheckpoint, DumpsAsTheCanonicalSavepointDoes) {
 }
 
 TEST_F(FlinkCheckpoint, InspectShowsOperatorsAndStates) {
-  for (const std::string_view snapshot : {"native", "job/chk-1"}) {
+  for (const auto& [snapshot, kind] : {std::pair("native", "Flink native savepoint"),
+                                       std::pair("job/chk-1", "Flink checkpoint")}) {
     const std::string shown = MustRunTool({"inspect", At(snapshot)});
-    for (const std::string_view name : {"Flink checkpoint", "store", "recent", "user-timers"}) {
+    for (const std::string_view name : {kind, "store", "recent", "user-timers"}) {
       EXPECT_TRUE(Has(shown, name)) << shown;
     }
   }

@@ -119,6 +119,12 @@ TEST_F(FlinkTypes, AStarIsAnyElementOfAnArray) {
   ExpectRefusal(query + "--where value.*.price=2", 1, "no entry has a field");
 }
 
+TEST_F(FlinkTypes, TimersHaveATimestampThoughNoneIsPending) {
+  EXPECT_EQ(Weir("query sql --count --where timestamp<5"), "0\n");
+  EXPECT_EQ(Weir("query sql --count --where .timestamp>5"), "0\n");
+  ExpectRefusal("query serializers --state texts --where timestamp<5", 1, "no entry has a field");
+}
+
 TEST_F(FlinkTypes, AnUnquotedNullIsANullFieldOfAKey) {
   for (const std::string flag : {"--key", "--key-prefix"}) {
     EXPECT_EQ(Query("texts", flag, "k,null").out, "1\n") << flag;

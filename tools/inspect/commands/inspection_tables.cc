@@ -211,17 +211,23 @@ std::string ValueFilesOf(const query::Summary& summary) {
                      FormatCount(summary.value_files, "value file"));
 }
 
+std::string_view KindOf(query::Source& source) {
+  if (source.savepoint() == nullptr) return "Snapshot";
+  if (source.savepoint()->is_canonical()) return "Flink savepoint";
+  return source.savepoint()->metadata().purpose == flink::Metadata::Purpose::kNativeSavepoint
+             ? "Flink native savepoint"
+             : "Flink checkpoint";
+}
+
 }  // namespace
 
 Status PrintAsTables(const Inspection& inspection) {
   query::Source& source = inspection.source;
   const query::ReadStats stats = source.stats();
-  const char* kind = source.savepoint() != nullptr ? "Flink savepoint" : "Snapshot";
-  WEIR_RETURN_IF_ERROR(Print(fmt::format(
-      "{} {}: {} in {}{}\n{}", source.flink_files() != nullptr ? "Flink checkpoint" : kind,
-      Printable(source.uri()), FormatBytes(stats.bytes_total),
-      FormatCount(stats.files_total, "file"), ValueFilesOf(inspection.summary),
-      SnapshotsTable(inspection))));
+  WEIR_RETURN_IF_ERROR(
+      Print(fmt::format("{} {}: {} in {}{}\n{}", KindOf(source), Printable(source.uri()),
+                        FormatBytes(stats.bytes_total), FormatCount(stats.files_total, "file"),
+                        ValueFilesOf(inspection.summary), SnapshotsTable(inspection))));
   WEIR_RETURN_IF_ERROR(
       Print(inspection.store ? DescribeKafkaStore(inspection) : DescribeOperators(inspection)));
   return inspection.filters

@@ -37,6 +37,10 @@ Status CannotDecode(std::string_view what, std::string_view serializer, std::str
                what, Quote(serializer), advice);
 }
 
+bool NamesTimestamp(const Condition& condition) {
+  return condition.field == "timestamp" || condition.field == ".timestamp";
+}
+
 }  // namespace
 
 FlinkMatcher::FlinkMatcher(Inquiry& inquiry)
@@ -228,6 +232,19 @@ Match FlinkMatcher::MatchWhole(std::size_t condition, const Value& field) {
     fit.advice = AdviceOnComparing(field);
   }
   return match;
+}
+
+bool FlinkMatcher::MissesTimestamp() const {
+  for (std::size_t i = 0; i < fits_.size(); ++i) {
+    if (NamesTimestamp(query_.conditions[i]) && !fits_[i].found) return true;
+  }
+  return false;
+}
+
+void FlinkMatcher::NoteEmptyTimers() {
+  for (std::size_t i = 0; i < fits_.size(); ++i) {
+    if (NamesTimestamp(query_.conditions[i]) && !fits_[i].other_type) fits_[i].found = true;
+  }
 }
 
 void FlinkMatcher::Finish() {

@@ -19,6 +19,11 @@ class FlinkMatcher {
 
   bool Accepts(const flink::Entry& entry);
 
+  // A condition asks for a timer's time, and no entry has had one.
+  bool MissesTimestamp() const;
+  // A state of timers has that field even when none is pending.
+  void NoteEmptyTimers();
+
   // Marks the answer as incomplete if the key or a condition applied to no entry.
   void Finish();
 

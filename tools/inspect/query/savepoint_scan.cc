@@ -26,6 +26,19 @@ Status CheckStateExists(const flink::Savepoint& savepoint, const Query& query) {
                names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
 
+Result<bool> CoversTimers(const flink::Savepoint& savepoint, const Query& query) {
+  WEIR_ASSIGN_OR_RETURN(const auto operators, savepoint.Describe(flink::Detail::kHeaders));
+  for (const flink::OperatorSummary& op : operators) {
+    if (query.operator_name && op.metadata->name() != *query.operator_name) continue;
+    for (const flink::StateSummary& state : op.states) {
+      if (state.kind == EntryKind::kTimer && query.state.value_or(state.name) == state.name) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntrySink& sink) {
@@ -46,6 +59,10 @@ Status ScanSavepoint(const flink::Savepoint& savepoint, Inquiry& inquiry, EntryS
   WEIR_RETURN_IF_ERROR(
       savepoint.Scan({query.operator_name, query.prune ? query.state : std::nullopt}, offer));
   if (query.state && !any_entry) return CheckStateExists(savepoint, query);
+  if (matcher.MissesTimestamp()) {
+    WEIR_ASSIGN_OR_RETURN(const bool covers_timers, CoversTimers(savepoint, query));
+    if (covers_timers) matcher.NoteEmptyTimers();
+  }
   matcher.Finish();
   return {};
 }
