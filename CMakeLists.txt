@@ -26,10 +26,14 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+# Keeps the checkout's path out of messages, so that ccache can serve another checkout.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(WEIR_SANITIZE)
   include(cmake/sanitizers.cmake)
 endif()
 
+# The AWS libraries set this later, and a second run of CMake would then change every command.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 set(weir_find_mode REQUIRED)
 include(cmake/dependencies.cmake)
 
@@ -79,9 +83,7 @@ if(WEIR_BUILD_BENCHMARKS AND WEIR_BUILD_TOOLS)
   add_subdirectory(bench)
   add_subdirectory(bench/restore)
 endif()
-if(WEIR_UNITY_BUILD)
-  include(cmake/unity.cmake)
-endif()
+include(cmake/unity.cmake)
 if(WEIR_INSTALL)
   include(cmake/install.cmake)
 endif()

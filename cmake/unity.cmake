@@ -3,6 +3,9 @@
 
 # Each further argument is a pattern for how the paths of one batch start. The rest make the last.
 function(weir_compile_together target)
+  if(NOT WEIR_UNITY_BUILD)
+    return()
+  endif()
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
   foreach(source IN LISTS sources)
@@ -29,9 +32,10 @@ function(weir_compile_together target)
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;--param=ggc-min-heapsize=1048576>")
 endfunction()
 
-# A program that links statically takes whole batches, so the C API and S3 have their own.
-weir_compile_together(weir src/binding snapshot/object_store "(snapshot|serializers)"
-                      "src/(base|lsm|runtime|table)")
+# A program that links statically takes whole batches. The repository and the C API need S3 and its
+# libraries, which Flink's jar must do without.
+weir_compile_together(weir src/binding/c/ snapshot/object_store snapshot/repository
+                      "(serializers|src/(base|lsm|runtime|table))")
 if(WEIR_BUILD_TOOLS)
   weir_compile_together(weir-tool tools/inspect)
   # These bring in the constants of other enums, with the same names as those of the rest.

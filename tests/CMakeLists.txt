@@ -13,6 +13,7 @@ add_library(weir_test_support STATIC
   support/mock_s3.cc
   support/mock_signature.cc
   support/s3.cc)
+weir_compile_together(weir_test_support)
 target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weir_test_support PUBLIC weir weir_internal GTest::gmock GTest::gtest_main)
 target_link_libraries(weir_test_support PRIVATE OpenSSL::Crypto)
@@ -36,6 +37,7 @@ function(weir_test name)
     set(ARG_LABEL core)
   endif()
   add_executable(${name} ${ARG_SOURCES})
+  weir_compile_together(${name})
   if(ARG_THREADS)
     string(APPEND ARG_LABEL -threads)
     add_dependencies(threaded-tests ${name})

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "c_api/helpers.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "weir/weir.h"
@@ -42,13 +43,6 @@ static_assert(sizeof(weir_request) == 112 && sizeof(weir_reply) == 24 && sizeof(
               sizeof(weir_timer) == 48);
 
 using Texts = std::vector<std::string>;
-
-weir_bytes B(std::string_view text) { return {text.data(), text.size()}; }
-std::string Text(weir_bytes bytes) { return {static_cast<const char*>(bytes.data), bytes.size}; }
-
-void Ok(weir_code code) {
-  Must(code == WEIR_OK ? Status() : Status(StatusCode::kIoError, weir_last_error()));
-}
 
 ::testing::AssertionResult Fails(weir_code code, weir_code expected, std::string_view phrase) {
   const std::string_view message = weir_last_error();

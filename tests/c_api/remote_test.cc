@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "c_api/helpers.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/mock_s3.h"
@@ -33,13 +34,6 @@ static_assert(offsetof(weir_restore_source, remote) == 48);
 static_assert(offsetof(weir_metrics, remote_bytes) == 128);
 static_assert(offsetof(weir_remote_files, context) + 8 == sizeof(weir_remote_files));
 static_assert(offsetof(weir_s3_options, credentials_context) + 8 == sizeof(weir_s3_options));
-
-weir_bytes B(std::string_view text) { return {text.data(), text.size()}; }
-std::string Text(weir_bytes bytes) { return {static_cast<const char*>(bytes.data), bytes.size}; }
-
-void Ok(weir_code code) {
-  Must(code == WEIR_OK ? Status() : Status(StatusCode::kIoError, weir_last_error()));
-}
 
 std::string ValueOf(int key) {
   std::mt19937_64 random(key);

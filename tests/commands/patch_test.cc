@@ -10,7 +10,7 @@
 namespace weir::test {
 namespace {
 
-constexpr int kSteps = 400;
+constexpr int kPatchedSteps = 400;
 
 // A line up to its content.
 std::string NameIn(const std::string& line) {
@@ -32,14 +32,14 @@ class PatchOfAJob : public ToolTest, public testing::WithParamInterface<std::uin
     for (const std::uint32_t parallelism : {3, 2}) {
       setup.parallelism = parallelism;
       Publish("root");
-      setup.now += kSteps;
+      setup.now += kPatchedSteps;
       setup.restore = dir / "root";
     }
   }
 
   void Publish(const std::string& root) {
     SampleJob job(random(), setup);
-    job.Run(kSteps);
+    job.Run(kPatchedSteps);
     job.Publish(dir / root);
   }
 
@@ -52,7 +52,7 @@ class PatchOfAJob : public ToolTest, public testing::WithParamInterface<std::uin
 
   Words GoOn(const std::string& root) {
     setup.restore = dir / root;
-    return SampleJob(GetParam(), setup).Run(kSteps);
+    return SampleJob(GetParam(), setup).Run(kPatchedSteps);
   }
 
   std::mt19937_64 random{GetParam()};

@@ -16,7 +16,7 @@ namespace {
 using test::Must;
 using Strings = std::vector<std::string>;
 
-Result<RowReader> Open(const Strings& files, const RowReaderOptions& options) {
+Result<RowReader> OpenFiles(const Strings& files, const RowReaderOptions& options) {
   ByteSources sources;
   for (const std::string& file : files) sources.push_back(StringSource(file));
   return RowReader::Open(std::move(sources), options);
@@ -24,8 +24,8 @@ Result<RowReader> Open(const Strings& files, const RowReaderOptions& options) {
 
 // Each row as "name=text ...", or as "delete KEY" or "truncate KEY". Then come its time and the
 // key that it left.
-Result<Strings> Read(const Strings& files, const RowReaderOptions& options) {
-  WEIR_ASSIGN_OR_RETURN(RowReader reader, Open(files, options));
+Result<Strings> ReadFiles(const Strings& files, const RowReaderOptions& options) {
+  WEIR_ASSIGN_OR_RETURN(RowReader reader, OpenFiles(files, options));
   Strings rows;
   while (true) {
     WEIR_ASSIGN_OR_RETURN(const InputRow* const row, reader.Next());
@@ -50,7 +50,7 @@ Result<Strings> Read(const Strings& files, const RowReaderOptions& options) {
 std::string Lines(const Strings& lines) { return fmt::format("{}\n", fmt::join(lines, "\n")); }
 
 Strings ContentOf(const std::string& file, const RowReaderOptions& options) {
-  const RowReader reader = Must(Open({file}, options));
+  const RowReader reader = Must(OpenFiles({file}, options));
   Strings names;
   for (std::size_t i = 0; i < reader.columns().size(); ++i) {
     const bool is_key = std::ranges::count(reader.selected().key, i) > 0;
@@ -74,25 +74,26 @@ TEST(Paths, OpenOnlyTheObjectsThatTheyLeadInto) {
   const std::string file =
       Lines({R"({"repo":{"id":1,"o":{"n":"x"}},"by":{"id":2}})",
              R"({"by":null,"repo":"{\"id\":\"2\",\"o\":{}}"})", R"({"repo":{"o":5,"id":3}})"});
-  EXPECT_EQ(Must(Read({file}, {.key_columns = {"Repo.ID"}})),
+  EXPECT_EQ(Must(ReadFiles({file}, {.key_columns = {"Repo.ID"}})),
             (Strings{R"(repo.id=1 repo.o={"n":"x"} by={"id":2})", "repo.id=2 repo.o={} by=null",
                      "repo.id=3 repo.o=5"}));
-  EXPECT_EQ(Must(Read({file}, {.key_columns = {"repo.id"}, .content_columns = {"repo.o.n"}})),
+  EXPECT_EQ(Must(ReadFiles({file}, {.key_columns = {"repo.id"}, .content_columns = {"repo.o.n"}})),
             (Strings{R"(repo.id=1 repo.o.n=x by={"id":2})", "repo.id=2 by=null repo.o={}",
                      "repo.id=3 repo.o=5"}));
 }
 
 TEST(Paths, LeadIntoArraysAndCellsOfCsv) {
-  EXPECT_EQ(Must(Read({R"({"a":[{"b":1},2]})"}, {.key_columns = {"a.0.b"}})),
+  EXPECT_EQ(Must(ReadFiles({R"({"a":[{"b":1},2]})"}, {.key_columns = {"a.0.b"}})),
             Strings{"a.0.b=1 a.1=2"});
-  EXPECT_EQ(Must(Read({"Title\nn,doc\n1,\"{\"\"id\"\":5}\"\n"}, {.key_columns = {"doc.id"}})),
+  EXPECT_EQ(Must(ReadFiles({"Title\nn,doc\n1,\"{\"\"id\"\":5}\"\n"}, {.key_columns = {"doc.id"}})),
             Strings{"n=1 doc.id=5"});
 }
 
 TEST(Paths, GiveWayToAFieldOfThatVeryName) {
-  EXPECT_EQ(Must(Read({R"({"a.b":1,"a":{"b":2}})"}, {.key_columns = {"a.b"}})),
+  EXPECT_EQ(Must(ReadFiles({R"({"a.b":1,"a":{"b":2}})"}, {.key_columns = {"a.b"}})),
             Strings{R"(a.b=1 a={"b":2})"});
-  EXPECT_EQ(Must(Read({R"({"a":{"b.c":2}})"}, {.key_columns = {"a.b.c"}})), Strings{"a.b.c=2"});
+  EXPECT_EQ(Must(ReadFiles({R"({"a":{"b.c":2}})"}, {.key_columns = {"a.b.c"}})),
+            Strings{"a.b.c=2"});
 }
 
 TEST(Paths, AnOpenedObjectStandsForItsFields) {
@@ -103,30 +104,31 @@ TEST(Paths, AnOpenedObjectStandsForItsFields) {
   EXPECT_EQ(ContentOf(file, options), Strings{"m.x"});
   options.ignored_columns = std::exchange(options.content_columns, {});
   EXPECT_EQ(ContentOf(file, options), Strings{"y"});
-  EXPECT_EQ(Must(Read({R"({"m":{"t":2}})"}, {.key_columns = {"m"}, .time_column = "m.t"})),
+  EXPECT_EQ(Must(ReadFiles({R"({"m":{"t":2}})"}, {.key_columns = {"m"}, .time_column = "m.t"})),
             Strings{R"(m.t=2 m={"t":2} @2)"});
 }
 
 TEST(Paths, ThatLeadNowhereAreNamedWithTheirLine) {
   const RowReaderOptions options = {.key_columns = {"a.b"}};
   const std::string first = "{\"a\":{\"b\":1}}\n";
-  EXPECT_ERROR(Read({R"({"a":{"c":1}})"}, options), kInvalidArgument, "no column 'a.b'", "'a.c'");
-  EXPECT_ERROR(Read({first + R"({"a":null})"}, options), kInvalidArgument, "line 2",
+  EXPECT_ERROR(ReadFiles({R"({"a":{"c":1}})"}, options), kInvalidArgument, "no column 'a.b'",
+               "'a.c'");
+  EXPECT_ERROR(ReadFiles({first + R"({"a":null})"}, options), kInvalidArgument, "line 2",
                "'a.b' is missing");
-  EXPECT_ERROR(Read({first + R"({"a":"{\"b\":}"})"}, options), kInvalidArgument,
+  EXPECT_ERROR(ReadFiles({first + R"({"a":"{\"b\":}"})"}, options), kInvalidArgument,
                "line 2: field 'a'");
 }
 
 TEST(SeveralFiles, EachHasItsOwnFormAndHeader) {
   const Strings files = {"", "k,v\na,1", "k,v\n",
                          test::Compress("gzip", "\xEF\xBB\xBFTitle\r\nw;V;k\r\nx;2;b\r\n"), "\n"};
-  EXPECT_EQ(Must(Read(files, {.key_columns = {"k"}})), (Strings{"k=a v=1", "k=b v=2 w=x"}));
+  EXPECT_EQ(Must(ReadFiles(files, {.key_columns = {"k"}})), (Strings{"k=a v=1", "k=b v=2 w=x"}));
 }
 
 TEST(SeveralFiles, HaveThePositionsOfOneThatJoinsThem) {
   const Strings files = {"k,v\na,1\n", "k,v\nb,2\n", "v,k\n3,c\n"};
-  RowReader joined = Must(Open({files[0] + files[1] + files[2]}, {.key_columns = {"k"}}));
-  RowReader apart = Must(Open(files, {.key_columns = {"k"}}));
+  RowReader joined = Must(OpenFiles({files[0] + files[1] + files[2]}, {.key_columns = {"k"}}));
+  RowReader apart = Must(OpenFiles(files, {.key_columns = {"k"}}));
   while (Must(joined.Next()) != nullptr) {
     Must(apart.Next());
     EXPECT_EQ(apart.position(), joined.position());
@@ -136,10 +138,11 @@ TEST(SeveralFiles, HaveThePositionsOfOneThatJoinsThem) {
 
 TEST(SeveralFiles, ThatDoNotGoTogetherAreRefused) {
   const RowReaderOptions options = {.key_columns = {"k"}};
-  EXPECT_ERROR(Read({"k,v\na,1\n", "{\"k\":1}"}, options), kInvalidArgument, "is JSON Lines, but");
-  EXPECT_ERROR(Read({"k,v\na,1\n", "b,2\n"}, options), kInvalidArgument, "has no header");
-  EXPECT_ERROR(Read({"k,v\na,1\nb,1\n", "k,v\nb\n"}, options), kInvalidArgument, "line 2");
-  EXPECT_ERROR(Read({"", "\n"}, options), kInvalidArgument, "empty");
+  EXPECT_ERROR(ReadFiles({"k,v\na,1\n", "{\"k\":1}"}, options), kInvalidArgument,
+               "is JSON Lines, but");
+  EXPECT_ERROR(ReadFiles({"k,v\na,1\n", "b,2\n"}, options), kInvalidArgument, "has no header");
+  EXPECT_ERROR(ReadFiles({"k,v\na,1\nb,1\n", "k,v\nb\n"}, options), kInvalidArgument, "line 2");
+  EXPECT_ERROR(ReadFiles({"", "\n"}, options), kInvalidArgument, "empty");
 }
 
 TEST(NoHeader, TheFirstLineIsARowUnlessItHasTheNames) {
@@ -147,13 +150,13 @@ TEST(NoHeader, TheFirstLineIsARowUnlessItHasTheNames) {
   for (const std::string file :
        {"a,x\nb,y\n", "a;x;\r\nb;y;\r\n", "a\tx\nb\ty", "K|V\na|x\nb|y\n", "a, x\nb, y\n",
         "Title\n\na,x\nb,y\n", "# One\n# Two\na,x\nb,y\n"}) {
-    EXPECT_EQ(Must(Read({file}, options)), (Strings{"k=a v=x", "k=b v=y"})) << file;
+    EXPECT_EQ(Must(ReadFiles({file}, options)), (Strings{"k=a v=x", "k=b v=y"})) << file;
   }
-  EXPECT_EQ(Must(Read({"a;1,5,0\n", "b,2\n"}, options)), (Strings{"k=a v=1,5,0", "k=b v=2"}));
-  EXPECT_EQ(Must(Read({"a,\n\nb, y\n"}, options)), (Strings{"k=a v=", "k=b v= y"}));
-  EXPECT_ERROR(Read({"a;1;2\n"}, options), kInvalidArgument, "line 1", "3 fields");
-  EXPECT_ERROR(Read({R"({"k":1,"v":2})"}, options), kInvalidArgument, "this is JSON");
-  EXPECT_ERROR(Read({"a,1\n"}, {.key_columns = {"k"}}), kInvalidArgument, "--columns");
+  EXPECT_EQ(Must(ReadFiles({"a;1,5,0\n", "b,2\n"}, options)), (Strings{"k=a v=1,5,0", "k=b v=2"}));
+  EXPECT_EQ(Must(ReadFiles({"a,\n\nb, y\n"}, options)), (Strings{"k=a v=", "k=b v= y"}));
+  EXPECT_ERROR(ReadFiles({"a;1;2\n"}, options), kInvalidArgument, "line 1", "3 fields");
+  EXPECT_ERROR(ReadFiles({R"({"k":1,"v":2})"}, options), kInvalidArgument, "this is JSON");
+  EXPECT_ERROR(ReadFiles({"a,1\n"}, {.key_columns = {"k"}}), kInvalidArgument, "--columns");
 }
 
 TEST(ConsoleDump, IsReadWithAnyOfItsPropertiesAndSeparators) {
@@ -179,34 +182,35 @@ TEST(ConsoleDump, IsReadWithAnyOfItsPropertiesAndSeparators) {
       }
       RowReaderOptions options = {.key_columns = {"id"}};
       if (separator != "\t") options.separator = separator;
-      ASSERT_EQ(
-          Must(Read({line + "{\"id\":\t\"x | y\"}\nProcessed a total of 1 messages\n"}, options)),
-          Strings{expected + "payload.id=x | y"})
+      ASSERT_EQ(Must(ReadFiles({line + "{\"id\":\t\"x | y\"}\nProcessed a total of 1 messages\n"},
+                               options)),
+                Strings{expected + "payload.id=x | y"})
           << line;
     }
   }
 }
 
 TEST(ConsoleDump, KeepsTextAndHeadersAndTakesNullForADelete) {
-  EXPECT_EQ(Must(Read({"CreateTime:1\th:1,i:2\t#a\tx\ty\nCreateTime:2\tNO_HEADERS\t#a\tnull\n"},
-                      {.key_columns = {"key"}, .time_column = "ts"})),
-            (Strings{"ts=1 headers=h:1,i:2 key=#a payload=x\ty @1", "delete key=#a @2"}));
-  EXPECT_EQ(Must(Read({"#a\tnull\nb\t{\"v\":1}\n"}, {.key_columns = {"key"}})),
+  EXPECT_EQ(
+      Must(ReadFiles({"CreateTime:1\th:1,i:2\t#a\tx\ty\nCreateTime:2\tNO_HEADERS\t#a\tnull\n"},
+                     {.key_columns = {"key"}, .time_column = "ts"})),
+      (Strings{"ts=1 headers=h:1,i:2 key=#a payload=x\ty @1", "delete key=#a @2"}));
+  EXPECT_EQ(Must(ReadFiles({"#a\tnull\nb\t{\"v\":1}\n"}, {.key_columns = {"key"}})),
             (Strings{"delete key=#a", "key=b payload.v=1"}));
-  EXPECT_EQ(Must(Read({"a\tx\n"}, {.key_columns = {"key"}, .format = Format::kConsole})),
+  EXPECT_EQ(Must(ReadFiles({"a\tx\n"}, {.key_columns = {"key"}, .format = Format::kConsole})),
             Strings{"key=a payload=x"});
-  EXPECT_EQ(Must(Read({"null\n{\"v\":1}\nnull\n"}, {.key_columns = {"v"}})), Strings{"v=1"});
+  EXPECT_EQ(Must(ReadFiles({"null\n{\"v\":1}\nnull\n"}, {.key_columns = {"v"}})), Strings{"v=1"});
 }
 
 TEST(ConsoleDump, IsNotMistakenForTsvNorTheOtherWayRound) {
-  EXPECT_EQ(Must(Read({"key\tdoc\na\t{\"v\":1}\n"}, {.key_columns = {"key"}})),
+  EXPECT_EQ(Must(ReadFiles({"key\tdoc\na\t{\"v\":1}\n"}, {.key_columns = {"key"}})),
             Strings{R"(key=a doc={"v":1})"});
-  EXPECT_EQ(Must(Read({"{\"key\":\t{\"v\":1}}\t\n"}, {.key_columns = {"key"}})),
+  EXPECT_EQ(Must(ReadFiles({"{\"key\":\t{\"v\":1}}\t\n"}, {.key_columns = {"key"}})),
             Strings{R"(key={"v":1})"});
   const RowReaderOptions options = {.key_columns = {"key"}};
-  EXPECT_ERROR(Read({"Offset:1|a|b\n"}, options), kInvalidArgument, "line 1", "--separator");
-  EXPECT_ERROR(Read({"Offset:1\ta\tb\nc\n"}, options), kInvalidArgument, "line 2", "kcat -J");
-  EXPECT_ERROR(Read({"a\t{\"v\":1}\nb\n"}, options), kInvalidArgument, "line 2", "key");
+  EXPECT_ERROR(ReadFiles({"Offset:1|a|b\n"}, options), kInvalidArgument, "line 1", "--separator");
+  EXPECT_ERROR(ReadFiles({"Offset:1\ta\tb\nc\n"}, options), kInvalidArgument, "line 2", "kcat -J");
+  EXPECT_ERROR(ReadFiles({"a\t{\"v\":1}\nb\n"}, options), kInvalidArgument, "line 2", "key");
 }
 
 TEST(Kcat, OnlyThePayloadIsContent) {
@@ -216,9 +220,9 @@ TEST(Kcat, OnlyThePayloadIsContent) {
   EXPECT_EQ(ContentOf(file, {.key_columns = {"payload.id"}, .content_columns = {"payload", "ts"}}),
             (Strings{"ts", "payload.v"}));
   EXPECT_EQ(ContentOf(file, {.key_columns = {"key"}, .format = Format::kJsonLines}).size(), 5U);
-  EXPECT_EQ(Must(Read({file}, {.key_columns = {"key"}})).back(), "delete key=a");
+  EXPECT_EQ(Must(ReadFiles({file}, {.key_columns = {"key"}})).back(), "delete key=a");
 
-  RowReader reader = Must(Open({file}, {.key_columns = {"id"}}));
+  RowReader reader = Must(OpenFiles({file}, {.key_columns = {"id"}}));
   Must(reader.Next());
   EXPECT_EQ(Must(reader.Next()), nullptr);
   EXPECT_EQ(reader.skipped_lines(), 2U);
@@ -227,17 +231,18 @@ TEST(Kcat, OnlyThePayloadIsContent) {
 
 TEST(Kcat, OnlyAnUnquotedNullIsATombstone) {
   for (const std::string text : {"null", "NULL", " ", ""}) {
-    EXPECT_EQ(Must(Read({R"({"key":"a","payload":)" + InString(text) + "}"},
-                        {.key_columns = {"key"}, .format = Format::kKcat})),
+    EXPECT_EQ(Must(ReadFiles({R"({"key":"a","payload":)" + InString(text) + "}"},
+                             {.key_columns = {"key"}, .format = Format::kKcat})),
               Strings{"key=a payload=" + text});
   }
-  EXPECT_EQ(Must(Read({"a\t \na\tnull\n"}, {.key_columns = {"key"}, .format = Format::kConsole})),
-            (Strings{"key=a payload= ", "delete key=a"}));
+  EXPECT_EQ(
+      Must(ReadFiles({"a\t \na\tnull\n"}, {.key_columns = {"key"}, .format = Format::kConsole})),
+      (Strings{"key=a payload= ", "delete key=a"}));
 }
 
 TEST(Kcat, ANullInThePayloadIsAbsentUnlessItIsInTheKey) {
-  EXPECT_EQ(Must(Read({R"({"key":null,"payload":{"k":null,"v":null,"w":"null"}})"},
-                      {.key_columns = {"k"}, .format = Format::kKcat})),
+  EXPECT_EQ(Must(ReadFiles({R"({"key":null,"payload":{"k":null,"v":null,"w":"null"}})"},
+                           {.key_columns = {"k"}, .format = Format::kKcat})),
             Strings{"payload.k=null payload.w=null"});
 }
 
@@ -245,7 +250,7 @@ TEST(Kcat, AMessageThatItCouldNotDecodeIsNoTombstone) {
   std::string broken = Kcat("a", "null");
   broken.insert(1, R"("payload_error":"bad magic",)");
   for (const Format format : {Format::kKcat, Format::kDebezium}) {
-    EXPECT_ERROR(Read({broken}, {.key_columns = {"key"}, .format = format}), kInvalidArgument,
+    EXPECT_ERROR(ReadFiles({broken}, {.key_columns = {"key"}, .format = format}), kInvalidArgument,
                  "line 1", "bad magic");
   }
 }
@@ -263,7 +268,7 @@ std::string Wrapped(std::string_view payload) {
 
 Result<Strings> ReadChanges(const Strings& lines, Strings key = {"id"},
                             std::optional<std::string> time = {}) {
-  return Read(
+  return ReadFiles(
       {Lines(lines)},
       {.key_columns = std::move(key), .time_column = std::move(time), .format = Format::kDebezium});
 }
@@ -340,7 +345,7 @@ TEST(Debezium, WhatIsNoChangeEventIsRefused) {
                "op 'x'");
   EXPECT_ERROR(ReadChanges({insert, Event("u", "null", "null")}), kInvalidArgument, "line 2",
                "'after'");
-  EXPECT_ERROR(Read({insert}, {.key_columns = {"id"}}), kInvalidArgument, "--format debezium");
+  EXPECT_ERROR(ReadFiles({insert}, {.key_columns = {"id"}}), kInvalidArgument, "--format debezium");
 }
 
 }  // namespace

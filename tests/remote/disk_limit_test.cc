@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t kLimit = 4 * kMiB;
-constexpr int kKeys = 70'000;  // Four times the limit.
+constexpr int kKeysOverLimit = 70'000;  // Four times the limit.
 constexpr int kKeysPerSnapshot = 2'000;
 
 std::uint64_t BytesOnDisk(const std::string& directory) {
@@ -39,7 +39,7 @@ TEST(DiskLimit, StateOfFourTimesTheDiskStaysWithinIt) {
   const DiskBudget disk(kLimit);
   const Host host({.local_disk = disk}, {.threads = false});
   Kept last;
-  for (int key = 0; key < kKeys; key += kKeysPerSnapshot) {
+  for (int key = 0; key < kKeysOverLimit; key += kKeysPerSnapshot) {
     host.Fill(key, key + kKeysPerSnapshot);
     host.Save(last);
     ASSERT_OK(host.backend->Flush());
@@ -52,34 +52,35 @@ TEST(DiskLimit, StateOfFourTimesTheDiskStaysWithinIt) {
   EXPECT_GE(metrics.disk_bytes, 4 * kLimit);
   EXPECT_GE(metrics.remote_bytes, metrics.disk_bytes - kLimit);
   EXPECT_GT(metrics.compactions, 0);
-  for (int key = 0; key < kKeys; key += 7) ASSERT_OK(host.Check(key));
+  for (int key = 0; key < kKeysOverLimit; key += 7) ASSERT_OK(host.Check(key));
   host.backend->Close();
   EXPECT_EQ(disk.used(), 0);
 }
 
 TEST(DiskLimit, ItIsExactWithThreadsAndAcrossARestore) {
   const DiskBudget disk(kLimit);
-  Kept last = Grow(Host({.local_disk = disk}), kKeys);
+  Kept last = Grow(Host({.local_disk = disk}), kKeysOverLimit);
   const Host host({.local_disk = disk}, {}, last);
-  last = Grow(host, kKeys / 2 + 1000, 1, last);
-  for (int key = 0; key < kKeys; key += 7) ASSERT_OK(host.Check(key, key < kKeys / 2 + 1000));
+  last = Grow(host, kKeysOverLimit / 2 + 1000, 1, last);
+  for (int key = 0; key < kKeysOverLimit; key += 7)
+    ASSERT_OK(host.Check(key, key < kKeysOverLimit / 2 + 1000));
   EXPECT_GT(host.backend->metrics().evictions, 0);
 }
 
 TEST(DiskLimit, AFullSnapshotPassesThroughTheDisk) {
-  const Kept source = Grow(Host({.local_disk = DiskBudget(kLimit)}), kKeys);
+  const Kept source = Grow(Host({.local_disk = DiskBudget(kLimit)}), kKeysOverLimit);
   const Host host({.local_disk = DiskBudget(kLimit)}, {}, source);
   const Kept full = host.Store();
   EXPECT_TRUE(full->files == source->files);
   source->deleted = true;
-  for (int key = 0; key < kKeys; key += 97) ASSERT_OK(host.Check(key));
+  for (int key = 0; key < kKeysOverLimit; key += 97) ASSERT_OK(host.Check(key));
 }
 
 TEST(DiskLimit, WhatIsReadOftenStays) {
   // Without threads, the files are the same in every run.
   const Host writer({.local_disk = DiskBudget(kLimit)}, {.threads = false});
   Kept source;
-  for (int key = 0; key < kKeys; key += kKeysPerSnapshot) {
+  for (int key = 0; key < kKeysOverLimit; key += kKeysPerSnapshot) {
     writer.Fill(key, key + kKeysPerSnapshot);
     ASSERT_OK(writer.backend->Flush());
     writer.Save(source);
@@ -89,14 +90,14 @@ TEST(DiskLimit, WhatIsReadOftenStays) {
   // More than memory holds, and half of the disk.
   const auto read_the_first = [&] {
     const std::uint64_t before = source->reads;
-    Must(host.CheckAll(0, kKeys / 8));
+    Must(host.CheckAll(0, kKeysOverLimit / 8));
     host.FetchAll();
     return source->reads - before;
   };
   for (int round = 0; round < 3; ++round) read_the_first();
   const std::uint64_t requests = read_the_first();
   RecordProperty("requests", static_cast<int>(requests));
-  EXPECT_LT(requests, kKeys / 8 / 20);
+  EXPECT_LT(requests, kKeysOverLimit / 8 / 20);
 }
 
 TEST(DiskLimit, BackendsShareIt) {

@@ -50,9 +50,9 @@ std::string ToLines(const std::vector<Change>& changes) {
   return text;
 }
 
-class Model {
+class ChangeModel {
  public:
-  Model(const std::vector<Change>& changes, bool by_content, bool by_time)
+  ChangeModel(const std::vector<Change>& changes, bool by_content, bool by_time)
       : by_content_(by_content), by_time_(by_time) {
     for (const Change& change : changes) {
       if (Apply(change)) output += change.ToJson() + "\n";
@@ -128,8 +128,8 @@ class ChangesTest : public ToolTest {
 TEST_F(ChangesTest, EveryFilterAgreesWithAPlainMapOnBothStores) {
   Write("in.json", ToLines(changes));
   for (const std::string filter : {"none", "content", "time", "both"}) {
-    const Model model(changes, filter == "content" || filter == "both",
-                      filter == "time" || filter == "both");
+    const ChangeModel model(changes, filter == "content" || filter == "both",
+                            filter == "time" || filter == "both");
     std::vector<std::pair<std::int64_t, std::int64_t>> bytes;
     for (const std::string store : {"--snapshot-every 2m", "--write-through"}) {
       SCOPED_TRACE(filter + " " + store);
@@ -149,7 +149,7 @@ TEST_F(ChangesTest, EitherOutputOfSeveralInstancesRebuildsTheTable) {
   EXPECT_EQ(KeyedState("second"), KeyedState("first"));
 
   std::map<std::string, int> expected;
-  for (const auto& [key, row] : Model(changes, true, false).rows) expected[key] = row.value;
+  for (const auto& [key, row] : ChangeModel(changes, true, false).rows) expected[key] = row.value;
   for (const std::string store : {"--parallelism 3", "--parallelism 2 --write-through"}) {
     Replay(job + store + " --output out.csv");
     const Words names = Split(Split(Read("out.csv"), '\n')[0], ',');

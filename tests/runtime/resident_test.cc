@@ -12,7 +12,7 @@
 namespace weir::test {
 namespace {
 
-constexpr std::size_t kBudget = 64 * kMiB;
+constexpr std::size_t kResidentBudget = 64 * kMiB;
 
 class Resident : public testing::Test {
  protected:
@@ -28,8 +28,9 @@ class Resident : public testing::Test {
     ASSERT_OK(backend_.Flush());
     Seams::CheckInvariants(backend_);
     // Code that runs for the first time becomes resident too.
-    EXPECT_LE((OfThisProcess("VmHWM:") << 10) - before_, kBudget + kBudget / 8 + 8 * kMiB);
-    EXPECT_LE(crowd_.budget.used(), kBudget);
+    EXPECT_LE((OfThisProcess("VmHWM:") << 10) - before_,
+              kResidentBudget + kResidentBudget / 8 + 8 * kMiB);
+    EXPECT_LE(crowd_.budget.used(), kResidentBudget);
   }
 
   void SetKey(std::uint64_t key) { Must(backend_.SetKey(Encoded(key))); }
@@ -37,14 +38,14 @@ class Resident : public testing::Test {
   // Twice the budget in values of this size. Between them, `keep_hot` touches what should stay.
   void WriteValues(std::size_t size, const std::function<void()>& keep_hot) {
     const std::string value(size, 'v');
-    for (std::uint64_t i = 0; i < 2 * kBudget / (size + 60); ++i) {
+    for (std::uint64_t i = 0; i < 2 * kResidentBudget / (size + 60); ++i) {
       SetKey(++last_key_);
       Must(values_.Put(value));
       for (std::size_t touch = 0; touch < size / 200; ++touch) keep_hot();
     }
   }
 
-  Crowd crowd_{kBudget};
+  Crowd crowd_{kResidentBudget};
   const RawValueState values_ = crowd_.Open().state;
   Backend& backend_ = *crowd_.members.front().backend;
   std::mt19937_64 random_{1};

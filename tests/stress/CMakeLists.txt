@@ -11,6 +11,7 @@ add_executable(weir-stress
   table_ids.cc
   throttled_s3.cc
   world.cc)
+weir_compile_together(weir-stress)
 target_compile_options(weir-stress PRIVATE -O1)
 target_link_libraries(weir-stress PRIVATE weir_test_support absl::cleanup)
 set_target_properties(weir-stress PROPERTIES ENABLE_EXPORTS ON)  # For what replaces others' functions.

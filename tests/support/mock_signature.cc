@@ -14,22 +14,22 @@
 namespace weir::test {
 namespace {
 
-using Bytes = std::array<unsigned char, 32>;
+using Sha256Digest = std::array<unsigned char, 32>;
 
-std::string Hex(const Bytes& bytes) {
+std::string Hex(const Sha256Digest& bytes) {
   std::string text;
   for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
   return text;
 }
 
-Bytes Digest(const std::string& text, const EVP_MD* kind) {
-  Bytes digest{};
+Sha256Digest Digest(const std::string& text, const EVP_MD* kind) {
+  Sha256Digest digest{};
   EVP_Digest(text.data(), text.size(), digest.data(), nullptr, kind, nullptr);
   return digest;
 }
 
-Bytes Keyed(const auto& key, const std::string& text) {
-  Bytes code{};
+Sha256Digest Keyed(const auto& key, const std::string& text) {
+  Sha256Digest code{};
   HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
        reinterpret_cast<const unsigned char*>(text.data()), text.size(), code.data(), nullptr);
   return code;
@@ -87,7 +87,7 @@ std::optional<ServerReply> CheckSignature(const ServerRequest& request, const S3
   const std::string time = FieldOf(request.headers, "x-amz-date");
   const std::string day = time.substr(0, 8);
   const std::string scope = day + "/us-east-1/s3/aws4_request";
-  const Bytes key =
+  const Sha256Digest key =
       Keyed(Keyed(Keyed(Keyed("AWS4" + account.secret_access_key, day), "us-east-1"), "s3"),
             "aws4_request");
   const std::string text = "AWS4-HMAC-SHA256\n" + time + "\n" + scope + "\n" +
@@ -104,7 +104,7 @@ std::optional<ServerReply> CheckSignature(const ServerRequest& request, const S3
 
 std::optional<ServerReply> CheckBody(const ServerRequest& request) {
   if (request.headers.contains("content-md5")) {
-    Bytes base64{};
+    Sha256Digest base64{};
     EVP_EncodeBlock(base64.data(), Digest(request.body, EVP_md5()).data(), 16);
     if (request.headers.at("content-md5") != reinterpret_cast<const char*>(base64.data())) {
       return S3ErrorReply(400, "BadDigest");

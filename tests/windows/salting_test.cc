@@ -165,13 +165,13 @@ TEST(Salting, RelievesTheBusiestOfEightInstances) {
 
 TEST(Salting, HotKeysAreNamedAndResultsSurviveRescaleAndUnsalting) {
   using Longest = Max<std::string>;
-  using Results = std::map<std::pair<std::string, std::int64_t>, std::string>;
+  using ByKeyAndStart = std::map<std::pair<std::string, std::int64_t>, std::string>;
   std::mt19937_64 random(34);
-  Results expected;
-  Results results;
+  ByKeyAndStart expected;
+  ByKeyAndStart results;
   SaltedJob<Longest> salted(WindowShape::Tumbling(7000), 8,
                             [&](std::string_view key, Window window, const std::string& value) {
-                              const Results::key_type place(key, window.start);
+                              const ByKeyAndStart::key_type place(key, window.start);
                               EXPECT_TRUE(results.emplace(place, value).second);
                               return Status();
                             });
