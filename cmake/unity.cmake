@@ -1,6 +1,11 @@
 # Compiles a target's sources in a few large batches, since much of a build's time goes to the headers
 # and templates that they share. So names in unnamed namespaces must differ within a batch.
 
+# A batch can take over 2 GiB to compile, so memory bounds how many do at once.
+cmake_host_system_information(RESULT weir_memory_mib QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR weir_batches_at_once "1 + ${weir_memory_mib} / 3072")
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS weir_batches=${weir_batches_at_once})
+
 # Each further argument is a pattern for how the paths of one batch start. The rest make the last.
 function(weir_compile_together target)
   if(NOT WEIR_UNITY_BUILD)
@@ -25,7 +30,8 @@ function(weir_compile_together target)
     endforeach()
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${batch})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP JOB_POOL_COMPILE weir_batches)
   # GCC takes an included source for a header, in which a type of an unnamed namespace is suspect.
   # It also spends a seventh of its time collecting garbage, unless it may have a gigabyte.
   target_compile_options(${target} PRIVATE
