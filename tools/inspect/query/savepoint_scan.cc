@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
+#include <vector>
 
 #include "base/error.h"
 #include "tools/inspect/query/flink_matcher.h"
@@ -10,15 +12,24 @@
 namespace weir::query {
 namespace {
 
-Status CheckStateExists(const flink::Savepoint& savepoint, const Query& query) {
+// Those of the query's operator, or of all. Empty ones are included.
+Result<std::vector<flink::StateSummary>> DeclaredStates(const flink::Savepoint& savepoint,
+                                                        const Query& query) {
   WEIR_ASSIGN_OR_RETURN(const auto operators, savepoint.Describe(flink::Detail::kHeaders));
-  std::set<std::string> names;
+  std::vector<flink::StateSummary> states;
   for (const flink::OperatorSummary& op : operators) {
     if (query.operator_name && op.metadata->name() != *query.operator_name) continue;
-    for (const flink::StateSummary& state : op.states) {
-      if (state.name == query.state) return {};
-      names.insert(Quote(state.name));
-    }
+    states.insert(states.end(), op.states.begin(), op.states.end());
+  }
+  return states;
+}
+
+Status CheckStateExists(const flink::Savepoint& savepoint, const Query& query) {
+  WEIR_ASSIGN_OR_RETURN(const auto states, DeclaredStates(savepoint, query));
+  std::set<std::string> names;
+  for (const flink::StateSummary& state : states) {
+    if (state.name == query.state) return {};
+    names.insert(Quote(state.name));
   }
   return Error(StatusCode::kNotFound, "{} has no state {}; it has {}",
                query.operator_name ? "operator " + Quote(*query.operator_name) : "the savepoint",
@@ -27,16 +38,10 @@ Status CheckStateExists(const flink::Savepoint& savepoint, const Query& query) {
 }
 
 Result<bool> CoversTimers(const flink::Savepoint& savepoint, const Query& query) {
-  WEIR_ASSIGN_OR_RETURN(const auto operators, savepoint.Describe(flink::Detail::kHeaders));
-  for (const flink::OperatorSummary& op : operators) {
-    if (query.operator_name && op.metadata->name() != *query.operator_name) continue;
-    for (const flink::StateSummary& state : op.states) {
-      if (state.kind == EntryKind::kTimer && query.state.value_or(state.name) == state.name) {
-        return true;
-      }
-    }
-  }
-  return false;
+  WEIR_ASSIGN_OR_RETURN(const auto states, DeclaredStates(savepoint, query));
+  return std::ranges::any_of(states, [&](const flink::StateSummary& state) {
+    return state.kind == EntryKind::kTimer && (!query.state || state.name == *query.state);
+  });
 }
 
 }  // namespace
