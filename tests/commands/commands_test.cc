@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "commands/helpers.h"
 #include "support/assertions.h"
@@ -21,13 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Lines = std::vector<std::string>;
-
-Lines SplitLines(const std::string& text) {
-  Lines lines;
-  std::istringstream in(text);
-  for (std::string line; std::getline(in, line);) lines.push_back(line);
-  return lines;
-}
 
 // The JSON at a pointer such as "/operators/0/states".
 std::string At(const std::string& json, std::string_view pointer) {
@@ -135,7 +127,7 @@ TEST_F(Commands, MistakesAreErrorsAndNotEmptyAnswers) {
 TEST_F(Commands, AKeyReadsOnlyFilesThatCanHoldIt) {
   const std::string dump = MustRunTool({"dump", root_});
   const ToolResult answer = RunTool({"query", root_, "--key", R"(["a",5])", "--stats"});
-  EXPECT_EQ(SplitLines(answer.out), LinesWith(dump, R"("key":["a",5])"));
+  EXPECT_EQ(Split(answer.out, '\n'), LinesWith(dump, R"("key":["a",5])"));
   EXPECT_FALSE(answer.out.empty());
   EXPECT_LT(3 * NumberAt(answer.err, "/files_read"), NumberAt(answer.err, "/files_total"));
 
@@ -208,7 +200,7 @@ TEST_F(Commands, DumpEditImportRepairsState) {
   std::string edited;
   const std::string dump = MustRunTool({"dump", root_});
   const Lines latest = LinesWith(dump, R"("state":"latest")");
-  for (std::string line : SplitLines(dump)) {
+  for (std::string line : Split(dump, '\n')) {
     if (line == latest[1]) line.insert(line.rfind('"'), "!");
     if (line != latest[0]) edited += line + "\r\n";
   }
@@ -216,13 +208,13 @@ TEST_F(Commands, DumpEditImportRepairsState) {
   MustRunTool({"import", "-", "--like", root_, "--to", copy_}, {.input = edited});
 
   const std::string diff = MustRunTool({"diff", root_, copy_, "--json"});
-  ASSERT_EQ(SplitLines(diff).size(), 3);
+  ASSERT_EQ(Split(diff, '\n').size(), 3);
   EXPECT_EQ(LinesWith(diff, R"("added")"),
             Lines{R"({"change":"added","operator":"shops","state":"late","kind":"timer",)"
                   R"("key":["new",1],"namespace":null,"timestamp":-5})"});
   EXPECT_EQ(At(LinesWith(diff, R"("removed")").at(0), "/before"), At(latest[0], "/value"));
   EXPECT_TRUE(At(LinesWith(diff, R"("changed")").at(0), "/after/note").ends_with("!\""));
-  EXPECT_EQ(SplitLines(MustRunTool({"diff", root_, copy_})).back(),
+  EXPECT_EQ(Split(MustRunTool({"diff", root_, copy_}), '\n').back(),
             "1 added, 1 changed, 1 removed");
 }
 
@@ -300,7 +292,7 @@ TEST_F(Commands, WorkOnARealS3Server) {
 Lines Normalized(const std::string& text, const std::set<std::string>& unordered_states) {
   simdjson::dom::parser parser;
   Lines lines;
-  for (const std::string& line : SplitLines(text)) {
+  for (const std::string& line : Split(text, '\n')) {
     const simdjson::dom::object entry = parser.parse(line).get_object().value();
     std::multiset<std::string> members;
     for (const auto [name, value] : entry) {
@@ -341,14 +333,14 @@ TEST(SavepointCommands, QueryInspectAndDiffAgreeWithTheDump) {
   const std::string plain = SavepointPath("1-long-keys");
   const std::string with_ttl = SavepointPath("3-compressed-ttl-files");
   const std::string dump = MustRunTool({"dump", plain});
-  EXPECT_EQ(SplitLines(MustRunTool({"query", plain, "--key", "-9223372036854775808"})),
+  EXPECT_EQ(Split(MustRunTool({"query", plain, "--key", "-9223372036854775808"}), '\n'),
             LinesWith(dump, R"("key":"-9223372036854775808",)"));
   EXPECT_EQ(MustRunTool({"query", plain, "--key", "-9223372036854775807"}), "");
   for (const std::string& uri : {plain, with_ttl}) {
     Lines expected = LinesWith(MustRunTool({"dump", uri}), R"("state":"last")");
     std::erase_if(expected, [](auto& line) { return line.find(":44}") == std::string::npos; });
     EXPECT_FALSE(expected.empty());
-    EXPECT_EQ(SplitLines(MustRunTool({"query", uri, "--state", "last", "--where", "value=44"})),
+    EXPECT_EQ(Split(MustRunTool({"query", uri, "--state", "last", "--where", "value=44"}), '\n'),
               expected);
   }
   EXPECT_TRUE(FailsWith({"query", plain, "--state", "lost"}, {"'lost'", "'last'"}));
