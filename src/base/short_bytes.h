@@ -19,7 +19,7 @@ Word LoadWord(const char* bytes) {
   return word;
 }
 
-inline bool SameBytes(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool SameBytes(std::string_view a, std::string_view b) {
   using Word = std::uint64_t;
   if (a.size() != b.size()) return false;
   if (a.size() < sizeof(Word) || a.size() > 128) return a == b;
@@ -32,7 +32,7 @@ inline bool SameBytes(std::string_view a, std::string_view b) {
 }
 
 // As a.compare(b).
-inline int CompareBytes(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline int CompareBytes(std::string_view a, std::string_view b) {
   using Word = std::uint64_t;
   const std::size_t size = std::min(a.size(), b.size());
   if (size < sizeof(Word) || size > 128) return a.compare(b);
@@ -47,7 +47,7 @@ inline int CompareBytes(std::string_view a, std::string_view b) {
 
 // Moves from kHalf to twice as many bytes, as two pieces that may overlap.
 template <std::size_t kHalf>
-void MoveInHalves(std::string_view from, char* to) {
+[[gnu::always_inline]] inline void MoveInHalves(std::string_view from, char* to) {
   struct Half {
     char bytes[kHalf];
   };
@@ -58,7 +58,7 @@ void MoveInHalves(std::string_view from, char* to) {
 }
 
 // As memmove(), and `from` may be null if it is empty.
-inline void MoveBytes(std::string_view from, char* to) {
+[[gnu::always_inline]] inline void MoveBytes(std::string_view from, char* to) {
   if (from.size() >= 8 && from.size() <= 16) {
     MoveInHalves<8>(from, to);
   } else if (from.size() > 16 && from.size() <= 32) {

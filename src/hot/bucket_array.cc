@@ -37,6 +37,11 @@ void BucketArray::Bucket::CountOverflow(int change) {
   if (overflow() != kStuck) control += static_cast<std::uint64_t>(change) << kOverflowShift;
 }
 
+void BucketArray::Bucket::Free(int slot) {
+  rows[slot] = nullptr;
+  control &= ~(std::uint64_t{0xFF} << (8 * slot));
+}
+
 void BucketArray::Place(HotRow* row, std::uint32_t hash) {
   for (std::size_t number = HomeOf(hash);; number = Next(number)) {
     Bucket& here = ToWrite(number);
@@ -55,8 +60,7 @@ void BucketArray::Erase(const HotRow* row, std::uint32_t hash) {
     Bucket& here = At(number);
     for (int slot = 0; slot < kSlots; ++slot) {
       if (here.rows[slot] != row) continue;
-      here.rows[slot] = nullptr;
-      here.control &= ~(std::uint64_t{0xFF} << (8 * slot));
+      here.Free(slot);
       return;
     }
     WEIR_CHECK(here.overflow() != 0);
@@ -72,24 +76,36 @@ void BucketArray::ForEach(FunctionRef<void(HotRow&)> visit) const {
   }
 }
 
-void BucketArray::HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor) {
+void BucketArray::HandOver(std::size_t begin, std::size_t end, const StateNumbers& states,
+                           BucketArray& successor) {
   constexpr std::size_t kLookAhead = 6;
-  for (const HotRow* row : At(std::min(home + kLookAhead, count_ - 1)).rows) {
-    __builtin_prefetch(row);
+  if (begin == 0) {
+    for (std::size_t number = 0; number < kLookAhead; ++number) PrefetchKeysIn(number);
   }
-  std::size_t number = home;
-  do {
-    for (HotRow* row : At(number).rows) {
-      if (row == nullptr) continue;
+  std::size_t number = begin;
+  // Rows of these homes may have gone on past the end, and even around to the first buckets.
+  for (std::size_t visited = 1; visited <= count_; ++visited, number = Next(number)) {
+    PrefetchKeysIn(std::min(number + kLookAhead, count_ - 1));
+    Bucket& here = At(number);
+    for (std::uint64_t used = here.control & kTopBits; used != 0; used &= used - 1) {
+      const int slot = std::countr_zero(used) / 8;
+      HotRow* const row = here.rows[slot];
       const std::uint32_t hash = row->hash(states);
-      if (HomeOf(hash) != home) continue;
-      Erase(row, hash);
+      const std::size_t home = HomeOf(hash);
+      if (home >= end) continue;
+      here.Free(slot);
+      for (std::size_t full = home; full != number; full = Next(full)) At(full).CountOverflow(-1);
       successor.Place(row, hash);
     }
-    if (At(number).overflow() == 0) break;
-    number = Next(number);
-  } while (number != home);
-  ReleaseBefore(home + 1);
+    if (begin + visited >= end && here.overflow() == 0) break;
+  }
+  ReleaseBefore(end);
+}
+
+void BucketArray::PrefetchKeysIn(std::size_t number) const {
+  for (const HotRow* row : At(number).rows) {
+    if (row != nullptr) row->PrefetchKey();
+  }
 }
 
 // The successor takes its chunks in the same order, so the two need little more than one.

@@ -54,8 +54,10 @@ class BucketArray {
   // `visit` may erase and replace rows.
   void ForEach(FunctionRef<void(HotRow&)> visit) const;
 
-  // Moves the rows whose home this is. REQUIRES: those of all lower homes have gone.
-  void HandOver(std::size_t home, const StateNumbers& states, BucketArray& successor);
+  // Moves the rows of these homes. REQUIRES: those of all lower homes have gone, and the homes lie
+  // within one small page.
+  void HandOver(std::size_t begin, std::size_t end, const StateNumbers& states,
+                BucketArray& successor);
 
   std::size_t bytes() const { return bytes_; }
 
@@ -67,6 +69,7 @@ class BucketArray {
   struct alignas(64) Bucket {
     std::uint64_t overflow() const { return control >> kOverflowShift; }
     void CountOverflow(int change);
+    void Free(int slot);
 
     // Byte i has 7 bits of the hash of rows[i] under a set top bit, or is 0 if the slot is free.
     // The top byte counts the rows that found this bucket full and went on; at 255 it sticks.
@@ -82,6 +85,7 @@ class BucketArray {
   Bucket& At(std::size_t number) const { return chunks_[number / kPerChunk][number % kPerChunk]; }
   Bucket& ToWrite(std::size_t number);
   std::size_t Next(std::size_t number) const { return number + 1 < count_ ? number + 1 : 0; }
+  void PrefetchKeysIn(std::size_t number) const;
   void ReleaseBefore(std::size_t end);
 
   std::size_t count_ = 0;

@@ -8,8 +8,8 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMinBuckets = 64;  // One page.
-constexpr std::size_t kBucketsInAStep = 64;
+constexpr std::size_t kMinBuckets = 64;      // One page.
+constexpr std::size_t kBucketsInAStep = 32;  // Their rows take a few microseconds to move.
 
 }  // namespace
 
@@ -31,11 +31,13 @@ void HashIndex::Replace(const HotRow* entry, HotRow* successor, std::uint32_t ha
   HotRow** slot = FindSlot(hash, [&](const HotRow* other) { return other == entry; });
   WEIR_CHECK(slot != nullptr);
   *slot = successor;
+  ++departures_;
 }
 
 void HashIndex::Erase(const HotRow* entry, std::uint32_t hash) {
   (HasMoved(hash) ? successor_ : array_).Erase(entry, hash);
   --size_;
+  ++departures_;
 }
 
 void HashIndex::ForEach(FunctionRef<void(HotRow&)> visit) const {
@@ -58,7 +60,8 @@ bool HashIndex::ResizeSome() {
 
 void HashIndex::MoveSome() {
   const std::size_t end = std::min(moved_homes_ + kBucketsInAStep, array_.count());
-  for (; moved_homes_ < end; ++moved_homes_) array_.HandOver(moved_homes_, states_, successor_);
+  array_.HandOver(moved_homes_, end, states_, successor_);
+  moved_homes_ = end;
   if (moved_homes_ < array_.count()) return;
   array_ = std::exchange(successor_, {});
   moved_homes_ = 0;

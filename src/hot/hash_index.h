@@ -59,6 +59,8 @@ class HashIndex {
   bool ResizeSome();
 
   std::size_t size() const { return size_; }
+  // How many entries have been replaced or erased.
+  std::uint64_t departures() const { return departures_; }
   std::size_t bytes() const { return array_.bytes() + successor_.bytes(); }
 
  private:
@@ -80,6 +82,7 @@ class HashIndex {
   BucketArray array_;
   std::size_t moved_homes_ = 0;  // The entries of so many of its first buckets are in `successor_`.
   std::size_t size_ = 0;
+  std::uint64_t departures_ = 0;
   BucketArray successor_;
 };
 

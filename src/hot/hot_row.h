@@ -124,6 +124,11 @@ class HotRow : public Arena::Block {
 
   bool Holds(const char* address) const { return address > start() && address < start() + size(); }
 
+  // Enough to find its hash, if the key is of a usual size.
+  void PrefetchKey() const {
+    __builtin_prefetch(start());
+    __builtin_prefetch(start() + 31);
+  }
   void Prefetch() const {
     __builtin_prefetch(start());
     __builtin_prefetch(start() + 64);
