@@ -10,9 +10,10 @@ namespace weir {
 // Sixteen bytes of a key, padded with zeros, as a number that orders like them. Kept beside a
 // pointer, it settles most comparisons without a visit to the entry.
 struct KeyChunk {
+  using Number = __uint128_t;
   static constexpr std::size_t kBytes = 16;
 
-  static KeyChunk At(std::string_view key, std::size_t offset) {
+  [[gnu::always_inline]] static KeyChunk At(std::string_view key, std::size_t offset) {
     if (offset + kBytes <= key.size()) return {WordAt(key, offset), WordAt(key, offset + 8)};
     return {PaddedWordAt(key, offset), PaddedWordAt(key, offset + 8)};
   }
@@ -30,9 +31,8 @@ struct KeyChunk {
   }
 
   friend bool operator==(KeyChunk, KeyChunk) = default;
-  friend bool operator<(KeyChunk a, KeyChunk b) {
-    return a.high != b.high ? a.high < b.high : a.low < b.low;
-  }
+  friend bool operator<(KeyChunk a, KeyChunk b) { return a.number() < b.number(); }
+  Number number() const { return Number{high} << 64 | low; }
 
   std::uint64_t high = 0;
   std::uint64_t low = 0;

@@ -32,13 +32,25 @@ void TimerChange::Append(Kind kind, std::string_view order_key, BulkString& out)
   out.append(header, sizeof header).append(order_key);
 }
 
+bool TimerHeap::Head::Precedes(TimerChange a, TimerChange b, bool is_newer) {
+  if (const int order = CompareBytes(a.key(), b.key()); order != 0) return order < 0;
+  return a.is_reminder() != b.is_reminder() ? a.is_reminder() : is_newer;
+}
+
 TimerHeap::TimerHeap(std::vector<Head> heads) : heads_(std::move(heads)) {
   std::ranges::make_heap(heads_, kLater);
 }
 
-void TimerHeap::Push(const Head& head) {
-  heads_.push_back(head);
-  std::ranges::push_heap(heads_, kLater);
+// std::push_heap() would copy the new head, and so wait for the stores that have just made it.
+void TimerHeap::Push(std::string_view stretch, std::uint64_t age) {
+  const char* const end = stretch.data() + stretch.size();
+  const Head head(stretch.data(), end, age);
+  std::size_t hole = heads_.size();
+  heads_.emplace_back(stretch.data(), end, age);
+  for (; hole > 0 && head < heads_[(hole - 1) / 2]; hole = (hole - 1) / 2) {
+    heads_[hole] = heads_[(hole - 1) / 2];
+  }
+  heads_[hole] = head;
 }
 
 void TimerHeap::Next() {

@@ -80,22 +80,39 @@ class TimerHeap {
  public:
   // What is left of a stretch. The bytes belong to someone else.
   struct Head {
-    Head(const char* begin, const char* stretch_end, std::uint64_t stretch_age)
-        : change(begin), end(stretch_end), age(stretch_age), chunk(KeyChunk::At(change.key(), 0)) {}
+    [[gnu::always_inline]] Head(const char* begin, const char* stretch_end,
+                                std::uint64_t stretch_age)
+        : change(begin),
+          end(stretch_end),
+          age(stretch_age),
+          chunk(KeyChunk::At(change.key(), 0)),
+          next_word(KeyChunk::PaddedWordAt(change.key(), KeyChunk::kBytes)) {}
 
-    friend bool operator<(const Head& a, const Head& b) {
-      if (a.chunk != b.chunk) [[likely]] {
-        return a.chunk < b.chunk;
-      }
-      if (const int order = a.change.key().compare(b.change.key()); order != 0) return order < 0;
-      if (a.change.is_reminder() != b.change.is_reminder()) return a.change.is_reminder();
-      return a.age > b.age;
+    bool StartsLike(const Head& other) const {
+      return ((chunk.high ^ other.chunk.high) | (chunk.low ^ other.chunk.low) |
+              (next_word ^ other.next_word)) == 0;
     }
+    bool HasKeyOf(const Head& other) const {
+      return StartsLike(other) && SameBytes(change.key(), other.change.key());
+    }
+
+    // Which of two timers is lower cannot be predicted, so that takes no branch.
+    [[gnu::always_inline]] friend bool operator<(const Head& a, const Head& b) {
+      if (a.StartsLike(b)) [[unlikely]] {
+        return Precedes(a.change, b.change, a.age > b.age);
+      }
+      // No order key starts with 16 bytes of ones, so the sum does not wrap.
+      return a.chunk.number() < b.chunk.number() + (a.next_word < b.next_word ? 1 : 0);
+    }
+    // It takes no Head, which could then not stay in registers.
+    static bool Precedes(TimerChange a, TimerChange b, bool is_newer);
 
     TimerChange change;
     const char* end;
     std::uint64_t age;
+    // The start of the key. A window's timers have one time, so it must reach well into the host's.
     KeyChunk chunk;
+    std::uint64_t next_word;
   };
 
   explicit TimerHeap(std::vector<Head> heads = {});
@@ -104,7 +121,8 @@ class TimerHeap {
   const Head& top() const { return heads_.front(); }
   const std::vector<Head>& heads() const { return heads_; }
 
-  void Push(const Head& head);
+  // A stretch with at least one change.
+  void Push(std::string_view stretch, std::uint64_t age);
 
   // Steps over the top change.
   void Next();
@@ -113,7 +131,7 @@ class TimerHeap {
     const Head first = top();
     do {
       Next();
-    } while (!empty() && top().chunk == first.chunk && top().change.key() == first.change.key());
+    } while (!empty() && top().HasKeyOf(first));
   }
 
   // Visits the changes that Next() would come to, until `visit` returns false.
@@ -121,6 +139,7 @@ class TimerHeap {
 
   // Takes out the heads whose age is from `begin` up to, but not including, `end`.
   std::vector<Head> Extract(std::uint64_t begin, std::uint64_t end);
+  void ShrinkToFit() { heads_.shrink_to_fit(); }
 
  private:
   std::vector<Head> heads_;

@@ -53,7 +53,7 @@ void TimerLog::SetScale(std::size_t bytes) {
 void TimerLog::RemindOfAllGroups(std::string_view from) {
   start_reminder_.clear();
   TimerChange::Append(ChangeKind::kReadAllGroups, from, start_reminder_);
-  heap_.Push({start_reminder_.data(), start_reminder_.data() + start_reminder_.size(), kStoredAge});
+  heap_.Push(start_reminder_, kStoredAge);
 }
 
 TimerChange TimerLog::Add(ChangeKind kind, const TimerRef& timer) {
@@ -76,7 +76,7 @@ TimerChange TimerLog::Add(ChangeKind kind, const TimerRef& timer) {
   MoveBytes(name_space, key + key_size - name_space.size());
 
   if (kind == ChangeKind::kRegister) latest_ = std::max(latest_, time);
-  heap_.Push({change, change + size, next_age_++});
+  heap_.Push({change, size}, next_age_++);
   return TimerChange(change);
 }
 
@@ -117,7 +117,7 @@ void TimerLog::AddStored(KeyGroup group, BulkString stretch) {
   BulkString& slot = stored_[group];
   stored_bytes_ += stretch.size() - slot.size();
   slot.swap(stretch);
-  if (!slot.empty()) heap_.Push({slot.data(), slot.data() + slot.size(), kStoredAge});
+  if (!slot.empty()) heap_.Push(slot, kStoredAge);
 }
 
 void TimerLog::Clear() {
@@ -139,8 +139,7 @@ void TimerLog::Seal() {
   bytes.reserve(BytesLeft(heads));
   for (std::size_t i = 0; i < heads.size(); ++i) {
     const TimerChange change = heads[i].change;
-    const bool outdated =
-        i > 0 && heads[i].chunk == heads[i - 1].chunk && change.key() == heads[i - 1].change.key();
+    const bool outdated = i > 0 && heads[i].HasKeyOf(heads[i - 1]);
     if (!outdated && !change.IsNeedless(latest_before_fresh_)) bytes += change.bytes();
   }
   AddStretch(std::move(bytes), {.age = fresh_age_, .latest_older = latest_before_fresh_});
@@ -178,7 +177,7 @@ void TimerLog::AddStretch(BulkString bytes, Stretch stretch) {
   if (bytes.empty()) return;
   bytes.shrink_to_fit();
   stretch.bytes = std::make_shared<const BulkString>(std::move(bytes));
-  heap_.Push({stretch.bytes->data(), stretch.bytes->data() + stretch.bytes->size(), stretch.age});
+  heap_.Push(*stretch.bytes, stretch.age);
   stretches_.push_back(std::move(stretch));
 }
 
@@ -244,6 +243,7 @@ void TimerLog::Evict() {
   if (!heads.empty()) {
     RemindOfAllGroups(std::string(std::min_element(heads.begin(), heads.end())->change.key()));
   }
+  heap_.ShrinkToFit();
   stretches_.erase(stretches_.begin(), undrained);
   stored_.clear();
   stored_bytes_ = 0;
