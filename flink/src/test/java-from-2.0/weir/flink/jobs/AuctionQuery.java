@@ -72,6 +72,27 @@ enum AuctionQuery {
     this.sql = sql;
   }
 
+  /**
+   * Enough for a checkpoint of three times the managed memory. The state of Q5, Q11 and Q15 stays
+   * small at any length that can be waited for.
+   */
+  long events() {
+    switch (this) {
+      case Q4:
+        return 3_500_000;
+      case Q16:
+        return 5_000_000;
+      case Q18:
+        return 2_500_000;
+      case Q7:
+      case Q9:
+      case Q20:
+        return 500_000;
+      default:
+        return 1_000_000;
+    }
+  }
+
   DataStream<Row> changelog(StreamExecutionEnvironment env, long events, boolean miniBatch) {
     StreamTableEnvironment tables = StreamTableEnvironment.create(env);
     tables.getConfig().set("table.local-time-zone", "UTC")

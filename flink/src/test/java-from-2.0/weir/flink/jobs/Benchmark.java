@@ -21,7 +21,6 @@ import org.apache.flink.util.FileUtils;
 final class Benchmark {
   private static final int RESIDENT_MEGABYTES = 512;
   private static final int SMALL_MEGABYTES = 16;
-  private static final int AUCTION_EVENTS = 1_000_000;
   private static final double WARM_UP_SHARE = 0.1;
   private static final double WARM_UP_SECONDS = 2;
   private static final List<String> JVM_OPTIONS =
@@ -210,9 +209,9 @@ final class Benchmark {
     private static JobRunner.Measurement run(JobRunner runner, Part part, Enum<?> job, double scale)
         throws Exception {
       if (job instanceof AuctionQuery) {
-        long events = Math.max(1, Math.round(AUCTION_EVENTS * scale));
-        return runner.run(
-            env -> ((AuctionQuery) job).changelog(env, events, part == Part.AUCTIONS_MINI_BATCH));
+        AuctionQuery query = (AuctionQuery) job;
+        long events = Math.max(1, Math.round(query.events() * scale));
+        return runner.run(env -> query.changelog(env, events, part == Part.AUCTIONS_MINI_BATCH));
       }
       Job streaming = (Job) job;
       Workload workload = part == Part.RESIDENT ? streaming.resident : streaming.large;
