@@ -10,4 +10,5 @@ target_sources(weir PRIVATE
   row_sort.cc
   storage.cc
   storage_memory.cc
-  storage_scans.cc)
+  storage_scans.cc
+  warm_up.cc)

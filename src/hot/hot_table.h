@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hot/bookmark.h"
 #include "hot/eviction_watch.h"
 #include "hot/hash_index.h"
 #include "hot/member_set.h"
@@ -95,6 +96,11 @@ class HotTable {
     }
     Fill(*entry, pieces);
     return entry;
+  }
+
+  // Null if the row may have gone or moved. For plain rows.
+  HotRow* Follow(const Bookmark& bookmark) const {
+    return bookmark.departures == index_.departures() ? bookmark.row : nullptr;
   }
 
   // Lengthens a dirty row where it lies, to at most `max_size`. Returns where the new bytes go, or

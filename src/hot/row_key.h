@@ -4,6 +4,7 @@
 // file, and none depends on the key group.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/hash.h"
@@ -40,6 +41,18 @@ inline std::uint64_t HashOfNamespace(std::string_view name_space) {
 inline std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace_hash,
                                  StateId state) {
   return MixHashes(key_hash + namespace_hash, state);
+}
+
+// Nullopt unless the bytes are a value's key, as a Locator would write it.
+inline std::optional<RowKey> KeyOfValue(std::string_view bytes) {
+  const std::optional<KeyParts> parts = ParseKey(Family::kRows, bytes);
+  if (!parts || parts->tag != Tag::kValue) return std::nullopt;
+  const auto sized = [](std::string_view part) { return VarintBytes(part.size()) + part.size(); };
+  if (bytes.size() != kStatePrefixBytes + sized(parts->key) + sized(parts->name_space) + 1) {
+    return std::nullopt;
+  }
+  return RowKey{bytes,
+                HashOfValue(Hash64(parts->key), HashOfNamespace(parts->name_space), parts->state)};
 }
 
 inline std::uint32_t HashOfSideRow(std::uint32_t hash_of_value) {

@@ -15,6 +15,7 @@ Storage::Storage(StorageOptions options, std::vector<TableRef> restored, Annex& 
                  std::function<std::shared_ptr<const RowRules>()> rules)
     : annex_(annex),
       rules_(std::move(rules)),
+      warm_up_(restored),
       memory_(std::move(options.memory)),
       limit_(MemoryBudget::kMinimumShare),
       scale_(limit_) {
@@ -66,12 +67,33 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
   }
   ++metrics_.disk_reads;
   TellWatcher(key, Watcher::Read::kRow);
-  const Result<std::string_view> stored = lsm_->tables()->Get(key.bytes, look_up_);
+  const std::shared_ptr<const TableSet> tables = lsm_->tables();
+  const Result<std::string_view> stored = tables->Get(key.bytes, look_up_);
   if (!stored.ok()) return Fail(stored.status());
   const HotRow* entry = hot_->Cache(space, key, *stored);
-  look_up_.ReleaseIfLarge();
   Charge(entry->footprint());
+  if (key.role == Role::kPlain && !entry->deleted()) {
+    const Status status = CacheNeighbours(space, StateOf(key.bytes), *tables);
+    if (!status.ok()) return Fail(status);
+  }
+  look_up_.ReleaseIfLarge();
   row = entry->row();
+  return {};
+}
+
+// REQUIRES: a look-up in `tables` has just found a row of the state.
+Status Storage::CacheNeighbours(const Space& space, StateId state, const TableSet& tables) {
+  if (!warm_up_.WantsBlock(state, hot_->arena().used() + hot_->other_bytes(), share_->due())) {
+    return {};
+  }
+  std::size_t rows = 0;
+  WEIR_RETURN_IF_ERROR(
+      tables.ForEachNeighbour(look_up_, [&](std::string_view bytes, std::string_view row) {
+        ++rows;
+        const std::optional<RowKey> key = KeyOfValue(bytes);
+        if (key && hot_->Find(*key) == nullptr) Charge(hot_->Cache(space, *key, row)->footprint());
+      }));
+  warm_up_.Passed(state, rows);
   return {};
 }
 

@@ -11,6 +11,7 @@
 
 #include "hot/expiry_schedule.h"
 #include "hot/hot_table.h"
+#include "hot/warm_up.h"
 #include "lsm/lsm.h"
 #include "lsm/scan_trail.h"
 #include "runtime/memory_pool.h"
@@ -115,7 +116,27 @@ class Storage final : private MemoryPool::Tenant {
     return {};
   }
 
-  // The same, but it leaves `row` empty if it would have to look at the files.
+  // Get() of a plain row that memory has, be it as a deletion. Else the bookmark's row is null.
+  Bookmark Find(const RowKey& key) {
+    HotRow* entry = hot_->Find(key);
+    if (entry == nullptr) return {};
+    entry->set_referenced(true);
+    ++metrics_.memory_reads;
+    return {entry, index().departures()};
+  }
+  // The rest of that Get().
+  Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
+
+  // The payload of a row without flags, if the bookmark holds, the row is dirty and the payload has
+  // this size. To change those bytes is all that a Put() would do. Else null.
+  char* DirtyPayload(const Bookmark& bookmark, std::size_t size) {
+    HotRow* const entry = hot_->Follow(bookmark);
+    if (entry == nullptr || !hot_->IsDirty(*entry)) return nullptr;
+    if (entry->row_size() != kPlainHeader.size() + size) return nullptr;
+    return entry->mutable_row() + kPlainHeader.size();
+  }
+
+  // As Get(), but it leaves `row` empty if it would have to look at the files.
   void GetIfInMemory(const RowKey& key, std::string_view& row) {
     const HotRow* entry = hot_->Find(key);
     row = entry != nullptr ? entry->row() : std::string_view();
@@ -227,7 +248,7 @@ class Storage final : private MemoryPool::Tenant {
     Annex::Usage annex;
   };
 
-  Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
+  Status CacheNeighbours(const Space& space, StateId state, const TableSet& tables);
   void TellWatcher(const RowKey& key, Watcher::Read read) {
     if (watcher_ != nullptr && !watcher_->Missed(key.bytes, read)) watcher_ = nullptr;
   }
@@ -260,6 +281,7 @@ class Storage final : private MemoryPool::Tenant {
   Annex& annex_;
   std::function<std::shared_ptr<const RowRules>()> rules_;
   std::shared_ptr<Lsm> lsm_;
+  WarmUp warm_up_;
   LookUpBuffers look_up_;
   ScanTrail trail_;
   std::string spare_rows_;

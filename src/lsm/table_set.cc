@@ -67,6 +67,13 @@ Candidates CandidatesFor(std::span<const Run> runs, Family family, const Probe& 
   return candidates;
 }
 
+// By the pages that are in memory.
+bool FiltersRuleOut(std::span<const Run> runs, const Probe& probe) {
+  return std::ranges::all_of(CandidatesFor(runs, Family::kRows, probe), [&](const TableRef* ref) {
+    return ref->table->AskInMemory(ref->HashFor(probe)) == false;
+  });
+}
+
 [[gnu::noinline]] Status StartTogether(std::span<const TableRef* const> files,
                                        std::span<const Run> with_clears, const Probe& probe) {
   ReadPlan plan;
@@ -236,8 +243,23 @@ Status TableSet::Get(std::string_view key, std::string& row) const {
 
 Result<std::string_view> TableSet::Get(std::string_view key, LookUpBuffers& buffers) const {
   WEIR_ASSIGN_OR_RETURN(const Found found, Find(Family::kRows, key, 0, buffers.cursor));
+  buffers.source = found.ref;
   if (found.ref == nullptr) return std::string_view();
   return found.ref->Present(key, buffers.cursor.row(), buffers.rows);
+}
+
+Status TableSet::ForEachNeighbour(LookUpBuffers& buffers, NeighbourVisitor visit) const {
+  const TableRef& source = *buffers.source;
+  const StateId id = StateOf(buffers.cursor.key());
+  const OfState& state = states(Family::kRows).at(id);
+  if (state.has_clears) return {};
+  const std::span<const Run> newer = RunsAbove(state.runs, source.placement.sequence);
+  return buffers.cursor.ForEachInBlock([&](std::string_view key, std::string_view row) {
+    if (StateOf(key) != id || !source.Shows(key) || IsIndirect(row)) return;
+    if (!newer.empty() && !FiltersRuleOut(newer, Probe(key))) return;
+    row = source.placement.expiry.Apply(key, row, buffers.rows.scratch);
+    if (!row.empty()) visit(key, row);
+  });
 }
 
 Result<bool> TableSet::Overrides(Family family, std::string_view key, std::uint64_t sequence,

@@ -21,6 +21,7 @@ struct LookUpBuffers {
 
   TableCursor cursor;
   RowBuffers rows;
+  const TableRef* source = nullptr;  // Of the row that Get() has found.
 };
 
 // An instance's rows on disk at one moment. Immutable, and so thread-safe.
@@ -51,6 +52,11 @@ class TableSet {
   Status Get(std::string_view key, std::string& row) const;
   // The same for many look-ups. The result is valid until `buffers` serve again.
   Result<std::string_view> Get(std::string_view key, LookUpBuffers& buffers) const;
+
+  // Visits rows of the same state in the block where Get() has just found one, as Get() would give
+  // them. It leaves out those that are absent, or for which it would have to read more.
+  using NeighbourVisitor = FunctionRef<void(std::string_view key, std::string_view row)>;
+  Status ForEachNeighbour(LookUpBuffers& buffers, NeighbourVisitor visit) const;
 
   // Whether a file with a higher sequence has the key, or clears its scope.
   Result<bool> Overrides(Family family, std::string_view key, std::uint64_t sequence,

@@ -30,6 +30,11 @@ class CellState : public KeyedState {
     if (ttl()) return ReadStamped(cell);
     std::string_view row;
     WEIR_RETURN_IF_ERROR(storage_.Get(space_, cell.row(), row));
+    return LendPayload(row);
+  }
+
+  // REQUIRES: there is no TTL.
+  std::optional<std::string_view> LendPayload(std::string_view row) {
     if (row.empty()) return std::nullopt;
     storage_.Lend(row);
     return PlainPayload(row);
@@ -64,7 +69,6 @@ class CellState : public KeyedState {
     if (has_filter_times_) storage_.Erase(space_, cell.side());
   }
 
- private:
   Result<WriteOutcome> Count(WriteOutcome outcome) {
     if (outcome == WriteOutcome::kWritten) {
       WEIR_RETURN_IF_ERROR(EndWrite());
@@ -75,6 +79,7 @@ class CellState : public KeyedState {
     return outcome;
   }
 
+ private:
   Result<WriteOutcome> WriteJudged(const Cell& cell, std::string_view value,
                                    const RawWriteFilter& filter,
                                    std::optional<std::int64_t> event_time);

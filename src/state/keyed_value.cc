@@ -4,19 +4,58 @@
 
 namespace weir {
 
+inline KeyedValue::Value KeyedValue::ReadValue() {
+  if (ttl()) return ReadUnderTtl();
+  WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
+  const Bookmark found = storage_.Find(cell().row());
+  if (found.row == nullptr) return ReadMissing();
+  context_.locator.Remember(id_, found);
+  return LendPayload(found.row->row());
+}
+
+[[gnu::noinline]] KeyedValue::Value KeyedValue::ReadUnderTtl() { return Read(cell()); }
+
+[[gnu::noinline]] KeyedValue::Value KeyedValue::ReadMissing() {
+  std::string_view row;
+  WEIR_RETURN_IF_ERROR(storage_.GetMissing(space_, cell().row(), row));
+  return LendPayload(row);
+}
+
+inline char* KeyedValue::PlaceOfLastRead(std::size_t size) {
+  return ttl() ? nullptr : storage_.DirtyPayload(context_.locator.Recall(id_), size);
+}
+
+inline void KeyedValue::Overwrite(char* place, std::string_view value) {
+  storage_.Charge(context_.locator.size() + 1 + value.size());
+  MoveBytes(value, place);
+}
+
+[[gnu::noinline, gnu::flatten]] Status KeyedValue::LookUpAndWrite(std::string_view value) {
+  WEIR_RETURN_IF_ERROR(Write(cell(), value));
+  return EndWrite();
+}
+
+[[gnu::noinline, gnu::flatten]] Result<WriteOutcome> KeyedValue::LookUpAndWrite(
+    std::string_view value, const RawWriteFilter& filter,
+    const std::optional<std::int64_t>& event_time) {
+  return WriteFiltered(cell(), value, filter, event_time);
+}
+
 [[gnu::flatten]] Result<std::optional<std::string_view>> RawValueState::Get() const {
   return state_->Call([&]() -> Result<std::optional<std::string_view>> {
     WEIR_RETURN_IF_ERROR(state_->Begin());
     StateContext& context = state_->context_;
     context.read_ahead.BeforeRead(context.locator, state_->id_, state_->storage_.index());
-    return state_->Read(state_->cell());
+    return state_->ReadValue();
   });
 }
 
 [[gnu::flatten]] Status RawValueState::Put(std::string_view value) const {
   return state_->Call([&] {
     WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
-    WEIR_RETURN_IF_ERROR(state_->Write(state_->cell(), value));
+    char* const place = state_->PlaceOfLastRead(value.size());
+    if (place == nullptr) return state_->LookUpAndWrite(value);
+    state_->Overwrite(place, value);
     return state_->EndWrite();
   });
 }
@@ -26,7 +65,15 @@ namespace weir {
     std::optional<std::int64_t> event_time) const {
   return state_->Call([&]() -> Result<WriteOutcome> {
     WEIR_RETURN_IF_ERROR(state_->BeginWrite(value));
-    return state_->WriteFiltered(state_->cell(), value, filter, event_time);
+    char* const place = state_->PlaceOfLastRead(value.size());
+    if (place == nullptr || filter.clock || filter.judge) {
+      return state_->LookUpAndWrite(value, filter, event_time);
+    }
+    if (filter.skip_equal_bytes && SameBytes({place, value.size()}, value)) {
+      return state_->Count(WriteOutcome::kUnchanged);
+    }
+    state_->Overwrite(place, value);
+    return state_->Count(WriteOutcome::kWritten);
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/short_bytes.h"
+#include "hot/bookmark.h"
 #include "hot/row_key.h"
 #include "table/stored_key.h"
 
@@ -48,6 +49,7 @@ class Locator {
   // REQUIRES: hash == Hash64(key)
   void SetKey(KeyGroup group, std::string_view key, std::uint64_t hash) {
     group_ = group;
+    last_read_.row = nullptr;
     hash_ = key_hash_ = hash;
     const Span placed = Place(kStatePrefixBytes, key);
     StoreBigEndian(static_cast<std::uint16_t>(group), bytes_.data());
@@ -57,6 +59,7 @@ class Locator {
   }
 
   void SetNamespace(std::string_view name_space) {
+    last_read_.row = nullptr;
     hash_ = key_hash_ + HashOfNamespace(name_space);
     name_space_ = Place(key_.end(), name_space);
   }
@@ -92,6 +95,13 @@ class Locator {
              .hash = HashOfValue(key_hash_, namespace_hash(), state),
              .scope_size = static_cast<std::uint32_t>(name_space_.end())}};
   }
+
+  // Only the last value that was read under this key and namespace is remembered.
+  void Remember(StateId state, const Bookmark& value) {
+    last_state_ = state;
+    last_read_ = value;
+  }
+  Bookmark Recall(StateId state) const { return state == last_state_ ? last_read_ : Bookmark(); }
 
   Cell Entry(StateId state, std::string_view map_key) {
     const RowKey key = Member(state, Tag::kMember, map_key);
@@ -130,6 +140,8 @@ class Locator {
   KeyGroup group_ = 0;
   std::uint64_t key_hash_ = 0;
   std::uint64_t hash_ = 0;
+  StateId last_state_ = 0;
+  Bookmark last_read_;
   std::vector<char> long_key_;  // Of the last member.
 };
 

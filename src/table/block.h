@@ -59,6 +59,7 @@ class BlockCursor {
  public:
   // Next() then gives the first entry. The cursor leaves `suffix_bytes` off each key.
   void Open(Block block, std::size_t suffix_bytes = 0);
+  void Rewind() { Open(block_, suffix_bytes_); }
 
   // These two are false after the last entry, whose key stays, and at a malformed one.
   bool Seek(std::string_view target);

@@ -35,6 +35,19 @@ Status TableCursor::Seek(std::string_view key) {
   return EnterEntry(entries_.Seek(key), key);
 }
 
+Status TableCursor::ForEachInBlock(
+    FunctionRef<void(std::string_view key, std::string_view row)> visit) {
+  key_ = {};
+  for (entries_.Rewind(); entries_.Next();) {
+    for (rows_.Open(entries_.key(), entries_.value()); rows_.Next();) {
+      if (rows_.key().size() < shortest_key_) return Malformed("key");
+      visit(rows_.key(), rows_.row());
+    }
+    if (rows_.malformed()) return Malformed("pack of rows");
+  }
+  return entries_.malformed() ? Malformed("block") : Status();
+}
+
 Status TableCursor::HintBlocks(const Table& table, std::string_view from, std::size_t prefix_size,
                                std::size_t max_blocks, ReadHints& hints) {
   WEIR_ASSIGN_OR_RETURN(const BlockIndex* index, table.index());

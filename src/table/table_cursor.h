@@ -31,6 +31,9 @@ class TableCursor {
     return EnterEntry(/*at_entry=*/!rows_.malformed() && entries_.Next(), {});
   }
 
+  // Visits all rows of the block that it is in, and is not valid afterwards. REQUIRES: valid()
+  Status ForEachInBlock(FunctionRef<void(std::string_view key, std::string_view row)> visit);
+
   // Names the blocks of a table from a key on: up to so many, and while their keys begin with
   // `prefix_size` bytes of it. Open the cursor again afterwards.
   Status HintBlocks(const Table& table, std::string_view from, std::size_t prefix_size,
