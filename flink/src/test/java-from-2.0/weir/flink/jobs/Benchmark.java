@@ -193,8 +193,12 @@ final class Benchmark {
     public static void main(String[] args) throws Exception {
       double scale = Double.parseDouble(args[1]);
       Part part = Part.valueOf(args[2]);
-      try (JobRunner runner =
-          new JobRunner(Backend.valueOf(args[3]), megabytes(part, scale), Paths.get(args[0]))) {
+      // A whole index does not stay in a small cache, and RocksDB would unpack it for each read.
+      Map<String, String> options = Map.of(
+          "state.backend.rocksdb.memory.partitioned-index-filters",
+          Boolean.toString(part != Part.RESIDENT));
+      try (JobRunner runner = new JobRunner(
+          Backend.valueOf(args[3]), megabytes(part, scale), Paths.get(args[0]), options)) {
         for (Enum<?> job : part.jobsAmong(args[4])) {
           for (double spent = 0; spent < WARM_UP_SECONDS * Math.min(scale, 1); ) {
             spent += run(runner, part, job, scale * WARM_UP_SHARE).seconds;
