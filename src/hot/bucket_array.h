@@ -54,8 +54,8 @@ class BucketArray {
   // `visit` may erase and replace rows.
   void ForEach(FunctionRef<void(HotRow&)> visit) const;
 
-  // Moves the rows of these homes. REQUIRES: those of all lower homes have gone, and the homes lie
-  // within one small page.
+  // Moves the rows of these homes. REQUIRES: those of all lower homes have gone, and `end` passes
+  // over no end of a chunk, whose memory would then stay.
   void HandOver(std::size_t begin, std::size_t end, const StateNumbers& states,
                 BucketArray& successor);
 

@@ -27,11 +27,16 @@ bool HotTable::KnowsAbsent(const Space& space, const RowKey& key) {
 }
 
 HotRow* HotTable::Cache(const Space& space, const RowKey& key, std::string_view row) {
+  HotRow* entry = CacheUnasked(key, row);
+  watch_.Needed(key.hash);
+  if (entry->is_live_member()) OpenMembers(space, key).Add(*entry);
+  return entry;
+}
+
+HotRow* HotTable::CacheUnasked(const RowKey& key, std::string_view row) {
   HotRow* entry = HotRow::New(arena_, states_, key, row.size());
   Fill(*entry, {.tail = row});
   index_.Insert(entry, key.hash);
-  watch_.Needed(key.hash);
-  if (entry->is_live_member()) OpenMembers(space, key).Add(*entry);
   return entry;
 }
 

@@ -88,6 +88,8 @@ class HotTable {
 
   // Remembers what the files hold, be it nothing. REQUIRES: Find() misses.
   HotRow* Cache(const Space& space, const RowKey& key, std::string_view row);
+  // The same for a plain row that nobody has missed, and so is no reason for more memory.
+  HotRow* CacheUnasked(const RowKey& key, std::string_view row);
 
   // `entry` is what Find() gave, here and below. REQUIRES: pieces.size() > 0
   HotRow* Write(const Space& space, const RowKey& key, HotRow* entry, const RowPieces& pieces) {

@@ -43,20 +43,21 @@ inline std::uint32_t HashOfValue(std::uint64_t key_hash, std::uint64_t namespace
   return MixHashes(key_hash + namespace_hash, state);
 }
 
-// Nullopt unless the bytes are a value's key, as a Locator would write it.
-inline std::optional<RowKey> KeyOfValue(std::string_view bytes) {
+inline std::uint32_t HashOfSideRow(std::uint32_t hash_of_value) {
+  return MixHashes(hash_of_value, 1);
+}
+
+// For a key in the files of a value state. Nullopt unless a Locator could have written it.
+inline std::optional<RowKey> PlainKey(std::string_view bytes) {
   const std::optional<KeyParts> parts = ParseKey(Family::kRows, bytes);
-  if (!parts || parts->tag != Tag::kValue) return std::nullopt;
+  if (!parts || (parts->tag != Tag::kValue && parts->tag != Tag::kSide)) return std::nullopt;
   const auto sized = [](std::string_view part) { return VarintBytes(part.size()) + part.size(); };
   if (bytes.size() != kStatePrefixBytes + sized(parts->key) + sized(parts->name_space) + 1) {
     return std::nullopt;
   }
-  return RowKey{bytes,
-                HashOfValue(Hash64(parts->key), HashOfNamespace(parts->name_space), parts->state)};
-}
-
-inline std::uint32_t HashOfSideRow(std::uint32_t hash_of_value) {
-  return MixHashes(hash_of_value, 1);
+  const std::uint32_t hash =
+      HashOfValue(Hash64(parts->key), HashOfNamespace(parts->name_space), parts->state);
+  return RowKey{bytes, parts->tag == Tag::kSide ? HashOfSideRow(hash) : hash};
 }
 
 // The key of a member, whose hash the storage must be able to find from the bytes on disk.

@@ -73,7 +73,7 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
   const HotRow* entry = hot_->Cache(space, key, *stored);
   Charge(entry->footprint());
   if (key.role == Role::kPlain && !entry->deleted()) {
-    const Status status = CacheNeighbours(space, StateOf(key.bytes), *tables);
+    const Status status = CacheNeighbours(StateOf(key.bytes), *tables);
     if (!status.ok()) return Fail(status);
   }
   look_up_.ReleaseIfLarge();
@@ -82,16 +82,14 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
 }
 
 // REQUIRES: a look-up in `tables` has just found a row of the state.
-Status Storage::CacheNeighbours(const Space& space, StateId state, const TableSet& tables) {
-  if (!warm_up_.WantsBlock(state, hot_->arena().used() + hot_->other_bytes(), share_->due())) {
-    return {};
-  }
+Status Storage::CacheNeighbours(StateId state, const TableSet& tables) {
+  if (!warm_up_.WantsBlock(state, share_->due(), [&] { return usage().used; })) return {};
   std::size_t rows = 0;
   WEIR_RETURN_IF_ERROR(
       tables.ForEachNeighbour(look_up_, [&](std::string_view bytes, std::string_view row) {
         ++rows;
-        const std::optional<RowKey> key = KeyOfValue(bytes);
-        if (key && hot_->Find(*key) == nullptr) Charge(hot_->Cache(space, *key, row)->footprint());
+        const std::optional<RowKey> key = PlainKey(bytes);
+        if (key && hot_->Find(*key) == nullptr) Charge(hot_->CacheUnasked(*key, row)->footprint());
       }));
   warm_up_.Passed(state, rows);
   return {};

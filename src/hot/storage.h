@@ -108,23 +108,20 @@ class Storage final : private MemoryPool::Tenant {
   Status Get(const Space& space, const RowKey& key, std::string_view& row) {
     // Whether a member is absent is known to its set.
     if (key.role == Role::kMember) index().PrefetchBucket(key.scope_hash);
-    HotRow* entry = hot_->Find(key);
+    const HotRow* entry = GetFromMemory(key).row;
     if (entry == nullptr) return GetMissing(space, key, row);
-    entry->set_referenced(true);
-    ++metrics_.memory_reads;
     row = entry->row();
     return {};
   }
 
-  // Get() of a plain row that memory has, be it as a deletion. Else the bookmark's row is null.
-  Bookmark Find(const RowKey& key) {
+  // The two halves of Get(). If the first yields no row, the second must follow.
+  Bookmark GetFromMemory(const RowKey& key) {
     HotRow* entry = hot_->Find(key);
     if (entry == nullptr) return {};
     entry->set_referenced(true);
     ++metrics_.memory_reads;
     return {entry, index().departures()};
   }
-  // The rest of that Get().
   Status GetMissing(const Space& space, const RowKey& key, std::string_view& row);
 
   // The payload of a row without flags, if the bookmark holds, the row is dirty and the payload has
@@ -248,7 +245,7 @@ class Storage final : private MemoryPool::Tenant {
     Annex::Usage annex;
   };
 
-  Status CacheNeighbours(const Space& space, StateId state, const TableSet& tables);
+  Status CacheNeighbours(StateId state, const TableSet& tables);
   void TellWatcher(const RowKey& key, Watcher::Read read) {
     if (watcher_ != nullptr && !watcher_->Missed(key.bytes, read)) watcher_ = nullptr;
   }

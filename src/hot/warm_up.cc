@@ -23,14 +23,14 @@ WarmUp::WarmUp(std::span<const TableRef> restored) {
   }
 }
 
-bool WarmUp::WantsBlock(StateId state, std::size_t used, std::size_t due) {
+bool WarmUp::WantsBlock(StateId state, std::size_t due, FunctionRef<std::size_t()> used_bytes) {
   const auto found = states_.find(state);
   if (found == states_.end()) return false;
   Restored& restored = found->second;
   // The rest of the claim is for changes, and for drains.
   const double room = static_cast<double>(due) / 2;
   return ++restored.misses * kRowsPerMiss > restored.rows && restored.bytes <= room &&
-         static_cast<double>(used) <= room;
+         static_cast<double>(used_bytes()) <= room;
 }
 
 // Blocks are met more than once, and are rewritten. After so many rows, misses are due to eviction.

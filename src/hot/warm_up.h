@@ -5,6 +5,7 @@
 #include <span>
 
 #include "lsm/table_ref.h"
+#include "weir/function_ref.h"
 
 namespace weir {
 
@@ -14,9 +15,9 @@ class WarmUp {
  public:
   explicit WarmUp(std::span<const TableRef> restored);
 
-  // Call it for each value that was found in a file. The backend uses `used` bytes, and has a claim
-  // to `due`.
-  bool WantsBlock(StateId state, std::size_t used, std::size_t due);
+  // Call it for each row of a value state that was found in a file. The backend has a claim to
+  // `due` bytes of memory.
+  bool WantsBlock(StateId state, std::size_t due, FunctionRef<std::size_t()> used_bytes);
   // Counts the rows of such a block.
   void Passed(StateId state, std::size_t rows);
 

@@ -252,7 +252,7 @@ Status TableSet::ForEachNeighbour(LookUpBuffers& buffers, NeighbourVisitor visit
   const TableRef& source = *buffers.source;
   const StateId id = StateOf(buffers.cursor.key());
   const OfState& state = states(Family::kRows).at(id);
-  if (state.has_clears) return {};
+  if (state.has_clears) return {};  // Get() would look for them. No value state has any.
   const std::span<const Run> newer = RunsAbove(state.runs, source.placement.sequence);
   return buffers.cursor.ForEachInBlock([&](std::string_view key, std::string_view row) {
     if (StateOf(key) != id || !source.Shows(key) || IsIndirect(row)) return;

@@ -55,6 +55,7 @@ class TableSet {
 
   // Visits rows of the same state in the block where Get() has just found one, as Get() would give
   // them. It leaves out those that are absent, or for which it would have to read more.
+  // That Get() must have been of this set, and its result is not valid afterwards.
   using NeighbourVisitor = FunctionRef<void(std::string_view key, std::string_view row)>;
   Status ForEachNeighbour(LookUpBuffers& buffers, NeighbourVisitor visit) const;
 

@@ -7,7 +7,7 @@ namespace weir {
 inline KeyedValue::Value KeyedValue::ReadValue() {
   if (ttl()) return ReadUnderTtl();
   WEIR_RETURN_IF_ERROR(storage_.MakeRoom());
-  const Bookmark found = storage_.Find(cell().row());
+  const Bookmark found = storage_.GetFromMemory(cell().row());
   if (found.row == nullptr) return ReadMissing();
   context_.locator.Remember(id_, found);
   return LendPayload(found.row->row());
@@ -22,7 +22,7 @@ inline KeyedValue::Value KeyedValue::ReadValue() {
 }
 
 inline char* KeyedValue::PlaceOfLastRead(std::size_t size) {
-  return ttl() ? nullptr : storage_.DirtyPayload(context_.locator.Recall(id_), size);
+  return storage_.DirtyPayload(context_.locator.Recall(id_), size);
 }
 
 inline void KeyedValue::Overwrite(char* place, std::string_view value) {
@@ -69,6 +69,7 @@ inline void KeyedValue::Overwrite(char* place, std::string_view value) {
     if (place == nullptr || filter.clock || filter.judge) {
       return state_->LookUpAndWrite(value, filter, event_time);
     }
+    if (filter.skip_equal_bytes && !filter.only_in_memory) state_->storage_.CountMemoryRead();
     if (filter.skip_equal_bytes && SameBytes({place, value.size()}, value)) {
       return state_->Count(WriteOutcome::kUnchanged);
     }

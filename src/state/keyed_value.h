@@ -23,7 +23,8 @@ class KeyedValue final : public CellState {
   Value ReadUnderTtl();
   Value ReadMissing();
 
-  // Where a new value of this size can be put over the one that was just read, or null.
+  // Where a new value of this size can be put over the one that was just read, or null. A read
+  // under a TTL leaves no bookmark.
   char* PlaceOfLastRead(std::size_t size);
   void Overwrite(char* place, std::string_view value);
   Status LookUpAndWrite(std::string_view value);

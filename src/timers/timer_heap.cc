@@ -41,7 +41,7 @@ TimerHeap::TimerHeap(std::vector<Head> heads) : heads_(std::move(heads)) {
   std::ranges::make_heap(heads_, kLater);
 }
 
-// std::push_heap() would copy the new head, and so wait for the stores that have just made it.
+// The head is made twice, as a copy would wait for the stores that have just made it.
 void TimerHeap::Push(std::string_view stretch, std::uint64_t age) {
   const char* const end = stretch.data() + stretch.size();
   const Head head(stretch.data(), end, age);

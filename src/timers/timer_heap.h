@@ -101,10 +101,10 @@ class TimerHeap {
       if (a.StartsLike(b)) [[unlikely]] {
         return Precedes(a.change, b.change, a.age > b.age);
       }
-      // No order key starts with 16 bytes of ones, so the sum does not wrap.
+      // No group is 0xFFFF, so the sum does not wrap.
       return a.chunk.number() < b.chunk.number() + (a.next_word < b.next_word ? 1 : 0);
     }
-    // It takes no Head, which could then not stay in registers.
+    // A reference to a Head would force that out of the registers.
     static bool Precedes(TimerChange a, TimerChange b, bool is_newer);
 
     TimerChange change;

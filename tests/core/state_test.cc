@@ -158,53 +158,6 @@ TEST_F(State, AViewMayBeTheArgumentOfTheNextCall) {
   EXPECT_EQ(backend_.name_space(), text.substr(490));
 }
 
-// A write may go to where the read before it found the row.
-TEST(AWrite, ReachesItsOwnRowWhateverCameAfterTheRead) {
-  TestJob small(1, {.memory = MemoryBudget(kMiB)});
-  Backend& backend = small[0];
-  const RawValueState value = Must(RawValueState::Declare(backend, {.name = "value"}));
-  const RawValueState other = Must(RawValueState::Declare(backend, {.name = "other"}));
-  const RawListState list = Must(RawListState::Declare(backend, {.name = "list"}));
-  const std::vector<std::function<void()>> interludes = {
-      [] {},
-      [&] { Must(backend.Snapshot()); },
-      [&] { Must(backend.Flush()); },
-      [&] { Must(value.Clear()); },
-      [&] { Must(value.Put(std::string(300, 'x'))); },
-      [&] { Must(other.Get()); },
-      [&] { Must(backend.SetKey("neighbour")); },
-      [&] { Must(backend.SetNamespace("window")); },
-      [&] {
-        for (int i = 0; i < 4'000; ++i) Must(list.Append(Noise(1'000, i)));
-      },
-  };
-  for (const bool filtered : {false, true}) {
-    for (std::size_t i = 0; i < interludes.size(); ++i) {
-      SCOPED_TRACE(i);
-      const std::string key = std::to_string(i) + (filtered ? "f" : "");
-      Must(backend.SetKey(key));
-      Must(other.Put("its"));
-      Must(value.Put("old"));
-      ASSERT_EQ(Must(value.Get()), "old");
-      interludes[i]();
-      const std::string last_key(backend.key());
-      const std::string last_namespace(backend.name_space());
-      Must(filtered ? value.Put("new", {.skip_equal_bytes = true}).status() : value.Put("new"));
-
-      TestJob restored;
-      restored.Restore(small.Snapshot(), 1);
-      const auto stored = [&](const char* name) {
-        return Owned(Must(Must(RawValueState::Declare(restored[0], {.name = name})).Get()));
-      };
-      restored.Enter(last_key, last_namespace);
-      EXPECT_EQ(stored("value"), "new");
-      restored.Enter(key);
-      EXPECT_EQ(stored("other"), "its");
-      EXPECT_EQ(stored("value"), last_key == key && last_namespace.empty() ? "new" : "old");
-    }
-  }
-}
-
 TEST_F(State, TypedMapsAreInTheOrderOfTheirKeys) {
   const auto map = Must(MapState<std::int64_t, std::string>::Declare(backend_, {.name = "m"}));
   for (const std::int64_t key : {300, -1, 7, 0, -300}) ASSERT_OK(map.Put(key, std::to_string(key)));

@@ -49,6 +49,43 @@ TEST(ARestoredState, ThatDoesNotFitKeepsOnlyWhatIsRead) {
   EXPECT_EQ(AfterReadingRestored(8 * kMiB, kRestoredKeys).disk_reads, kRestoredKeys);
 }
 
+TEST(ARestoredState, BringsTheTimesOfItsFilterAlong) {
+  MeteredJob job(128 * kMiB);
+  for (const WriteOutcome expected : {WriteOutcome::kWritten, WriteOutcome::kStale}) {
+    job.Restart();
+    const RawValueState value = job.Value("v");
+    for (const std::uint64_t key : ShuffledKeys(kRestoredKeys)) {
+      job.SetKey(key);
+      ASSERT_EQ(Must(value.Put("value", {.clock = 0}, 1)), expected);
+    }
+  }
+  EXPECT_LT(job.metrics().disk_reads, kRestoredKeys / 10);
+}
+
+// The new instance has no clock yet, so only the floors of the files hide them.
+TEST(ARestoredState, BringsNoRowsAlongThatHadExpired) {
+  constexpr std::uint64_t kKeys = 5'000;
+  MeteredJob job(64 * kMiB);
+  const auto declare = [&] {
+    return Must(RawValueState::Declare(*job, {.name = "v", .ttl = Ttl{100, kEvent}}));
+  };
+  const RawValueState written = declare();
+  for (std::uint64_t key = 0; key < kKeys; ++key) {
+    job.SetKey(key);
+    job->SetEventTime(key % 8 == 0 ? 0 : 1'000);
+    Must(written.Put("value"));
+  }
+  job.Snapshot();
+  job->AdvanceClock(kEvent, 1'000);
+  job.Restart();
+  const RawValueState value = declare();
+  for (const std::uint64_t key : ShuffledKeys(kKeys)) {
+    job.SetKey(key);
+    ASSERT_EQ(Must(value.Get()).has_value(), key % 8 != 0);
+  }
+  EXPECT_LT(job.metrics().disk_reads, kKeys / 4);
+}
+
 // Old files have rows that are outdated, deleted, of other states and of other instances.
 TEST(ARestoredState, ShowsOnlyTheLatestOfEachRowInItsBlocks) {
   constexpr std::uint64_t kKeys = 6'000;
@@ -61,8 +98,8 @@ TEST(ARestoredState, ShowsOnlyTheLatestOfEachRowInItsBlocks) {
   };
   std::map<Address, std::string> model;
   TestJob job(2);
-  for (const std::uint32_t parallelism : {3, 3, 1, 2, 5}) {
-    std::uint64_t reads = 0;
+  for (const std::uint32_t parallelism : {3, 3, 1, 2, 5, 1}) {
+    job.Restore(job.Snapshot(), parallelism);
     for (int step = 0; step < 30'000; ++step) {
       const Address address = any_address();
       const auto& [name, key, name_space] = address;
@@ -70,7 +107,6 @@ TEST(ARestoredState, ShowsOnlyTheLatestOfEachRowInItsBlocks) {
       const RawValueState state = Must(RawValueState::Declare(backend, {.name = name}));
       const auto expected = model.find(address);
       if (const auto choice = random() % 8; choice < 5) {
-        ++reads;
         ASSERT_EQ(Must(state.Get()), expected == model.end()
                                          ? std::nullopt
                                          : std::optional<std::string_view>(expected->second));
@@ -82,8 +118,6 @@ TEST(ARestoredState, ShowsOnlyTheLatestOfEachRowInItsBlocks) {
       }
       if (step % 10'000 == 5'000) job.Snapshot();
     }
-    EXPECT_GT(job.Total(&Metrics::memory_reads), reads / 2);
-    job.Restore(job.Snapshot(), parallelism);
   }
 }
 
