@@ -199,8 +199,12 @@ TEST_F(S3Store, UnfinishedUploadsAreListedInPagesAndRemoved) {
 
 TEST_F(S3Store, ADownloadNeverMixesTwoObjects) {
   ASSERT_OK(store_->Upload(AsItIs(file_), "a"));
+  // Requests for later parts may still be on their way from the download before.
+  const auto is_first_part = [](const ServerRequest& request) {
+    return request.method == "GET" && request.headers.at("range").starts_with("bytes=0-");
+  };
   for (const Delivery delivery : {Delivery::kWhole, Delivery::kHalfTheBody}) {
-    Once([&](const MockS3::Serve& serve) {
+    Once(is_first_part, [&](const MockS3::Serve& serve) {
       ServerReply reply = serve();
       reply.delivery = delivery;
       EXPECT_OK(Open()->Upload(AsItIs(file_), "a"));
