@@ -79,9 +79,6 @@ void BucketArray::ForEach(FunctionRef<void(HotRow&)> visit) const {
 void BucketArray::HandOver(std::size_t begin, std::size_t end, const StateNumbers& states,
                            BucketArray& successor) {
   constexpr std::size_t kLookAhead = 6;
-  if (begin == 0) {
-    for (std::size_t number = 0; number < kLookAhead; ++number) PrefetchKeysIn(number);
-  }
   std::size_t number = begin;
   // Rows of these homes may have gone on past the end, and even around to the first buckets.
   for (std::size_t visited = 1; visited <= count_; ++visited, number = Next(number)) {

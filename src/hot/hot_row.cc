@@ -34,10 +34,10 @@ HotRow* HotRow::New(Arena& arena, StateNumbers& states, const RowKey& key, std::
 
 std::uint32_t HotRow::HashOfShortKey(const StateNumbers& states) const {
   ByteReader in(short_key());
-  const std::uint64_t key_hash = Hash64(in.Sized());
-  const std::uint32_t hash =
-      HashOfValue(key_hash, HashOfNamespace(in.Sized()), states[short_.state]);
-  return static_cast<Tag>(in.rest().front()) == Tag::kSide ? HashOfSideRow(hash) : hash;
+  const std::string_view host_key = in.Sized();
+  const std::string_view name_space = in.Sized();
+  return HashOfPlainRow(states[short_.state], host_key, name_space,
+                        static_cast<Tag>(in.rest().front()));
 }
 
 RowKey HotRow::row_key() const {

@@ -47,6 +47,13 @@ inline std::uint32_t HashOfSideRow(std::uint32_t hash_of_value) {
   return MixHashes(hash_of_value, 1);
 }
 
+// That of a value or its side row, for those who have no Locator.
+inline std::uint32_t HashOfPlainRow(StateId state, std::string_view key,
+                                    std::string_view name_space, Tag tag) {
+  const std::uint32_t hash = HashOfValue(Hash64(key), HashOfNamespace(name_space), state);
+  return tag == Tag::kSide ? HashOfSideRow(hash) : hash;
+}
+
 // For a key in the files of a value state. Nullopt unless a Locator could have written it.
 inline std::optional<RowKey> PlainKey(std::string_view bytes) {
   const std::optional<KeyParts> parts = ParseKey(Family::kRows, bytes);
@@ -55,9 +62,7 @@ inline std::optional<RowKey> PlainKey(std::string_view bytes) {
   if (bytes.size() != kStatePrefixBytes + sized(parts->key) + sized(parts->name_space) + 1) {
     return std::nullopt;
   }
-  const std::uint32_t hash =
-      HashOfValue(Hash64(parts->key), HashOfNamespace(parts->name_space), parts->state);
-  return RowKey{bytes, parts->tag == Tag::kSide ? HashOfSideRow(hash) : hash};
+  return RowKey{bytes, HashOfPlainRow(parts->state, parts->key, parts->name_space, parts->tag)};
 }
 
 // The key of a member, whose hash the storage must be able to find from the bytes on disk.
