@@ -173,6 +173,35 @@ TEST(ServeFirst, FailuresAndDamageOnTheWayAreRetried) {
   EXPECT_GT(host.backend->metrics().remote_retries, snapshot->files.size());
 }
 
+TEST(ServeFirst, AFetchOutlivesItsHomeOnceAnotherHasBroughtTheFile) {
+  const Host source({.memory = MemoryBudget(64 * kMiB)}, {.max_file_bytes = 64 * kMiB});
+  source.Fill(0, kKeys);
+  int far_key = 0;  // It lies behind the first request for each of its two files.
+  while (Xxh3KeyGroup(std::to_string(far_key), 128) != 110) far_key += 10;
+
+  for (const StatusCode failure : {StatusCode::kIoError, StatusCode::kNotFound}) {
+    const Kept snapshot = source.Store();
+    const Host host({}, kNoThreads, snapshot);
+    std::string overtaken;
+    bool has_damaged = false;
+    snapshot->after_read = [&](std::string_view id, std::uint64_t at, std::span<char> out, auto&) {
+      if (id == overtaken && !std::exchange(has_damaged, true)) std::ranges::fill(out, 'x');
+      if (at > 0 || out.size() < 2 * kMiB || !overtaken.empty()) return Status();
+      // The damage makes a read drop the copy that this fetch is for, and the cut makes another.
+      overtaken = id;
+      EXPECT_OK(host.Check(far_key));
+      EXPECT_TRUE(has_damaged);
+      Must(Must(host.backend->Snapshot()).Wait());
+      snapshot->deleted = true;
+      return Status(failure, "too late");
+    };
+    host.FetchAll();
+    EXPECT_TRUE(snapshot->deleted);
+    ASSERT_OK(host.CheckAll(0, kKeys));
+    ASSERT_OK(host.Put(1));
+  }
+}
+
 TEST(ServeFirst, ADamagedFileIsNeverServed) {
   const Kept snapshot = SnapshotOf(kKeys);
   for (auto& [id, bytes] : snapshot->files) bytes[bytes.size() / 2] ^= 1;

@@ -46,6 +46,11 @@ LocalCopy::~LocalCopy() {
   directory_->patience().disk().Refund(charged_);
 }
 
+Status LocalCopy::ReadAt(std::uint64_t offset, std::span<char> out) const {
+  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, Open());
+  return file->ReadAt(offset, out);
+}
+
 Status LocalCopy::Cover(std::uint64_t bytes, DiskUse use, const std::stop_token& cancel) {
   const std::uint64_t aim = InBlocks(bytes);
   const std::uint64_t more = aim - std::min(aim, charged());

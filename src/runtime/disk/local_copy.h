@@ -44,6 +44,7 @@ class LocalCopy {
 
   const std::string& path() const { return file_.path(); }
   Result<std::shared_ptr<File>> Open() const { return file_.Open(); }
+  Status ReadAt(std::uint64_t offset, std::span<char> out) const;
 
   // It was made here, or has been compared with its hash.
   bool is_whole() const { return whole_; }

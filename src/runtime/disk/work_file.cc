@@ -114,8 +114,7 @@ Status WorkFile::ReadAt(std::uint64_t offset, std::span<char> out) const {
                           Bring(*local, wanted, WorthFetchingWith(*local, wanted), {}));
     if (!had_room) return ReadRemote(offset, out, {});
   }
-  WEIR_ASSIGN_OR_RETURN(const std::shared_ptr<File> file, local->Open());
-  return file->ReadAt(offset, out);
+  return local->ReadAt(offset, out);
 }
 
 // Whatever fails here, the read meets too.

@@ -56,7 +56,10 @@ Status WorkFile::ReadRemote(std::uint64_t offset, std::span<char> out,
   const auto ask_homes = [&](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const std::vector<Home> homes = homes_;
+    const std::shared_ptr<LocalCopy> whole = copy_ && copy_->is_whole() ? copy_ : nullptr;
     lock.unlock();
+    // Another copy than the caller's has become whole, so the homes may be gone.
+    if (whole) return whole->ReadAt(offset, out);
     Status failure;
     for (const Home& home : homes) {
       ++patience().counters().remote_reads;
