@@ -9,6 +9,7 @@
 
 namespace weir {
 
+// The numbers are those of weir.h.
 enum class StatusCode {
   kOk = 0,
   kInvalidArgument,  // The call or its input is wrong. Nothing has changed.
@@ -20,7 +21,8 @@ enum class StatusCode {
   kIoError,        // The disk or the object store failed.
   kCancelled,      // The work was aborted, or its owner was closed.
   kOutOfMemory,    // The system had no more memory or threads to give.
-  kFenced = 11,    // Another process has claimed the job. The numbers are those of weir.h.
+  kInternal,       // An exception, for hosts in other languages. The C++ API never returns it.
+  kFenced,         // Another process has claimed the job.
 };
 
 // Success, or what failed and where. Success costs no allocation.

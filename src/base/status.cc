@@ -31,6 +31,8 @@ std::string_view Describe(StatusCode code) {
       return "cancelled";
     case StatusCode::kOutOfMemory:
       return "out of memory";
+    case StatusCode::kInternal:
+      return "internal error";
     case StatusCode::kFenced:
       return "fenced";
   }

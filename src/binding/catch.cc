@@ -14,9 +14,9 @@ Status StatusOfException() noexcept {
     } catch (const std::bad_alloc&) {
       return Status::OutOfMemory();
     } catch (const std::exception& exception) {
-      return {kException, exception.what()};
+      return {StatusCode::kInternal, exception.what()};
     } catch (...) {
-      return {kException, "an unknown exception was thrown"};
+      return {StatusCode::kInternal, "an unknown exception was thrown"};
     }
   });
 }

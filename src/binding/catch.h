@@ -6,9 +6,6 @@
 
 namespace weir::binding {
 
-// Any exception but a lack of memory. It is WEIR_INTERNAL, and the C++ API never returns it.
-inline constexpr StatusCode kException{10};
-
 // REQUIRES: an exception is being handled.
 Status StatusOfException() noexcept;
 

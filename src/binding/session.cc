@@ -46,7 +46,8 @@ Result<std::unique_ptr<Session>> Session::Open(const BackendOptions& options,
 }
 
 void Session::FailIfBrokenOff(const Status& failure) noexcept {
-  if (failure.code() == StatusCode::kOutOfMemory || failure.code() == kException) Fail(failure);
+  const StatusCode code = failure.code();
+  if (code == StatusCode::kOutOfMemory || code == StatusCode::kInternal) Fail(failure);
 }
 
 void Session::Fail(const Status& cause) noexcept {

@@ -14,7 +14,7 @@ static_assert(static_cast<int>(StatusCode::kInvalidArgument) == WEIR_INVALID_ARG
               static_cast<int>(StatusCode::kIoError) == WEIR_IO_ERROR &&
               static_cast<int>(StatusCode::kCancelled) == WEIR_CANCELLED &&
               static_cast<int>(StatusCode::kOutOfMemory) == WEIR_OUT_OF_MEMORY &&
-              static_cast<int>(binding::kException) == WEIR_INTERNAL &&
+              static_cast<int>(StatusCode::kInternal) == WEIR_INTERNAL &&
               static_cast<int>(StatusCode::kFenced) == WEIR_FENCED);
 
 // No version will be this large, so a greater size was never set.
