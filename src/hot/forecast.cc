@@ -34,7 +34,8 @@ Status Forecast::Start() {
   Status status = plan_.Start();
   if (status.ok()) status = plan_.Follow();
   if (looks_at_local_files_) gauge_.Record(plan_.met_slow_read(), storage_.disk_reads());
-  return status.ok() ? status : storage_.Fail(status);
+  if (status.ok() || storage_.lsm()->HasOvertaken(*tables_, status)) return {};
+  return storage_.Fail(status);
 }
 
 }  // namespace weir

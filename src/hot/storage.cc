@@ -69,6 +69,7 @@ Status Storage::GetMissing(const Space& space, const RowKey& key, std::string_vi
   TellWatcher(key, Watcher::Read::kRow);
   const std::shared_ptr<const TableSet> tables = lsm_->tables();
   const Result<std::string_view> stored = tables->Get(key.bytes, look_up_);
+  if (lsm_->HasOvertaken(*tables, stored.status())) return GetMissing(space, key, row);
   if (!stored.ok()) return Fail(stored.status());
   const HotRow* entry = hot_->Cache(space, key, *stored);
   Charge(entry->footprint());

@@ -131,8 +131,9 @@ Status Storage::Load(const Space& space, MemberSet& members, const RowKey& from,
     if (entry->deleted()) ++deletions;
   }
   CountScan(deletions + cursor.rows_skipped());
-  if (!status.ok()) return Fail(status);
   Charge(bytes);
+  if (lsm_->HasOvertaken(*tables, status)) return Load(space, members, from, until, max_rows, list);
+  if (!status.ok()) return Fail(status);
   hot_->SetCover(members, Joined(members.cover(), {low, high}));
   trail_.End();  // Until here, `high` may point into it.
   return {};
@@ -175,8 +176,11 @@ Status Storage::ReadBackwards(const Space& space, MemberSet& members, const RowK
     TellWatcher(before, Watcher::Read::kMap);
     const std::size_t blocks =
         std::clamp<std::size_t>(batch.max_rows / kRowsPerBlock, 1, limit_ / (256 << 10) + 1);
-    const Result<std::string> start =
-        StartOfLastRows(*lsm_->tables(), before, blocks, batch.max_bytes);
+    const std::shared_ptr<const TableSet> tables = lsm_->tables();
+    const Result<std::string> start = StartOfLastRows(*tables, before, blocks, batch.max_bytes);
+    if (lsm_->HasOvertaken(*tables, start.status())) {
+      return ReadBackwards(space, members, before, batch);
+    }
     if (!start.ok()) return Fail(start.status());
     WEIR_RETURN_IF_ERROR(
         Load(space, members, WithBytes(before, *start), suffix, SIZE_MAX, nullptr));

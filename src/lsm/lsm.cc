@@ -400,6 +400,33 @@ Result<std::unique_ptr<CompactionPlan>> Lsm::Plan(const Version& version, bool w
                       disk().limit() / 16});
 }
 
+// Leaves `merge` empty if none is needed, or if the disk has no room for it.
+Result<WrittenRun> Lsm::PlanAndWrite(const Version& version, std::optional<Merge>& merge) {
+  WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, version.tidying_allowed));
+  std::shared_ptr<void> room;
+  const auto consider = [&](std::optional<Merge> best) {
+    if (best) room = RoomFor(*best, *version.tables, disk());
+    if (room) merge = std::move(best);
+  };
+  // Garbage that goes first need not be merged, unless there is no time for that.
+  const bool tidies = version.tidying_allowed && version.merges_for_space_left > 0;
+  if (version.depth < kUrgentDepth && tidies) consider(plan->ForSpace());
+  if (!merge) consider(plan->ForDepth());
+  if (!merge && tidies) consider(plan->ForSpace());
+  if (!merge) return WrittenRun();
+
+  Result<WrittenRun> run = Write(version, *merge, DiskUse::kOptional);
+  if (run.status().code() != StatusCode::kLimitExceeded) return run;
+  merge.reset();  // Drains have taken its room, and may be waiting for more.
+  return WrittenRun();
+}
+
+Result<WrittenRun> Lsm::Write(const Version& version, Merge& merge, DiskUse use) const {
+  TableHome home = HomeFor(version);
+  home.use = use;
+  return WriteMerged(*version.tables, merge, *version.rules, home, stop_.get_token());
+}
+
 // Plans a merge unless it is given one, and writes it. `compaction_` stays empty if none is needed.
 void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
   compaction_.emplace();
@@ -409,26 +436,12 @@ void Lsm::StartCompaction(Lock& lock, std::optional<Merge> merge) {
   auto output = Unlocked(
       lock, counters_.compaction_cpu_time, [&, held = version_]() mutable -> Result<WrittenRun> {
         const Version version = std::move(held);  // Its files are let go without the lock.
-        TableHome home = HomeFor(version);
-        std::shared_ptr<void> room;
-        if (!merge) {
-          home.use = DiskUse::kOptional;
-          WEIR_ASSIGN_OR_RETURN(const auto plan, Plan(version, version.tidying_allowed));
-          // Garbage that goes first need not be merged, unless there is no time for that.
-          const bool tidies = version.tidying_allowed && version.merges_for_space_left > 0;
-          const auto consider = [&](std::optional<Merge> best) {
-            if (best) room = RoomFor(*best, *version.tables, disk());
-            if (room) merge = std::move(best);
-          };
-          if (version.depth < kUrgentDepth && tidies) consider(plan->ForSpace());
-          if (!merge) consider(plan->ForDepth());
-          if (!merge && tidies) consider(plan->ForSpace());
-        }
-        if (!merge) return WrittenRun();
-        Result<WrittenRun> run =
-            WriteMerged(*version.tables, *merge, *version.rules, home, stop_.get_token());
-        if (!room || run.status().code() != StatusCode::kLimitExceeded) return run;
-        merge.reset();  // Drains have taken its room, and may be waiting for more.
+        if (merge) return Write(version, *merge, options_.home.use);
+        Result<WrittenRun> run = PlanAndWrite(version, merge);
+        if (!HasOvertaken(*version.tables, run.status())) return run;
+        // A drain has dropped a file whose timers have all fired, and has made a new plan due.
+        survey_ = {};
+        merge.reset();
         return WrittenRun();
       });
   compacting_ = false;

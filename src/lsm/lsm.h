@@ -59,6 +59,11 @@ class Lsm {
 
   // Holds at least the generations up to any drained() that was read before. Null once closed.
   std::shared_ptr<const TableSet> tables() const;
+  // Whether a read of these may have failed only since they are no longer the current ones: the
+  // host deletes a stored file once a newer snapshot lacks it. The reader then starts again.
+  bool HasOvertaken(const TableSet& read, const Status& failure) const {
+    return failure.code() == StatusCode::kNotFound && tables().get() != &read;
+  }
   std::uint32_t drained() const { return drained_.load(std::memory_order_acquire); }
   Counters counters() const;
   KeyGroupRange groups() const { return options_.groups; }
@@ -129,6 +134,8 @@ class Lsm {
   bool CanCompact() const;
   void DrainOne(Lock& lock);
   Result<std::unique_ptr<CompactionPlan>> Plan(const Version& version, bool with_survey);
+  Result<WrittenRun> PlanAndWrite(const Version& version, std::optional<Merge>& merge);
+  Result<WrittenRun> Write(const Version& version, Merge& merge, DiskUse use) const;
   void StartCompaction(Lock& lock, std::optional<Merge> merge);
   void FinishCompaction(Lock& lock);
   bool StepCompaction(Lock& lock);

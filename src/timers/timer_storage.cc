@@ -159,17 +159,26 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
   const std::size_t max_bytes = std::clamp(room / logs_.size() / owned.size(), kMinReadBytes,
                                            all ? kMaxFirstLookBytes : kMaxReadBytes);
   log.RemoveFirst();
+  return ReadGroups(log, groups, from, max_bytes, is_remote);
+}
 
+Status TimerStorage::ReadGroups(TimerLog& log, KeyGroupRange groups, std::string_view from,
+                                std::size_t max_bytes, bool is_remote) {
   const std::shared_ptr<const TableSet> tables = storage_.lsm()->tables();
+  const auto resume_or_fail = [&](KeyGroup group, const Status& failure) {
+    if (!storage_.lsm()->HasOvertaken(*tables, failure)) return storage_.Fail(failure);
+    return ReadGroups(log, {group, groups.end}, from, max_bytes, is_remote);
+  };
   if (is_remote) {
     const Status status = StartRemoteReads(*tables, log.queue(), groups, from, max_bytes);
-    if (!status.ok()) return storage_.Fail(status);
+    if (!status.ok()) return resume_or_fail(groups.begin, status);
   } else {
     unannounced_.clear();
   }
 
   // One cursor serves all groups, as a block often holds several.
-  const std::string only_group = all ? std::string() : StatePrefix(one, log.queue());
+  const std::string only_group =
+      groups.size() > 1 ? std::string() : StatePrefix(groups.begin, log.queue());
   RowCursor rows(
       tables->runs(log.queue(), Family::kTimers),
       {.state = log.queue(), .scope = only_group, .earliest_timer = TimeOfOrderKey(from)});
@@ -190,7 +199,7 @@ Status TimerStorage::Read(TimerLog& log, TimerChange reminder) {
       if (full && is_remote) unannounced_[log.queue()][group] = key;
       if (full) break;
     }
-    if (!status.ok()) return storage_.Fail(status);
+    if (!status.ok()) return resume_or_fail(group, status);
     storage_.Charge(stretch.size());
     stretch.shrink_to_fit();
     log.AddStored(group, std::move(stretch));

@@ -37,6 +37,8 @@ class TimerStorage final : public Storage::Annex {
   const RecentTimers& recent() const { return recent_; }
 
  private:
+  Status ReadGroups(TimerLog& log, KeyGroupRange groups, std::string_view from,
+                    std::size_t max_bytes, bool is_remote);
   Status StartRemoteReads(const TableSet& tables, StateId queue, KeyGroupRange groups,
                           std::string_view from, std::size_t max_bytes);
 

@@ -1,1 +1,2 @@
-weir_test(remote_test THREADS SOURCES disk_limit_test.cc holds_test.cc serve_first_test.cc)
+weir_test(remote_test THREADS SOURCES
+  disk_limit_test.cc holds_test.cc overtaken_test.cc serve_first_test.cc)

@@ -190,6 +190,30 @@ TEST(DiskLimit, ACutThatIsKeptDoesNotFillTheDiskWithFilesThatAreGone) {
   ASSERT_OK(host.CheckAll(0, 1'000, 2));
 }
 
+TEST(DiskLimit, BackendsThatKeepFilesAtTheSameTimeShareTheSpareHalf) {
+  const DiskBudget disk(kLimit);
+  const std::array<Kept, 2> sources = {SnapshotOf(7'000), SnapshotOf(7'000)};
+  const Host first({.local_disk = disk}, {.threads = false}, sources[0]);
+  const Host second({.local_disk = disk}, {.threads = false}, sources[1]);
+  std::vector<PendingCut> old_cuts;
+  for (const Host* host : {&first, &second}) {
+    old_cuts.push_back(Must(host->backend->Snapshot()));
+    Must(old_cuts.back().Wait({}, CutFiles::kAnywhere));
+    ASSERT_OK(host->backend->DropState("", "value"));
+    ASSERT_OK(host->backend->Flush());
+  }
+  Seams::Evict(*first.backend, kLimit);
+  bool has_overlapped = false;
+  sources[0]->after_read = [&](const auto&...) {
+    if (!std::exchange(has_overlapped, true)) second.Store();
+    return Status();
+  };
+  first.Store();
+  EXPECT_TRUE(has_overlapped);
+  EXPECT_GT(disk.pinned(), kLimit / 4);
+  EXPECT_LE(disk.pinned(), kLimit / 2);
+}
+
 TEST(DiskLimit, AnOutageDoesNotFailABackendThatOnlyWarmsItsCache) {
   const Kept source = SnapshotOf(2'000);
   const Host host({.local_disk = DiskBudget(kLimit)}, {.threads = false}, source);

@@ -31,10 +31,14 @@ Status CutLedger::Enter(std::uint64_t cut, std::span<const Listed> files, const 
 
   // An old cursor is not worth the room that the backend needs to go on.
   const std::uint64_t spare = disk.limit() / 2;
-  std::uint64_t room = spare - (disk.is_limited() ? std::min(spare, disk.pinned()) : 0);
+  const auto room_now = [&] {
+    return spare - (disk.is_limited() ? std::min(spare, disk.pinned()) : 0);
+  };
+  std::uint64_t room = room_now();
   for (auto file = TrackedAfter(0); file; file = TrackedAfter(file->number())) {
     if (file->last_cut() < newest && file->KeepIfItFits(room)) {
       WEIR_RETURN_IF_ERROR(file->MakeWhole(cancel));
+      room = room_now();  // Other backends take from it too.
     }
   }
   return {};

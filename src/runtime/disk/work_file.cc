@@ -198,13 +198,10 @@ void WorkFile::ListIn(std::uint64_t cut, const FileIdentity& identity) {
   last_cut_ = std::max(last_cut_.load(), cut);
 }
 
-bool WorkFile::KeepIfItFits(std::uint64_t& room) {
+bool WorkFile::KeepIfItFits(std::uint64_t room) {
   const std::lock_guard lock(mutex_);
-  if (!is_kept_) {
-    const std::uint64_t more = std::ranges::any_of(homes_, &Home::confirmed) ? identity_.size : 0;
-    is_kept_ = more <= room;
-    room -= *is_kept_ ? more : 0;
-  }
+  if (!is_kept_)
+    is_kept_ = identity_.size <= room || std::ranges::none_of(homes_, &Home::confirmed);
   return *is_kept_;
 }
 

@@ -69,9 +69,9 @@ class WorkFile final : public FileSource, private LocalDisk::Tenant {
   std::uint64_t number() const { return number_; }
   void ListIn(std::uint64_t cut, const FileIdentity& identity);
   std::uint64_t last_cut() const { return last_cut_; }
-  // For a file that the newest cut lacks: it stays on the disk from now on if it fits the room,
-  // which it takes from. Only the first call decides. False if it is left to its homes.
-  bool KeepIfItFits(std::uint64_t& room);
+  // For a file that the newest cut lacks: it stays on the disk from now on if it fits the room.
+  // Only the first call decides. False if it is left to its homes.
+  bool KeepIfItFits(std::uint64_t room);
   Status MakeWhole(const std::stop_token& cancel) const;
   void AddHome(Home home);
   void ConfirmHome(const Home& home);

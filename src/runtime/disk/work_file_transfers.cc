@@ -163,8 +163,9 @@ void WorkFile::Fetch(std::optional<std::uint64_t> stripe) {
       patience().disk().is_limited() &&
       (status.code() == StatusCode::kIoError || status.code() == StatusCode::kLimitExceeded);
   std::unique_lock lock(mutex_);
-  // The host may have deleted a file that the newest cut lacks.
-  const bool puts_off = !status.ok() && (can_wait || is_kept_ == false);
+  // The host may have deleted a file that the newest cut lacks, or that is whole here by now.
+  const bool is_needless = is_kept_ == false || (copy_ && copy_->is_whole());
+  const bool puts_off = !status.ok() && (can_wait || is_needless);
   if (puts_off) misses_ = 0;
   is_put_off_ |= puts_off;
   --fetches_;
