@@ -17,6 +17,7 @@ class FlakyStore::Files final : public RemoteFiles {
 
   Status Read(std::string_view id, std::uint64_t offset, std::span<char> out,
               const std::stop_token& cancel) override {
+    if (store_.has_died_()) return {StatusCode::kCancelled, "the simulated process has died"};
     std::uint64_t chance = 0;
     const Mishap mishap = store_.Draw(id, chance);
     if (mishap == Mishap::kFailure) {
@@ -42,8 +43,10 @@ class FlakyStore::Files final : public RemoteFiles {
   const std::shared_ptr<RemoteFiles> files_;
 };
 
-FlakyStore::FlakyStore(std::uint64_t seed, std::function<void()> meanwhile)
+FlakyStore::FlakyStore(std::uint64_t seed, std::function<void()> meanwhile,
+                       std::function<bool()> has_died)
     : meanwhile_(std::move(meanwhile)),
+      has_died_(std::move(has_died)),
       random_(seed),
       reads_per_mishap_(random_.Pick({2U, 6U, 40U})) {}
 

@@ -17,7 +17,8 @@ namespace weir::stress {
 class FlakyStore {
  public:
   // `meanwhile` is what happens while a read is late.
-  FlakyStore(std::uint64_t seed, std::function<void()> meanwhile);
+  // Once the process `has_died`, reads fail in a way that is not retried until the deadline.
+  FlakyStore(std::uint64_t seed, std::function<void()> meanwhile, std::function<bool()> has_died);
 
   // The result must not outlive this.
   std::shared_ptr<RemoteFiles> Wrap(std::shared_ptr<RemoteFiles> files);
@@ -32,6 +33,7 @@ class FlakyStore {
   Mishap Draw(std::string_view id, std::uint64_t& chance);
 
   const std::function<void()> meanwhile_;
+  const std::function<bool()> has_died_;
   std::mutex mutex_;
   Random random_;
   const std::uint32_t reads_per_mishap_;

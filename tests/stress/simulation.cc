@@ -49,7 +49,9 @@ class Simulation {
         shape_(JobShape::Draw(random_)),
         options_{.retain = random_.Pick({1U, 1U, 2U, 4U})},
         least_retained_(random_.Pick({1U, options_.retain})),
-        store_(random_.Next(), [this] { CollectDuringARead(); }) {
+        store_(
+            random_.Next(), [this] { CollectDuringARead(); },
+            [this] { return scenario_.threads && disk_.dead(); }) {
     seams_ = {.store = {.file_system = &disk_}, .threads = scenario.threads};
     seams_.new_token = [this] { return ContentHash{0, ++tokens_}; };
     seams_.now = [this] { return Disk::kNow + elapsed_; };
