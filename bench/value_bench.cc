@@ -164,10 +164,11 @@ void CallingThread(benchmark::State& state) {
        {"weir_batched", [&] { return Run<BatchingWeirCounter>(job, Stopwatch::Of::kThread); }}});
 }
 
+// It is long enough for all of the state to be merged in its turn, and not just by chance.
 Job SpilledJob(double exponent) {
   const std::size_t memory = Scaled(32 * kMiB);
   const std::size_t keys = 10 * memory / kRecordAndKeyBytes;
-  return {memory, keys, Scaled(1'000'000), KeyStream(keys, exponent).Take(Scaled(2'000'000))};
+  return {memory, keys, Scaled(1'000'000), KeyStream(keys, exponent).Take(Scaled(8'000'000))};
 }
 
 Job Restored(Job job) {
