@@ -152,6 +152,9 @@ struct RestoreSource {
 
   // Ends what the restore itself reads of remote files. It has no effect once that has returned.
   std::stop_token cancel;
+
+  // Where `fetch` takes a file from, for messages. If it is not set, they give the id.
+  std::function<std::string(std::string_view id)> place_of;
 };
 
 }  // namespace weir

@@ -40,7 +40,8 @@ Result<RestoreSource> Snapshot::Source(std::string_view operator_id, std::stop_t
                      std::span<const CutFile> files) { return stored->Fetch(files, stop); },
         .remote = [stored = stored_, stop = cancel](
                       const RestoreNeeds& needs) { return stored->Remote(needs, stop); },
-        .cancel = cancel};
+        .cancel = cancel,
+        .place_of = [stored = stored_](std::string_view id) { return stored->PlaceOf(id); }};
   });
 }
 

@@ -143,6 +143,12 @@ std::string StoredSnapshot::ObjectOf(const ContentHash& file) const {
   return DataName(manifest.files.at(file).uploader, file);
 }
 
+std::string StoredSnapshot::PlaceOf(std::string_view id) const {
+  const std::optional<ContentHash> hash = ContentHash::FromHex(id);
+  if (!hash || !manifest.files.contains(*hash)) return std::string(id);
+  return root->store().uri() + "/" + ObjectOf(*hash);
+}
+
 Status StoredSnapshot::Fetch(std::span<const CutFile> files, const std::stop_token& cancel) const {
   const auto fetch = [&](std::uint64_t index, const std::stop_token& stop) -> Status {
     const std::optional<ContentHash> hash = ContentHash::FromHex(files[index].id);

@@ -35,6 +35,8 @@ struct StoredSnapshot {
 
   // The name in root->store(). REQUIRES: the file is one of Parts().
   std::string ObjectOf(const ContentHash& file) const;
+  // As RestoreSource::place_of.
+  std::string PlaceOf(std::string_view id) const;
 
   // As RestoreSource::fetch: in parallel, by hard link where it can, and without verifying.
   Status Fetch(std::span<const CutFile> files, const std::stop_token& cancel = {}) const;

@@ -23,7 +23,8 @@ std::uint64_t BytesOf(std::span<const StoredFile> files) {
 }
 
 // Threads that are free help, as it reads every byte. The first file's failure is the one returned.
-Status VerifyAll(std::span<const StoredFile> files, const FilesByHash& local, ThreadPool* threads) {
+Status VerifyAll(std::span<const StoredFile> files, std::span<const std::string> originals,
+                 const FilesByHash& local, ThreadPool* threads) {
   constexpr std::uint64_t kBytesPerHelper = 16 << 20;
   constexpr std::uint64_t kMaxHelpers = 3;
   std::vector<Status> results(files.size());
@@ -31,11 +32,8 @@ Status VerifyAll(std::span<const StoredFile> files, const FilesByHash& local, Th
   const auto verify = [&] {
     for (std::size_t i = next++; i < files.size(); i = next++) {
       const StoredFile& file = files[i];
-      results[i] = CatchOutOfMemory([&] {
-        return local.at(file.hash)
-            ->Verify(file.size, file.hash)
-            .WithContext("snapshot file " + file.hash.ToHex());
-      });
+      results[i] = CatchOutOfMemory(
+          [&] { return local.at(file.hash)->Verify(file.size, file.hash, originals[i]); });
       if (!results[i].ok()) next = files.size();
     }
   };
@@ -56,14 +54,17 @@ Result<FilesByHash> FetchAndVerify(const RestoreSource& source, std::span<const 
     return Status(StatusCode::kInvalidArgument, "the source has no fetch function");
   FilesByHash local;
   std::vector<CutFile> requests;
+  std::vector<std::string> originals;
   for (const StoredFile& file : files) {
     const std::shared_ptr<WorkFile> place = directory.NewWorkFile(".restored");
     WEIR_RETURN_IF_ERROR(place->AwaitRoomFor(file.size));
     local[file.hash] = place;
-    requests.push_back({file.hash.ToHex(), file.size, place->path()});
+    const std::string id = file.hash.ToHex();
+    requests.push_back({id, file.size, place->path()});
+    originals.push_back(source.place_of ? source.place_of(id) : id);
   }
   WEIR_RETURN_IF_ERROR(source.fetch(requests));
-  WEIR_RETURN_IF_ERROR(VerifyAll(files, local, threads));
+  WEIR_RETURN_IF_ERROR(VerifyAll(files, originals, local, threads));
   return local;
 }
 

@@ -7,15 +7,16 @@
 
 namespace weir {
 
-Status FileSource::VerifySize(std::uint64_t size) const {
+Status FileSource::VerifySize(std::uint64_t size, std::optional<std::string_view> original) const {
   WEIR_ASSIGN_OR_RETURN(const std::uint64_t actual, Size());
   if (actual == size) return {};
   return Error(StatusCode::kCorruption, "file '{}' is damaged: it has {} bytes instead of {}",
-               Printable(path()), actual, size);
+               Printable(original.value_or(path())), actual, size);
 }
 
-Status FileSource::Verify(std::uint64_t size, const ContentHash& hash) const {
-  WEIR_RETURN_IF_ERROR(VerifySize(size));
+Status FileSource::Verify(std::uint64_t size, const ContentHash& hash,
+                          std::optional<std::string_view> original) const {
+  WEIR_RETURN_IF_ERROR(VerifySize(size, original));
   std::vector<char> buffer(std::min<std::uint64_t>(size, 128 << 10));
   ContentHasher hasher;
   for (std::uint64_t offset = 0; offset < size; offset += buffer.size()) {
@@ -25,7 +26,7 @@ Status FileSource::Verify(std::uint64_t size, const ContentHash& hash) const {
   }
   if (hasher.Digest() == hash) return {};
   return Error(StatusCode::kCorruption, "file '{}' is damaged: its checksum is {} instead of {}",
-               Printable(path()), hasher.Digest().ToHex(), hash.ToHex());
+               Printable(original.value_or(path())), hasher.Digest().ToHex(), hash.ToHex());
 }
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "base/hash.h"
 #include "weir/status.h"
@@ -44,9 +45,11 @@ class FileSource {
   // Drops what it has not checked itself. False if that cannot help.
   virtual bool Distrust() const { return false; }
 
-  // These two fail with kCorruption if the file is another. The second reads all of it.
-  Status VerifySize(std::uint64_t size) const;
-  Status Verify(std::uint64_t size, const ContentHash& hash) const;
+  // These two fail with kCorruption if the file is another. The second reads all of it. For a fresh
+  // copy, the message names the `original`.
+  Status VerifySize(std::uint64_t size, std::optional<std::string_view> original = {}) const;
+  Status Verify(std::uint64_t size, const ContentHash& hash,
+                std::optional<std::string_view> original = {}) const;
 };
 
 }  // namespace weir

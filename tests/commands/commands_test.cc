@@ -193,7 +193,7 @@ TEST_F(Commands, DamageIsNeverDumpedOrExported) {
   EXPECT_TRUE(FailsWith({"dump", root_}, {name}));
   EXPECT_TRUE(FailsWith({"export", root_, "--to", copy_}, {name}));
   EXPECT_TRUE(FailsWith({"rescale", root_, "--parallelism", "3", "--to", copy_}, {name}));
-  EXPECT_TRUE(FailsWith({"dump", copy_}, {copy_}));
+  EXPECT_FALSE(fs::exists(copy_));
 }
 
 TEST_F(Commands, DumpEditImportRepairsState) {

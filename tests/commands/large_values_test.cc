@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -166,7 +167,7 @@ TEST_F(LargeValues, AFileThatIsDamagedCutShortOrMissingIsNamed) {
       EXPECT_EQ(result.exit_code, 1) << command;
       EXPECT_TRUE(Holds(result.err, fs::path(file).filename())) << command;
     }
-    ExpectRefusal("dump copy", 1, "no complete snapshot");
+    EXPECT_FALSE(fs::exists(dir / "copy"));
   };
   WriteFile(file, std::string(intact).replace(intact.size() / 2, 1, "!"));
   expect("damaged");
@@ -174,6 +175,21 @@ TEST_F(LargeValues, AFileThatIsDamagedCutShortOrMissingIsNamed) {
   expect("damaged");
   fs::remove(file);
   expect("missing");
+}
+
+TEST_F(LargeValues, TheOtherStatesOutliveAMissingFile) {
+  job.Run(300);
+  job.Publish(dir / "mixed");
+  const std::string before = Weir("dump mixed --state map");
+  ASSERT_FALSE(before.empty());
+  const auto size_of = [](const std::string& file) { return fs::file_size(file); };
+  fs::remove(std::ranges::max(ValueFiles("mixed"), {}, size_of));
+
+  EXPECT_EQ(Try("dump mixed --state value").exit_code, 1);
+  options.input = Weir("dump mixed --state map");
+  Weir("import - --like mixed --to whole --allow-removal");
+  Weir("verify whole");
+  EXPECT_EQ(Weir("dump whole"), before);
 }
 
 TEST_F(LargeValues, VerifyNoticesAPointerBeyondItsFile) {

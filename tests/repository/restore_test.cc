@@ -126,7 +126,7 @@ TEST_F(Restore, ADamagedOrMissingFileIsRefusedByName) {
   job.Save(repository_);
   const std::string name = place_.Names("data/").at(0);
   FlipByte(place_.uri + "/" + name);
-  EXPECT_ERROR(Backend::Restore(in_work_, Source()), kCorruption, name.substr(name.size() - 32));
+  EXPECT_ERROR(Backend::Restore(in_work_, Source()), kCorruption, place_.uri + "/" + name);
   fs::remove(place_.uri + "/" + name);
   EXPECT_ERROR(Backend::Restore(in_work_, Source()), kNotFound, name, "missing");
   EXPECT_TRUE(fs::is_empty(in_work_.directory));

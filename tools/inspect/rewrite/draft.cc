@@ -46,13 +46,16 @@ Status Draft::Write(const StoredFile& file, FunctionRef<Status(File&)> fill) {
   return {};
 }
 
+// Damage is found here, before the destination has given an id to a snapshot that cannot be.
 Status Draft::Copy(Source& source, const StoredFile& file) {
+  if (files_.contains(file.hash)) return {};
   if (std::optional<std::string> path = source.LocalPathOf(file)) {
+    WEIR_RETURN_IF_ERROR(source.Verify(file));
     List(file, *std::move(path));
     return {};
   }
-  return Write(file, [&](File& copy) -> Status {
-    const std::shared_ptr<const FileSource> original = source.FileOf(file);
+  const std::shared_ptr<const FileSource> original = source.FileOf(file);
+  WEIR_RETURN_IF_ERROR(Write(file, [&](File& copy) -> Status {
     std::string buffer;
     for (std::uint64_t offset = 0; offset < file.size; offset += buffer.size()) {
       buffer.resize(std::min<std::uint64_t>(file.size - offset, 1 << 20));
@@ -60,7 +63,8 @@ Status Draft::Copy(Source& source, const StoredFile& file) {
       WEIR_RETURN_IF_ERROR(copy.WriteAt(offset, buffer));
     }
     return {};
-  });
+  }));
+  return temporary_files_.back()->Verify(file.size, file.hash, original->path());
 }
 
 Status Draft::TakeRestFrom(Source& source, bool as_newest) {
@@ -71,9 +75,7 @@ Status Draft::TakeRestFrom(Source& source, bool as_newest) {
     return {};
   }
   for (const Part& part : parts_) {
-    for (const StoredFile& file : part.Files()) {
-      if (!files_.contains(file.hash)) WEIR_RETURN_IF_ERROR(Copy(source, file));
-    }
+    for (const StoredFile& file : part.Files()) WEIR_RETURN_IF_ERROR(Copy(source, file));
   }
   return {};
 }
