@@ -157,6 +157,8 @@ Status Backend::ForEachKey(std::string_view owner, std::string_view name,
     std::optional<std::tuple<KeyGroup, std::string, std::string>> last;
     while (true) {
       const Result<const StateEntry*> next = entries.Next();
+      // As any cursor, it may lose a file to a snapshot that `visit` takes.
+      if (next.status().code() == StatusCode::kNotFound) return next.status();
       if (!next.ok()) return instance_->storage.Fail(next.status());
       const StateEntry* entry = *next;
       if (entry == nullptr) return {};

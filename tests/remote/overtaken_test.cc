@@ -115,6 +115,17 @@ TEST_F(OvertakenRead, OfAPrefetchDoesNoHarm) {
   EXPECT_EQ(Must(map.Get("7")), ValueOf(7));
 }
 
+TEST_F(OvertakenRead, OfAListingEndsThatAndNotTheBackend) {
+  RestoreAMap();
+  ASSERT_TRUE(Seams::StepCompaction(*backend_));
+  const auto visit = [&](auto, auto) {
+    OvertakeTheNextRead();
+    return true;
+  };
+  EXPECT_ERROR(backend_->ForEachKey("", "map", visit), kNotFound, "deleted");
+  EXPECT_EQ(Must(Map(*backend_).Get("7")), ValueOf(7));
+}
+
 TEST_F(OvertakenRead, OfTimersFiresEachOnce) {
   RestoreTimers();
   MergeAndOvertakeTheNextRead();
