@@ -1,8 +1,12 @@
 package weir.flink;
 
+import static java.util.function.Predicate.not;
+
 import java.io.EOFException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import org.apache.flink.core.fs.ByteBufferReadable;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.runtime.state.StreamStateHandle;
@@ -35,16 +39,25 @@ final class OpenFile {
     if (handle instanceof SegmentFileStateHandle) {
       SegmentFileStateHandle segment = (SegmentFileStateHandle) handle;
       start = segment.getStartPos();
-      stream = new FileStateHandle(segment.getFilePath(), start + segment.getStateSize())
-          .openInputStream();
+      stream = open(new FileStateHandle(segment.getFilePath(), start + segment.getStateSize()));
     } else {
       start = 0;
-      stream = handle.openInputStream();
+      stream = open(handle);
     }
     hadoop = HadoopStream.within(stream);
     // Where a merged file ends is not known.
     asksForRanges =
         hadoop != null && !(handle instanceof SegmentFileStateHandle) && hadoop.stopReadingAhead();
+  }
+
+  /** Java calls a local file not found whatever the cause, and a missing one is not tried again. */
+  private static FSDataInputStream open(StreamStateHandle handle) throws IOException {
+    try {
+      return handle.openInputStream();
+    } catch (FileNotFoundException e) {
+      boolean mayBeThere = Transfers.localPathOf(handle).filter(not(Files::notExists)).isPresent();
+      throw mayBeThere ? new IOException(e.getMessage()) : e;
+    }
   }
 
   /** If so, it is as good for one place in the file as for another. */

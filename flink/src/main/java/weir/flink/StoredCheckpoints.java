@@ -20,17 +20,25 @@ final class StoredCheckpoints implements Closeable {
   private final RangeReader reader;
   /** Those of which there is no news yet. */
   private final NavigableMap<Long, StoredCut> pending = new TreeMap<>();
-  private boolean closed;
+  private volatile boolean closed;
 
   StoredCheckpoints(RangeReader reader) {
     this.reader = reader;
   }
 
   /** Not for a savepoint, which its owner may delete at any time. */
-  synchronized void add(long checkpoint, Cut cut, Map<String, StreamStateHandle> files) {
-    if (!closed) {
+  void add(long checkpoint, Cut cut, Map<String, StreamStateHandle> files) {
+    if (closed) {
+      return;
+    }
+    // It may wait for downloads, and the task's thread needs the monitor meanwhile.
+    StoredCut stored = cut.storeAt(reader.filesOf(files));
+    synchronized (this) {
       aborted(checkpoint);
-      pending.put(checkpoint, cut.storeAt(reader.filesOf(files)));
+      pending.put(checkpoint, stored);
+      if (closed) {
+        forget(pending);
+      }
     }
   }
 

@@ -11,6 +11,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -150,12 +151,19 @@ final class Transfers {
     return isLinked;
   }
 
-  static boolean link(StreamStateHandle source, Path target) {
-    if (!(source instanceof FileStateHandle)) {
-      return false;
+  static Optional<Path> localPathOf(StreamStateHandle handle) {
+    if (!(handle instanceof FileStateHandle)) {
+      return Optional.empty();
     }
-    URI uri = ((FileStateHandle) source).getFilePath().toUri();
-    return "file".equals(uri.getScheme()) && link(Paths.get(uri.getPath()), target);
+    URI uri = ((FileStateHandle) handle).getFilePath().toUri();
+    return "file".equals(uri.getScheme())
+        ? Optional.of(Paths.get(uri.getPath()))
+        : Optional.empty();
+  }
+
+  static boolean link(StreamStateHandle source, Path target) {
+    Optional<Path> path = localPathOf(source);
+    return path.isPresent() && link(path.get(), target);
   }
 
   /** Tables and value files never change, so a hard link is as good as a copy. */
